@@ -1,0 +1,34 @@
+// Making and reading messages.
+
+import type { AssistantMessage, Content, Model, ToolCall, Usage, UserMessage } from "./types.ts";
+
+export function emptyUsage(): Usage {
+  const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+  return { ...none, totalTokens: 0, cost: { ...none, total: 0 } };
+}
+
+export function userMessage(content: string | Content[]): UserMessage {
+  return { role: "user", content, timestamp: Date.now() };
+}
+
+/** A reply with nothing in it yet. */
+export function pendingReply(model: Model): AssistantMessage {
+  const origin = { api: model.api, provider: model.provider, model: model.id };
+  return {
+    role: "assistant",
+    content: [],
+    ...origin,
+    usage: emptyUsage(),
+    stopReason: "pending",
+    timestamp: Date.now(),
+  };
+}
+
+export function textOf(content: string | readonly (Content | AssistantMessage["content"][number])[]): string {
+  if (typeof content === "string") return content;
+  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+}
+
+export function toolCallsOf(message: AssistantMessage): ToolCall[] {
+  return message.content.filter((block) => block.type === "toolCall");
+}
