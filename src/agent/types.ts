@@ -143,3 +143,17 @@ export interface AgentHooks {
   /** `more` says whether the run would go on. */
   shouldStopAfterTurn?(turn: Turn, more: boolean): MaybePromise<Halt | undefined>;
 }
+
+/** What the loop is given for one run. */
+export interface Run {
+  state: AgentState;
+  hooks: AgentHooks;
+  signal: AbortSignal;
+  emit: Listener;
+  /** Puts a message into the context, between its start and end events. */
+  append(message: AgentMessage): Promise<void>;
+  /** The same for a streamed message, whose start was already announced. */
+  add(message: AgentMessage): Promise<void>;
+  drain(queue: "steering" | "followUps"): Promise<AgentMessage[]>;
+  hasQueued(): boolean;
+}

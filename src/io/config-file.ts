@@ -3,14 +3,11 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { codeOf, messageOf } from "./errors.ts";
+import { isObject, type JsonObject } from "./json.ts";
 import { withLock } from "./lock.ts";
 import { replaceFile } from "./replace-file.ts";
 
-export type JsonObject = Record<string, unknown>;
-
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
+export { isObject, type JsonObject };
 
 /** A text file without its BOM, or undefined when there is none. */
 export function readText(path: string): string | undefined {
