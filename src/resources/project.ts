@@ -1,0 +1,45 @@
+// Where a project keeps the resources that need its user's trust.
+
+import { dirname, join } from "node:path";
+import { foldersDownTo, inspect } from "./files.ts";
+
+export interface Places {
+  cwd: string;
+  /** PITH_HOME. */
+  home: string;
+  userHome: string;
+}
+
+export const CONFIG_FOLDER = ".pith";
+
+/** What can run code or send data elsewhere. Skills and prompts are only text, like context files. */
+const ACTIVE = ["settings.json", "mcp.json", "extensions"];
+const PASSIVE = ["skills", "prompts"];
+
+/** The project's `.pith`, unless there is none or it is the user's own. */
+export function projectConfigFolder({ cwd, home }: Places): string | undefined {
+  const folder = join(cwd, CONFIG_FOLDER);
+  return inspect(folder) && !isSameFolder(folder, home) ? folder : undefined;
+}
+
+/** Each `.agents/skills` from the repository's root down to `cwd`. Outside a repository, only that of `cwd`. */
+export function projectSkillFolders({ cwd, userHome }: Places): string[] {
+  const folders = foldersDownTo(cwd);
+  return folders
+    .slice(folders.findLastIndex((folder) => inspect(join(folder, ".git"))))
+    .map((folder) => join(folder, ".agents/skills"))
+    .filter((path) => inspect(path) && !isSameFolder(dirname(dirname(path)), userHome));
+}
+
+/** The paths that exist and stay inert until the project is trusted. */
+export function projectResources(places: Places): { active: string[]; passive: string[] } {
+  const folder = projectConfigFolder(places);
+  const existing = (names: string[]): string[] =>
+    folder ? names.map((name) => join(folder, name)).filter(inspect) : [];
+  return { active: existing(ACTIVE), passive: [...existing(PASSIVE), ...projectSkillFolders(places)] };
+}
+
+function isSameFolder(a: string, b: string): boolean {
+  const [first, second] = [inspect(a), inspect(b)];
+  return first?.ino === second?.ino && first?.dev === second?.dev;
+}

@@ -1,0 +1,75 @@
+// Project trust decides only what loads; it is not a sandbox. Answers are kept in PITH_HOME, out of a project's reach,
+// and an approval holds only for the content that was approved.
+
+import { readFileSync, realpathSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
+import { readConfig, updateConfig } from "../io/config-file.ts";
+import { isObject } from "../io/json.ts";
+import { children, inspect } from "./files.ts";
+import type { Places } from "./project.ts";
+
+export type Standing = "approved" | "refused" | "changed" | "unknown";
+
+const MAX_FILES = 20_000;
+const MAX_FILE_BYTES = 256 * 1024 * 1024;
+const SCRIPT = /\.[cm]?[jt]sx?$/;
+
+/** `active` are the paths of what can execute or redirect. */
+export function standingOf({ cwd, home }: Places, active: string[]): Standing {
+  const record = readConfig(join(home, "trust.json"))[realpathSync(cwd)];
+  if (!isObject(record)) return "unknown";
+  if (record.approved !== true) return "refused";
+  return record.sha256 === fingerprint(cwd, active) ? "approved" : "changed";
+}
+
+/** Stores an approval of the content with this fingerprint or, without one, a refusal. */
+export function recordAnswer({ cwd, home }: Places, sha256: string | undefined): Promise<void> {
+  return updateConfig(join(home, "trust.json"), (records) => {
+    records[realpathSync(cwd)] = { approved: sha256 !== undefined, sha256 };
+  });
+}
+
+/** Covers every file under `paths` and all that those import. Of `node_modules`, only what is imported counts. */
+export function fingerprint(cwd: string, paths: string[]): string {
+  const hash = new Bun.CryptoHasher("sha256");
+  const root = realpathSync(cwd);
+  const pending = new Set(paths);
+  const seen = new Set<string>();
+  for (const path of pending) {
+    const stats = inspect(path);
+    if (!stats) continue;
+    const real = realpathSync(path);
+    hash.update(`${relative(path.startsWith(root) ? root : cwd, path)}\0${relative(root, real)}\0`);
+    if (seen.has(real)) continue;
+    seen.add(real);
+    if (seen.size > MAX_FILES || stats.size > MAX_FILE_BYTES) throw new Error(`there is too much to check, at ${path}`);
+
+    const content = stats.isFile() ? readFileSync(real) : undefined;
+    if (content) hash.update(`${content.length}\0`).update(content);
+    const reached = content ? importsOf(real, content) : children(real).filter((p) => !isBookkeeping(p));
+    for (const next of reached) pending.add(next);
+  }
+  return hash.digest("hex");
+}
+
+function isBookkeeping(path: string): boolean {
+  return ["node_modules", ".git", ".DS_Store"].includes(basename(path));
+}
+
+/** Reads the imports without running anything. What does not parse or resolve cannot load either. */
+function importsOf(path: string, source: Uint8Array): string[] {
+  if (!SCRIPT.test(path)) return [];
+  const transpiler = new Bun.Transpiler({ loader: /\.[cm]?ts$/.test(path) ? "ts" : "tsx" });
+  const imports = orNothing(() => transpiler.scanImports(source));
+  return imports
+    .flatMap((imported) => orNothing(() => [Bun.resolveSync(imported.path, dirname(path))]))
+    .filter((resolved) => resolved.startsWith("/"));
+}
+
+function orNothing<T>(find: () => T[]): T[] {
+  try {
+    return find();
+  } catch {
+    return [];
+  }
+}
