@@ -1,12 +1,28 @@
-// Compiles pith into one executable, dist/pith, unless that is newer than everything that goes into it.
+// Compiles pith into one executable.
+//
+//   bun build.ts                  dist/pith for this machine, unless it is newer than all that goes into it
+//   bun build.ts --outfile PATH   the same, somewhere else
+//   bun build.ts PLATFORM...      dist/pith-PLATFORM for each of PLATFORMS, or for "all" of them
 
-import { renameSync, statSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { parseArgs } from "node:util";
 
-const root = import.meta.dir;
+/** Bun has one x64 runtime per system, which needs SSE4.2 and uses AVX2 only where the CPU has it. */
+const PLATFORMS = [
+  "linux-x64",
+  "linux-x64-musl",
+  "linux-arm64",
+  "linux-arm64-musl",
+  "darwin-x64",
+  "darwin-arm64",
+] as const;
+type Platform = (typeof PLATFORMS)[number];
 
 /** The manual and the example extensions count too, since the executable may embed them. */
 const INPUTS = ["src/**", "docs/**", "labs/extensions/**", "{README.md,build.ts,package.json,package-lock.json}"];
+
+const root = import.meta.dir;
 
 function modifiedAt(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
@@ -20,13 +36,32 @@ function isFresh(outfile: string): boolean {
   return inputs.every((input) => modifiedAt(input) < builtAt);
 }
 
-async function compile(outfile: string): Promise<void> {
+/** Installs the running version of Bun for another platform, from the npm registry, and returns its path. */
+function fetchRuntime(platform: Platform): string {
+  const name = `@oven/bun-${platform.replace("arm64", "aarch64")}`;
+  const folder = join(root, "dist/runtimes", platform);
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [name]: Bun.version } }));
+  const install = Bun.spawnSync([process.execPath, "install", "--os=*", "--cpu=*"], { cwd: folder });
+  if (!install.success) fail(`Could not install ${name}:\n${install.stderr}`);
+  return join(folder, "node_modules", name, "bin/bun");
+}
+
+async function compile(outfile: string, platform?: Platform): Promise<void> {
   const startedAt = new Date();
   const partial = `${outfile}.${process.pid}`;
+  mkdirSync(dirname(outfile), { recursive: true });
   await Bun.build({
     entrypoints: [join(root, "src/cli/main.ts")],
-    // Otherwise the executable would run the preload of any folder's bunfig.toml, and load its .env.
-    compile: { outfile: partial, autoloadBunfig: false, autoloadDotenv: false },
+    compile: {
+      outfile: partial,
+      // Otherwise the executable would run the preload of any folder's bunfig.toml, and load its .env.
+      autoloadBunfig: false,
+      autoloadDotenv: false,
+      // An extension's own npm packages are found through their package.json.
+      autoloadPackageJson: true,
+      ...(platform && { target: `bun-${platform}`, executablePath: fetchRuntime(platform) }),
+    },
     bytecode: true,
     format: "esm",
     splitting: true,
@@ -37,5 +72,22 @@ async function compile(outfile: string): Promise<void> {
   renameSync(partial, outfile);
 }
 
-const outfile = join(root, "dist/pith");
-if (!isFresh(outfile)) await compile(outfile);
+function parsePlatform(name: string): Platform {
+  const platform = PLATFORMS.find((known) => known === name);
+  return platform ?? fail(`Unknown platform "${name}". Choose from: all, ${PLATFORMS.join(", ")}.`);
+}
+
+function fail(reason: string): never {
+  console.error(reason);
+  process.exit(1);
+}
+
+const { values, positionals } = parseArgs({ options: { outfile: { type: "string" } }, allowPositionals: true });
+const platforms = positionals.includes("all") ? PLATFORMS : positionals.map(parsePlatform);
+const outfile = resolve(values.outfile ?? join(root, "dist/pith"));
+
+if (platforms.length === 0 && !isFresh(outfile)) await compile(outfile);
+for (const platform of platforms) {
+  await compile(`${outfile}-${platform}`, platform);
+  console.log(`${outfile}-${platform}`);
+}
