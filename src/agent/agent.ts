@@ -27,9 +27,8 @@ export class Agent {
     return this.#controller !== undefined;
   }
 
-  /** The signal of the current run. */
-  get signal(): AbortSignal | undefined {
-    return this.#controller?.signal;
+  get hasQueued(): boolean {
+    return this.steering.messages.length + this.followUps.messages.length > 0;
   }
 
   subscribe(listener: Listener): () => void {
@@ -37,16 +36,13 @@ export class Agent {
   }
 
   /** Runs until the model is done and both queues are empty. Returns why, if it ended earlier. */
-  async prompt(prompt: string | AgentMessage[]): Promise<Halt | undefined> {
+  async prompt(prompt: string | AgentMessage[], signal?: AbortSignal): Promise<Halt | undefined> {
     if (this.running) throw new Error("The agent is already running. Use steer() or followUp().");
     this.#controller = new AbortController();
-    const run = this.#newRun(this.#controller.signal);
+    const run = this.#newRun(signal ? AbortSignal.any([signal, this.#controller.signal]) : this.#controller.signal);
     let halt = await this.#runOnce(run, typeof prompt === "string" ? [userMessage(prompt)] : prompt);
     // A message that was queued while `agent_end` went out is too late for that loop, and gets its own.
-    while (!halt && run.hasQueued()) {
-      if (run.signal.aborted) halt = ABORTED;
-      else halt = await this.#runOnce(run, this.steering.messages.length > 0 ? [] : await run.drain("followUps"));
-    }
+    while (!halt && run.hasQueued()) halt = run.signal.aborted ? ABORTED : await this.#runOnce(run, []);
     this.#controller = undefined;
     await run.emit({ type: "agent_settled", aborted: halt?.kind === "aborted", halt });
     return halt;
@@ -106,7 +102,7 @@ export class Agent {
       emit: (event) => this.#events.emit(event),
       append: (message) => this.append(message),
       add: (message) => this.#add(message),
-      hasQueued: () => this.steering.messages.length + this.followUps.messages.length > 0,
+      hasQueued: () => this.hasQueued,
       drain: async (queue) => {
         const messages = this[queue].drain();
         if (messages.length > 0) await this.#announceQueues();
@@ -126,7 +122,9 @@ export class Agent {
   }
 }
 
-/** The text of those messages that the user wrote. */
-export function typedTexts(messages: readonly AgentMessage[]): string[] {
-  return messages.flatMap((message) => (message.role === "user" ? [textOf(message.content)] : []));
+/** What the user typed in these messages, without the attachments that follow it. */
+function typedTexts(messages: readonly AgentMessage[]): string[] {
+  return messages
+    .filter((message) => message.role === "user")
+    .map(({ content }) => textOf(typeof content === "string" ? content : content.slice(0, 1)));
 }

@@ -14,6 +14,7 @@ export const ABORTED: Halt = { kind: "aborted", reason: "Interrupted." };
 export async function runLoop(run: Run, prompts: AgentMessage[]): Promise<Halt | undefined> {
   const guard = new ProgressGuard();
   let incoming = [...prompts, ...(await run.drain("steering"))];
+  if (incoming.length === 0) incoming = await run.drain("followUps");
   do {
     let working = true;
     while (working || incoming.length > 0) {
@@ -21,7 +22,7 @@ export async function runLoop(run: Run, prompts: AgentMessage[]): Promise<Halt |
       if ("reason" in turn) return turn;
 
       const { nudge, stuck } = guard.review(incoming, turn, run.state.tools);
-      working = turn.toolResults.length > 0 || nudge !== undefined;
+      working = turn.toolResults.some((result) => !result.terminate) || nudge !== undefined;
       Object.assign(run.state, await run.hooks.prepareNextTurn?.(turn));
       const halt = stuck ?? (await run.hooks.shouldStopAfterTurn?.(turn, working || run.hasQueued()));
       if (halt) return halt;

@@ -13,8 +13,8 @@ export function textResult(text: string, isError = false): ToolResult<never> {
 }
 
 export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result: ToolResult): ToolResultMessage {
-  const { content, details, isError = false } = result;
-  return { role: "toolResult", toolCallId, toolName, content, details, isError, timestamp: Date.now() };
+  const { content, details, isError = false, terminate } = result;
+  return { role: "toolResult", toolCallId, toolName, content, details, isError, terminate, timestamp: Date.now() };
 }
 
 // One message always converts to the same object, so a provider can cache what it makes of it.

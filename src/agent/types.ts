@@ -61,6 +61,8 @@ export interface ToolResult<Details = unknown> {
   /** For the UI. */
   details?: Details;
   isError?: boolean;
+  /** When every result of a batch sets this, the task ends without another request. */
+  terminate?: boolean;
 }
 
 export interface Tool<Parameters extends TSchema = TSchema, Details = unknown> {

@@ -88,6 +88,7 @@ export interface ToolResultMessage {
   /** For the UI; never sent to a model. */
   details?: unknown;
   isError: boolean;
+  terminate?: boolean;
   timestamp: number;
 }
 
