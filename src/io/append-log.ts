@@ -1,0 +1,94 @@
+// A private file of lines that only grows. It outlasts a full disk, a torn last line and its own deletion.
+
+import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readSync, rmSync, statSync, writeSync } from "node:fs";
+import { dirname, extname } from "node:path";
+import { type Line, linesFromEnd } from "./file-lines.ts";
+
+const COPY_BYTES = 1024 * 1024;
+
+export class AppendLog {
+  path: string;
+  /** Undefined until the file exists. */
+  #fd: number | undefined;
+  #waiting: string[] = [];
+  /** How much of the first waiting line a failed write got out. The next write carries on from there. */
+  #bytesOut = 0;
+
+  /** A new log reaches the disk with its first `flush`. */
+  constructor(path: string) {
+    this.path = path;
+    if (!existsSync(path)) return;
+    this.#fd = openSync(path, "a+");
+    const [last] = this.linesFromEnd();
+    if (last?.text) this.add("");
+  }
+
+  get exists(): boolean {
+    return this.#fd !== undefined;
+  }
+
+  add(line: string): void {
+    this.#waiting.push(`${line}\n`);
+  }
+
+  /** Writes the waiting lines in order. After a throw, the rest are still waiting. */
+  flush(): void {
+    if (this.#waiting.length === 0) return;
+    const fd = this.#currentFile();
+    for (let line = this.#waiting[0]; line !== undefined; line = this.#waiting[0]) {
+      const bytes = Buffer.from(line);
+      while (this.#bytesOut < bytes.length) this.#bytesOut += writeSync(fd, bytes, this.#bytesOut);
+      this.#bytesOut = 0;
+      this.#waiting.shift();
+    }
+  }
+
+  /** Includes the waiting lines. */
+  *linesFromEnd(): Generator<Line> {
+    const size = this.#fd === undefined ? 0 : fstatSync(this.#fd).size - this.#bytesOut;
+    for (const text of this.#waiting.toReversed()) yield { text, offset: size };
+    if (this.#fd !== undefined) yield* linesFromEnd(this.#fd, size);
+  }
+
+  close(): void {
+    if (this.#fd !== undefined) closeSync(this.#fd);
+    this.#fd = undefined;
+  }
+
+  /** A deleted file can still be read through its descriptor, so it is written again whole. */
+  #currentFile(): number {
+    const old = this.#fd;
+    const atPath = statSync(this.path, { throwIfNoEntry: false });
+    if (old !== undefined && atPath?.ino === fstatSync(old).ino) return old;
+    // Whatever took the name is not ours to overwrite.
+    const path = atPath ? `${this.path}.${Date.now()}${extname(this.path)}` : this.path;
+    const fd = createFile(path, (created) => old !== undefined && copyBytes(old, created));
+    this.close();
+    this.path = path;
+    this.#fd = fd;
+    return fd;
+  }
+}
+
+/** Makes a new owner-only file and leaves it open. If `fill` throws, no file is left. */
+export function createFile(path: string, fill: (fd: number) => unknown): number {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const fd = openSync(path, "ax+", 0o600);
+  try {
+    fill(fd);
+    return fd;
+  } catch (error) {
+    closeSync(fd);
+    rmSync(path);
+    throw error;
+  }
+}
+
+export function copyBytes(from: number, to: number, start = 0, end = fstatSync(from).size): void {
+  const buffer = Buffer.allocUnsafe(COPY_BYTES);
+  for (let position = start; position < end; ) {
+    const length = readSync(from, buffer, 0, Math.min(COPY_BYTES, end - position), position);
+    if (length === 0) return;
+    position += writeSync(to, buffer, 0, length);
+  }
+}

@@ -1,0 +1,62 @@
+// The lines of an open file, from either end, in memory that does not grow with the file.
+
+import { readSync } from "node:fs";
+
+export interface Line {
+  text: string;
+  /** Where the line begins, in bytes. */
+  offset: number;
+}
+
+const NEWLINE = 10;
+// Most readers stop after a line or two, so reads start small and double.
+const FIRST_READ_BYTES = 8 * 1024;
+const LARGEST_READ_BYTES = 256 * 1024;
+
+export function* linesFromStart(fd: number, size: number): Generator<Line> {
+  let open: Buffer[] = [];
+  let offset = 0;
+  for (let position = 0, length = FIRST_READ_BYTES; position < size; length = nextLength(length)) {
+    const chunk = readChunk(fd, position, Math.min(length, size - position));
+    if (chunk.length === 0) break;
+    let start = 0;
+    for (let end = chunk.indexOf(NEWLINE); end >= 0; end = chunk.indexOf(NEWLINE, start)) {
+      yield { text: decode([...open, chunk.subarray(start, end)]), offset };
+      open = [];
+      start = end + 1;
+      offset = position + start;
+    }
+    open.push(chunk.subarray(start));
+    position += chunk.length;
+  }
+  yield { text: decode(open), offset };
+}
+
+export function* linesFromEnd(fd: number, size: number): Generator<Line> {
+  let open: Buffer[] = [];
+  for (let position = size, length = FIRST_READ_BYTES; position > 0; length = nextLength(length)) {
+    const wanted = Math.min(length, position);
+    position -= wanted;
+    let chunk = readChunk(fd, position, wanted);
+    for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = chunk.lastIndexOf(NEWLINE)) {
+      yield { text: decode([chunk.subarray(at + 1), ...open]), offset: position + at + 1 };
+      open = [];
+      chunk = chunk.subarray(0, at);
+    }
+    open.unshift(chunk);
+  }
+  yield { text: decode(open), offset: 0 };
+}
+
+function nextLength(length: number): number {
+  return Math.min(length * 2, LARGEST_READ_BYTES);
+}
+
+function readChunk(fd: number, position: number, length: number): Buffer {
+  const chunk = Buffer.allocUnsafe(length);
+  return chunk.subarray(0, readSync(fd, chunk, 0, length, position));
+}
+
+function decode(parts: Buffer[]): string {
+  return String(parts.length === 1 ? parts[0] : Buffer.concat(parts));
+}

@@ -1,0 +1,91 @@
+// The store that is a JSONL file. An entry is written before `append` returns, and one process writes at a time.
+
+import { existsSync, mkdirSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
+import { AppendLog } from "../io/append-log.ts";
+import { messageOf } from "../io/errors.ts";
+import type { Line } from "../io/file-lines.ts";
+import { tryLock } from "../io/lock.ts";
+import { replaceFile } from "../io/replace-file.ts";
+import { type Entry, type Header, messageIn } from "./entries.ts";
+import { damageReporter, entriesIn, isVersion1, readHeader, upgradedText, type Warn, withFile } from "./file.ts";
+import type { SessionStore } from "./store.ts";
+
+export class SessionInUse extends Error {
+  constructor(path: string) {
+    super(`${path} is open in another pith.`);
+  }
+}
+
+export class FileStore implements SessionStore {
+  readonly header: Header;
+  readonly #log: AppendLog;
+  readonly #warn: Warn;
+  readonly #onDamage: (line: Line) => void;
+  #unlock: (() => void) | undefined;
+  /** A new session stays off the disk until it has a message, so that starting and quitting leaves nothing behind. */
+  #worthSaving: boolean;
+  #failing = false;
+
+  /** `fresh` is the header to use if the file is missing or empty. Throws `SessionInUse` when another process has it. */
+  constructor(path: string, fresh: Header, warn: Warn = () => {}) {
+    this.#warn = warn;
+    this.#onDamage = damageReporter(path, warn);
+    this.#worthSaving = existsSync(path);
+    const stored = this.#worthSaving ? withFile(path, readHeader) : undefined;
+    if (this.#worthSaving) this.#lock(realpathSync(path));
+    try {
+      if (isVersion1(stored)) replaceFile(realpathSync(path), withFile(path, upgradedText));
+      this.#log = new AppendLog(path);
+    } catch (error) {
+      this.#unlock?.();
+      throw error;
+    }
+    this.header = stored ?? fresh;
+    if (!stored) this.#log.add(JSON.stringify(fresh));
+  }
+
+  get file(): string {
+    return this.#log.path;
+  }
+
+  append(entry: Entry): void {
+    this.#log.add(JSON.stringify(entry));
+    this.#worthSaving ||= messageIn(entry) !== undefined;
+    if (this.#worthSaving) this.#save();
+  }
+
+  newestFirst(): Iterable<Entry> {
+    return entriesIn(this.#log.linesFromEnd(), this.#onDamage);
+  }
+
+  close(): void {
+    if (this.#failing) this.#save();
+    if (this.#failing) this.#warn(`The end of this session could not be saved to ${this.file}.`);
+    this.#worthSaving = this.#failing = false;
+    this.#log.close();
+    this.#unlock?.();
+    this.#unlock = undefined;
+  }
+
+  #save(): void {
+    const path = this.file;
+    try {
+      // A new file is locked before it appears, unless another process has made one of that name meanwhile.
+      if (!this.#unlock && !existsSync(path)) this.#lock(path);
+      this.#log.flush();
+      if (this.file !== path) this.#warn(`Another file took the place of ${path}. This session is now ${this.file}.`);
+      this.#failing = false;
+    } catch (error) {
+      const advice = "pith keeps the new entries in memory and tries again with each one.";
+      if (!this.#failing) this.#warn(`Cannot save the session to ${path} (${messageOf(error)}). ${advice}`);
+      this.#failing = true;
+    }
+  }
+
+  #lock(path: string): void {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    this.#unlock = tryLock(`${path}.lock`);
+    if (!this.#unlock) throw new SessionInUse(path);
+  }
+}

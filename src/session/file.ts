@@ -1,0 +1,122 @@
+// Looking at a session file without changing it: its header, its entries, and copies of it.
+
+import { closeSync, constants, fstatSync, openSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
+import { copyBytes, createFile } from "../io/append-log.ts";
+import { type Line, linesFromEnd, linesFromStart } from "../io/file-lines.ts";
+import { type Entry, type Header, newHeader, PI_VERSION } from "./entries.ts";
+import { isHeader, parseObject, refuseNewerFormat, toEntry, upgradeVersion1 } from "./parse.ts";
+import { MemoryStore } from "./store.ts";
+
+const HEADER_START = '{"type":"session"';
+const LINES_TO_RECOGNISE = 20;
+
+/** Gets sentences for the user about what was lost or could not be saved. */
+export type Warn = (message: string) => void;
+
+export interface OpenFile {
+  path: string;
+  fd: number;
+  size: number;
+}
+
+export function withFile<T>(path: string, use: (file: OpenFile) => T): T {
+  // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const stats = fstatSync(fd);
+    if (!stats.isFile()) throw new Error(`${path} is not a file. A session is a .jsonl file.`);
+    return use({ path, fd, size: stats.size });
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Undefined when the file is empty, or was cut before its header ended. Throws for what is not a session we can read. */
+export function readHeader({ path, fd, size }: OpenFile): Header | undefined {
+  const texts = linesFromStart(fd, size).map((line) => line.text.trim());
+  let foreign = false;
+  for (const text of texts.filter(Boolean).take(LINES_TO_RECOGNISE)) {
+    const value = parseObject(text);
+    if (isHeader(value)) {
+      refuseNewerFormat(value, path);
+      return value;
+    }
+    // Entries under a damaged header are still a session.
+    if (toEntry(value)) return { ...newHeader(""), id: idInFileName(path) };
+    foreign ||= !text.startsWith(HEADER_START) && !HEADER_START.startsWith(text);
+  }
+  if (foreign) throw new Error(`${path} is not a session file, so pith left it as it is. Give another path or id.`);
+  return undefined;
+}
+
+export function idInFileName(path: string): string {
+  return basename(path, ".jsonl").replace(/^[\dTZ-]+_/, "");
+}
+
+export function isVersion1(header: Header | undefined): boolean {
+  return header !== undefined && (header.version ?? 1) < 2;
+}
+
+export function upgradedText({ fd, size }: OpenFile): string {
+  return upgradeVersion1(Array.from(linesFromStart(fd, size), (line) => line.text)).join("\n");
+}
+
+/** Skips headers and blank lines. Any other line that is not an entry goes to `onDamage`. */
+export function* entriesIn(lines: Iterable<Line>, onDamage?: (line: Line) => void): Generator<Entry> {
+  for (const line of lines) {
+    if (!line.text.trim()) continue;
+    const value = parseObject(line.text);
+    const entry = toEntry(value);
+    if (entry) yield entry;
+    else if (!isHeader(value)) onDamage?.(line);
+  }
+}
+
+/** Names the first few damaged lines, each once however often it is read. */
+export function damageReporter(path: string, warn: Warn): (line: Line) => void {
+  const reported = new Set<number>();
+  return ({ offset }) => {
+    if (reported.has(offset) || reported.size > 3) return;
+    reported.add(offset);
+    if (reported.size > 3) warn(`Skipped more damaged lines in ${path}.`);
+    else warn(`Skipped a damaged line at byte ${offset} of ${path}. The other lines were read.`);
+  };
+}
+
+/** The whole file in memory, for readers such as export. It takes no lock, so the session may be live. */
+export function readSnapshot(path: string, warn: Warn): MemoryStore {
+  return withFile(path, (file) => {
+    const header = readHeader(file) ?? newHeader("");
+    const lines = isVersion1(header) ? splitLines(upgradedText(file)).reverse() : linesFromEnd(file.fd, file.size);
+    return new MemoryStore(header, [...entriesIn(lines, damageReporter(path, warn))].reverse());
+  });
+}
+
+/** Copies every line, known or not, to a new file with another header. */
+export function copySession(source: string, target: string, header: Header): void {
+  withFile(source, (file) => {
+    const old = readHeader(file);
+    const fill = (fd: number): void => {
+      // The version stays, because it describes the lines that are copied.
+      writeFileSync(fd, `${JSON.stringify({ ...header, version: old ? old.version : PI_VERSION })}\n`);
+      copyBytes(file.fd, fd, endOfHeader(file), file.size);
+    };
+    closeSync(createFile(target, fill));
+  });
+}
+
+function endOfHeader({ fd, size }: OpenFile): number {
+  const lines = linesFromStart(fd, size).filter((line) => line.text.trim());
+  const [first, second] = lines.take(2);
+  return first && isHeader(parseObject(first.text)) ? (second?.offset ?? size) : 0;
+}
+
+function splitLines(text: string): Line[] {
+  let end = 0;
+  return text.split("\n").map((line) => {
+    const offset = end;
+    end += Buffer.byteLength(line) + 1;
+    return { text: line, offset };
+  });
+}

@@ -1,0 +1,33 @@
+// Where entries are kept. A store only appends and reads back; the tree is the session's business.
+
+import type { Entry, Header } from "./entries.ts";
+
+export interface SessionStore {
+  readonly header: Header;
+  readonly file?: string;
+  /** Never throws: what cannot be saved now is kept, and saved with a later entry. */
+  append(entry: Entry): void;
+  /** Lazy, so a reader that stops early pays only for what it took. */
+  newestFirst(): Iterable<Entry>;
+  close(): void;
+}
+
+export class MemoryStore implements SessionStore {
+  readonly header: Header;
+  readonly #entries: Entry[];
+
+  constructor(header: Header, entries: Entry[] = []) {
+    this.header = header;
+    this.#entries = entries;
+  }
+
+  append(entry: Entry): void {
+    this.#entries.push(entry);
+  }
+
+  newestFirst(): Iterable<Entry> {
+    return this.#entries.toReversed();
+  }
+
+  close(): void {}
+}
