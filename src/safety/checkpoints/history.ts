@@ -1,0 +1,77 @@
+// A folder's history is one line of journals. Undo, redo and a move in the session tree all reverse some of them,
+// and each is a journal in turn, so it can be reversed too.
+
+import { existsSync } from "node:fs";
+import { type Change, sameState } from "./file-state.ts";
+import { type Journal, type Origin, readJournals } from "./journal.ts";
+import type { Project } from "./project.ts";
+import { settleAbandoned } from "./settle.ts";
+
+export interface Reversal extends Origin {
+  /** Oldest first. */
+  journals: Journal[];
+}
+
+/** The finished journals, oldest first. */
+export async function loadHistory(project: Project): Promise<Journal[]> {
+  if (!existsSync(project.store.path)) return [];
+  await project.store.locked(() => settleAbandoned(project));
+  return readJournals(project.store).filter(({ changes }) => changes);
+}
+
+/** The runs that are not undone, newest first: those of `session`, or the whole folder's if it has had none. */
+export function standingRuns(history: Journal[], session?: string): Journal[] {
+  return standing(history, "run", session);
+}
+
+export function undoOf(history: Journal[], session?: string): Reversal | undefined {
+  const [run] = standingRuns(history, session);
+  return run && { kind: "undo", session: run.session, label: run.label, journals: [run] };
+}
+
+export function redoOf(history: Journal[], session?: string): Reversal | undefined {
+  const [undo] = standing(history, "undo", session);
+  return undo && { kind: "redo", session: undo.session, label: undo.label, journals: [undo] };
+}
+
+/** Reverses all that a session did to files after `time`, on whichever branch. */
+export function returnTo(history: Journal[], session: string, time: number): Reversal {
+  const journals = history.filter((journal) => journal.session === session && journal.time > time);
+  return { kind: "undo", session, label: "the changes after that point", journals };
+}
+
+/** The changes of several journals as one. Where someone else changed a file between two of them, that is a doubt. */
+export function netChanges(journals: Journal[]): Change[] {
+  const net = new Map<string, Change>();
+  const all = journals.flatMap(({ changes }) => changes ?? []);
+  for (const change of all) {
+    const earlier = net.get(change.path);
+    const broken = earlier && !sameState(earlier.after, change.before) ? "changed between the runs" : undefined;
+    const doubt = earlier?.doubt ?? change.doubt ?? broken;
+    net.set(change.path, { ...change, before: (earlier ?? change).before, doubt });
+  }
+  return [...net.values()].filter(({ before, after }) => !sameState(before, after)).sort(byPath);
+}
+
+/** To reverse a restore is to toggle it, and again all that it toggled. */
+export function togglesOf(journals: Journal[]): string[] {
+  return [...oddOnes(journals.flatMap(({ id, toggles = [] }) => [id, ...toggles]))];
+}
+
+function standing(history: Journal[], kind: Origin["kind"], session: string | undefined): Journal[] {
+  const undone = oddOnes(history.flatMap(({ toggles }) => toggles ?? []));
+  const hasRuns = history.some((journal) => journal.session === session && journal.kind === "run");
+  const scope = hasRuns ? history.filter((journal) => journal.session === session) : history;
+  return scope.filter((journal) => journal.kind === kind && !undone.has(journal.id)).reverse();
+}
+
+function oddOnes(ids: string[]): Set<string> {
+  const odd = new Set<string>();
+  for (const id of ids) if (!odd.delete(id)) odd.add(id);
+  return odd;
+}
+
+/** A folder comes before what is in it. */
+function byPath(a: Change, b: Change): number {
+  return a.path < b.path ? -1 : 1;
+}

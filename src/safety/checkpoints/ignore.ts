@@ -1,0 +1,97 @@
+// Which paths a snapshot leaves out: those that git would ignore, also in a folder that is no repository.
+
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { readText } from "../../io/config-file.ts";
+import { statsOf } from "./file-state.ts";
+
+interface Rule {
+  glob: Bun.Glob;
+  /** The folder that the glob starts from. Without one, it is matched against the name alone. */
+  base?: string;
+  foldersOnly: boolean;
+  negated: boolean;
+}
+
+export class IgnoreRules {
+  static readonly defaults = new IgnoreRules([], "").with("", "node_modules/\n__pycache__/");
+  /** For the inside of an ignored folder. */
+  static readonly everything = new IgnoreRules([], "").with("", "*");
+
+  private constructor(
+    private readonly rules: Rule[],
+    /** Equal keys mean equal rules. */
+    readonly key: string,
+  ) {}
+
+  /** The rules that the folders above `folder` in its repository lay down, unless they ignore all of it. */
+  static above(folder: string): IgnoreRules {
+    const parent = dirname(folder);
+    const repository = repositoryOf(folder);
+    if (!repository || repository === folder) return IgnoreRules.defaults;
+    const rules = IgnoreRules.above(parent).inside(parent, [".gitignore", ...(parent === repository ? [".git"] : [])]);
+    return rules.ignores(folder, true) ? IgnoreRules.defaults : rules;
+  }
+
+  /** The rules for the entries of `folder`, which are `names`. A nested repository starts afresh. */
+  inside(folder: string, names: string[]): IgnoreRules {
+    const inherited = names.includes(".git") ? IgnoreRules.defaults.withFile(folder, ".git/info/exclude") : this;
+    if (inherited === IgnoreRules.everything || !names.includes(".gitignore")) return inherited;
+    return inherited.withFile(folder, ".gitignore");
+  }
+
+  ignores(path: string, isFolder: boolean): boolean {
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    const last = this.rules.findLast(
+      ({ glob, base, foldersOnly }) => (isFolder || !foldersOnly) && glob.match(base ? path.slice(base.length) : name),
+    );
+    return last !== undefined && !last.negated;
+  }
+
+  private withFile(folder: string, name: string): IgnoreRules {
+    const path = join(folder, name);
+    return statsOf(path)?.isFile() ? this.with(folder, readText(path) ?? "") : this;
+  }
+
+  private with(folder: string, text: string): IgnoreRules {
+    const added = text.split(/\r?\n/).flatMap((line) => parseRule(folder, line) ?? []);
+    return new IgnoreRules([...this.rules, ...added], Bun.hash(this.key + folder + text).toString(36));
+  }
+}
+
+function parseRule(folder: string, line: string): Rule | undefined {
+  const negated = line.startsWith("!");
+  const text = line.slice(negated ? 1 : 0).replace(/(?<!\\) +$/, "");
+  if (!text || line.startsWith("#")) return undefined;
+  const foldersOnly = text.endsWith("/");
+  const pattern = foldersOnly ? text.slice(0, -1) : text;
+  // Braces and a leading `!` mean something to Bun's globs and nothing to git's.
+  const glob = new Bun.Glob(pattern.replace(/^\//, "").replace(/(?<!\\)[{}]|^!/g, "\\$&"));
+  return { glob, base: pattern.includes("/") ? join(folder, "/") : undefined, foldersOnly, negated };
+}
+
+export function repositoryOf(folder: string): string | undefined {
+  if (existsSync(join(folder, ".git"))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
+}
+
+/**
+ * The paths that git tracks although a rule matches them, and the folders that lead to them.
+ * This is the only use of git. It reads the index, and is kept from starting any program that the repository names.
+ */
+export async function trackedDespiteRules(repository: string, PATH = ""): Promise<Set<string>> {
+  const paths = new Set<string>();
+  const git = Bun.which("git", { PATH });
+  if (!git) return paths;
+  const patterns = ["--exclude-standard", "--exclude=node_modules/", "--exclude=__pycache__/"];
+  const listing = Bun.spawn([git, "-c", "core.fsmonitor=false", "ls-files", "-z", "-c", "-i", ...patterns], {
+    cwd: repository,
+    env: { GIT_ALLOW_PROTOCOL: "" },
+    stderr: "ignore",
+    timeout: 10_000,
+  });
+  for (const name of (await new Response(listing.stdout).text()).split("\0")) {
+    for (let path = join(repository, name); path.length > repository.length; path = dirname(path)) paths.add(path);
+  }
+  return paths;
+}

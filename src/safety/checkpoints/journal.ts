@@ -1,0 +1,88 @@
+// Each run and each restore has a journal: JSON lines that are appended as things happen, so a crash loses none.
+// While its owner works on it, a lock stands beside it.
+
+import { appendFileSync, existsSync, readdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../../io/config-file.ts";
+import { tryLock } from "../../io/lock.ts";
+import type { Change } from "./file-state.ts";
+import type { Store } from "./store.ts";
+
+const VERSION = 1;
+
+export interface Origin {
+  kind: "run" | "undo" | "redo";
+  session: string;
+  /** The prompt, or what was restored. */
+  label: string;
+}
+
+/** The lines of a journal, merged. */
+export interface Journal extends Origin {
+  /** Sorts by time. */
+  id: string;
+  version: number;
+  /** When it began to change files. */
+  time: number;
+  /** The hash of the snapshot from before the run's first command. */
+  baseline?: string;
+  /** Why what its commands changed is unknown. */
+  gap?: string;
+  /** When commands ran. The last has no end if one still ran when the journal stopped. */
+  spans: [from: number, to?: number][];
+  /** What `edit` and `write` did, one change for each path. */
+  edits: Map<string, Change>;
+  /** The outcome. A run that has none is still going, or was cut off. */
+  changes?: Change[];
+  ended?: number;
+  /** The journals that a restore turned from done to undone, or back. */
+  toggles?: string[];
+}
+
+type Line = Partial<Journal> & { busy?: number; idle?: number; edit?: Change };
+
+export function journalFile(store: Store, id: string): string {
+  return join(store.journals, `${id}.jsonl`);
+}
+
+export function startJournal(store: Store, origin: Origin): string {
+  const id = Bun.randomUUIDv7();
+  appendLine(store, id, { version: VERSION, time: Date.now(), ...origin });
+  return id;
+}
+
+/** The newline comes first, so a line that a full disk cut short cannot spoil the next. */
+export function appendLine(store: Store, id: string, line: Line): void {
+  appendFileSync(journalFile(store, id), `\n${JSON.stringify(line)}`, { mode: 0o600 });
+}
+
+export function deleteJournal(store: Store, id: string): void {
+  rmSync(journalFile(store, id), { force: true });
+}
+
+export function lockJournal(store: Store, id: string): (() => void) | undefined {
+  return tryLock(join(store.journals, `${id}.lock`));
+}
+
+/** Oldest first. With `.lock`, those of runs that are going or were cut off. */
+export function journalIds(store: Store, ending: ".jsonl" | ".lock" = ".jsonl"): string[] {
+  const names = existsSync(store.journals) ? readdirSync(store.journals) : [];
+  return names.flatMap((name) => (name.endsWith(ending) ? [name.slice(0, -ending.length)] : [])).sort();
+}
+
+/** Undefined when it is gone, has lost its first line, or comes from a later pith. */
+export function readJournal(store: Store, id: string): Journal | undefined {
+  const journal = { id, spans: [], edits: new Map() } as unknown as Journal;
+  for (const text of readText(journalFile(store, id))?.split("\n") ?? []) {
+    const { busy, idle, edit, ...fields } = (Bun.JSONL.parseChunk(text).values[0] ?? {}) as Line;
+    if (busy) journal.spans.push([busy]);
+    if (idle) journal.spans.at(-1)?.push(idle);
+    if (edit) journal.edits.set(edit.path, edit);
+    Object.assign(journal, fields);
+  }
+  return journal.version === VERSION ? journal : undefined;
+}
+
+export function readJournals(store: Store, ids = journalIds(store)): Journal[] {
+  return ids.flatMap((id) => readJournal(store, id) ?? []);
+}

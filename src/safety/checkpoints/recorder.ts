@@ -1,0 +1,120 @@
+// Writes one run's journal. A file tool costs a copy of its one file. Commands can change anything,
+// so they share one snapshot of the project, and the journal notes when they ran.
+
+import { utimes } from "node:fs/promises";
+import { dirname } from "node:path";
+import { messageOf } from "../../io/errors.ts";
+import { type Change, capture, type FileState, sameState, statsOf } from "./file-state.ts";
+import { appendLine, type Journal, journalFile, lockJournal, type Origin, startJournal } from "./journal.ts";
+import type { Project } from "./project.ts";
+import { takeSnapshot } from "./scan.ts";
+import { HEARTBEAT_MS, settle, settleAbandoned } from "./settle.ts";
+import { type Snapshot, stateIn } from "./snapshot.ts";
+import { missedCommands, type Span } from "./timing.ts";
+
+export class Recorder {
+  readonly #project: Project;
+  readonly #id: Promise<string>;
+  readonly #edits = new Map<string, Change>();
+  readonly #spans: Span[] = [];
+  #release: (() => void) | undefined;
+  #preparing: Promise<string | undefined> | undefined;
+  #baseline: Snapshot | undefined;
+  #used = false;
+  #running = 0;
+  #heartbeat: Timer | undefined;
+
+  constructor(project: Project, origin: Omit<Origin, "kind">) {
+    this.#project = project;
+    this.#id = project.store.locked(async () => {
+      await settleAbandoned(project);
+      const id = startJournal(project.store, { kind: "run", ...origin });
+      this.#release = lockJournal(project.store, id);
+      return id;
+    });
+  }
+
+  /** Takes the snapshot, once. Gives the reason when it could not be taken. */
+  prepare(signal?: AbortSignal): Promise<string | undefined> {
+    this.#preparing ??= this.#locked(async (id) => {
+      const [snapshot, baseline] = await takeSnapshot(this.#project, signal);
+      appendLine(this.#project.store, id, { baseline });
+      this.#baseline = snapshot;
+      return undefined;
+    }).catch(messageOf);
+    return this.#preparing;
+  }
+
+  /** Returns the function to call when the command has ended. */
+  async beforeCommand(): Promise<() => void> {
+    const { store } = this.#project;
+    const [id, gap] = [await this.#id, await this.prepare()];
+    this.#noteUse(id);
+    if (gap && this.#spans.length === 0) appendLine(store, id, { gap });
+    const span: Span = [Date.now(), Infinity];
+    this.#spans.push(span);
+    if (this.#running++ === 0) {
+      appendLine(store, id, { busy: span[0] });
+      // After a crash, the journal's own time tells until when the command ran.
+      const touch = (): unknown => utimes(journalFile(store, id), new Date(), new Date()).catch(() => {});
+      this.#heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
+    }
+    return () => {
+      span[1] = Date.now();
+      if (--this.#running > 0) return;
+      clearInterval(this.#heartbeat);
+      appendLine(store, id, { idle: span[1] });
+    };
+  }
+
+  /** `path` is canonical. Returns the function to call when the tool has ended. */
+  async beforeEdit(path: string): Promise<() => Promise<void>> {
+    // A write also makes the folders that lead to its file.
+    const paths = [path];
+    for (let folder = dirname(path); !statsOf(folder); folder = dirname(folder)) paths.push(folder);
+    await this.#noteEdits(paths, (now, path) => this.#stateToReturnTo(path, now));
+    return () => this.#noteEdits(paths, (now, path) => this.#edits.get(path)?.before ?? now);
+  }
+
+  /** Undefined when the run changed nothing. */
+  async finish(): Promise<Journal | undefined> {
+    clearInterval(this.#heartbeat);
+    return this.#locked(async (id) => {
+      if (this.#running > 0) appendLine(this.#project.store, id, { idle: Date.now() });
+      const journal = await settle(this.#project, id);
+      this.#release?.();
+      return journal;
+    });
+  }
+
+  #noteEdits(paths: string[], beforeOf: (now: FileState, path: string) => FileState): Promise<void> {
+    return this.#locked((id) => {
+      this.#noteUse(id);
+      for (const path of paths) {
+        const after = capture(this.#project, path);
+        const edit = { path, before: beforeOf(after, path), after };
+        this.#edits.set(path, edit);
+        appendLine(this.#project.store, id, { edit });
+      }
+    });
+  }
+
+  /** The state from before the run, unless someone else has changed the file since: undo must keep their work. */
+  #stateToReturnTo(path: string, now: FileState): FileState {
+    const earlier = this.#edits.get(path);
+    if (earlier && sameState(earlier.after, now)) return earlier.before;
+    if (!this.#baseline || this.#spans.length === 0) return now;
+    if (missedCommands(path, this.#spans, this.#baseline.time)) return now;
+    return earlier?.before ?? stateIn(this.#project.store, this.#baseline, path) ?? now;
+  }
+
+  #noteUse(id: string): void {
+    if (!this.#used) appendLine(this.#project.store, id, { time: Date.now() });
+    this.#used = true;
+  }
+
+  async #locked<T>(work: (id: string) => Promise<T> | T): Promise<T> {
+    const id = await this.#id;
+    return this.#project.store.locked(() => work(id));
+  }
+}

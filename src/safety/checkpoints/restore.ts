@@ -1,0 +1,109 @@
+// Plans a reversal against the files as they are now, and carries it out.
+// Whatever it replaces is copied and journalled first, so a restore can be reversed even if it is cut off.
+
+import { chmodSync, mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { messageOf } from "../../io/errors.ts";
+import { replaceFile } from "../../io/replace-file.ts";
+import { type Change, capture, type FileState, isDirect, sameState } from "./file-state.ts";
+import { netChanges, type Reversal, togglesOf } from "./history.ts";
+import { appendLine, startJournal } from "./journal.ts";
+import type { Project } from "./project.ts";
+
+export interface Plan {
+  /** From the state now to the state wanted, a folder before what is in it. */
+  steps: Change[];
+  leftAlone: { path: string; reason: string; forcible?: boolean }[];
+}
+
+/** `force` also restores files that someone else has changed. */
+export function planRestore(project: Project, reversal: Reversal, force: boolean): Promise<Plan> {
+  return project.store.locked(() => plan(project, netChanges(reversal.journals), force));
+}
+
+/** Takes only the steps that the user saw, on files that are still as they were then. Returns what it did. */
+export function restore(project: Project, reversal: Reversal, approved: Plan): Promise<Plan> {
+  const { store } = project;
+  const { journals, ...origin } = reversal;
+  return store.locked(() => {
+    const { steps, leftAlone } = plan(project, approved.steps.map(inverse), false);
+    const id = startJournal(store, origin);
+    appendLine(store, id, { changes: steps });
+    const failed = new Set<Change>();
+    const attempt = (step: Change, action: (project: Project, step: Change) => void): void => {
+      try {
+        if (!isDirect(step.path)) throw new Error("a link or a file stands where its folder was");
+        action(project, step);
+      } catch (error) {
+        failed.add(step);
+        leftAlone.push({ path: step.path, reason: messageOf(error) });
+      }
+    };
+    for (const step of steps.toReversed()) if (mustRemove(step)) attempt(step, remove);
+    for (const step of steps) if (step.after.kind !== "none" && !failed.has(step)) attempt(step, create);
+    // Last, because a folder's own mode may forbid filling it.
+    for (const step of steps.toReversed()) if ("mode" in step.after && !failed.has(step)) attempt(step, setMode);
+    const done = steps.filter((step) => !failed.has(step));
+    // A reversal that failed in part stays next in line, to be tried again.
+    appendLine(store, id, { changes: done, toggles: failed.size > 0 ? [] : togglesOf(journals) });
+    return { steps: done, leftAlone: [...approved.leftAlone, ...leftAlone] };
+  });
+}
+
+function plan(project: Project, changes: Change[], force: boolean): Plan {
+  const { steps, leftAlone }: Plan = { steps: [], leftAlone: [] };
+  const going = new Set<string>();
+  for (const { path, before: wanted, after: expected, doubt } of changes.toReversed()) {
+    const now = capture(project, path);
+    if (sameState(now, wanted)) continue;
+    const step = { path, before: now, after: wanted };
+    const obstacle = obstacleTo(project, step, going);
+    const objection = force ? undefined : (doubt ?? (sameState(now, expected) ? undefined : "changed afterwards"));
+    if (obstacle) leftAlone.push({ path, reason: obstacle });
+    else if (objection) leftAlone.push({ path, reason: objection, forcible: true });
+    else {
+      steps.push(step);
+      going.add(path);
+    }
+  }
+  return { steps: steps.reverse(), leftAlone: leftAlone.reverse() };
+}
+
+function obstacleTo({ store }: Project, step: Change, going: Set<string>): string | undefined {
+  const { path, before, after } = step;
+  for (const state of [after, before]) if (state.kind === "uncopied") return `no copy: ${state.why}`;
+  if (isDamaged(after) || isDamaged(before)) return "its copy is missing or damaged";
+  if (before.kind !== "folder" || !mustRemove(step)) return undefined;
+  return readdirSync(path).every((name) => going.has(join(path, name))) ? undefined : "holds other files";
+
+  function isDamaged(state: FileState): boolean {
+    return state.kind === "file" && !store.get(state.hash);
+  }
+}
+
+function inverse({ path, before, after }: Change): Change {
+  return { path, before: after, after: before };
+}
+
+function mustRemove({ before, after }: Change): boolean {
+  return before.kind !== "none" && (before.kind !== after.kind || before.kind === "link");
+}
+
+function remove(_: Project, { path, before }: Change): void {
+  if (before.kind === "folder") rmdirSync(path);
+  else unlinkSync(path);
+}
+
+function create({ store }: Project, { path, before, after }: Change): void {
+  mkdirSync(after.kind === "folder" ? path : dirname(path), { recursive: true });
+  if (after.kind === "link") symlinkSync(after.target, path);
+  if (after.kind !== "file" || (before.kind === "file" && before.hash === after.hash)) return;
+  const content = store.get(after.hash);
+  if (!content) throw new Error("its copy is missing or damaged");
+  if (before.kind === "file") chmodSync(path, before.mode | 0o200);
+  replaceFile(path, content, 0o600);
+}
+
+function setMode(_: Project, { path, after }: Change): void {
+  if ("mode" in after) chmodSync(path, after.mode);
+}

@@ -1,0 +1,164 @@
+// Takes a snapshot in two passes: look at every path, then copy what changed since the last snapshot.
+// It pauses often, because it runs while a reply streams in.
+
+import { existsSync, readdirSync, realpathSync, type Stats } from "node:fs";
+import { readText } from "../../io/config-file.ts";
+import { replaceFile } from "../../io/replace-file.ts";
+import { captureWithStats, IGNORED, stampOf, statsOf } from "./file-state.ts";
+import { IgnoreRules, repositoryOf, trackedDespiteRules } from "./ignore.ts";
+import type { Project } from "./project.ts";
+import type { Folder, Listing, Snapshot } from "./snapshot.ts";
+import { bytesOnDisk } from "./store.ts";
+
+const MAX_PATHS = 1_000_000;
+const PAUSE_EVERY_MS = 10;
+/** File times are coarse: a stamp this close to a scan may stay the same through another change. */
+const CLOCK_STEP_MS = 2000;
+
+/** Returns the snapshot and its hash. The caller holds the store's lock. */
+export async function takeSnapshot(project: Project, signal?: AbortSignal): Promise<[Snapshot, string]> {
+  const { root, store, env } = project;
+  if (["/", "/home", "/Users", env.HOME].some((wide) => wide && existsSync(wide) && realpathSync(wide) === root)) {
+    throw new Error(`${root} is too wide to copy. Start pith in a project's folder`);
+  }
+  const previous = store.getJson<Snapshot>(readText(store.latestFile) ?? "") ?? { time: 0, folders: {} };
+  const snapshot = await new Scan(project, previous, signal).run();
+  const hash = store.put(JSON.stringify(snapshot));
+  replaceFile(store.latestFile, hash, 0o600);
+  return [snapshot, hash];
+}
+
+class Scan {
+  readonly #snapshot: Snapshot = { time: Date.now(), folders: {} };
+  readonly #changed: { path: string; folder: Folder; ignored: Set<string> }[] = [];
+  readonly #sizes: number[] = [];
+  readonly #tracked = new Map<string, Promise<Set<string>>>();
+  readonly #home: string;
+  #lastPause = performance.now();
+
+  constructor(
+    private readonly project: Project,
+    private readonly previous: Snapshot,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.#home = realpathSync(project.home);
+  }
+
+  async run(): Promise<Snapshot> {
+    const { root } = this.project;
+    const stats = statsOf(root);
+    if (stats) await this.#visit(root, stats, IgnoreRules.above(root));
+    const maxBytes = this.#largestThatFits();
+    for (const { path, folder, ignored } of this.#changed) {
+      folder.listing = await this.#copy(path, folder.names, ignored, maxBytes);
+    }
+    return this.#snapshot;
+  }
+
+  async #visit(path: string, own: Stats, inherited: IgnoreRules): Promise<void> {
+    await this.#pause();
+    const old = this.previous.folders[path];
+    const stamp = stampOf(own);
+    const sameNames = old?.stamp === stamp && this.#isSettled(own);
+    const names = sameNames ? old.names : namesIn(path);
+    if (!names) return;
+    const rules = inherited.inside(path, names);
+    const matched = sameNames && old.rules === rules.key ? old.matched : matching(path, names, rules);
+    const ignored = new Set(matched.length > 0 ? await this.#untracked(path, matched) : []);
+    const { fingerprint, settled, subfolders } = this.#look(path, names, ignored);
+    const folder = { listing: old?.listing ?? "", stamp, names, rules: rules.key, matched, fingerprint };
+    this.#snapshot.folders[path] = folder;
+    if (!settled || fingerprint !== old?.fingerprint) this.#changed.push({ path, folder, ignored });
+    for (const [name, stats] of subfolders) {
+      await this.#visit(`${path}/${name}`, stats, matched.includes(name) ? IgnoreRules.everything : rules);
+    }
+  }
+
+  /** The hot loop: one `lstat` for each path. */
+  #look(path: string, names: string[], ignored: Set<string>): Look {
+    const numbers = new Float64Array(names.length * 2);
+    const subfolders: Look["subfolders"] = [];
+    let settled = true;
+    names.forEach((name, index) => {
+      const child = `${path}/${name}`;
+      if (name === ".git" || child === this.#home) ignored.add(name);
+      const stats = ignored.has(name) ? undefined : statsOf(child);
+      if (!stats) return;
+      if (stats.isDirectory()) subfolders.push([name, stats]);
+      this.#sizes.push(stats.size);
+      settled &&= this.#isSettled(stats);
+      numbers[index * 2] = stats.ctimeMs;
+      numbers[index * 2 + 1] = stats.ino + stats.size;
+    });
+    if (this.#sizes.length > MAX_PATHS) throw new Error("the folder holds over a million files that are not ignored");
+    return { fingerprint: Bun.hash(numbers, Bun.hash(names.join("/"))).toString(36), settled, subfolders };
+  }
+
+  async #copy(path: string, names: string[], ignored: Set<string>, maxBytes: number): Promise<string> {
+    const { store } = this.project;
+    const oldListing = store.getJson<Listing>(this.previous.folders[path]?.listing ?? "") ?? [];
+    const known = new Map(oldListing.map((entry) => [entry[0], entry]));
+    const listing: Listing = [];
+    for (const name of names) {
+      await this.#pause();
+      const child = `${path}/${name}`;
+      const stats = ignored.has(name) ? undefined : statsOf(child);
+      const old = known.get(name);
+      if (!stats || (stats.isDirectory() && !this.#snapshot.folders[child])) listing.push([name, IGNORED]);
+      else if (old?.[2] === stampOf(stats) && this.#isSettled(stats)) listing.push(old);
+      else listing.push([name, captureWithStats(this.project, child, stats, maxBytes), stampOf(stats)]);
+    }
+    return store.put(JSON.stringify(listing));
+  }
+
+  async #untracked(path: string, names: string[]): Promise<string[]> {
+    const repository = repositoryOf(path);
+    if (!repository) return names;
+    const ask = (): Promise<Set<string>> => trackedDespiteRules(repository, this.project.env.PATH);
+    const tracked = await this.#tracked.getOrInsertComputed(repository, ask);
+    return names.filter((name) => !tracked.has(`${path}/${name}`));
+  }
+
+  /** A snapshot may fill half of the store. The smallest files come first, because source code is small. */
+  #largestThatFits(): number {
+    let room = this.project.maxBytes / 2;
+    for (const size of new Float64Array(this.#sizes).sort()) {
+      room -= bytesOnDisk(size);
+      if (room < 0) return Math.min(size - 1, this.project.maxFileBytes);
+    }
+    return this.project.maxFileBytes;
+  }
+
+  #isSettled(stats: Stats): boolean {
+    return stats.ctimeMs < this.previous.time - CLOCK_STEP_MS;
+  }
+
+  async #pause(): Promise<void> {
+    if (performance.now() - this.#lastPause < PAUSE_EVERY_MS) return;
+    await new Promise(setImmediate);
+    this.signal?.throwIfAborted();
+    this.#lastPause = performance.now();
+  }
+}
+
+interface Look {
+  fingerprint: string;
+  settled: boolean;
+  subfolders: [string, Stats][];
+}
+
+function namesIn(folder: string): string[] | undefined {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return undefined;
+  }
+}
+
+function matching(folder: string, names: string[], rules: IgnoreRules): string[] {
+  return names.filter((name) => {
+    const path = `${folder}/${name}`;
+    const [asFile, asFolder] = [rules.ignores(path, false), rules.ignores(path, true)];
+    return asFile === asFolder || !statsOf(path)?.isDirectory() ? asFile : asFolder;
+  });
+}

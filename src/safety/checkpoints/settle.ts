@@ -1,0 +1,94 @@
+// Ends a run's journal with what the run itself changed, as opposed to what the user or another pith did meanwhile.
+// A run that was cut off is settled in the same way, however much later. The caller holds the store's lock.
+
+import { messageOf } from "../../io/errors.ts";
+import { type Change, capture, isIgnored, sameState, statsOf } from "./file-state.ts";
+import {
+  appendLine,
+  deleteJournal,
+  type Journal,
+  journalFile,
+  journalIds,
+  lockJournal,
+  readJournal,
+  readJournals,
+} from "./journal.ts";
+import type { Project } from "./project.ts";
+import { takeSnapshot } from "./scan.ts";
+import { compareSnapshots, loadSnapshot } from "./snapshot.ts";
+import { missedCommands, type Span, TICK_MS } from "./timing.ts";
+
+export const HEARTBEAT_MS = 100;
+
+/** Deletes the journal of a run that changed nothing, and gives undefined. */
+export async function settle(project: Project, id: string): Promise<Journal | undefined> {
+  const { store } = project;
+  const journal = readJournal(store, id);
+  if (!journal || journal.changes) return journal;
+  const ended = statsOf(journalFile(store, id))?.mtimeMs ?? Date.now();
+  const found = new Map(journal.edits);
+  let { gap } = journal;
+  try {
+    for (const change of await commandChanges(project, journal, ended)) found.set(change.path, change);
+  } catch (error) {
+    gap = messageOf(error);
+  }
+  const changes = [...found.values()].filter(({ before, after }) => !sameState(before, after));
+  if (!gap && changes.every(({ doubt }) => doubt)) return void deleteJournal(store, id);
+  doubtMoves(changes, journal.time);
+  appendLine(store, id, { changes, gap, ended });
+  return { ...journal, changes, gap, ended };
+}
+
+export async function settleAbandoned(project: Project): Promise<void> {
+  for (const id of journalIds(project.store, ".lock")) {
+    const release = lockJournal(project.store, id);
+    if (!release) continue;
+    await settle(project, id);
+    release();
+  }
+}
+
+async function commandChanges(project: Project, journal: Journal, ended: number): Promise<Change[]> {
+  if (!journal.baseline || journal.spans.length === 0) return [];
+  const baseline = loadSnapshot(project.store, journal.baseline);
+  const [now] = await takeSnapshot(project);
+  const spans = journal.spans.map(([from, to = ended + 2 * HEARTBEAT_MS]): Span => [from, to]);
+  const byOthers = changesByOthers(project, journal.id, baseline.time);
+
+  const changes = new Map(compareSnapshots(project.store, baseline, now).map((change) => [change.path, change]));
+  for (const edit of journal.edits.values()) changes.set(edit.path, { ...edit, after: capture(project, edit.path) });
+  return [...changes.values()].flatMap((seen): Change[] => {
+    const change = isIgnored(seen.after) ? { ...seen, after: capture(project, seen.path) } : seen;
+    const { path, after } = change;
+    const edit = journal.edits.get(path);
+    if (edit && sameState(edit.after, after)) return [];
+    const other = byOthers.get(path);
+    if (other && sameState(other.after, after)) return edit ? [] : [{ ...change, doubt: "changed by another pith" }];
+    if (!missedCommands(path, spans, baseline.time)) return [change];
+    return edit ? [] : [{ ...change, doubt: "changed while no command ran" }];
+  });
+}
+
+/** Only what is known for certain: the edits and the restores of other piths. */
+function changesByOthers({ store }: Project, ownId: string, since: number): Map<string, Change> {
+  const isRecent = (id: string): boolean => (statsOf(journalFile(store, id))?.mtimeMs ?? 0) >= since;
+  const others = readJournals(
+    store,
+    journalIds(store).filter((id) => id !== ownId && isRecent(id)),
+  );
+  const changes = others.flatMap(({ kind, edits, changes }) =>
+    kind === "run" ? [...edits.values()] : (changes ?? []),
+  );
+  return new Map(changes.filter(({ before, after }) => !sameState(before, after)).map((one) => [one.path, one]));
+}
+
+/** After `mv .env notes`, the new file is all that is left of one that undo cannot bring back. */
+function doubtMoves(changes: Change[], since: number): void {
+  if (!changes.some(({ before, after }) => before.kind === "uncopied" && after.kind === "none")) return;
+  const copied = new Set(changes.map(({ before }) => before.kind === "file" && before.hash));
+  for (const change of changes) {
+    if (change.before.kind !== "none" || change.after.kind !== "file" || copied.has(change.after.hash)) continue;
+    if ((statsOf(change.path)?.mtimeMs ?? since) < since - TICK_MS) change.doubt ??= "may be an ignored file, moved";
+  }
+}
