@@ -1,0 +1,140 @@
+// The two questions that can be asked: choose from a list, or type an answer. Each ends by calling `done` once, with
+// undefined when it is cancelled.
+
+import { fuzzyFilter } from "../text/fuzzy.ts";
+import { Editor, type EditorOptions } from "./editor/editor.ts";
+import type { Keymap } from "./keymap.ts";
+import type { Key } from "./keys.ts";
+import { wrap } from "./layout.ts";
+import { type Item, List } from "./list.ts";
+import type { Component } from "./screen.ts";
+import { bold, cyan, dim } from "./style.ts";
+
+export interface Question {
+  title: string;
+  /** Styled text under the title. */
+  message?: string;
+}
+
+export interface Choice<Value> extends Question {
+  items: Item<Value>[];
+  /** The value that is selected at first. */
+  initial?: Value;
+  query?: string;
+  /** More things to do with the selected item: a name for each, by keymap action. */
+  actions?: Record<string, string>;
+  /** Matches whole words and keeps the order, which suits prose. The default is fuzzy, best first. */
+  exact?: boolean;
+}
+
+export interface Chosen<Value> {
+  value: Value;
+  /** One of the choice's `actions`, if that is how it ended. */
+  action?: string;
+}
+
+export interface TextQuestion extends Question, EditorOptions {
+  initial?: string;
+}
+
+const MAX_ROWS = 14;
+/** A list as short as this shows its search field only once something is typed. */
+const SHORT_LIST = 7;
+
+export function heading({ title, message }: Question, width: number): string[] {
+  return [...wrap(bold(title), width), ...(message ? wrap(message, width) : [])];
+}
+
+export class Picker<Value> implements Component {
+  private readonly search: Editor;
+  private list: List<Value>;
+
+  constructor(
+    private readonly choice: Choice<Value>,
+    private readonly keymap: Keymap,
+    private readonly done: (chosen: Chosen<Value> | undefined) => void,
+  ) {
+    this.search = new Editor(keymap, { singleLine: true, placeholder: "Type to search" });
+    this.search.draft.set(choice.query ?? "");
+    this.list = this.matches();
+  }
+
+  handleKey(key: Key): void {
+    const { selected } = this.list;
+    const finish = (action?: string) => (): unknown => selected && this.done({ value: selected.value, action });
+    const handled = this.keymap.dispatch(key, {
+      ...Object.fromEntries(Object.keys(this.choice.actions ?? {}).map((action) => [action, finish(action)])),
+      ...this.list.handlers,
+      "tui.select.confirm": finish(),
+      "tui.select.cancel": () => this.done(undefined),
+    });
+    const query = this.search.draft.text;
+    if (!handled) this.search.handleKey(key);
+    if (this.search.draft.text !== query) this.list = this.matches();
+  }
+
+  render(width: number, height: number): string[] {
+    const searches = this.choice.items.length > SHORT_LIST || this.search.draft.text !== "";
+    const top = [
+      ...heading(this.choice, width),
+      ...(searches ? [cyan("┃ ") + this.search.render(width - 2, 1)[0]] : []),
+    ];
+    const keys = { "tui.select.confirm": "choose", ...this.choice.actions, "tui.select.cancel": "cancel" };
+    const bottom = wrap(dim((searches ? `${this.list.position} · ` : "") + hints(keys, this.keymap)), width);
+    const rows = this.list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
+    return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];
+  }
+
+  private matches(): List<Value> {
+    const { items, initial, exact } = this.choice;
+    const query = this.search.draft.text.trim();
+    if (query === "")
+      return new List(
+        items,
+        Math.max(
+          0,
+          items.findIndex((item) => item.value === initial),
+        ),
+      );
+    const textOf = (item: Item<Value>): string => `${Bun.stripANSI(item.label)} ${item.keywords ?? ""}`;
+    if (!exact) return new List(fuzzyFilter(items, query, textOf));
+    const words = query.split(/\s+/).map((word) => new RegExp(RegExp.escape(word), "i"));
+    return new List(items.filter((item) => words.every((word) => word.test(textOf(item)))));
+  }
+}
+
+export class TextDialog implements Component {
+  readonly editor: Editor;
+
+  constructor(
+    private readonly question: TextQuestion,
+    private readonly keymap: Keymap,
+    private readonly done: (text: string | undefined) => void,
+  ) {
+    this.editor = new Editor(keymap, question);
+    this.editor.draft.set(question.initial ?? "");
+  }
+
+  handleKey(key: Key): void {
+    const handled = this.keymap.dispatch(key, {
+      "tui.input.submit": () => this.done(this.editor.draft.value),
+      "tui.select.cancel": () => this.done(undefined),
+    });
+    if (!handled) this.editor.handleKey(key);
+  }
+
+  render(width: number, height: number): string[] {
+    const top = heading(this.question, width);
+    const newLine: Record<string, string> = this.question.singleLine ? {} : { "tui.input.newLine": "new line" };
+    const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.keymap);
+    const rows = this.editor.render(width - 2, Math.max(1, height - top.length - 1));
+    return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys)];
+  }
+}
+
+/** `Enter choose · Esc cancel`. */
+export function hints(actions: Record<string, string>, keymap: Keymap): string {
+  return Object.entries(actions)
+    .map(([action, name]) => `${keymap.label(action)} ${name}`)
+    .join(" · ");
+}

@@ -1,0 +1,26 @@
+// Editing text in the user's own editor. The caller lends it the terminal.
+
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { readText } from "../../io/config-file.ts";
+import type { Environment } from "../features.ts";
+
+export async function editExternally(text: string, env: Environment): Promise<string> {
+  const command = env.VISUAL || env.EDITOR || "vi";
+  const folder = mkdtempSync(join(tmpdir(), "pith-draft-"));
+  const path = join(folder, "prompt.md");
+  try {
+    writeFileSync(path, text);
+    // Through a shell, as git does, since the variable may hold arguments: `code --wait`.
+    const editor = Bun.spawn(["/bin/sh", "-c", `${command} "$1"`, "sh", path], {
+      env,
+      stdio: ["inherit", "inherit", "inherit"],
+    });
+    const code = await editor.exited;
+    if (code !== 0) throw new Error(`${command} ended with status ${code}, so the draft is unchanged. Check $EDITOR.`);
+    return (readText(path) ?? text).replace(/\r?\n$/, "");
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,71 @@
+// A scrolling list with one row selected: the body of a picker and of the completion menu.
+
+import type { Handlers } from "./keymap.ts";
+import { clip, pad, widthOf } from "./layout.ts";
+import { bold, cyan, dim } from "./style.ts";
+
+export interface Item<Value = string> {
+  value: Value;
+  label: string;
+  detail?: string;
+  /** Drawn before the label and never searched, such as the lines of a graph. */
+  prefix?: string;
+  /** Searched, but not shown. */
+  keywords?: string;
+}
+
+const PAGE = 10;
+
+export class List<Value> {
+  private top = 0;
+
+  readonly handlers: Handlers = {
+    "tui.select.up": () => this.select(this.index > 0 ? this.index - 1 : Infinity),
+    "tui.select.down": () => this.select(this.index < this.items.length - 1 ? this.index + 1 : 0),
+    "tui.select.pageUp": () => this.select(this.index - PAGE),
+    "tui.select.pageDown": () => this.select(this.index + PAGE),
+  };
+
+  constructor(
+    readonly items: Item<Value>[],
+    private index = 0,
+  ) {}
+
+  get selected(): Item<Value> | undefined {
+    return this.items[this.index];
+  }
+
+  /** `3/40`. */
+  get position(): string {
+    return `${Math.min(this.index + 1, this.items.length)}/${this.items.length}`;
+  }
+
+  render(width: number, height: number): string[] {
+    this.top = Math.max(0, this.index - height + 1, Math.min(this.top, this.index));
+    const shown = this.items.slice(this.top, this.top + height);
+    const widest = (text: (item: Item<Value>) => string): number =>
+      Math.max(0, ...shown.map((item) => widthOf(text(item))));
+    // Details get up to two fifths of the row, and more when the labels leave it.
+    const labelRoom =
+      width -
+      2 -
+      Math.min(
+        widest((item) => (item.detail ? `  ${item.detail}` : "")),
+        Math.floor(width * 0.4),
+      );
+    const labelWidth = Math.min(
+      widest((item) => (item.prefix ?? "") + item.label),
+      labelRoom,
+    );
+    return shown.map((item) => {
+      const isSelected = item === this.selected;
+      const label = (item.prefix ?? "") + (isSelected ? bold(cyan(item.label)) : item.label);
+      const row = item.detail ? `${pad(clip(label, labelWidth), labelWidth)}  ${dim(item.detail)}` : label;
+      return clip((isSelected ? cyan("❯ ") : "  ") + row, width);
+    });
+  }
+
+  private select(index: number): void {
+    this.index = Math.max(0, Math.min(index, this.items.length - 1));
+  }
+}

@@ -1,0 +1,43 @@
+// Emphasis, code spans and links within one line, parsed by Bun.
+
+import { plainText } from "../../text/plain.ts";
+import { bold, cyan, dim, italic, link, strikethrough, underline } from "../style.ts";
+
+const MARKUP = /[*_`~[<&\\]|:\/\//;
+const OPTIONS = { noHtmlSpans: true, noHtmlBlocks: true, autolinks: { url: true } };
+
+const CALLBACKS = {
+  // An entity such as `&#27;` decodes to a control character.
+  text: (text: string): string => plainText(text).replaceAll("\n", " "),
+  strong: bold,
+  emphasis: italic,
+  strikethrough,
+  codespan: cyan,
+  link: (text: string, { href }: { href: string }): string => linkTo(text, href),
+  image: (text: string, { src }: { src: string }): string => linkTo(text || "image", src),
+};
+
+export function renderInline(text: string): string {
+  if (!MARKUP.test(text)) return text;
+  // The dots keep the parser from seeing a block, and from trimming the ends.
+  return Bun.markdown.render(`. ${text} .`, CALLBACKS, OPTIONS).slice(2, -2);
+}
+
+/** The address is always shown, so that a link cannot pass for another. Only web addresses can be clicked. */
+function linkTo(text: string, address: string): string {
+  const url = CALLBACKS.text(address);
+  const label = /^https?:\/\//.test(url) ? link(underline(text), url) : underline(text);
+  return Bun.stripANSI(text) === url || url === "" ? label : `${label} ${dim(`(${url})`)}`;
+}
+
+/** The last place at which an unfinished line can be cut without parting a span, or 0. */
+export function lastSafeCut(text: string): number {
+  const tokens =
+    /(`+).*?\1(?!`)|(\*\*|__|~~|[*_])(?=\S).*?\2|\[[^\]]*\](?:\([^)]*\)|(?=[^(]))|(?<gap>[ 。，])|(?<open>[`[]|(?<!\w)[*_~](?! ))|\\.|\w+/g;
+  let cut = 0;
+  for (const token of text.matchAll(tokens)) {
+    if (token.groups?.open) break;
+    if (token.groups?.gap) cut = token.index + 1;
+  }
+  return cut;
+}
