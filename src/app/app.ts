@@ -51,6 +51,11 @@ export class App {
     return record as Command;
   }
 
+  /** The client can no longer answer: open and later dialogs count as cancelled. */
+  stopAsking(): void {
+    this.#core.ui.close();
+  }
+
   /** Ends any run, and stops every process that pith started. */
   close(): Promise<void> {
     this.#closed ??= this.#close();
@@ -63,7 +68,7 @@ export class App {
   }
 
   async #close(): Promise<void> {
-    this.#core.ui.close();
+    this.stopAsking();
     await this.#core.stop();
     for (const feature of this.#core.features.toReversed()) await feature.close?.();
   }

@@ -1,0 +1,5 @@
+import type { Place } from "../app/options.ts";
+
+export async function guide(_args: string[], _place: Place): Promise<number> {
+  throw new Error("Not built yet.");
+}

@@ -1,0 +1,38 @@
+// What print and JSON mode share: send one prompt, wait until all work is done, and say how it ended.
+
+import type { Halt } from "../agent/types.ts";
+import type { App } from "../app/app.ts";
+import { writeErr } from "../io/stdio.ts";
+import { plainText } from "../text/plain.ts";
+
+export interface Task {
+  message: string;
+  files: string[];
+}
+
+const EXIT_CODES: Record<Halt["kind"], number> = { error: 1, stuck: 1, limit: 3, aborted: 130 };
+
+/** Notices and the reason for a failure go to stderr, so that stdout holds only output. */
+export function report(message: string): void {
+  writeErr(`pith: ${plainText(message)}\n`);
+}
+
+/** Returns the exit code. */
+export async function runOnce(app: App, task: Task): Promise<number> {
+  let halt: Halt | undefined;
+  app.subscribe((event) => {
+    if (event.type === "agent_settled") halt = event.halt;
+    if (event.type === "extension_ui_request" && event.method === "notify") report(event.message);
+    if (event.type === "extension_error") report(`${event.extensionPath} failed in ${event.event}: ${event.error}`);
+    if (event.type === "compaction_end" && event.errorMessage) report(event.errorMessage);
+    if (event.type === "auto_retry_start") {
+      const wait = (event.delayMs / 1000).toFixed(1);
+      report(`${event.errorMessage} Retry ${event.attempt} of ${event.maxAttempts} in ${wait} s.`);
+    }
+  });
+  await app.send({ type: "prompt", ...task });
+  await app.send({ type: "wait_for_idle" });
+  if (!halt) return 0;
+  report(halt.reason);
+  return EXIT_CODES[halt.kind];
+}
