@@ -1,6 +1,10 @@
 // Token estimates, and the budgets that scale with a model's window.
 
-import type { Model } from "./types.ts";
+import type { AssistantMessage, Content, Message, Model, ModelRequest } from "./types.ts";
+
+const IMAGE_TOKENS = 1600;
+const MESSAGE_FRAME_TOKENS = 4;
+const SMALLEST_REPLY_TOKENS = 256;
 
 export interface Budget {
   /** Room kept free for the reply: compaction starts above `contextWindow - reserve`. */
@@ -26,4 +30,41 @@ export function budgetFor({ contextWindow }: Pick<Model, "contextWindow">): Budg
 /** Counts bytes, so that CJK text is not taken for a third of its cost. */
 export function estimateTokens(text: string): number {
   return Math.ceil(Buffer.byteLength(text) / 4);
+}
+
+const estimates = new WeakMap<Message, number>();
+
+export function estimateMessageTokens(message: Message): number {
+  let tokens = estimates.get(message);
+  if (tokens !== undefined) return tokens;
+  tokens = MESSAGE_FRAME_TOKENS;
+  if (typeof message.content === "string") tokens += estimateTokens(message.content);
+  else for (const block of message.content) tokens += estimateBlockTokens(block);
+  estimates.set(message, tokens);
+  return tokens;
+}
+
+export function estimatePromptTokens(prompt: Pick<ModelRequest, "systemPrompt" | "tools" | "messages">): number {
+  const tools = prompt.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const prefix = estimateTokens(prompt.systemPrompt) + estimateTokens(JSON.stringify(tools));
+  return prompt.messages.reduce((sum, message) => sum + estimateMessageTokens(message), prefix);
+}
+
+/** Many servers reject a limit that overshoots the window. The prompt is only an estimate, so ask for half the room. */
+export function replyLimit({ model, maxTokens = Infinity }: ModelRequest, promptTokens: number): number {
+  const room = Math.max(Math.floor((model.contextWindow - promptTokens) / 2), SMALLEST_REPLY_TOKENS);
+  return Math.min(model.maxTokens, maxTokens, room);
+}
+
+function estimateBlockTokens(block: Content | AssistantMessage["content"][number]): number {
+  switch (block.type) {
+    case "text":
+      return estimateTokens(block.text);
+    case "thinking":
+      return estimateTokens(block.thinking);
+    case "toolCall":
+      return estimateTokens(block.name) + estimateTokens(JSON.stringify(block.arguments));
+    case "image":
+      return IMAGE_TOKENS;
+  }
 }

@@ -1,6 +1,6 @@
 // Making and reading messages.
 
-import type { AssistantMessage, Content, Model, ToolCall, Usage, UserMessage } from "./types.ts";
+import type { AssistantMessage, Content, ImageContent, Message, Model, ToolCall, Usage, UserMessage } from "./types.ts";
 
 export function emptyUsage(): Usage {
   const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -26,9 +26,13 @@ export function pendingReply(model: Model): AssistantMessage {
 
 export function textOf(content: string | readonly (Content | AssistantMessage["content"][number])[]): string {
   if (typeof content === "string") return content;
-  return content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
+  return content.flatMap((block) => (block.type === "text" && block.text ? [block.text] : [])).join("\n");
 }
 
 export function toolCallsOf(message: AssistantMessage): ToolCall[] {
   return message.content.filter((block) => block.type === "toolCall");
+}
+
+export function imagesOf(content: Message["content"]): ImageContent[] {
+  return typeof content === "string" ? [] : content.filter((block) => block.type === "image");
 }

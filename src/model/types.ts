@@ -59,7 +59,10 @@ export interface UserMessage {
 export type StopReason = "pending" | "stop" | "length" | "toolUse" | "error" | "aborted";
 
 export interface Failure {
-  /** `network` also covers cut streams and server errors; `image` is a request rejected for its images. */
+  /**
+   * `network` is anything that another try may cure, such as a cut stream or a server error. `refused` is anything
+   * that it will not, such as a plain 400 or an empty account. `image` is a request rejected for its images.
+   */
   kind: "auth" | "rateLimit" | "overflow" | "network" | "refused" | "image";
   /** The wait that the server asked for. */
   delayMs?: number;
@@ -106,8 +109,39 @@ export interface Model {
   input: ("text" | "image")[];
   contextWindow: number;
   maxTokens: number;
-  /** US dollars per million tokens. */
-  cost: TokenKinds;
+  /** US dollars per million tokens. The last tier that a prompt exceeds prices the whole request. */
+  cost: TokenKinds & { tiers?: (TokenKinds & { inputTokensAbove: number })[] };
+  /** The vendor's word for a level, or null for a level that the model lacks. */
+  thinkingLevelMap?: Partial<Record<ThinkingLevel, string | null>>;
+  compat?: Quirks;
+  /** More fields for every request body. */
+  samplingParams?: Record<string, unknown>;
+  /** What nobody has told pith about this model, so that it holds a guess. */
+  guessed?: ("contextWindow" | "reasoning")[];
+}
+
+/** Where a server departs from its protocol. Left out, each is what the most servers accept. */
+export interface Quirks {
+  maxTokensField?: "max_tokens" | "max_completion_tokens";
+  thinkingFormat?: "openai" | "openrouter" | "deepseek" | "zai" | "qwen" | "qwen-chat-template";
+  supportsReasoningEffort?: boolean;
+  supportsUsageInStreaming?: boolean;
+  requiresReasoningContentOnAssistantMessages?: boolean;
+  requiresAssistantAfterToolResult?: boolean;
+  /** Call ids must be nine letters or digits. */
+  shortToolCallIds?: boolean;
+  /** Chat Completions: the prompt is cached only up to a `cache_control` mark. */
+  cacheControlFormat?: "anthropic";
+  /** A header that takes the session id, to reach the machine that holds the cache. */
+  sessionHeader?: string;
+  /** Anthropic: thinking takes an effort, not a token budget. */
+  forceAdaptiveThinking?: boolean;
+  /** Anthropic: reasoning is tied to all that came before it. */
+  bindsThinking?: boolean;
+  /** Anthropic: tool arguments can stream unbuffered. */
+  supportsEagerToolInputStreaming?: boolean;
+  /** Gemini: 2.5 takes a budget. Later models take a level, call ids and images inside results. */
+  thinkingConfig?: "budget" | "level";
 }
 
 export interface ToolSpec {

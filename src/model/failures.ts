@@ -1,0 +1,177 @@
+// Turns whatever went wrong into a kind for programs and a sentence for people. Only this file reads vendors' errors.
+
+import { codeOf, messageOf } from "../io/errors.ts";
+import { isObject } from "../io/json.ts";
+import { plainText } from "../text/plain.ts";
+import { imagesOf } from "./messages.ts";
+import { askedDelay } from "./retry.ts";
+import type { Failure, Model, ModelRequest } from "./types.ts";
+
+/** A failure that is already understood. */
+export class RequestFailure extends Error {
+  constructor(
+    readonly kind: Failure["kind"],
+    sentence: string,
+    readonly delayMs?: number,
+  ) {
+    super(sentence);
+  }
+}
+
+/** An error as the vendor sent it: the body of a response, or an event inside a stream. */
+export class VendorError extends Error {
+  constructor(
+    readonly body: unknown,
+    readonly response?: Response,
+  ) {
+    super("The vendor sent an error");
+  }
+}
+
+const BAD_KEY =
+  /api[ _-]?key.{0,20}(invalid|not valid|expired)|(invalid|incorrect).{0,12}api[ _-]?key|authentication_error/;
+const NO_CREDIT =
+  /insufficient[_ ](quota|balance|credits)|billing_|credit balance|exceeded_current_quota|"1308"|"1113"/;
+const RATE_LIMIT = /rate[_ ]?limit|too many requests|resource_exhausted|tokens per min/;
+const OVERFLOW = new RegExp(
+  [
+    "prompt (is )?too long",
+    "request_too_large",
+    "context[_ ](length|window)[_ ]exceeded",
+    "exceeds? (the )?(available |model's )?context (window|size|length|limit)",
+    "input token count.{0,40}exceeds the maximum",
+    "maximum (context|prompt|model) length",
+    "reduce the length of the messages",
+    "exceeded model token limit",
+    "range of input length",
+    "prompt exceeds max length",
+    "(greater|longer) than the context length",
+    "context size has been exceeded",
+  ].join("|"),
+);
+const IMAGE = /image|vision|multimodal|mmproj/;
+/** A second sample may well be a valid call. */
+const BAD_GENERATION = /tool_use_failed/;
+const BAD_REQUEST = /invalid_request|invalid_prompt|not_found|permission|policy/;
+
+export function explain(error: unknown, request: ModelRequest): RequestFailure {
+  if (error instanceof RequestFailure) return error;
+  if (error instanceof VendorError) return explainVendorError(error, request);
+  return new RequestFailure("refused", `The request to ${request.model.provider} failed: ${quote(messageOf(error))}`);
+}
+
+/** For what `fetch` or its body throws. */
+export function connectionFailure(error: unknown, { provider, baseUrl }: Model): RequestFailure {
+  const code = codeOf(error) ?? "";
+  const server = `${provider} at ${new URL(baseUrl).host}`;
+  if (/CERT|SELF_SIGNED|UNABLE_TO_/.test(code)) {
+    const next = "If a proxy signs it, set NODE_EXTRA_CA_CERTS to that proxy's certificate.";
+    return new RequestFailure("refused", `The certificate of ${server} is not trusted (${code}). ${next}`);
+  }
+  const next = "Check that the server is running and that your network and proxy settings are right.";
+  return new RequestFailure("network", `The connection to ${server} failed (${code || messageOf(error)}). ${next}`);
+}
+
+export function cutOff({ provider }: Model): RequestFailure {
+  return new RequestFailure("network", `The reply from ${provider} was cut off before its end. Try again.`);
+}
+
+/** For a stop reason that is no ordinary ending, such as a content filter. */
+export function badStop({ id, provider }: Model, reason: string, detail?: string | null): RequestFailure {
+  if (OVERFLOW.test(reason)) return new RequestFailure("overflow", `${tooLong(id)}. ${NEXT_STEP.overflow}`);
+  if (/error|malformed|resource|deadline|pause_turn|schema_enforcement|unexpected_tool/i.test(reason)) {
+    return new RequestFailure("network", `${provider} broke off the reply (${reason}). ${NEXT_STEP.network}`);
+  }
+  const why = detail ? `: ${quote(detail)}` : ".";
+  return new RequestFailure("refused", `${id} declined to answer (${reason})${why} Rephrase, or try another model.`);
+}
+
+const NEXT_STEP = {
+  rateLimit: "Wait a little, or switch to another model.",
+  overflow: "Run /compact, start a new session, or switch to a model with a larger window.",
+  network: "Try again in a moment.",
+  image: "Send a smaller or different image, or switch to a model that reads images.",
+};
+
+function tooLong(modelId: string): string {
+  return `The conversation is too long for ${modelId}`;
+}
+
+function explainVendorError({ body, response }: VendorError, { model, messages }: ModelRequest): RequestFailure {
+  const status = response?.status ?? statusIn(body);
+  const text = (typeof body === "string" ? body : JSON.stringify(body)).slice(0, 10_000).toLowerCase();
+  const name = model.provider;
+  const failure = (kind: Failure["kind"], what: string, next: string): RequestFailure => {
+    const said = wordsIn(body);
+    const sentence = `${what}${status ? ` (${status})` : ""}${said ? `: ${quote(said)}` : "."} ${next}`;
+    return new RequestFailure(kind, sentence, (response && askedDelay(response.headers)) ?? delayIn(text));
+  };
+  const verdict = response?.headers.get("x-should-retry");
+  const hasImages = messages.some((message) => imagesOf(message.content).length > 0);
+
+  if (status === 402 || NO_CREDIT.test(text)) {
+    return failure("refused", `Your ${name} account is out of credit`, "Add credit, or switch to another model.");
+  }
+  if (status === 429 || RATE_LIMIT.test(text)) {
+    // A 413 here is one request that is larger than a whole minute's allowance, so waiting cannot help.
+    const kind = verdict === "false" || status === 413 ? "refused" : "rateLimit";
+    return failure(kind, `${name} is limiting your requests`, NEXT_STEP.rateLimit);
+  }
+  if (status === 401 || status === 403 || BAD_KEY.test(text)) {
+    return failure("auth", `${name} did not accept your key`, `Check it, or run \`pith login ${name}\`.`);
+  }
+  if (hasImages && (status === 413 || (IMAGE.test(text) && !OVERFLOW.test(text)))) {
+    return failure("image", `${name} rejected an image`, NEXT_STEP.image);
+  }
+  if (status === 413 || OVERFLOW.test(text)) return failure("overflow", tooLong(model.id), NEXT_STEP.overflow);
+
+  const passing = status ? status >= 500 || status === 408 || status === 409 : !BAD_REQUEST.test(text);
+  if (verdict ? verdict === "true" : passing || BAD_GENERATION.test(text)) {
+    return failure("network", `${name} had an error`, NEXT_STEP.network);
+  }
+  const next =
+    status === 404
+      ? `Check the model id "${model.id}" and the address ${model.baseUrl}.`
+      : "Check this model's settings with `pith doctor`, or switch to another model.";
+  return failure("refused", `${name} rejected the request`, next);
+}
+
+/** An error inside a stream may carry the status that it would have had. */
+function statusIn(body: unknown): number | undefined {
+  const error = isObject(body) && isObject(body.error) ? body.error : {};
+  return [error.status_code, error.code].map(Number).find((code) => code >= 400 && code < 600);
+}
+
+/** Gemini puts its wait in the body. */
+function delayIn(text: string): number | undefined {
+  const seconds = /"retrydelay":"(\d+(?:\.\d+)?)s"/.exec(text)?.[1];
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
+}
+
+/** The words for people in an error of any shape. Gateways nest one vendor's JSON inside another's message. */
+function wordsIn(value: unknown): string | undefined {
+  if (Array.isArray(value)) return wordsIn(value[0]);
+  if (isObject(value)) {
+    const upstream = isObject(value.metadata) ? value.metadata.raw : undefined;
+    return [upstream, value.error, value.message, value.detail, value.msg].map(wordsIn).find(Boolean);
+  }
+  if (typeof value !== "string") return undefined;
+  if (/^\s*</.test(value)) return /<title>([^<]{1,200})/i.exec(value)?.[1];
+  return /^\s*(\{|\[\s*\{)/.test(value) ? wordsIn(parseOrKeep(value, null)) : value.trim();
+}
+
+/** Parsed JSON, or `otherwise`. */
+export function parseOrKeep(text: string, otherwise: unknown = text): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return otherwise;
+  }
+}
+
+/** One harmless line that ends as a sentence does. */
+function quote(words: string): string {
+  const line = plainText(words.slice(0, 2000)).replace(/\s+/g, " ").trim();
+  if (line.length > 400) return `${line.slice(0, 400).toWellFormed()}…`;
+  return /[.!?。]$/.test(line) ? line : `${line}.`;
+}

@@ -1,0 +1,32 @@
+// `fetch` as every request that may carry a secret uses it.
+
+import { RequestFailure } from "./failures.ts";
+
+const MOST_REDIRECTS = 5;
+
+export function isLoopback(url: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(new URL(url).hostname);
+}
+
+/** No cloud vendor serves plain HTTP. */
+export function isSelfHosted(url: string): boolean {
+  return url.startsWith("http:") || isLoopback(url);
+}
+
+/** Follows redirects only within the origin, never sends loopback through a proxy, and leaves timing to the caller. */
+export async function send(url: string, init: RequestInit): Promise<Response> {
+  const direct = isLoopback(url) ? { proxy: false as const } : {};
+  let target = new URL(url);
+  for (let hops = 0; ; hops++) {
+    const response = await fetch(target, { ...init, ...direct, redirect: "manual", timeout: false });
+    const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+    if (!location) return response;
+    await response.body?.cancel();
+    const next = new URL(location, target);
+    if (next.origin !== target.origin || hops === MOST_REDIRECTS) {
+      const what = `${target.origin} redirected to ${next.origin}, and pith did not follow with your key.`;
+      throw new RequestFailure("refused", `${what} If that address is right, put it in models.json.`);
+    }
+    target = next;
+  }
+}
