@@ -15,16 +15,42 @@ import { DEFAULT_SETTINGS, SANDBOX_MODES, type Settings, VALUE_RULES } from "./s
 const KEYS = [...VALUE_RULES.keys()];
 const ASK_FOR_EVERYTHING = "*";
 
-/** The defaults, then the user's file, then the file of a trusted project. */
-export function loadSettings(userFile: string, projectFile: string | undefined, warn: Warn): Settings {
-  const settings = structuredClone(DEFAULT_SETTINGS);
-  const user = readValues(userFile, warn);
-  for (const [key, value] of user.values) assignSetting(settings, key, value);
+export interface SettingsFile {
+  path: string;
+  /** The valid values, by dotted key. */
+  values: Map<string, unknown>;
+  /** A mistake hid a setting that restricts pith. */
+  lostGuard: boolean;
+}
 
-  const project = projectFile ? readValues(projectFile, warn) : undefined;
+export function readSettings(path: string, warn: Warn): SettingsFile {
+  const values = new Map<string, unknown>();
+  let lostGuard = false;
+  if (!inspect(path)) return { path, values, lostGuard };
+  let text = "";
+  try {
+    text = readText(path) ?? "";
+    for (const [key, value] of flatten(readConfig(path))) {
+      const problem = problemWith(key, value);
+      if (!problem && value !== null) values.set(key, value);
+      if (!problem) continue;
+      warn(`${path}: ${problem}.`);
+      lostGuard ||= /^(sandbox|permissions(?!\.allow))/.test(VALUE_RULES.has(key) ? key : (nearestKey(key) ?? key));
+    }
+  } catch (error) {
+    warn(messageOf(error));
+    lostGuard = /"(sandbox|permissions)/.test(text);
+  }
+  return { path, values, lostGuard };
+}
+
+/** The defaults, then the user's file, then the file of a trusted project. */
+export function mergeSettings(user: SettingsFile, project: SettingsFile | undefined, warn: Warn): Settings {
+  const settings = structuredClone(DEFAULT_SETTINGS);
+  for (const [key, value] of user.values) assignSetting(settings, key, structuredClone(value));
   for (const [key, value] of project?.values ?? []) {
     if (applyFromProject(settings, key, value)) continue;
-    warn(`${projectFile}: "${key}" was ignored, because a project cannot loosen it. Set it in ${userFile}.`);
+    warn(`${project?.path}: "${key}" was ignored, because a project cannot loosen it. Set it in ${user.path}.`);
   }
 
   // Falling back to the defaults would quietly drop a guard that the user asked for.
@@ -48,6 +74,10 @@ export async function saveSetting(file: string, key: string, value: unknown): Pr
   });
 }
 
+export function settingAt(settings: Settings, key: string): unknown {
+  return key.split(".").reduce<unknown>((value, name) => (isObject(value) ? value[name] : undefined), settings);
+}
+
 export function assignSetting(settings: Settings, key: string, value: unknown): void {
   const [name, inner] = key.split(".") as [keyof Settings, string?];
   const current = settings[name];
@@ -63,28 +93,6 @@ function applyFromProject(settings: Settings, key: string, value: unknown): bool
   else if (key === "permissions.deny") settings.permissions.deny.push(...(value as string[]));
   else assignSetting(settings, key, value);
   return true;
-}
-
-/** The valid values by dotted key, and whether a mistake hid a setting that restricts pith. */
-function readValues(file: string, warn: Warn): { values: Map<string, unknown>; lostGuard: boolean } {
-  const values = new Map<string, unknown>();
-  let lostGuard = false;
-  if (!inspect(file)) return { values, lostGuard };
-  let text = "";
-  try {
-    text = readText(file) ?? "";
-    for (const [key, value] of flatten(readConfig(file))) {
-      const problem = problemWith(key, value);
-      if (!problem && value !== null) values.set(key, value);
-      if (!problem) continue;
-      warn(`${file}: ${problem}.`);
-      lostGuard ||= /^(sandbox|permissions(?!\.allow))/.test(VALUE_RULES.has(key) ? key : (nearestKey(key) ?? key));
-    }
-  } catch (error) {
-    warn(messageOf(error));
-    lostGuard = /"(sandbox|permissions)/.test(text);
-  }
-  return { values, lostGuard };
 }
 
 function flatten(config: JsonObject): [string, unknown][] {

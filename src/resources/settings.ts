@@ -44,10 +44,11 @@ export const SANDBOX_MODES = ["off", "workspace", "offline", "read-only"] as con
 export interface ValueRule {
   /** Completes "must be ...". */
   expected: string;
+  choices?: readonly unknown[];
   accepts(value: unknown): boolean;
 }
 
-const flag: ValueRule = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
+const flag: ValueRule = { ...oneOf([true, false]), expected: "true or false" };
 const text: ValueRule = { expected: "text in quotes", accepts: (value) => typeof value === "string" && value !== "" };
 const texts: ValueRule = {
   expected: 'a list of texts, such as ["a", "b"]',
@@ -56,7 +57,7 @@ const texts: ValueRule = {
 
 function oneOf(choices: readonly unknown[]): ValueRule {
   const expected = `one of ${choices.map((choice) => `"${choice}"`).join(", ")}`;
-  return { expected, accepts: (value) => choices.includes(value) };
+  return { expected, choices, accepts: (value) => choices.includes(value) };
 }
 
 function between(least: number, most: number): ValueRule {

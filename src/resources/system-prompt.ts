@@ -36,7 +36,7 @@ export function promptSections(parts: PromptParts): Record<string, string> {
     addendum: parts.appendSystemPrompt ?? "",
     project_context: list(ABOUT_CONTEXT, parts.contextFiles.map(describeContextFile)),
     skills: list(ABOUT_SKILLS, skills.map(describeSkill)),
-    environment: `Working folder: ${parts.cwd} (${process.platform}). Session started: ${parts.date}.`,
+    environment: `Working folder: ${parts.cwd} (${process.platform}). Session started: ${parts.date} UTC.`,
   };
   return Object.fromEntries(Object.entries(sections).filter(([, text]) => text));
 }
