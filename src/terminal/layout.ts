@@ -96,7 +96,7 @@ function wrapLine(line: string, width: number): string[] {
     row += part.slice(taken);
     offset += part.length;
   }
-  return [...rows, row];
+  return [...rows, widthOf(row) > width ? row.replace(/ (?=[^ ]*$)/, "") : row];
 }
 
 /** The code that ends each style that is not a colour. */

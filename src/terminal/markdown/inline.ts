@@ -30,14 +30,26 @@ function linkTo(text: string, address: string): string {
   return Bun.stripANSI(text) === url || url === "" ? label : `${label} ${dim(`(${url})`)}`;
 }
 
+const SPAN_TOKENS = new RegExp(
+  [
+    /(?<ticks>`+)(?!`).*?\k<ticks>(?!`)/, // a code span
+    /(?<marks>\*\*|__|~~|[*_])(?![*_\s]).*?\k<marks>/, // emphasis
+    /\[[^\]]*\](?:\([^)]*\)|(?=[^(]))/, // a link, or brackets that are none
+    /(?<gap>[ 。，])/,
+    /(?<open>[`[]|(?<!\w)[*_~](?! ))/, // the start of a span that has no end yet
+    /\\.|\w+/,
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "g",
+);
+
 /** The last place at which an unfinished line can be cut without parting a span, or 0. */
 export function lastSafeCut(text: string): number {
-  const tokens =
-    /(`+).*?\1(?!`)|(\*\*|__|~~|[*_])(?=\S).*?\2|\[[^\]]*\](?:\([^)]*\)|(?=[^(]))|(?<gap>[ 。，])|(?<open>[`[]|(?<!\w)[*_~](?! ))|\\.|\w+/g;
   let cut = 0;
-  for (const token of text.matchAll(tokens)) {
+  for (const token of text.matchAll(SPAN_TOKENS)) {
     if (token.groups?.open) break;
-    if (token.groups?.gap) cut = token.index + 1;
+    if (token.groups?.gap) cut = token.index;
   }
   return cut;
 }

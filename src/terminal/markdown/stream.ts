@@ -127,9 +127,9 @@ export class MarkdownStream {
       this.partial = this.partial.slice(this.prose.markerLength);
     }
     let cut = lastSafeCut(this.partial.slice(0, LONGEST_LINE));
-    if (this.partial.length - cut > LONGEST_LINE) cut = this.partial.lastIndexOf(" ") + 1;
+    if (this.partial.length - cut > LONGEST_LINE) cut = Math.max(0, this.partial.lastIndexOf(" "));
     if (this.partial.length - cut > LONGEST_LINE) cut = this.partial.length;
-    this.write(this.prose.add(this.partial.slice(0, cut), width));
+    if (cut > 0) this.write(this.prose.add(this.partial.slice(0, cut), width));
     this.partial = this.partial.slice(cut);
   }
 

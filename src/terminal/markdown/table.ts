@@ -77,7 +77,7 @@ export class Table {
     return Array.from({ length: Math.max(...columns.map((rows) => rows.length)) }, (_, line) =>
       columns
         .map((rows, column) => align(rows[line] ?? "", widths[column] ?? 0, this.alignments[column] ?? ""))
-        .join(dim(" │ "))
+        .join(` ${dim("│")} `)
         .trimEnd(),
     );
   }
