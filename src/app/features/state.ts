@@ -7,7 +7,7 @@ import type { AgentMessage } from "../../agent/types.ts";
 import { estimateMessageTokens, estimateTokens } from "../../model/budget.ts";
 import { textOf } from "../../model/messages.ts";
 import type { Message, Model, ThinkingLevel, ToolSpec } from "../../model/types.ts";
-import type { SessionHeader } from "../../session/entries.ts";
+import type { Header } from "../../session/entries.ts";
 import type { Core } from "../core.ts";
 import { chain, command, type Feature, type SlashCommand } from "../feature.ts";
 
@@ -86,7 +86,7 @@ export function state(core: Core) {
     },
     commands: {
       get_state: command({}, getState),
-      get_session_header: command({}, (): SessionHeader => core.session.header),
+      get_session_header: command({}, (): Header => core.session.header),
       get_messages: command({}, (): { messages: AgentMessage[] } => ({ messages: [...agent.state.messages] })),
       get_context: command({}, getContext),
       get_last_assistant_text: command({}, getLastText),
