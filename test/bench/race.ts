@@ -1,0 +1,196 @@
+// The race: each scenario does one piece of work, checks that it was done, and returns figures for its rows.
+// A row's `target` is how many times better than the best peer pith must be.
+
+import { closeSync, fsyncSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { markdown, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
+import { check } from "./player.ts";
+import { cpuMs, settle, withPeakMemory } from "./processes.ts";
+import { median } from "./report.ts";
+
+export const ANSWER = "All of the work is finished.";
+/** Letters that no interface shows by itself. */
+export const TYPED = "qz";
+
+/** Sampling memory would slow a short run, so time and memory come from a run each. */
+async function timeThenWeigh(player, work) {
+  const figures = await work();
+  await player.stop();
+  const { memory } = await withPeakMemory(work);
+  return { ...figures, memory };
+}
+
+/** Flushed, so that a contender which syncs its session does not pay for writing ours. */
+export function saveSession(player, options) {
+  const path = join(player.folder, "session.jsonl");
+  const file = openSync(path, "w");
+  writeFileSync(file, sessionFile({ cwd: player.project, ...options }));
+  fsyncSync(file);
+  closeSync(file);
+  return path;
+}
+
+export async function onePrompt(player, args = []) {
+  player.server.play(() => ({ text: ANSWER }));
+  const { wall } = await player.print([...args, "Say hello"], ANSWER);
+  return { wall, request: player.server.requests[0].bytes / 1000 };
+}
+
+/** Scripts `count` shell calls. The function it returns checks that each ran, and gives the time of each turn. */
+export function playShellTurns(player, count, command = (number) => `printf 'out-%s.' ${number}`) {
+  let results = 0;
+  player.server.play((number, body) => {
+    if (number > 0 && body.lastIndexOf(`out-${number - 1}.`) >= 0) results++;
+    return number < count ? { call: player.contender.shellCall(command(number)) } : { text: ANSWER };
+  });
+  return () => {
+    check(results === count, `the model saw the output of ${results} commands out of ${count}`);
+    const times = player.server.requests.map((request) => request.receivedAt);
+    return times.slice(1).map((time, index) => time - times[index]);
+  };
+}
+
+export const mean = (values) => values.reduce((sum, value) => sum + value) / values.length;
+
+async function hundredTurns(player) {
+  const turnTimes = playShellTurns(player, 100);
+  const { wall } = await player.print(["Run the commands"], ANSWER);
+  return { wall, turn: mean(turnTimes()) };
+}
+
+/** From the first byte of the reply until the next request, which carries the tool's result. */
+export async function streamedWrite(player, bytes = 200_000, args = []) {
+  const content = sourceCode(bytes);
+  const path = join(player.project, "written.ts");
+  player.server.play((number) =>
+    number === 0 ? { call: { name: "write", args: { path: "written.ts", content } } } : { text: ANSWER },
+  );
+  await player.print([...args, "Write the file"], ANSWER);
+  check(readFileSync(path, "utf8") === content, "the file differs from what the model sent");
+  rmSync(path);
+  const [first, second] = player.server.requests;
+  return { time: second.receivedAt - first.answeredAt };
+}
+
+function resumeCompacted(player) {
+  // 100 MB, with 20 exchanges after the last compaction.
+  const path = saveSession(player, { exchanges: 8720, resultBytes: 7400, compactEvery: 50 });
+  return timeThenWeigh(player, async () => {
+    let sent = "";
+    player.server.play((_, body) => {
+      sent = body.toString();
+      return { text: ANSWER };
+    });
+    const figures = await player.print(["--session", path, "Go on"], ANSWER);
+    const hasContext = [SUMMARY, "answer-8699.", "answer-8719."].every((text) => sent.includes(text));
+    check(hasContext && !sent.includes("answer-8698."), "the request is not the summary and what follows it");
+    return figures;
+  });
+}
+
+async function launch(player) {
+  const screen = player.open();
+  return { time: (await screen.typeUntilShown(TYPED)) - screen.startedAt };
+}
+
+async function streamMarkdown(player) {
+  player.server.play(() => ({ text: `${markdown(60_000)}${ANSWER}\n`, perSecond: 1000 }));
+  const screen = player.open();
+  await screen.typeUntilShown(TYPED);
+  await settle();
+  const before = { cpu: cpuMs(), bytes: screen.bytes };
+  screen.type("\r");
+  await screen.shows(ANSWER);
+  await settle();
+  return { cpu: cpuMs() - before.cpu, output: (screen.bytes - before.bytes) / 1000 };
+}
+
+async function openLongSession(player) {
+  const screen = player.open(["--session", saveSession(player, { exchanges: 500 })]);
+  screen.type(TYPED);
+  const transcriptAt = await screen.shows("answer-499.");
+  const typedAt = screen.text().includes(TYPED) ? transcriptAt : await screen.typeUntilShown(TYPED);
+  await settle();
+  screen.type("\x15");
+  await settle();
+  return { open: typedAt - screen.startedAt, ...(await pressKeys(screen)) };
+}
+
+async function pressKeys(screen) {
+  const keys = `${TYPED}abcdefghijklmnopqrstuvwxyz0123456789`.repeat(2);
+  const echoes = [];
+  const cpuBefore = cpuMs();
+  for (const [index, key] of [...keys].entries()) {
+    const pressedAt = performance.now();
+    screen.type(key);
+    echoes.push((await screen.shows(keys.slice(0, index + 1))) - pressedAt);
+    // A fast typist: slower than any frame rate, so that no key waits for the frame of the one before.
+    await Bun.sleep(40);
+  }
+  return { echo: median(echoes), keyCpu: (cpuMs() - cpuBefore) / keys.length };
+}
+
+const row = (figure, label, unit, target) => ({ figure, label, unit, target });
+
+/** `agents` limits a scenario to those that share pith's `write` tool and session format. */
+export const RACE = [
+  {
+    name: "prompt",
+    mode: "print",
+    run: (player) => timeThenWeigh(player, () => onePrompt(player)),
+    rows: [
+      row("wall", "`-p`, one prompt and reply: wall", "ms", 6),
+      row("memory", "the same: peak memory", "MB", 2.5),
+      row("request", "first request: prompt and tools", "KB", 1.5),
+    ],
+  },
+  {
+    name: "turns",
+    mode: "print",
+    run: (player) => withPeakMemory(() => hundredTurns(player)),
+    rows: [
+      row("wall", "100 turns of one small shell call: wall", "ms", 2),
+      row("turn", "the same: each turn", "ms", 1.5),
+      row("memory", "the same: peak memory", "MB", 2),
+    ],
+  },
+  {
+    name: "write",
+    mode: "print",
+    agents: ["pith", "pi"],
+    run: (player) => streamedWrite(player),
+    rows: [row("time", "200 KB `write` call in 16-character deltas", "ms", 3)],
+  },
+  {
+    name: "resume",
+    mode: "print",
+    agents: ["pith", "pi"],
+    run: resumeCompacted,
+    rows: [
+      row("wall", "resume a compacted 100 MB session, one prompt: wall", "ms", 15),
+      row("memory", "the same: peak memory", "MB", 8),
+    ],
+  },
+  { name: "launch", mode: "interactive", run: launch, rows: [row("time", "launch until typed text shows", "ms", 5)] },
+  {
+    name: "stream",
+    mode: "interactive",
+    run: (player) => withPeakMemory(() => streamMarkdown(player)),
+    rows: [
+      row("cpu", "stream 60 KB of markdown at 1,000 deltas/s: CPU", "ms", 5),
+      row("output", "the same: bytes to the terminal", "KB", 3),
+      row("memory", "the same: peak memory", "MB", 2.5),
+    ],
+  },
+  {
+    name: "transcript",
+    mode: "interactive",
+    agents: ["pith", "pi"],
+    run: openLongSession,
+    rows: [
+      row("open", "open a 2,000-message session", "ms", 15),
+      row("echo", "a key press there: echo", "ms", 2),
+      row("keyCpu", "a key press there: CPU", "ms", 3),
+    ],
+  },
+];
