@@ -44,12 +44,11 @@ export function memoryMb() {
 export async function withPeakMemory(work) {
   const startedAt = performance.now();
   let peak = 0;
-  let timer;
   function sample() {
     peak = Math.max(peak, memoryMb());
     timer = setTimeout(sample, Math.min(50, (performance.now() - startedAt) / 25));
   }
-  timer = setTimeout(sample);
+  let timer = setTimeout(sample);
   try {
     const figures = await work();
     return { ...figures, memory: Math.max(peak, memoryMb()) };
