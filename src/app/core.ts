@@ -91,8 +91,11 @@ export class Core {
     return spec;
   }
 
+  /** One for each name: pith's own wins, then an extension's, then a skill or a template. */
   slashCommands(): SlashCommand[] {
-    return this.features.flatMap((feature) => feature.slashCommands?.() ?? []);
+    const rank = ({ source }: SlashCommand): number => [undefined, "extension", "skill", "prompt"].indexOf(source);
+    const all = this.features.flatMap((feature) => feature.slashCommands?.() ?? []).sort((a, b) => rank(a) - rank(b));
+    return [...Map.groupBy(all, ({ name }) => name).values()].flatMap((rivals) => rivals.slice(0, 1));
   }
 
   allTools(): Tool[] {

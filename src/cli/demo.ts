@@ -44,18 +44,21 @@ export function prepareDemo(options: AppOptions): { options: AppOptions; task: T
   mkdirSync(cwd);
   for (const [name, text] of Object.entries(PROJECT)) writeFileSync(join(cwd, name), text);
 
-  const closing = "The script has ended. To work with a real model, quit and run `pith` in your own project.";
-  const { provider, model } = fauxProvider([...SCRIPT, verdict, ...Array.from({ length: 100 }, () => closing)]);
   const { env, mode, sandbox } = options;
-  const scripted = { ...model, id: "scripted-demo", name: "Scripted demo" };
+  const steps = [...SCRIPT];
+  const { provider, model } = fauxProvider((request) => steps.shift() ?? lastWord(request), {
+    model: { id: "scripted-demo", name: "Scripted demo" },
+    delayMs: mode === "tui" ? 60 : 0,
+  });
   return {
-    options: { cwd, home: join(root, "home"), env, mode, sandbox, provider, model: scripted, noContextFiles: true },
+    options: { cwd, home: join(root, "home"), env, mode, sandbox, provider, model, noContextFiles: true },
     task: { message: "Fix the failing test.", files: [] },
   };
 }
 
-function verdict({ messages }: ModelRequest): string {
+function lastWord({ messages }: ModelRequest): string {
   const last = messages.at(-1);
-  if (last?.role !== "toolResult" || last.isError) return "The scripted demo could not fix it: see the error above.";
+  if (last?.role !== "toolResult") return "The script has ended. For a real model, quit and run `pith` in a project.";
+  if (last.isError) return "The scripted demo could not fix it: see the error above.";
   return "Fixed: `discounted` in **price.sh** now returns the price that is left, and the test passes. (Scripted demo.)";
 }

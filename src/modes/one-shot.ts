@@ -30,7 +30,8 @@ export async function runOnce(app: App, task: Task): Promise<number> {
       report(`${event.errorMessage} Retry ${event.attempt} of ${event.maxAttempts} in ${wait} s.`);
     }
   });
-  await app.send({ type: "prompt", ...task });
+  // An extension may already have started a run.
+  await app.send({ type: "prompt", ...task, streamingBehavior: "followUp" });
   await app.send({ type: "wait_for_idle" });
   if (!halt) return 0;
   report(halt.reason);

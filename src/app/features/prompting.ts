@@ -3,7 +3,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import type { AgentMessage } from "../../agent/types.ts";
 import { userMessage } from "../../model/messages.ts";
-import type { ImageContent } from "../../model/types.ts";
+import type { Content, ImageContent } from "../../model/types.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature, type Input, type SlashCommand } from "../feature.ts";
 
@@ -16,6 +16,8 @@ const Said = Type.Object({
   files: Type.Optional(Type.Array(Type.String())),
   /** Also attach each `@path` of the message that exists. */
   attach: Type.Optional(Type.Boolean()),
+  /** Never take the message for a slash command. */
+  literal: Type.Optional(Type.Boolean()),
   source: Type.Optional(Type.Union([Type.Literal("interactive"), Type.Literal("rpc"), Type.Literal("extension")])),
   streamingBehavior: Type.Optional(Type.Union([Type.Literal("steer"), Type.Literal("followUp")])),
 });
@@ -41,7 +43,7 @@ export function prompting(core: Core) {
   }
 
   async function prompt(said: Said): Promise<Accepted> {
-    const slash = findSlashCommand(core, said.message);
+    const slash = findSlashCommand(core, said);
     if (slash && "run" in slash.command) {
       await slash.command.run(slash.args);
       return { disposition: "handled" };
@@ -61,7 +63,7 @@ export function prompting(core: Core) {
 
   function enqueue(said: Said, queue: "steer" | "followUp"): Promise<Accepted> {
     return inOrder(async () => {
-      const slash = findSlashCommand(core, said.message);
+      const slash = findSlashCommand(core, said);
       if (slash && "run" in slash.command)
         throw new Error(`/${slash.command.name} cannot be queued. Send it as a prompt.`);
       const message = await compose({ ...said, streamingBehavior: queue });
@@ -74,10 +76,9 @@ export function prompting(core: Core) {
   async function compose(said: Said): Promise<AgentMessage | undefined> {
     const input = await passAround(core, said);
     if (!input) return undefined;
-    const slash = findSlashCommand(core, input.text);
+    const slash = findSlashCommand(core, { ...said, message: input.text });
     const text = slash && "expand" in slash.command ? await slash.command.expand(slash.args) : input.text;
-    const wantsMore = input.images.length > 0 || said.files?.length || (said.attach && input.text.includes("@"));
-    const attached = wantsMore ? await (await import("../attachments.ts")).attachments(core, input, said) : [];
+    const attached = await attachedTo(core, input, said);
     if (!text.trim() && attached.length === 0) throw new Error("The message is empty.");
     const message = userMessage([{ type: "text", text }, ...attached]);
     typed.set(message, said);
@@ -135,9 +136,12 @@ export function prompting(core: Core) {
   } satisfies Feature;
 }
 
-function findSlashCommand(core: Core, text: string): { command: SlashCommand; args: string } | undefined {
+function findSlashCommand(
+  core: Core,
+  { message: text, literal }: Said,
+): { command: SlashCommand; args: string } | undefined {
   const [head, name] = /^\/(\S+)/.exec(text) ?? [];
-  const command = head && core.slashCommands().find((known) => known.name === name);
+  const command = head && !literal && core.slashCommands().find((known) => known.name === name);
   return command ? { command, args: text.slice(head.length).trim() } : undefined;
 }
 
@@ -157,4 +161,11 @@ async function passAround(
     input = changed ?? input;
   }
   return input;
+}
+
+async function attachedTo(core: Core, { text, images }: Input, { files = [], attach }: Said): Promise<Content[]> {
+  const mentions = attach && text.includes("@");
+  if (!mentions && files.length === 0 && images.length === 0) return [];
+  const { attachments, mentionedPaths } = await import("../attachments.ts");
+  return attachments(core, mentions ? [...files, ...mentionedPaths(core, text)] : files, images);
 }
