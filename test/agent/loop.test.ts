@@ -122,15 +122,16 @@ describe("the queues", () => {
     const property = fc.asyncProperty(moment, moment, fc.boolean(), async (sendAt, abortAt, steers) => {
       const { agent, events, texts } = scriptedAgent([calls("a"), "one", "two"], { tools: [tool("a")] });
       let seen = 0;
-      agent.subscribe(() => {
+      const unsubscribe = agent.subscribe(() => {
         const now = seen++;
         if (now === abortAt) agent.abort();
         if (now === sendAt) agent[steers ? "steer" : "followUp"]("late");
       });
       const halt = await agent.prompt("go");
+      unsubscribe();
       const waiting = Object.values(agent.clearQueues()).flat().length;
       const delivered = texts("user").filter((text) => text === "late").length;
-      if (events.some((event) => event.steering?.length || event.followUp?.length)) expect(delivered + waiting).toBe(1);
+      expect(delivered + waiting).toBe(seen > sendAt ? 1 : 0);
       if (!halt && events[sendAt]?.type !== "agent_settled") expect(waiting).toBe(0);
     });
     await fc.assert(property, { seed: 1, numRuns: 300 });
