@@ -64,9 +64,16 @@ function exchange(number, resultBytes) {
   ].map((message) => ({ ...message, timestamp: TIME }));
 }
 
+const systemMessage = {
+  role: "system",
+  content: "",
+  sections: { preamble: "You are a coding agent." },
+  timestamp: TIME,
+};
+
 export const SUMMARY = "The summary of all earlier work.";
 
-/** A session file in Pi's format, which pith shares. It is compacted before every `compactEvery`th exchange. */
+/** A session file as Pi writes it. Before every `compactEvery`th exchange, a compaction keeps only the last one. */
 export function sessionFile({ cwd, exchanges, resultBytes = 2000, compactEvery = Infinity, id = crypto.randomUUID() }) {
   const timestamp = new Date(TIME).toISOString();
   const lines = [JSON.stringify({ type: "session", version: 3, id, timestamp, cwd })];
@@ -77,15 +84,13 @@ export function sessionFile({ cwd, exchanges, resultBytes = 2000, compactEvery =
   };
   append("model_change", { provider: "mock", modelId: "m" });
   append("thinking_level_change", { thinkingLevel: "off" });
-  let tail = [];
+  append("message", { message: systemMessage });
   for (let number = 0; number < exchanges; number++) {
     if (number > 0 && number % compactEvery === 0) {
-      // Pi finds the kept messages by id, pith in the entry itself.
-      const firstKeptEntryId = idOf(lines.length - tail.length);
-      append("compaction", { summary: SUMMARY, tokensBefore: 150_000, firstKeptEntryId, retainedTail: tail });
+      const firstKeptEntryId = idOf(lines.length - 4);
+      append("compaction", { summary: SUMMARY, tokensBefore: 150_000, firstKeptEntryId, systemMessage });
     }
-    tail = exchange(number, resultBytes);
-    for (const message of tail) append("message", { message });
+    for (const message of exchange(number, resultBytes)) append("message", { message });
   }
   return `${lines.join("\n")}\n`;
 }

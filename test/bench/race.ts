@@ -1,7 +1,7 @@
 // The race: each scenario does one piece of work, checks that it was done, and returns figures for its rows.
 // A row's `target` is how many times better than the best peer pith must be.
 
-import { closeSync, fsyncSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { markdown, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";
@@ -75,7 +75,9 @@ export async function streamedWrite(player, bytes = 200_000, args = []) {
 function resumeCompacted(player) {
   // 100 MB, with 20 exchanges after the last compaction.
   const path = saveSession(player, { exchanges: 8720, resultBytes: 7400, compactEvery: 50 });
+  const { size } = statSync(path);
   return timeThenWeigh(player, async () => {
+    truncateSync(path, size);
     let sent = "";
     player.server.play((_, body) => {
       sent = body.toString();
