@@ -77,7 +77,7 @@ function keptTail(checkpoint: EntryOf<"compaction">, before: Entry[]): ContextIt
 }
 
 /** Models tie reasoning to everything before it, and reject it once that has changed. */
-function withoutReasoning(item: ContextItem): ContextItem {
+export function withoutReasoning(item: ContextItem): ContextItem {
   if (item.message.role !== "assistant") return item;
   const content = item.message.content.flatMap((block): AssistantMessage["content"] => {
     if (block.type === "thinking") return [];

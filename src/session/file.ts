@@ -18,6 +18,7 @@ export interface OpenFile {
   path: string;
   fd: number;
   size: number;
+  modified: number;
 }
 
 export function withFile<T>(path: string, use: (file: OpenFile) => T): T {
@@ -26,7 +27,7 @@ export function withFile<T>(path: string, use: (file: OpenFile) => T): T {
   try {
     const stats = fstatSync(fd);
     if (!stats.isFile()) throw new Error(`${path} is not a file. A session is a .jsonl file.`);
-    return use({ path, fd, size: stats.size });
+    return use({ path, fd, size: stats.size, modified: stats.mtimeMs });
   } finally {
     closeSync(fd);
   }

@@ -83,7 +83,17 @@ export class Session {
 
   buildContext(): SessionContext {
     const messages = contextItems(this.#recent).map((item) => item.message);
-    return { messages, model: this.#latest("model"), thinkingLevel: this.#latest("thinkingLevel") };
+    const latest = this.#latest.bind(this);
+    // Getters, because behind another program's checkpoint these two may take a long read.
+    return {
+      messages,
+      get model() {
+        return latest("model");
+      },
+      get thinkingLevel() {
+        return latest("thinkingLevel");
+      },
+    };
   }
 
   /** Returns the new entry's id. */

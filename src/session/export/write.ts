@@ -1,0 +1,48 @@
+// Writes an export piece by piece. It replaces an earlier export, and no other file.
+
+import { closeSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { linesFromStart } from "../../io/file-lines.ts";
+import { withFile } from "../file.ts";
+import type { Session } from "../session.ts";
+import { MARK } from "./cards.ts";
+import { htmlExport } from "./html.ts";
+import { markdownExport } from "./markdown.ts";
+
+export type ExportFormat = "html" | "markdown";
+
+const WRITE_LENGTH = 256 * 1024;
+
+/** Returns the absolute path. Without `output`, the file is named after the session and put in `cwd`. */
+export function writeExport(session: Session, format: ExportFormat, cwd: string, output?: string): string {
+  const name = `pith-session-${session.header.id.replace(/\W/g, "").slice(0, 8)}.${format === "html" ? "html" : "md"}`;
+  const wanted = resolve(cwd, output ?? ".");
+  const path = statSync(wanted, { throwIfNoEntry: false })?.isDirectory() ? resolve(wanted, name) : wanted;
+  refuseOtherFile(path);
+  mkdirSync(dirname(path), { recursive: true });
+  const fd = openSync(path, "w", 0o600);
+  try {
+    let pending = "";
+    for (const piece of format === "html" ? htmlExport(session) : markdownExport(session)) {
+      pending += piece;
+      if (pending.length < WRITE_LENGTH) continue;
+      writeFileSync(fd, pending);
+      pending = "";
+    }
+    writeFileSync(fd, pending);
+  } finally {
+    closeSync(fd);
+  }
+  return path;
+}
+
+function refuseOtherFile(path: string): void {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size === 0) return;
+  const isExport = withFile(path, ({ fd, size }) =>
+    linesFromStart(fd, size)
+      .take(1)
+      .some(({ text }) => text.trimEnd().endsWith(MARK)),
+  );
+  if (!isExport) throw new Error(`${path} exists and is not an export, so pith left it as it is. Give another path.`);
+}

@@ -1,0 +1,33 @@
+// Picking up after a crash. Nothing is run again: a call without a result may or may not have had its effect.
+
+import { textResult, toolResultMessage } from "../agent/messages.ts";
+import { toolCallsOf } from "../model/messages.ts";
+import { contextItems } from "./context.ts";
+import { isMove } from "./entries.ts";
+import type { Session } from "./session.ts";
+import { describeCall } from "./tree.ts";
+
+const INTERRUPTED =
+  "Interrupted: pith stopped before this call returned, so its effect is unknown. Check before you run it again.";
+
+/** Gives each open call a result. Returns a sentence about what was interrupted, if anything was. */
+export function settleInterruptedWork(session: Session): string | undefined {
+  const newest = session.recent.at(-1);
+  if (!newest || isMove(newest)) return undefined;
+  const messages = contextItems(session.recent).map((item) => item.message);
+  const at = messages.findLastIndex(({ role }) => role === "assistant" || role === "user");
+  const last = messages[at];
+  if (last?.role === "user") return "The last prompt of this session got no reply.";
+  if (last?.role !== "assistant" || last.stopReason === "error" || last.stopReason === "aborted") return undefined;
+
+  const results = messages.slice(at + 1);
+  if (!results.every((message) => message.role === "toolResult")) return undefined;
+  const calls = toolCallsOf(last);
+  if (calls.length === 0) return undefined;
+  const open = calls.filter((call) => !results.some((result) => result.toolCallId === call.id));
+  if (open.length === 0) return "This session stopped after a tool call, before the model had answered.";
+  for (const { id, name } of open) {
+    session.appendMessage(toolResultMessage({ toolCallId: id, toolName: name }, textResult(INTERRUPTED, true)));
+  }
+  return `This session was interrupted during: ${open.map(describeCall).join("; ")}. The effect is unknown, and nothing was run again.`;
+}
