@@ -65,6 +65,7 @@ export class App {
   async #start(): Promise<void> {
     for (const feature of this.#core.features) await feature.start?.();
     for (const feature of this.#core.features) await feature.ready?.();
+    this.#core.prefix.checkToolNames(this.options.tools ?? []);
   }
 
   async #close(): Promise<void> {

@@ -11,6 +11,8 @@ type Sections = Record<string, string>;
 
 /** The one section of a prompt that a feature replaced for a run. */
 const REPLACED = "replaced";
+/** These come from the command line that began the session, and hold for all of it. */
+const SET_AT_START = ["instructions", "addendum"];
 
 export class Prefix {
   #core: Core;
@@ -29,6 +31,13 @@ export class Prefix {
   tools(): Tool[] {
     const names = this.#core.activeTools;
     return this.#core.allTools().filter((tool) => !names || names.includes(tool.name));
+  }
+
+  /** A mistyped name would silently leave the model without that tool. */
+  checkToolNames(names: string[]): void {
+    const known = this.#core.allTools().map((tool) => tool.name);
+    const unknown = names.find((name) => !known.includes(name));
+    if (unknown) throw new Error(`There is no tool named "${unknown}". Choose from: ${known.join(", ")}.`);
   }
 
   /** The system prompt for the next run. */
@@ -80,7 +89,7 @@ export class Prefix {
   #tellChanges(inForce: Sections): void {
     const fresh = this.#fresh();
     const changes = Object.keys({ ...inForce, ...fresh })
-      .filter((name) => inForce[name] !== fresh[name])
+      .filter((name) => inForce[name] !== fresh[name] && !SET_AT_START.includes(name))
       .map((name) => fresh[name] ?? `The "${name}" part no longer applies.`);
     const told = this.#core.agent.state.messages.findLast(
       (message) => message.role === "custom" && message.customType === "instructions",
