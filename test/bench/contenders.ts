@@ -21,6 +21,7 @@ export function pith(executable) {
   return {
     agent: "pith",
     form: "compiled",
+    executable,
     print: [executable, "--model", "mock/m", "-p"],
     interactive: [executable, "--model", "mock/m"],
     homeFiles: (server) => ({ ".pith/models.json": modelsJson(server) }),

@@ -41,7 +41,8 @@ ${index % 5 === 0 ? `| Name | Cost |\n|---|---|\n| read | ${index} |\n| write | 
 export const markdown = (bytes) => repeatTo(bytes, markdownSection);
 
 export function projectFiles(count = 20) {
-  const file = (_, index) => [`src/part${Math.floor(index / 50)}/module${index}.ts`, sourceCode(1000)];
+  const code = sourceCode(1000);
+  const file = (_, index) => [`src/part${Math.floor(index / 50)}/module${index}.ts`, `// Module ${index}\n${code}`];
   return { "README.md": markdown(1000), ...Object.fromEntries(Array.from({ length: count }, file)) };
 }
 

@@ -39,7 +39,7 @@ function wantsAnotherRun({ runs, spentMs, error }) {
 async function runOnce(result, scenario, size) {
   const { player } = result;
   try {
-    await warmUp(player, scenario.mode);
+    await warmUp(player, scenario.mode ?? "print");
     const startedAt = performance.now();
     result.runs.push(await scenario.run(player, size));
     result.spentMs += performance.now() - startedAt;
@@ -84,8 +84,9 @@ async function playAtSize(scenario, size) {
 async function scale(scenarios) {
   const outcomes = [];
   for (const scenario of scenarios) {
-    const small = await playAtSize(scenario, scenario.size);
-    outcomes.push({ scenario, small, large: await playAtSize(scenario, scenario.size * 10) });
+    const [size] = scenario.size;
+    const small = await playAtSize(scenario, size);
+    outcomes.push({ scenario, small, large: await playAtSize(scenario, size * 10) });
   }
   return scaleTable(outcomes);
 }

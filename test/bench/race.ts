@@ -30,9 +30,9 @@ export function saveSession(player, options) {
   return path;
 }
 
-export async function onePrompt(player, args = []) {
+export async function onePrompt(player) {
   player.server.play(() => ({ text: ANSWER }));
-  const { wall } = await player.print([...args, "Say hello"], ANSWER);
+  const { wall } = await player.print(["Say hello"], ANSWER);
   return { wall, request: player.server.requests[0].bytes / 1000 };
 }
 
@@ -59,13 +59,13 @@ async function hundredTurns(player) {
 }
 
 /** From the first byte of the reply until the next request, which carries the tool's result. */
-export async function streamedWrite(player, bytes = 200_000, args = []) {
-  const content = sourceCode(bytes);
+async function streamedWrite(player) {
+  const content = sourceCode(200_000);
   const path = join(player.project, "written.ts");
   player.server.play((number) =>
     number === 0 ? { call: { name: "write", args: { path: "written.ts", content } } } : { text: ANSWER },
   );
-  await player.print([...args, "Write the file"], ANSWER);
+  await player.print(["Write the file"], ANSWER);
   check(readFileSync(path, "utf8") === content, "the file differs from what the model sent");
   rmSync(path);
   const [first, second] = player.server.requests;
@@ -132,7 +132,7 @@ async function pressKeys(screen) {
   return { echo: median(echoes), keyCpu: (cpuMs() - cpuBefore) / keys.length };
 }
 
-const row = (figure, label, unit, target) => ({ figure, label, unit, target });
+export const row = (figure, label, unit, target) => ({ figure, label, unit, target });
 
 /** `agents` limits a scenario to those that share pith's `write` tool and session format. */
 export const RACE = [
@@ -160,7 +160,7 @@ export const RACE = [
     name: "write",
     mode: "print",
     agents: ["pith", "pi"],
-    run: (player) => streamedWrite(player),
+    run: streamedWrite,
     rows: [row("time", "200 KB `write` call in 16-character deltas", "ms", 3)],
   },
   {

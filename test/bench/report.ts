@@ -52,7 +52,7 @@ export function scaleTable(outcomes) {
     scenario.rows.map(({ figure, label, unit }) => {
       const values = [small, large].map((results) => best(results, "pith", figure));
       const growth = values[1] / values[0];
-      const sizes = `${scenario.size.toLocaleString("en-US")} ${scenario.of}`;
+      const sizes = scenario.size.map((part) => part.toLocaleString("en-US")).join(" ");
       return [label, sizes, ...values.map((value) => cell(value, unit)), growth ? `${growth.toFixed(1)}x` : ""];
     }),
   );
