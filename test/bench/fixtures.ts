@@ -54,7 +54,14 @@ const text = (value) => [{ type: "text", text: value }];
 /** Four messages: a question, a call, its result and an answer that ends in `answer-NUMBER`. */
 function exchange(number, resultBytes) {
   const call = { type: "toolCall", id: `call_${number}`, name: "bash", arguments: { command: `cat part${number}.ts` } };
-  const assistant = { role: "assistant", api: "openai-completions", provider: "mock", model: "m", usage: USAGE };
+  const assistant = {
+    role: "assistant",
+    api: "openai-completions",
+    provider: "mock",
+    model: "m",
+    thinkingLevel: "off",
+    usage: USAGE,
+  };
   const result = { role: "toolResult", toolCallId: call.id, toolName: "bash", isError: false };
   const sections = [1, 2, 3].map((part) => markdownSection(number * 3 + part));
   return [

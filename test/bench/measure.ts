@@ -40,6 +40,7 @@ async function runOnce(result, scenario, size) {
   const { player } = result;
   try {
     await warmUp(player, scenario.mode ?? "print");
+    if (result.runs.length === 0) await scenario.prepare?.(player, size);
     const startedAt = performance.now();
     result.runs.push(await scenario.run(player, size));
     result.spentMs += performance.now() - startedAt;
@@ -75,7 +76,6 @@ async function race(scenarios) {
 
 async function playAtSize(scenario, size) {
   const player = newPlayer(pith(plan.pith));
-  await scenario.prepare?.(player, size);
   const results = await play(scenario, [player], size);
   rmSync(player.folder, { recursive: true });
   return results;

@@ -1,5 +1,6 @@
 // The scripted model. It never parses a request, so that its own cost stays small and alike for every contender.
 
+import { SUMMARY } from "./fixtures.ts";
 import { PROTOCOLS } from "./protocols.ts";
 
 const EVENT_STREAM = { headers: { "content-type": "text/event-stream" } };
@@ -7,8 +8,6 @@ const EVENT_STREAM = { headers: { "content-type": "text/event-stream" } };
 export class ModelServer {
   /** The requests of the agent loop since `play`: `{ bytes, receivedAt, answeredAt }`. */
   requests = [];
-  /** Requests without tools, which ask for a title or a summary. */
-  sideRequests = 0;
   #script = () => ({ text: "Ready." });
   #replies = 0;
   #server = Bun.serve({
@@ -27,19 +26,18 @@ export class ModelServer {
   play(script) {
     this.#script = script;
     this.requests = [];
-    this.sideRequests = 0;
   }
 
   async #answer(request) {
     const body = Buffer.from(await request.arrayBuffer());
     const receivedAt = performance.now();
+    // A request without tools asks for a title or a summary, and is no step of the script.
     const isSide = !body.includes('"tools":[{');
-    const reply = isSide ? { text: "A short summary of the work." } : this.#script(this.requests.length, body);
+    const reply = isSide ? { text: SUMMARY } : this.#script(this.requests.length, body);
     const encode = PROTOCOLS[new URL(request.url).pathname.split("/")[1]];
     const events = encode(reply, `r${this.#replies++}`, Math.ceil(body.length / 4));
     const content = reply.perSecond ? ReadableStream.from(pace(events, reply.perSecond)) : Buffer.from(events.join(""));
-    if (isSide) this.sideRequests++;
-    else this.requests.push({ bytes: body.length, receivedAt, answeredAt: performance.now() });
+    if (!isSide) this.requests.push({ bytes: body.length, receivedAt, answeredAt: performance.now() });
     return new Response(content, EVENT_STREAM);
   }
 }

@@ -72,9 +72,17 @@ async function streamedWrite(player) {
   return { time: second.receivedAt - first.answeredAt };
 }
 
+/** With 20 exchanges after the last compaction. */
+export function saveCompactedSession(player, megabytes) {
+  return saveSession(player, {
+    exchanges: Math.round(megabytes * 1.72) * 50 + 20,
+    resultBytes: 7400,
+    compactEvery: 50,
+  });
+}
+
 function resumeCompacted(player) {
-  // 100 MB, with 20 exchanges after the last compaction.
-  const path = saveSession(player, { exchanges: 8720, resultBytes: 7400, compactEvery: 50 });
+  const path = saveCompactedSession(player, 100);
   const { size } = statSync(path);
   return timeThenWeigh(player, async () => {
     truncateSync(path, size);
@@ -84,8 +92,8 @@ function resumeCompacted(player) {
       return { text: ANSWER };
     });
     const figures = await player.print(["--session", path, "Go on"], ANSWER);
-    const hasContext = [SUMMARY, "answer-8699.", "answer-8719."].every((text) => sent.includes(text));
-    check(hasContext && !sent.includes("answer-8698."), "the request is not the summary and what follows it");
+    const hasContext = [SUMMARY, "answer-8599.", "answer-8619."].every((text) => sent.includes(text));
+    check(hasContext && !sent.includes("answer-8598."), "the request is not the summary and what follows it");
     return figures;
   });
 }

@@ -4,11 +4,11 @@ import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { readLines } from "../../src/io/lines.ts";
 import { writeFiles } from "../support/scratch.ts";
-import { markdown, projectFiles, sentence, sessionFile, sourceCode } from "./fixtures.ts";
+import { markdown, projectFiles, SUMMARY, sentence, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";
 import { settle, withPeakMemory } from "./processes.ts";
 import { PROTOCOLS } from "./protocols.ts";
-import { ANSWER, mean, onePrompt, playShellTurns, row, saveSession, TYPED } from "./race.ts";
+import { ANSWER, mean, onePrompt, playShellTurns, row, saveCompactedSession, saveSession, TYPED } from "./race.ts";
 
 const APIS = Object.keys(PROTOCOLS);
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -71,13 +71,25 @@ async function libraryTurns(player, count) {
 }
 
 async function compact(player, messages) {
-  player.server.play(() => ({ text: "A short summary of the work." }));
+  player.server.play(() => ({ text: SUMMARY }));
   const send = startRpc(player, ["--session", saveSession(player, { exchanges: messages / 4 })]);
   await send({ type: "get_state" });
   const startedAt = performance.now();
   const { data } = await send({ type: "compact" });
-  check(data.summary.includes("A short summary"), "the summary is missing");
+  check(data.summary.includes(SUMMARY), "the summary is missing");
   return { time: performance.now() - startedAt };
+}
+
+/** The race resumes a file that Pi wrote. Here the last checkpoint is pith's own. */
+async function writeOwnCheckpoint(player, megabytes) {
+  player.server.play(() => ({ text: SUMMARY }));
+  await startRpc(player, ["--session", saveCompactedSession(player, megabytes)])({ type: "compact" });
+  await player.stop();
+}
+
+async function resumeOwnCheckpoint(player) {
+  player.server.play((_, body) => ({ text: body.includes(SUMMARY) ? ANSWER : "The summary is missing." }));
+  return await player.print(["--session", join(player.folder, "session.jsonl"), "Go on"], ANSWER);
 }
 
 /** Opens the terminal UI, and times from the last of `keys` until `text` shows. */
@@ -213,6 +225,13 @@ export const SCALE = [
   { name: "rpc", size: [100, "prompts"], run: rpcPrompts, rows: [row("turn", "each prompt over RPC", "ms")] },
   { name: "library", size: [200, "turns"], run: libraryTurns, rows: [row("turn", "each turn of the library", "ms")] },
   { name: "compaction", size: [400, "messages"], run: compact, rows: [row("time", "compact a session", "ms")] },
+  {
+    name: "checkpoint",
+    size: [10, "MB"],
+    prepare: writeOwnCheckpoint,
+    run: resumeOwnCheckpoint,
+    rows: [row("wall", "resume a session that pith compacted", "ms")],
+  },
   { name: "tree", size: [5000, "entries"], run: weighed(openTree), rows: [row("time", "open `/tree`", "ms"), MEMORY] },
   {
     name: "picker",
