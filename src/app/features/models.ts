@@ -1,8 +1,186 @@
-// Chooses the model and the thinking level.
+// Chooses the model and the thinking level, and keeps both in the session.
 
+import { Type } from "@sinclair/typebox";
+import { messageOf } from "../../io/errors.ts";
+import { type Choice, chooseModel, defaultModel, exactModel, isLocalName, nameOf, noModelAdvice } from "../../model/choose.ts";
+import { isThinkingLevel, nearestThinkingLevel, THINKING_LEVELS, thinkingLevelsOf } from "../../model/thinking.ts";
+import type { Model, ThinkingLevel } from "../../model/types.ts";
 import type { Core } from "../core.ts";
-import type { Feature } from "../feature.ts";
+import { command, type Feature, type SlashCommand } from "../feature.ts";
+import { watchWindow } from "./window.ts";
 
-export function models(_core: Core) {
-  return { commands: {} } satisfies Feature;
+type Cycled = { model: Model; thinkingLevel: ThinkingLevel; isScoped: false } | null;
+
+export function models(core: Core) {
+  const { state } = core.agent;
+  /** The level that the user asked for. It outlives a switch to a model that lacks it. */
+  let wanted: ThinkingLevel | undefined;
+  let recordedLevel: ThinkingLevel | undefined;
+  let whyNoModel: string | undefined;
+
+  async function adopt({ model, thinkingLevel }: Choice): Promise<void> {
+    wanted = thinkingLevel ?? wanted;
+    // Asking an unknown model to think could get every request rejected.
+    const usual = model.guessed?.includes("reasoning") ? "off" : (wanted ?? core.settings.defaultThinkingLevel);
+    const level = nearestThinkingLevel(model, thinkingLevel ?? usual ?? "medium");
+    const before = { ...state };
+    state.model = model;
+    state.thinkingLevel = level;
+    if (nameOf(model) !== nameOf(before.model)) await core.emit({ type: "model_changed", model });
+    if (level !== before.thinkingLevel) await core.emit({ type: "thinking_level_changed", level });
+  }
+
+  /** Replies say which model wrote them, but not how hard it thought. */
+  function recordLevel(): void {
+    if (!state.model.reasoning || state.thinkingLevel === recordedLevel) return;
+    recordedLevel = state.thinkingLevel;
+    core.session.append({ type: "thinking_level_change", thinkingLevel: recordedLevel });
+  }
+
+  async function switchTo(choice: Choice): Promise<Model> {
+    const { provider, id } = choice.model;
+    const problem = core.models.problem(provider);
+    if (problem) throw new Error(problem);
+    core.session.append({ type: "model_change", provider, modelId: id });
+    await adopt(choice);
+    recordLevel();
+    return choice.model;
+  }
+
+  async function setLevel(level: ThinkingLevel): Promise<void> {
+    wanted = level;
+    if (core.model) await adopt({ model: core.model, thinkingLevel: level });
+    recordLevel();
+  }
+
+  /** At the start the command line wins. After that, a session's own model does. */
+  async function restore(starting: boolean): Promise<void> {
+    const saved = core.session.buildContext();
+    const given = core.options.model;
+    recordedLevel = saved.thinkingLevel;
+    let choice: Choice | undefined;
+    if (typeof given === "object") choice = { model: given };
+    else if (given && starting) choice = await chooseModel(core.models, given);
+    else choice = await savedOrUsual(saved.model);
+    const asked = starting ? (core.options.thinking ?? choice?.thinkingLevel) : undefined;
+    wanted = asked ?? saved.thinkingLevel ?? wanted;
+    if (choice) await adopt({ model: choice.model, thinkingLevel: asked ?? saved.thinkingLevel ?? choice.thinkingLevel });
+  }
+
+  /** A chosen model that is out of reach is never swapped in silence, and a local one never for one in the cloud. */
+  async function savedOrUsual(saved?: { provider: string; modelId: string }): Promise<Choice | undefined> {
+    try {
+      const resumed = saved && (await resume(core, saved.provider, saved.modelId));
+      const model = resumed ?? core.model;
+      return model ? { model } : await usualChoice(core);
+    } catch (error) {
+      // A broken file is for the user to fix now. Any other problem can wait for a prompt, or for /model.
+      core.models.providerNames();
+      whyNoModel = messageOf(error);
+      if (core.model) core.ui.notify(`${whyNoModel} Going on with ${nameOf(core.model)}.`, "warning");
+    }
+  }
+
+  async function listAvailable(): Promise<Model[]> {
+    core.models.reload();
+    await core.models.discover();
+    return core.models.available();
+  }
+
+  async function cycleModel(): Promise<Cycled> {
+    const all = core.models.available();
+    const model = after(all, (one) => nameOf(one) === nameOf(state.model));
+    if (!model) return null;
+    return { model: await switchTo({ model }), thinkingLevel: state.thinkingLevel, isScoped: false };
+  }
+
+  async function cycleLevel(): Promise<{ level: ThinkingLevel } | null> {
+    const level = after(thinkingLevelsOf(state.model), (one) => one === state.thinkingLevel);
+    if (level) await setLevel(level);
+    return level ? { level } : null;
+  }
+
+  async function pickModel(typed: string): Promise<void> {
+    const names = typed ? [] : (await listAvailable()).map(nameOf);
+    if (!typed && names.length === 0) throw new Error(noModelAdvice(core.models));
+    const pattern = typed || (await core.ui.select("Model", names));
+    if (pattern) core.ui.notify(`Model: ${nameOf(await switchTo(await chooseModel(core.models, pattern)))}`);
+  }
+
+  async function pickLevel(typed: string): Promise<void> {
+    const levels = thinkingLevelsOf(state.model);
+    if (!state.model.reasoning) throw new Error(`${state.model.name} has no thinking levels.`);
+    const level = typed || (await core.ui.select("Thinking level", levels));
+    if (!level) return;
+    if (!isThinkingLevel(level)) throw new Error(`There is no level "${level}". Use one of: ${levels.join(", ")}.`);
+    await setLevel(level);
+    core.ui.notify(`Thinking: ${state.thinkingLevel}`);
+  }
+
+  const slashCommands: SlashCommand[] = [
+    { name: "model", description: "Switch to another model", run: pickModel },
+    { name: "thinking", description: "Set how hard the model thinks", run: pickLevel },
+  ];
+  const window = watchWindow(core);
+
+  return {
+    start: () => restore(true),
+    afterSessionChange: () => restore(false),
+    slashCommands: () => slashCommands,
+    onEvent: window.onEvent,
+    async reload() {
+      core.models.reload();
+      if (!core.model || typeof core.options.model === "object") return;
+      await adopt({ model: core.models.find(core.model.provider, core.model.id) ?? core.model, thinkingLevel: wanted });
+    },
+    async onInput() {
+      // A key or a server may have turned up since the start.
+      if (!core.model) {
+        core.models.reload();
+        await restore(false);
+      }
+      if (!core.model) throw new Error(whyNoModel ?? noModelAdvice(core.models));
+      return undefined;
+    },
+    beforeRun: recordLevel,
+    beforeRequest() {
+      core.models.timeouts = core.settings.retry;
+      return window.beforeRequest();
+    },
+    commands: {
+      get_available_models: command({}, async (): Promise<{ models: Model[] }> => ({ models: await listAvailable() })),
+      set_model: command(
+        { provider: Type.String(), modelId: Type.String() },
+        async ({ provider, modelId }): Promise<Model> => switchTo({ model: await exactModel(core.models, provider, modelId) }),
+      ),
+      cycle_model: command({}, cycleModel),
+      get_available_thinking_levels: command({}, (): { levels: ThinkingLevel[] } => ({ levels: thinkingLevelsOf(state.model) })),
+      set_thinking_level: command(
+        { level: Type.Union(THINKING_LEVELS.map((level) => Type.Literal(level))) },
+        ({ level }): Promise<void> => setLevel(level),
+      ),
+      cycle_thinking_level: command({}, cycleLevel),
+    },
+  } satisfies Feature;
+}
+
+/** The model that a session was using, or undefined with a warning when its provider cannot be used. */
+async function resume(core: Core, provider: string, id: string): Promise<Model | undefined> {
+  if (core.model && nameOf(core.model) === nameOf({ provider, id })) return core.model;
+  const usable = isLocalName(provider) || (core.models.vendor(provider) && !core.models.problem(provider));
+  if (usable) return exactModel(core.models, provider, id);
+  core.ui.notify(`This session used ${nameOf({ provider, id })}, which is not set up here.`, "warning");
+}
+
+async function usualChoice({ models, settings }: Core): Promise<Choice | undefined> {
+  const { defaultProvider: provider, defaultModel: id } = settings;
+  if (id) return chooseModel(models, provider ? nameOf({ provider, id }) : id);
+  const model = await defaultModel(models, provider);
+  return model && { model };
+}
+
+/** The next item, going round. Undefined when there is no other. */
+function after<T>(items: T[], isCurrent: (item: T) => boolean): T | undefined {
+  const next = items[(items.findIndex(isCurrent) + 1) % items.length];
+  return next === undefined || isCurrent(next) ? undefined : next;
 }

@@ -1,0 +1,80 @@
+// Keeps a self-hosted model's window true. Such servers often load a smaller one than the model has, and some then
+// drop what does not fit without a word. Part of the models feature.
+
+import { estimatePromptTokens } from "../../model/budget.ts";
+import { isLocalName, nameOf } from "../../model/choose.ts";
+import { isSelfHosted } from "../../model/http.ts";
+import type { AssistantMessage, Model } from "../../model/types.ts";
+import { convertToLlm } from "../../agent/messages.ts";
+import { LOCAL_PORTS } from "../../model/vendors.ts";
+import type { Core } from "../core.ts";
+import type { AppEvent } from "../events.ts";
+
+/** No server's window is smaller, so a prompt below it never waits for an answer. */
+const ALWAYS_FITS = 2048;
+const MOST_ASKS = 3;
+
+interface WindowWatch {
+  beforeRequest(): Promise<undefined> | undefined;
+  onEvent(event: AppEvent): Promise<void> | undefined;
+}
+
+export function watchWindow(core: Core): WindowWatch {
+  const { state } = core.agent;
+  /** How often each model's server was asked. It may not know until it has loaded the model. */
+  const asks = new WeakMap<Model, number>();
+  const warned = new Set<string>();
+
+  function isWatched({ api, baseUrl }: Model): boolean {
+    return !core.options.provider && api === "openai-completions" && baseUrl !== "" && isSelfHosted(baseUrl);
+  }
+
+  /** Leaves out the replies: templates drop their reasoning, and failed ones are never sent. */
+  function leastSent(): number {
+    const messages = convertToLlm(state.messages);
+    return estimatePromptTokens({ ...state, messages: messages.filter(({ role }) => role !== "assistant") });
+  }
+
+  async function ask(model: Model): Promise<undefined> {
+    asks.set(model, (asks.get(model) ?? 0) + 1);
+    const { measure } = await import("../../model/discovery.ts");
+    const served = await measure(core.models, model);
+    if (!served || state.model !== model) return;
+    asks.set(served, MOST_ASKS);
+    state.model = served;
+    await core.emit({ type: "model_changed", model: served });
+  }
+
+  function review(reply: AssistantMessage): Promise<void> | undefined {
+    const { model } = state;
+    if (reply.failure?.kind === "overflow") return ask(model);
+    const read = reply.usage.totalTokens - reply.usage.output;
+    if (read === 0 || warned.has(nameOf(model))) return;
+    const sent = leastSent();
+    if (sent < ALWAYS_FITS || read > sent / 2) return;
+    warned.add(nameOf(model));
+    const what = `${nameOf(model)} read only ${read} of at least ${sent} tokens, so the server is dropping context.`;
+    core.ui.notify(`${what} Load the model with a larger window, or set its contextWindow in models.json.`, "warning");
+    return ask(model);
+  }
+
+  return {
+    beforeRequest() {
+      const { model } = state;
+      if (!isWatched(model) || !isInDoubt(core, model) || (asks.get(model) ?? 0) >= MOST_ASKS) return;
+      const messages = convertToLlm(state.messages);
+      return estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? ask(model) : undefined;
+    },
+    onEvent(event) {
+      if (event.type !== "message_end" || event.message.role !== "assistant") return;
+      return isWatched(state.model) ? review(event.message) : undefined;
+    },
+  };
+}
+
+/** A window in models.json is believed, unless the server is of a kind that is known to load a smaller one. */
+function isInDoubt(core: Core, { guessed, provider, baseUrl }: Model): boolean {
+  if (guessed?.includes("contextWindow")) return true;
+  const onUsualPort = Object.values(LOCAL_PORTS).flat().includes(Number(new URL(baseUrl).port));
+  return !core.models.servers.has(provider) && (isLocalName(provider) || onUsualPort);
+}

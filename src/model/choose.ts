@@ -1,0 +1,95 @@
+// From what the user typed, or from nothing, to a model. Local servers are asked only when nothing else answers.
+
+import { fuzzyFilter } from "../text/fuzzy.ts";
+import type { Models } from "./models.ts";
+import { isThinkingLevel } from "./thinking.ts";
+import type { Model, ThinkingLevel } from "./types.ts";
+import { LOCAL_PORTS } from "./vendors.ts";
+
+export interface Choice {
+  model: Model;
+  thinkingLevel?: ThinkingLevel;
+}
+
+export function nameOf({ provider, id }: Pick<Model, "provider" | "id">): string {
+  return `${provider}/${id}`;
+}
+
+/** Whether a search for local servers is what gives a provider this name. */
+export function isLocalName(provider: string): boolean {
+  const program = provider.replace(/-\d+$/, "");
+  return program === "local" || Object.hasOwn(LOCAL_PORTS, program);
+}
+
+/** The first model of `provider`, or else of the first provider that can be used. */
+export async function defaultModel(models: Models, provider?: string): Promise<Model | undefined> {
+  if (provider) await reach(models, provider);
+  const first = (): Model | undefined => {
+    const isUsable = (name: string): boolean => !models.problem(name) && models.modelsOf(name).length > 0;
+    return models.modelsOf(provider ?? models.providerNames().find(isUsable) ?? "")[0];
+  };
+  return first() ?? models.discover(provider).then(first);
+}
+
+/** What to tell someone who has no model. */
+export function noModelAdvice(models: Models): string {
+  const servers = [...models.servers].flatMap(([name, { problem }]) => (problem ? `${name} ${problem}.` : []));
+  const own = models.providerNames().filter((name) => !models.requireVendor(name).keyVariables);
+  const problems = [...servers, ...own.flatMap((name) => models.problem(name) ?? [])];
+  const ways = "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
+  return `No model is set up. ${problems.length > 0 ? problems.join(" ") : ways}`;
+}
+
+/** Exactly this model, whether or not the provider lists it. Throws when there is no such provider. */
+export async function exactModel(models: Models, provider: string, id: string): Promise<Model> {
+  await reach(models, provider);
+  const isListed = (one: string): boolean => models.modelsOf(provider).some((model) => model.id === one);
+  return models.find(provider, !isListed(id) && isListed(`${id}:latest`) ? `${id}:latest` : id) as Model;
+}
+
+/** `pattern` is `provider/id`, an id, or some of a name's words in order. Any of them may end in `:level`. */
+export async function chooseModel(models: Models, pattern: string): Promise<Choice> {
+  const colon = pattern.lastIndexOf(":");
+  const level = pattern.slice(colon + 1);
+  if (colon < 0 || !isThinkingLevel(level)) return { model: await match(models, pattern.trim()) };
+  return { model: await match(models, pattern.slice(0, colon).trim()), thinkingLevel: level };
+}
+
+/** The models whose name holds the pattern's words in order. Looser matching would pick `gpt-5.4-nano` for `gpt-4o`. */
+export function matching(candidates: Model[], pattern: string): Model[] {
+  const words = new RegExp(pattern.match(/\p{L}+|\p{N}+/gu)?.join(".*?") ?? "$^", "i");
+  const exact = candidates.filter(({ id }) => id === pattern || id === `${pattern}:latest`);
+  return exact.length > 0 ? exact : candidates.filter((model) => words.test(nameOf(model)) || words.test(model.name));
+}
+
+async function match(models: Models, pattern: string): Promise<Model> {
+  const [, provider = "", id = ""] = /^([^/]+)\/(.+)$/.exec(pattern) ?? [];
+  if (provider && (models.vendor(provider) || isLocalName(provider))) return matchWithin(models, provider, id);
+  const known = matching(models.available(), pattern)[0];
+  if (known) return known;
+  await models.discover();
+  const found = matching(models.available(), pattern)[0] ?? matching(models.all(), pattern)[0];
+  if (found) return found;
+  const near = fuzzyFilter(models.all(), pattern, (model) => model.id).slice(0, 3);
+  const hint = near.length > 0 ? `Did you mean ${near.map(nameOf).join(", ")}?` : "Name any model as provider/id.";
+  throw new Error(`No model matches "${pattern}". ${hint} \`pith --list-models\` shows those that pith knows.`);
+}
+
+async function matchWithin(models: Models, provider: string, id: string): Promise<Model> {
+  const exact = await exactModel(models, provider, id);
+  // OpenRouter's ids begin with a vendor's name.
+  const resold = models.problem(provider) && models.available().find((model) => model.id === nameOf(exact));
+  if (resold) return resold;
+  // `anthropic/opus` is a nickname, but `openai/gpt-6` may be a model that pith has not heard of.
+  const listed = models.modelsOf(provider);
+  const isNickname = /^[a-z]+$/i.test(id) && !listed.some((model) => model.id === exact.id);
+  return (isNickname && listed.find((model) => model.id.split(/[^a-z]+/i).includes(id))) || exact;
+}
+
+async function reach(models: Models, provider: string): Promise<void> {
+  if (isLocalName(provider) && !models.vendor(provider)?.baseUrl) {
+    await models.discover(provider);
+    if (!models.servers.has(provider)) throw new Error(`No ${provider} server answers on this machine. Start it first.`);
+  }
+  models.requireVendor(provider);
+}
