@@ -1,19 +1,17 @@
-// Changes in words: previews, reports and diffs.
+// Changes in words: previews, reports and warnings.
 
-import { isAbsolute, relative } from "node:path";
-import type { Change, FileState } from "./file-state.ts";
+import { relative } from "node:path";
+import type { Change } from "./file-state.ts";
 import type { Reversal } from "./history.ts";
 import type { Journal } from "./journal.ts";
 import type { Project } from "./project.ts";
 import type { Plan } from "./restore.ts";
 
 const MAX_LISTED = 200;
-const MAX_DIFF_BYTES = 2 * 1024 * 1024;
-const DIFF_TIMEOUT_MS = 1000;
 
 /** Relative inside the project. A name with a control character is quoted, so that it cannot pose as other lines. */
 export function shownPath({ root }: Project, path: string): string {
-  const name = isAbsolute(path) && path.startsWith(`${root}/`) ? relative(root, path) : path;
+  const name = path.startsWith(`${root}/`) ? relative(root, path) : path;
   return /\p{Cc}/u.test(name) ? JSON.stringify(name) : name;
 }
 
@@ -26,10 +24,10 @@ export function isAboutFiles({ before, after }: Change): boolean {
   return [before, after].some(({ kind }) => kind !== "folder" && kind !== "none");
 }
 
-export function title({ kind, label, journals }: Reversal): string {
-  const [first] = journals;
-  const name = journals.length === 1 && first?.label === label ? `"${label}"` : label;
-  return `${kind === "undo" ? "Undo" : "Redo"} ${name}`;
+export function title({ kind, label, session, journals }: Reversal, ownSession = session): string {
+  const when = new Date(journals[0]?.time ?? 0).toString().slice(4, 21);
+  const whose = session === ownSession ? "" : ", in another session";
+  return `${kind === "undo" ? "Undo" : "Redo"} "${label}" (${when}${whose})`;
 }
 
 export function preview(project: Project, { journals }: Reversal, plan: Plan): string {
@@ -38,11 +36,16 @@ export function preview(project: Project, { journals }: Reversal, plan: Plan): s
     return `  ${verbs[kindOf(step)]} ${shownPath(project, step.path)}${isAboutFiles(step) ? "" : "/"}`;
   });
   const gaps = new Set(journals.flatMap(({ gap }) => (gap ? [gapWarning(gap)] : [])));
-  const lines = [...(steps.length > 0 ? capped(steps) : ["  No file will change."]), ...leftAlone(project, plan)];
-  return [...lines, ...gaps].join("\n");
+  const lines = steps.length > 0 ? capped(steps) : ["  No file will change."];
+  return [...lines, ...leftAlone(project, plan), ...gaps].join("\n");
 }
 
-export function leftAlone(project: Project, plan: Pick<Plan, "leftAlone">): string[] {
+export function report(project: Project, outcome: Plan): string {
+  const count = outcome.steps.filter(isAboutFiles).length;
+  return [`Restored ${count} ${count === 1 ? "file" : "files"}.`, ...leftAlone(project, outcome)].join("\n");
+}
+
+function leftAlone(project: Project, plan: Plan): string[] {
   const lines = plan.leftAlone.map(({ path, reason }) => `  ${shownPath(project, path)} (${reason})`);
   return lines.length > 0 ? ["Left alone:", ...capped(lines)] : [];
 }
@@ -62,40 +65,6 @@ export function uncoveredWarning(project: Project, { changes = [] }: Journal): s
     : undefined;
 }
 
-export async function unifiedDiff(project: Project, changes: Change[]): Promise<string> {
-  const { createTwoFilesPatch, FILE_HEADERS_ONLY } = await import("diff");
-  const deadline = Date.now() + 5 * DIFF_TIMEOUT_MS;
-  const patches = changes.filter(isAboutFiles).map((change) => {
-    const { before, after } = change;
-    const name = shownPath(project, change.path);
-    const [from, to] = [
-      before.kind === "none" ? "/dev/null" : `a/${name}`,
-      after.kind === "none" ? "/dev/null" : `b/${name}`,
-    ];
-    const [old, now] = [textOf(project, before), textOf(project, after)];
-    const options = {
-      context: 3,
-      headerOptions: FILE_HEADERS_ONLY,
-      timeout: Math.min(DIFF_TIMEOUT_MS, deadline - Date.now()),
-    };
-    const patch =
-      old !== undefined && now !== undefined && createTwoFilesPatch(from, to, old, now, undefined, undefined, options);
-    const modes = "mode" in before && "mode" in after && before.mode !== after.mode;
-    const modeLine = modes ? `${name}: mode ${before.mode.toString(8)} became ${after.mode.toString(8)}\n` : "";
-    if (modes && old !== undefined && old === now) return modeLine;
-    return modeLine + (patch || `${name}: ${kindOf(change)} (binary, or too large to show)\n`);
-  });
-  return capped(patches).join("");
-}
-
-function textOf({ store }: Project, state: FileState): string | undefined {
-  if (state.kind === "link") return `link to ${state.target}\n`;
-  if (state.kind === "uncopied") return undefined;
-  if (state.kind !== "file") return "";
-  const content = store.get(state.hash);
-  return content && content.length <= MAX_DIFF_BYTES && !content.includes(0) ? content.toString() : undefined;
-}
-
-function capped(lines: string[]): string[] {
+export function capped(lines: string[]): string[] {
   return lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `  and ${lines.length - MAX_LISTED} more`] : lines;
 }

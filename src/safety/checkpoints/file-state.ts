@@ -1,7 +1,8 @@
 // What is at a path, as far as undo can tell and bring back.
 
-import { lstatSync, readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
+import { readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
+import { statsOf } from "../../io/stats.ts";
 import type { Project } from "./project.ts";
 
 export type FileState =
@@ -29,15 +30,6 @@ export function sameState(a: FileState, b: FileState): boolean {
 
 export function isIgnored(state: FileState): boolean {
   return sameState(state, IGNORED);
-}
-
-/** Undefined for whatever cannot be looked at, a path below a file included. */
-export function statsOf(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }
 
 export function stampOf(stats: Stats): string {

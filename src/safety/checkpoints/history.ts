@@ -13,7 +13,7 @@ export interface Reversal extends Origin {
 }
 
 /** The finished journals, oldest first. */
-export async function loadHistory(project: Project): Promise<Journal[]> {
+export async function load(project: Project): Promise<Journal[]> {
   if (!existsSync(project.store.path)) return [];
   await project.store.locked(() => settleAbandoned(project));
   return readJournals(project.store).filter(({ changes }) => changes);
@@ -24,19 +24,15 @@ export function standingRuns(history: Journal[], session?: string): Journal[] {
   return standing(history, "run", session);
 }
 
-export function undoOf(history: Journal[], session?: string): Reversal | undefined {
-  const [run] = standingRuns(history, session);
-  return run && { kind: "undo", session: run.session, label: run.label, journals: [run] };
-}
-
-export function redoOf(history: Journal[], session?: string): Reversal | undefined {
-  const [undo] = standing(history, "undo", session);
-  return undo && { kind: "redo", session: undo.session, label: undo.label, journals: [undo] };
+/** What the next undo or redo reverses. */
+export function next(kind: "undo" | "redo", history: Journal[], session?: string): Reversal | undefined {
+  const [journal] = standing(history, kind === "undo" ? "run" : "undo", session);
+  return journal && { kind, session: journal.session, label: journal.label, journals: [journal] };
 }
 
 /** Reverses all that a session did to files after `time`, on whichever branch. */
 export function returnTo(history: Journal[], session: string, time: number): Reversal {
-  const journals = history.filter((journal) => journal.session === session && journal.time > time);
+  const journals = history.filter((journal) => journal.session === session && journal.time >= time);
   return { kind: "undo", session, label: "the changes after that point", journals };
 }
 

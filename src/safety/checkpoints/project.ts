@@ -19,10 +19,14 @@ export interface Project {
   maxFileBytes: number;
 }
 
+/** One for each folder, so that work in this process waits its turn without polling a lock. */
+const stores = new Map<string, Store>();
+
 export function openProject(place: Pick<Project, "home" | "env"> & { cwd: string }, maxMegabytes: number): Project {
   const { home, env } = place;
   const root = realpathSync(place.cwd);
-  const store = new Store(join(home, "undo", hashOf(root).slice(0, 16)));
+  const path = join(home, "undo", hashOf(root).slice(0, 16));
+  const store = stores.getOrInsertComputed(path, () => new Store(path));
   const maxBytes = maxMegabytes * MEGABYTE;
   return { root, home, env, store, maxBytes, maxFileBytes: Math.min(LARGEST_FILE, maxBytes / 4) };
 }

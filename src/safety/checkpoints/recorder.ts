@@ -4,7 +4,8 @@
 import { utimes } from "node:fs/promises";
 import { dirname } from "node:path";
 import { messageOf } from "../../io/errors.ts";
-import { type Change, capture, type FileState, sameState, statsOf } from "./file-state.ts";
+import { statsOf } from "../../io/stats.ts";
+import { type Change, capture, type FileState, sameState } from "./file-state.ts";
 import { appendLine, type Journal, journalFile, lockJournal, type Origin, startJournal } from "./journal.ts";
 import type { Project } from "./project.ts";
 import { takeSnapshot } from "./scan.ts";
@@ -13,7 +14,6 @@ import { type Snapshot, stateIn } from "./snapshot.ts";
 import { missedCommands, type Span } from "./timing.ts";
 
 export class Recorder {
-  readonly #project: Project;
   readonly #id: Promise<string>;
   readonly #edits = new Map<string, Change>();
   readonly #spans: Span[] = [];
@@ -24,8 +24,12 @@ export class Recorder {
   #running = 0;
   #heartbeat: Timer | undefined;
 
-  constructor(project: Project, origin: Omit<Origin, "kind">) {
-    this.#project = project;
+  /** `signal` gives up the first snapshot. */
+  constructor(
+    readonly project: Project,
+    origin: Omit<Origin, "kind">,
+    private readonly signal?: AbortSignal,
+  ) {
     this.#id = project.store.locked(async () => {
       await settleAbandoned(project);
       const id = startJournal(project.store, { kind: "run", ...origin });
@@ -35,10 +39,10 @@ export class Recorder {
   }
 
   /** Takes the snapshot, once. Gives the reason when it could not be taken. */
-  prepare(signal?: AbortSignal): Promise<string | undefined> {
+  prepare(): Promise<string | undefined> {
     this.#preparing ??= this.#locked(async (id) => {
-      const [snapshot, baseline] = await takeSnapshot(this.#project, signal);
-      appendLine(this.#project.store, id, { baseline });
+      const [snapshot, baseline] = await takeSnapshot(this.project, this.signal);
+      appendLine(this.project.store, id, { baseline });
       this.#baseline = snapshot;
       return undefined;
     }).catch(messageOf);
@@ -47,7 +51,7 @@ export class Recorder {
 
   /** Returns the function to call when the command has ended. */
   async beforeCommand(): Promise<() => void> {
-    const { store } = this.#project;
+    const { store } = this.project;
     const [id, gap] = [await this.#id, await this.prepare()];
     this.#noteUse(id);
     if (gap && this.#spans.length === 0) appendLine(store, id, { gap });
@@ -80,8 +84,8 @@ export class Recorder {
   async finish(): Promise<Journal | undefined> {
     clearInterval(this.#heartbeat);
     return this.#locked(async (id) => {
-      if (this.#running > 0) appendLine(this.#project.store, id, { idle: Date.now() });
-      const journal = await settle(this.#project, id);
+      if (this.#running > 0) appendLine(this.project.store, id, { idle: Date.now() });
+      const journal = await settle(this.project, id);
       this.#release?.();
       return journal;
     });
@@ -91,10 +95,10 @@ export class Recorder {
     return this.#locked((id) => {
       this.#noteUse(id);
       for (const path of paths) {
-        const after = capture(this.#project, path);
+        const after = capture(this.project, path);
         const edit = { path, before: beforeOf(after, path), after };
         this.#edits.set(path, edit);
-        appendLine(this.#project.store, id, { edit });
+        appendLine(this.project.store, id, { edit });
       }
     });
   }
@@ -105,16 +109,16 @@ export class Recorder {
     if (earlier && sameState(earlier.after, now)) return earlier.before;
     if (!this.#baseline || this.#spans.length === 0) return now;
     if (missedCommands(path, this.#spans, this.#baseline.time)) return now;
-    return earlier?.before ?? stateIn(this.#project.store, this.#baseline, path) ?? now;
+    return earlier?.before ?? stateIn(this.project.store, this.#baseline, path) ?? now;
   }
 
   #noteUse(id: string): void {
-    if (!this.#used) appendLine(this.#project.store, id, { time: Date.now() });
+    if (!this.#used) appendLine(this.project.store, id, { time: Date.now() });
     this.#used = true;
   }
 
   async #locked<T>(work: (id: string) => Promise<T> | T): Promise<T> {
     const id = await this.#id;
-    return this.#project.store.locked(() => work(id));
+    return this.project.store.locked(() => work(id));
   }
 }

@@ -1,7 +1,7 @@
 // Plans a reversal against the files as they are now, and carries it out.
 // Whatever it replaces is copied and journalled first, so a restore can be reversed even if it is cut off.
 
-import { chmodSync, mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../io/errors.ts";
 import { replaceFile } from "../../io/replace-file.ts";
@@ -10,10 +10,13 @@ import { netChanges, type Reversal, togglesOf } from "./history.ts";
 import { appendLine, startJournal } from "./journal.ts";
 import type { Project } from "./project.ts";
 
+const NO_FOLDER = "a link or a file stands where its folder was";
+const DAMAGED = "its copy is missing or damaged";
+
 export interface Plan {
   /** From the state now to the state wanted, a folder before what is in it. */
   steps: Change[];
-  leftAlone: { path: string; reason: string; forcible?: boolean }[];
+  leftAlone: { path: string; reason: string }[];
 }
 
 /** `force` also restores files that someone else has changed. */
@@ -32,14 +35,14 @@ export function restore(project: Project, reversal: Reversal, approved: Plan): P
     const failed = new Set<Change>();
     const attempt = (step: Change, action: (project: Project, step: Change) => void): void => {
       try {
-        if (!isDirect(step.path)) throw new Error("a link or a file stands where its folder was");
         action(project, step);
       } catch (error) {
         failed.add(step);
         leftAlone.push({ path: step.path, reason: messageOf(error) });
       }
     };
-    for (const step of steps.toReversed()) if (mustRemove(step)) attempt(step, remove);
+    for (const step of steps) attempt(step, makeWritable);
+    for (const step of steps.toReversed()) if (!failed.has(step) && mustRemove(step)) attempt(step, remove);
     for (const step of steps) if (step.after.kind !== "none" && !failed.has(step)) attempt(step, create);
     // Last, because a folder's own mode may forbid filling it.
     for (const step of steps.toReversed()) if ("mode" in step.after && !failed.has(step)) attempt(step, setMode);
@@ -60,19 +63,25 @@ function plan(project: Project, changes: Change[], force: boolean): Plan {
     const obstacle = obstacleTo(project, step, going);
     const objection = force ? undefined : (doubt ?? (sameState(now, expected) ? undefined : "changed afterwards"));
     if (obstacle) leftAlone.push({ path, reason: obstacle });
-    else if (objection) leftAlone.push({ path, reason: objection, forcible: true });
+    else if (objection) leftAlone.push({ path, reason: objection });
     else {
       steps.push(step);
       going.add(path);
     }
   }
-  return { steps: steps.reverse(), leftAlone: leftAlone.reverse() };
+  const reachable = new Map<string, Change>();
+  for (const step of steps.reverse()) {
+    const { path } = step;
+    if (isDirect(path) || reachable.get(dirname(path))?.after.kind === "folder") reachable.set(path, step);
+    else leftAlone.push({ path, reason: NO_FOLDER });
+  }
+  return { steps: [...reachable.values()], leftAlone: leftAlone.reverse() };
 }
 
 function obstacleTo({ store }: Project, step: Change, going: Set<string>): string | undefined {
   const { path, before, after } = step;
   for (const state of [after, before]) if (state.kind === "uncopied") return `no copy: ${state.why}`;
-  if (isDamaged(after) || isDamaged(before)) return "its copy is missing or damaged";
+  if (isDamaged(after) || isDamaged(before)) return DAMAGED;
   if (before.kind !== "folder" || !mustRemove(step)) return undefined;
   return readdirSync(path).every((name) => going.has(join(path, name))) ? undefined : "holds other files";
 
@@ -89,19 +98,24 @@ function mustRemove({ before, after }: Change): boolean {
   return before.kind !== "none" && (before.kind !== after.kind || before.kind === "link");
 }
 
+function makeWritable(_: Project, { path, before }: Change): void {
+  if ("mode" in before && !(before.mode & 0o200)) chmodSync(path, before.mode | 0o200);
+}
+
 function remove(_: Project, { path, before }: Change): void {
   if (before.kind === "folder") rmdirSync(path);
   else unlinkSync(path);
 }
 
 function create({ store }: Project, { path, before, after }: Change): void {
+  if (!isDirect(path)) throw new Error(NO_FOLDER);
   mkdirSync(after.kind === "folder" ? path : dirname(path), { recursive: true });
   if (after.kind === "link") symlinkSync(after.target, path);
   if (after.kind !== "file" || (before.kind === "file" && before.hash === after.hash)) return;
   const content = store.get(after.hash);
-  if (!content) throw new Error("its copy is missing or damaged");
-  if (before.kind === "file") chmodSync(path, before.mode | 0o200);
-  replaceFile(path, content, 0o600);
+  if (!content) throw new Error(DAMAGED);
+  if (before.kind === "file") replaceFile(path, content);
+  else writeFileSync(path, content, { mode: 0o600, flag: "wx" });
 }
 
 function setMode(_: Project, { path, after }: Change): void {

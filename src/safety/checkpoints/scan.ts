@@ -1,14 +1,15 @@
 // Takes a snapshot in two passes: look at every path, then copy what changed since the last snapshot.
 // It pauses often, because it runs while a reply streams in.
 
-import { existsSync, readdirSync, realpathSync, type Stats } from "node:fs";
+import { existsSync, readdirSync, realpathSync, type Stats, writeFileSync } from "node:fs";
 import { readText } from "../../io/config-file.ts";
-import { replaceFile } from "../../io/replace-file.ts";
-import { captureWithStats, IGNORED, stampOf, statsOf } from "./file-state.ts";
-import { IgnoreRules, repositoryOf, trackedDespiteRules } from "./ignore.ts";
+import { IgnoreRules, repositoryOf } from "../../io/ignore.ts";
+import { statsOf } from "../../io/stats.ts";
+import { captureWithStats, IGNORED, stampOf } from "./file-state.ts";
 import type { Project } from "./project.ts";
 import type { Folder, Listing, Snapshot } from "./snapshot.ts";
 import { bytesOnDisk } from "./store.ts";
+import { trackedDespiteRules } from "./tracked.ts";
 
 const MAX_PATHS = 1_000_000;
 const PAUSE_EVERY_MS = 10;
@@ -24,7 +25,8 @@ export async function takeSnapshot(project: Project, signal?: AbortSignal): Prom
   const previous = store.getJson<Snapshot>(readText(store.latestFile) ?? "") ?? { time: 0, folders: {} };
   const snapshot = await new Scan(project, previous, signal).run();
   const hash = store.put(JSON.stringify(snapshot));
-  replaceFile(store.latestFile, hash, 0o600);
+  // Written over, never truncated: ext4 would start a flush. A torn name only costs the next scan its head start.
+  writeFileSync(store.latestFile, hash, { mode: 0o600, flag: existsSync(store.latestFile) ? "r+" : "w" });
   return [snapshot, hash];
 }
 
@@ -63,7 +65,8 @@ class Scan {
     const names = sameNames ? old.names : namesIn(path);
     if (!names) return;
     const rules = inherited.inside(path, names);
-    const matched = sameNames && old.rules === rules.key ? old.matched : matching(path, names, rules);
+    const matched =
+      sameNames && old.rules === rules.key ? old.matched : names.filter((name) => rules.ignores(`${path}/${name}`));
     const ignored = new Set(matched.length > 0 ? await this.#untracked(path, matched) : []);
     const { fingerprint, settled, subfolders } = this.#look(path, names, ignored);
     const folder = { listing: old?.listing ?? "", stamp, names, rules: rules.key, matched, fingerprint };
@@ -153,12 +156,4 @@ function namesIn(folder: string): string[] | undefined {
   } catch {
     return undefined;
   }
-}
-
-function matching(folder: string, names: string[], rules: IgnoreRules): string[] {
-  return names.filter((name) => {
-    const path = `${folder}/${name}`;
-    const [asFile, asFolder] = [rules.ignores(path, false), rules.ignores(path, true)];
-    return asFile === asFolder || !statsOf(path)?.isDirectory() ? asFile : asFolder;
-  });
 }

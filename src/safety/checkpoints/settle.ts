@@ -2,7 +2,8 @@
 // A run that was cut off is settled in the same way, however much later. The caller holds the store's lock.
 
 import { messageOf } from "../../io/errors.ts";
-import { type Change, capture, isIgnored, sameState, statsOf } from "./file-state.ts";
+import { statsOf } from "../../io/stats.ts";
+import { type Change, capture, isIgnored, sameState } from "./file-state.ts";
 import {
   appendLine,
   deleteJournal,

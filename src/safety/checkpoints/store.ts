@@ -1,7 +1,7 @@
 // One project folder's private store: compressed copies named by their SHA-256, and a lock around all that changes them.
 // Nothing is flushed to disk on the way in, so a copy is checked against its name on the way out.
 
-import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../io/config-file.ts";
 import { withLock } from "../../io/lock.ts";
@@ -48,12 +48,10 @@ export class Store {
   put(content: string | Uint8Array): string {
     const hash = hashOf(content);
     const path = join(this.objects, hash);
-    // A power cut can leave an empty file.
-    if (statSync(path, { throwIfNoEntry: false })?.size) return hash;
     const packed = Bun.zstdCompressSync(content, { level: 1 });
-    const incoming = join(this.objects, "incoming");
-    writeFileSync(incoming, packed, { mode: 0o600 });
-    renameSync(incoming, path);
+    // A copy that a crash cut short is written again.
+    if (statSync(path, { throwIfNoEntry: false })?.size === packed.length) return hash;
+    writeFileSync(path, packed, { mode: 0o600 });
     this.#uncounted += bytesOnDisk(packed.length);
     return hash;
   }

@@ -1,7 +1,7 @@
 // Tells a command's change from someone else's by when it happened, which a file's `ctime` gives and nobody can set.
 
 import { dirname } from "node:path";
-import { statsOf } from "./file-state.ts";
+import { statsOf } from "../../io/stats.ts";
 
 /** How far the kernel's clock for files may lag. */
 export const TICK_MS = 10;
@@ -11,9 +11,9 @@ export type Span = [from: number, to: number];
 /** Whether a path that changed after `since` surely did so while no command ran. */
 export function missedCommands(path: string, spans: Span[], since: number): boolean {
   const stats = statsOf(path);
-  const exact = stats !== undefined && !stats.isDirectory() && stats.ctimeMs >= since - TICK_MS;
+  const exact = stats !== undefined && !stats.isDirectory() && stats.ctimeMs >= since;
   // A deletion, or a move with its folder, shows only in the folders above, where later changes hide it.
-  const time = lastChange(path, since - TICK_MS);
+  const time = lastChange(path, since);
   // Some file systems keep whole seconds, and a file server may have another clock.
   if (time % 1000 === 0 || time > Date.now() + TICK_MS) return false;
   return !spans.some(([from, to]) => time >= from - TICK_MS && (!exact || time <= to + 1));

@@ -1,9 +1,9 @@
-// Which paths a snapshot leaves out: those that git would ignore, also in a folder that is no repository.
+// Which paths git would ignore, also in a folder that is no repository. Installed packages are ignored without a rule.
 
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readText } from "../../io/config-file.ts";
-import { statsOf } from "./file-state.ts";
+import { readText } from "./config-file.ts";
+import { statsOf } from "./stats.ts";
 
 interface Rule {
   glob: Bun.Glob;
@@ -30,7 +30,7 @@ export class IgnoreRules {
     const repository = repositoryOf(folder);
     if (!repository || repository === folder) return IgnoreRules.defaults;
     const rules = IgnoreRules.above(parent).inside(parent, [".gitignore", ...(parent === repository ? [".git"] : [])]);
-    return rules.ignores(folder, true) ? IgnoreRules.defaults : rules;
+    return rules.ignores(folder) ? IgnoreRules.defaults : rules;
   }
 
   /** The rules for the entries of `folder`, which are `names`. A nested repository starts afresh. */
@@ -40,10 +40,11 @@ export class IgnoreRules {
     return inherited.withFile(folder, ".gitignore");
   }
 
-  ignores(path: string, isFolder: boolean): boolean {
+  ignores(path: string): boolean {
     const name = path.slice(path.lastIndexOf("/") + 1);
     const last = this.rules.findLast(
-      ({ glob, base, foldersOnly }) => (isFolder || !foldersOnly) && glob.match(base ? path.slice(base.length) : name),
+      ({ glob, base, foldersOnly }) =>
+        glob.match(base ? path.slice(base.length) : name) && (!foldersOnly || statsOf(path)?.isDirectory()),
     );
     return last !== undefined && !last.negated;
   }
@@ -73,25 +74,4 @@ function parseRule(folder: string, line: string): Rule | undefined {
 export function repositoryOf(folder: string): string | undefined {
   if (existsSync(join(folder, ".git"))) return folder;
   return dirname(folder) === folder ? undefined : repositoryOf(dirname(folder));
-}
-
-/**
- * The paths that git tracks although a rule matches them, and the folders that lead to them.
- * This is the only use of git. It reads the index, and is kept from starting any program that the repository names.
- */
-export async function trackedDespiteRules(repository: string, PATH = ""): Promise<Set<string>> {
-  const paths = new Set<string>();
-  const git = Bun.which("git", { PATH });
-  if (!git) return paths;
-  const patterns = ["--exclude-standard", "--exclude=node_modules/", "--exclude=__pycache__/"];
-  const listing = Bun.spawn([git, "-c", "core.fsmonitor=false", "ls-files", "-z", "-c", "-i", ...patterns], {
-    cwd: repository,
-    env: { GIT_ALLOW_PROTOCOL: "" },
-    stderr: "ignore",
-    timeout: 10_000,
-  });
-  for (const name of (await new Response(listing.stdout).text()).split("\0")) {
-    for (let path = join(repository, name); path.length > repository.length; path = dirname(path)) paths.add(path);
-  }
-  return paths;
 }

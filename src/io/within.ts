@@ -1,0 +1,13 @@
+// Waiting with a limit.
+
+/** The work's result, or undefined once `ms` have passed or `signal` aborts. The work itself goes on. */
+export function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+  const { promise: overdue, resolve } = Promise.withResolvers<undefined>();
+  const giveUp = (): void => resolve(undefined);
+  const timer = setTimeout(giveUp, signal?.aborted ? 0 : ms);
+  signal?.addEventListener("abort", giveUp);
+  return Promise.race([work, overdue]).finally(() => {
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", giveUp);
+  });
+}
