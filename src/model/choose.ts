@@ -21,6 +21,16 @@ export function isLocalName(provider: string): boolean {
   return program === "local" || Object.hasOwn(LOCAL_PORTS, program);
 }
 
+/** What the settings name, or else the first model that can be used. */
+export async function usualChoice(
+  models: Models,
+  { defaultProvider: provider, defaultModel: id }: { defaultProvider?: string; defaultModel?: string },
+): Promise<Choice | undefined> {
+  if (id) return chooseModel(models, provider ? nameOf({ provider, id }) : id);
+  const model = await defaultModel(models, provider);
+  return model && { model };
+}
+
 /** The first model of `provider`, or else of the first provider that can be used. */
 export async function defaultModel(models: Models, provider?: string): Promise<Model | undefined> {
   if (provider) await reach(models, provider);
@@ -89,7 +99,8 @@ async function matchWithin(models: Models, provider: string, id: string): Promis
 async function reach(models: Models, provider: string): Promise<void> {
   if (isLocalName(provider) && !models.vendor(provider)?.baseUrl) {
     await models.discover(provider);
-    if (!models.servers.has(provider)) throw new Error(`No ${provider} server answers on this machine. Start it first.`);
+    if (!models.servers.has(provider))
+      throw new Error(`No ${provider} server answers on this machine. Start it first.`);
   }
   models.requireVendor(provider);
 }

@@ -121,7 +121,14 @@ const url: Rule = [
 const SHARED_RULES = { name: text, api: text, baseUrl: url, headers: texts, compat: object, samplingParams: object };
 const PROVIDER_RULES = { ...SHARED_RULES, apiKey: text, authHeader: flag, models: list, modelOverrides: object };
 const LIMIT_RULES = { contextWindow: count, maxTokens: count };
-const MODEL_RULES = { ...SHARED_RULES, ...LIMIT_RULES, id: text, reasoning: flag, input: list, thinkingLevelMap: object };
+const MODEL_RULES = {
+  ...SHARED_RULES,
+  ...LIMIT_RULES,
+  id: text,
+  reasoning: flag,
+  input: list,
+  thinkingLevelMap: object,
+};
 const PRICE_RULES = { input: price, output: price, cacheRead: price, cacheWrite: price, tiers: list };
 const OAUTH_URL_RULES = { authorizationUrl: url, deviceAuthorizationUrl: url, tokenUrl: url, redirectUri: url };
 const OAUTH_RULES = { ...OAUTH_URL_RULES, clientId: text, clientSecret: text, scope: text };

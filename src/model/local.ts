@@ -150,7 +150,10 @@ async function lmStudio(ask: Ask): Promise<Server | undefined> {
 async function compatible(_ask: Ask, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
   const entries = (await list)?.data?.filter(({ id }) => !id.includes("embed"));
   if (!entries?.length) return undefined;
-  const models = entries.map((one) => ({ id: one.id, ...windowOf(one.max_model_len ?? one.meta?.n_ctx, WANTED_WINDOW) }));
+  const models = entries.map((one) => ({
+    id: one.id,
+    ...windowOf(one.max_model_len ?? one.meta?.n_ctx, WANTED_WINDOW),
+  }));
   return { name: entries[0]?.max_model_len ? "vllm" : "local", models };
 }
 

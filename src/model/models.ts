@@ -62,7 +62,12 @@ export class Models {
   vendor(name: string): Vendor | undefined {
     const known = this.#merged.get(name);
     if (known) return known;
-    const layers = [this.#builtIn(name), this.servers.get(name), this.#configured().get(name), this.#registered.get(name)];
+    const layers = [
+      this.#builtIn(name),
+      this.servers.get(name),
+      this.#configured().get(name),
+      this.#registered.get(name),
+    ];
     if (!layers.some(Boolean)) return undefined;
     const vendor = layers.reduce<Vendor>((merged, layer) => (layer ? mergeProviders(merged, layer) : merged), {});
     this.#merged.set(name, vendor);

@@ -38,28 +38,28 @@ export class Reply {
   readonly message: AssistantMessage;
   /** Whether any text, thinking or arguments have come. */
   hasOutput = false;
-  private events: StreamEvent[] = [];
-  private readonly open = new Set<Part>();
-  private openText?: Part<TextContent>;
-  private openThinking?: Part<ThinkingContent>;
+  #events: StreamEvent[] = [];
+  readonly #open = new Set<Part>();
+  #openText?: Part<TextContent>;
+  #openThinking?: Part<ThinkingContent>;
 
   constructor(readonly model: Model) {
     this.message = pendingReply(model);
   }
 
   startText(): Part<TextContent> {
-    return this.start({ type: "text", text: "" });
+    return this.#start({ type: "text", text: "" });
   }
 
   startThinking(): Part<ThinkingContent> {
-    return this.start({ type: "thinking", thinking: "" });
+    return this.#start({ type: "thinking", thinking: "" });
   }
 
   /** A call with no id, or with the id of an earlier one, gets a new id. */
   startCall(id: string | undefined, name: string): Part<ToolCall> {
     this.endProse();
     const taken = this.message.content.some((block) => block.type === "toolCall" && block.id === id);
-    return this.start({
+    return this.#start({
       type: "toolCall",
       id: id && !taken ? id : shortId(String(Math.random())),
       name,
@@ -69,51 +69,51 @@ export class Reply {
 
   /** For protocols without block boundaries: the text that is being written, or a new one. */
   text(): Part<TextContent> {
-    this.end(this.openThinking);
-    if (!this.openText || !this.open.has(this.openText)) this.openText = this.startText();
-    return this.openText;
+    this.end(this.#openThinking);
+    if (!this.#openText || !this.#open.has(this.#openText)) this.#openText = this.startText();
+    return this.#openText;
   }
 
   thinking(): Part<ThinkingContent> {
-    if (!this.openThinking || !this.open.has(this.openThinking)) this.openThinking = this.startThinking();
-    return this.openThinking;
+    if (!this.#openThinking || !this.#open.has(this.#openThinking)) this.#openThinking = this.startThinking();
+    return this.#openThinking;
   }
 
   add(part: Part | undefined, delta: string | undefined): void {
-    if (!part || !delta || !this.open.has(part)) return;
+    if (!part || !delta || !this.#open.has(part)) return;
     this.hasOutput = true;
     const { block, contentIndex } = part;
     if (block.type === "toolCall") {
       part.json += delta;
-      const last = this.events.at(-1);
+      const last = this.#events.at(-1);
       // Nobody watches arguments piece by piece, so those that arrive together leave together.
       if (last?.type === "toolcall_delta" && last.contentIndex === contentIndex) last.delta += delta;
-      else this.events.push({ type: "toolcall_delta", contentIndex, delta });
+      else this.#events.push({ type: "toolcall_delta", contentIndex, delta });
     } else if (block.type === "text") {
       block.text += delta;
-      this.events.push({ type: "text_delta", contentIndex, delta });
+      this.#events.push({ type: "text_delta", contentIndex, delta });
     } else {
       block.thinking += delta;
-      this.events.push({ type: "thinking_delta", contentIndex, delta });
+      this.#events.push({ type: "thinking_delta", contentIndex, delta });
     }
   }
 
   end(part: Part | undefined): void {
-    if (!part || !this.open.delete(part)) return;
+    if (!part || !this.#open.delete(part)) return;
     const { block, contentIndex } = part;
     if (block.type === "toolCall") {
       Object.assign(block, parseArguments(part.json));
-      this.events.push({ type: "toolcall_end", contentIndex, toolCall: block });
+      this.#events.push({ type: "toolcall_end", contentIndex, toolCall: block });
     } else if (block.type === "text") {
-      this.events.push({ type: "text_end", contentIndex, content: block.text });
+      this.#events.push({ type: "text_end", contentIndex, content: block.text });
     } else {
-      this.events.push({ type: "thinking_end", contentIndex, content: block.thinking });
+      this.#events.push({ type: "thinking_end", contentIndex, content: block.thinking });
     }
   }
 
   endProse(): void {
-    this.end(this.openThinking);
-    this.end(this.openText);
+    this.end(this.#openThinking);
+    this.end(this.#openText);
   }
 
   /** Replaces the counts so far, and prices them. */
@@ -135,13 +135,13 @@ export class Reply {
   }
 
   get hasEvents(): boolean {
-    return this.events.length > 0;
+    return this.#events.length > 0;
   }
 
   /** Hands over the events that have gathered, at the sink's pace. */
   async deliver(sink: StreamSink): Promise<void> {
-    const { events } = this;
-    this.events = [];
+    const events = this.#events;
+    this.#events = [];
     for (const event of events) {
       const busy = sink(event, this.message);
       if (busy) await busy;
@@ -150,7 +150,7 @@ export class Reply {
 
   /** The model ended the reply. Whether it wants tools is read from the content: servers often get that wrong. */
   finish(how: "stop" | "length"): void {
-    for (const part of this.open) this.end(part);
+    for (const part of this.#open) this.end(part);
     const hasCalls = this.message.content.some((block) => block.type === "toolCall");
     this.message.stopReason = how === "stop" && hasCalls ? "toolUse" : how;
   }
@@ -163,11 +163,11 @@ export class Reply {
     this.message.stopReason = "aborted";
   }
 
-  private start<Kind extends Block>(block: Kind): Part<Kind> {
+  #start<Kind extends Block>(block: Kind): Part<Kind> {
     const contentIndex = this.message.content.push(block) - 1;
     const part = { block, contentIndex, json: "" };
-    this.open.add(part);
-    this.events.push(
+    this.#open.add(part);
+    this.#events.push(
       block.type === "toolCall"
         ? { type: "toolcall_start", contentIndex, id: block.id, toolName: block.name }
         : { type: block.type === "text" ? "text_start" : "thinking_start", contentIndex },

@@ -40,7 +40,13 @@ export async function requestReply(route: Route, request: ModelRequest, sink: St
   return reply.message;
 }
 
-async function exchange(route: Route, vendor: Vendor, request: ModelRequest, reply: Reply, sink: StreamSink): Promise<void> {
+async function exchange(
+  route: Route,
+  vendor: Vendor,
+  request: ModelRequest,
+  reply: Reply,
+  sink: StreamSink,
+): Promise<void> {
   const { model, signal } = request;
   const protocol = await protocolOf(model);
   const { key, headers } = await authorize(route.credentials, vendor, model, signal);
@@ -51,7 +57,7 @@ async function exchange(route: Route, vendor: Vendor, request: ModelRequest, rep
   await streamReply({ http, protocol, reply, sink, signal, hooks: route.wireHooks, timeouts: route.timeouts });
 }
 
-function protocolOf({ api, provider, baseUrl }: Model): Promise<Protocol> {
+export function protocolOf({ api, provider, baseUrl }: Model): Promise<Protocol> {
   const load = Object.hasOwn(PROTOCOLS, api) && PROTOCOLS[api];
   if (load && baseUrl) return load();
   const known = Object.keys(PROTOCOLS).join(", ");
@@ -65,7 +71,13 @@ export function prepare(request: ModelRequest): WireRequest {
   const tools = request.tools.map(({ name, description, parameters }) => wellFormed({ name, description, parameters }));
   const prompt = { systemPrompt: request.systemPrompt.toWellFormed(), tools, messages };
   const maxTokens = replyLimit(request, estimatePromptTokens(prompt));
-  return { model, ...prompt, maxTokens, thinking: thinkingFor(model, request.thinkingLevel), sessionId: request.sessionId };
+  return {
+    model,
+    ...prompt,
+    maxTokens,
+    thinking: thinkingFor(model, request.thinkingLevel),
+    sessionId: request.sessionId,
+  };
 }
 
 /** The key for the protocol to place, and the user's own headers. Only the provider's own origin gets either. */
@@ -76,7 +88,8 @@ export async function authorize(
   signal?: AbortSignal,
 ): Promise<{ key?: string; headers: Record<string, string | undefined> }> {
   const config = modelConfig(vendor, model.id);
-  if (URL.parse(config.baseUrl ?? vendor.baseUrl ?? "")?.origin !== new URL(model.baseUrl).origin) return { headers: {} };
+  if (URL.parse(config.baseUrl ?? vendor.baseUrl ?? "")?.origin !== new URL(model.baseUrl).origin)
+    return { headers: {} };
   const found = await credentials.key(model.provider, vendor, signal);
   const headers = found?.bearer ? bearer(found.key) : {};
   for (const [name, value] of Object.entries({ ...vendor.headers, ...config.headers })) {

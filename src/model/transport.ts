@@ -125,20 +125,20 @@ function decodeBatch(batch: Framed[], decoder: Decoder, model: Model): boolean {
 
 /** Ends the connection when the user aborts, or when the server has been without output for too long. */
 class Watchdog {
-  private readonly connection = new AbortController();
-  readonly signal = this.connection.signal;
-  readonly hangUp = (): void => this.connection.abort();
-  private readonly limits: Required<Timeouts>;
-  private waitingFor: keyof Timeouts = "firstTokenTimeoutMs";
-  private since = performance.now();
+  readonly #connection = new AbortController();
+  readonly signal = this.#connection.signal;
+  readonly hangUp = (): void => this.#connection.abort();
+  readonly #model: Model;
+  readonly #user?: AbortSignal;
+  readonly #limits: Required<Timeouts>;
+  #waitingFor: keyof Timeouts = "firstTokenTimeoutMs";
+  #since = performance.now();
 
-  constructor(
-    private readonly model: Model,
-    timeouts: Timeouts,
-    private readonly user?: AbortSignal,
-  ) {
+  constructor(model: Model, timeouts: Timeouts, user?: AbortSignal) {
+    this.#model = model;
+    this.#user = user;
     const defaults = isSelfHosted(model.baseUrl) ? SELF_HOSTED_TIMEOUTS : CLOUD_TIMEOUTS;
-    this.limits = {
+    this.#limits = {
       firstTokenTimeoutMs: timeouts.firstTokenTimeoutMs || defaults.firstTokenTimeoutMs,
       stallTimeoutMs: timeouts.stallTimeoutMs || defaults.stallTimeoutMs,
     };
@@ -147,27 +147,27 @@ class Watchdog {
 
   /** Waits on the network. The timer runs only here, so a slow reader never counts against the server. */
   async guard<T>(waiting: Promise<T>): Promise<T> {
-    const limit = this.limits[this.waitingFor];
-    const left = Math.min(this.since + limit - performance.now(), 2 ** 31 - 1);
+    const limit = this.#limits[this.#waitingFor];
+    const left = Math.min(this.#since + limit - performance.now(), 2 ** 31 - 1);
     const timer = setTimeout(this.hangUp, Math.max(left, 0));
-    this.user?.addEventListener("abort", this.hangUp);
-    if (this.user?.aborted || left <= 0) this.hangUp();
+    this.#user?.addEventListener("abort", this.hangUp);
+    if (this.#user?.aborted || left <= 0) this.hangUp();
     try {
       const result = await waiting;
       this.signal.throwIfAborted();
       return result;
     } catch (error) {
       if (error instanceof RequestFailure || error instanceof VendorError) throw error;
-      throw this.signal.aborted ? this.timedOut(limit) : connectionFailure(error, this.model);
+      throw this.signal.aborted ? this.#timedOut(limit) : connectionFailure(error, this.#model);
     } finally {
       clearTimeout(timer);
-      this.user?.removeEventListener("abort", this.hangUp);
+      this.#user?.removeEventListener("abort", this.hangUp);
     }
   }
 
   sawProgress(hasOutput: boolean): void {
-    this.since = performance.now();
-    if (hasOutput) this.waitingFor = "stallTimeoutMs";
+    this.#since = performance.now();
+    if (hasOutput) this.#waitingFor = "stallTimeoutMs";
   }
 
   /** Hanging up at once would cost the next turn a new connection, so the server gets a moment to end its body. */
@@ -175,9 +175,9 @@ class Watchdog {
     setTimeout(this.hangUp, 500).unref();
   }
 
-  private timedOut(limit: number): RequestFailure {
-    const what = this.waitingFor === "stallTimeoutMs" ? "went quiet for" : "gave no answer in";
-    const next = `Try again, or raise retry.${this.waitingFor} in settings.json.`;
-    return new RequestFailure("network", `${this.model.provider} ${what} ${limit / 1000} s. ${next}`);
+  #timedOut(limit: number): RequestFailure {
+    const what = this.#waitingFor === "stallTimeoutMs" ? "went quiet for" : "gave no answer in";
+    const next = `Try again, or raise retry.${this.#waitingFor} in settings.json.`;
+    return new RequestFailure("network", `${this.#model.provider} ${what} ${limit / 1000} s. ${next}`);
   }
 }

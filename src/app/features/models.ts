@@ -2,7 +2,15 @@
 
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../io/errors.ts";
-import { type Choice, chooseModel, defaultModel, exactModel, isLocalName, nameOf, noModelAdvice } from "../../model/choose.ts";
+import {
+  type Choice,
+  chooseModel,
+  exactModel,
+  isLocalName,
+  nameOf,
+  noModelAdvice,
+  usualChoice,
+} from "../../model/choose.ts";
 import { isThinkingLevel, nearestThinkingLevel, THINKING_LEVELS, thinkingLevelsOf } from "../../model/thinking.ts";
 import type { Model, ThinkingLevel } from "../../model/types.ts";
 import type { Core } from "../core.ts";
@@ -64,7 +72,8 @@ export function models(core: Core) {
     else choice = await savedOrUsual(saved.model);
     const asked = starting ? (core.options.thinking ?? choice?.thinkingLevel) : undefined;
     wanted = asked ?? saved.thinkingLevel ?? wanted;
-    if (choice) await adopt({ model: choice.model, thinkingLevel: asked ?? saved.thinkingLevel ?? choice.thinkingLevel });
+    if (choice)
+      await adopt({ model: choice.model, thinkingLevel: asked ?? saved.thinkingLevel ?? choice.thinkingLevel });
   }
 
   /** A chosen model that is out of reach is never swapped in silence, and a local one never for one in the cloud. */
@@ -72,7 +81,7 @@ export function models(core: Core) {
     try {
       const resumed = saved && (await resume(core, saved.provider, saved.modelId));
       const model = resumed ?? core.model;
-      return model ? { model } : await usualChoice(core);
+      return model ? { model } : await usualChoice(core.models, core.settings);
     } catch (error) {
       // A broken file is for the user to fix now. Any other problem can wait for a prompt, or for /model.
       core.models.providerNames();
@@ -151,10 +160,13 @@ export function models(core: Core) {
       get_available_models: command({}, async (): Promise<{ models: Model[] }> => ({ models: await listAvailable() })),
       set_model: command(
         { provider: Type.String(), modelId: Type.String() },
-        async ({ provider, modelId }): Promise<Model> => switchTo({ model: await exactModel(core.models, provider, modelId) }),
+        async ({ provider, modelId }): Promise<Model> =>
+          switchTo({ model: await exactModel(core.models, provider, modelId) }),
       ),
       cycle_model: command({}, cycleModel),
-      get_available_thinking_levels: command({}, (): { levels: ThinkingLevel[] } => ({ levels: thinkingLevelsOf(state.model) })),
+      get_available_thinking_levels: command({}, (): { levels: ThinkingLevel[] } => ({
+        levels: thinkingLevelsOf(state.model),
+      })),
       set_thinking_level: command(
         { level: Type.Union(THINKING_LEVELS.map((level) => Type.Literal(level))) },
         ({ level }): Promise<void> => setLevel(level),
@@ -170,13 +182,6 @@ async function resume(core: Core, provider: string, id: string): Promise<Model |
   const usable = isLocalName(provider) || (core.models.vendor(provider) && !core.models.problem(provider));
   if (usable) return exactModel(core.models, provider, id);
   core.ui.notify(`This session used ${nameOf({ provider, id })}, which is not set up here.`, "warning");
-}
-
-async function usualChoice({ models, settings }: Core): Promise<Choice | undefined> {
-  const { defaultProvider: provider, defaultModel: id } = settings;
-  if (id) return chooseModel(models, provider ? nameOf({ provider, id }) : id);
-  const model = await defaultModel(models, provider);
-  return model && { model };
 }
 
 /** The next item, going round. Undefined when there is no other. */

@@ -1,11 +1,11 @@
 // Keeps a self-hosted model's window true. Such servers often load a smaller one than the model has, and some then
 // drop what does not fit without a word. Part of the models feature.
 
+import { convertToLlm } from "../../agent/messages.ts";
 import { estimatePromptTokens } from "../../model/budget.ts";
 import { isLocalName, nameOf } from "../../model/choose.ts";
 import { isSelfHosted } from "../../model/http.ts";
 import type { AssistantMessage, Model } from "../../model/types.ts";
-import { convertToLlm } from "../../agent/messages.ts";
 import { LOCAL_PORTS } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
 import type { AppEvent } from "../events.ts";
@@ -75,6 +75,8 @@ export function watchWindow(core: Core): WindowWatch {
 /** A window in models.json is believed, unless the server is of a kind that is known to load a smaller one. */
 function isInDoubt(core: Core, { guessed, provider, baseUrl }: Model): boolean {
   if (guessed?.includes("contextWindow")) return true;
-  const onUsualPort = Object.values(LOCAL_PORTS).flat().includes(Number(new URL(baseUrl).port));
+  const onUsualPort = Object.values(LOCAL_PORTS)
+    .flat()
+    .includes(Number(new URL(baseUrl).port));
   return !core.models.servers.has(provider) && (isLocalName(provider) || onUsualPort);
 }

@@ -1,5 +1,6 @@
 // Finds a provider's key: in auth.json, else in its `apiKey`, else in its usual variable. Keeps auth.json.
 
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { readConfig, updateConfig } from "../../io/config-file.ts";
 import { isObject, type JsonObject } from "../../io/json.ts";
@@ -95,7 +96,7 @@ export class Credentials {
 
   /** Undefined removes the provider's credential. */
   async save(name: string, credential: Credential | undefined): Promise<void> {
-    await updateConfig(this.path, (file) => Object.assign(file, { [name]: credential }));
+    await this.#update((file) => Object.assign(file, { [name]: credential }));
     this.reload();
   }
 
@@ -112,7 +113,9 @@ export class Credentials {
       ...written.map((value) => expandVariables(value, this.#env).replace(/^(Bearer|Basic) /, "")),
       ...this.#credentials().flatMap((one) => (one.type === "oauth" ? [one.access, one.refresh] : [])),
     ];
-    return [...new Set(secrets)].filter((secret) => secret !== undefined).filter((one) => one.length >= SHORTEST_SECRET);
+    return [...new Set(secrets)]
+      .filter((secret) => secret !== undefined)
+      .filter((one) => one.length >= SHORTEST_SECRET);
   }
 
   /** Hides each key that has been sent. */
@@ -124,6 +127,13 @@ export class Credentials {
   #file(): JsonObject {
     this.#stored ??= readConfig(this.path);
     return this.#stored;
+  }
+
+  async #update(change: (file: JsonObject) => unknown): Promise<void> {
+    // A file that was made by hand may be readable by others, and a rewrite keeps its mode.
+    if (existsSync(this.path)) chmodSync(this.path, 0o600);
+    await updateConfig(this.path, change);
+    this.#stored = undefined;
   }
 
   #credentials(): Credential[] {
@@ -155,7 +165,7 @@ export class Credentials {
     if (this.#isFresh(known)) return known.access;
     const { renew } = await import("./oauth.ts");
     let access = "";
-    await updateConfig(this.path, async (file) => {
+    await this.#update(async (file) => {
       const stored = credentialIn(file, name);
       const tokens = stored?.type === "oauth" ? stored : undefined;
       const oauth = vendor.oauth && (await this.oauthClient(name, vendor.oauth));
@@ -163,7 +173,6 @@ export class Credentials {
       file[name] = fresh;
       access = fresh.access;
     });
-    this.#stored = undefined;
     return access;
   }
 

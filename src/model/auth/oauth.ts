@@ -57,7 +57,10 @@ export function beginCodeFlow(oauth: OAuthConfig, redirect_uri: string): CodeFlo
 
 export async function beginDeviceFlow(oauth: OAuthConfig): Promise<DeviceFlow> {
   const device = await post(oauth.deviceAuthorizationUrl ?? "", form({ ...client(oauth), scope: oauth.scope }));
-  const grant = { grant_type: "urn:ietf:params:oauth:grant-type:device_code", device_code: field(device, "device_code") };
+  const grant = {
+    grant_type: "urn:ietf:params:oauth:grant-type:device_code",
+    device_code: field(device, "device_code"),
+  };
   const deadline = Date.now() + Number(device.expires_in ?? 900) * 1000;
 
   async function wait(signal: AbortSignal): Promise<Credential> {
@@ -132,5 +135,7 @@ function field(answer: JsonObject, name: string): string {
 }
 
 export function signInRefused(reason: unknown): Error {
-  return new Error(`The sign-in was refused (${plainText(String(reason ?? "no reason given")).slice(0, 200)}). Try again.`);
+  return new Error(
+    `The sign-in was refused (${plainText(String(reason ?? "no reason given")).slice(0, 200)}). Try again.`,
+  );
 }

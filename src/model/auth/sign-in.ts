@@ -14,7 +14,11 @@ export interface Asker {
   notify(message: string): void;
 }
 
-export const METHODS = { browser: "Sign in with a browser", device: "Enter a code on any device", key: "Paste an API key" };
+export const METHODS = {
+  browser: "Sign in with a browser",
+  device: "Enter a code on any device",
+  key: "Paste an API key",
+};
 export type Method = keyof typeof METHODS;
 
 export function methodsOf(models: Models, name: string): Method[] {
@@ -28,7 +32,8 @@ export async function signIn(models: Models, ask: Asker, given?: string, how?: M
   const name = given || (await ask.select("Sign in to which provider?", models.providerNames()));
   if (!name) return undefined;
   const methods = methodsOf(models, name);
-  if (how && !methods.includes(how)) throw new Error(`${name} has no ${how} sign-in. It offers: ${methods.join(", ")}.`);
+  if (how && !methods.includes(how))
+    throw new Error(`${name} has no ${how} sign-in. It offers: ${methods.join(", ")}.`);
   const method = how ?? (await chooseMethod(ask, methods));
   const credential = method && (await obtain(models, ask, name, method));
   if (!credential) return undefined;
@@ -68,7 +73,8 @@ async function askForKey(ask: Asker, name: string): Promise<Credential | undefin
   const key = (await ask.input(`API key for ${name}`, "or $VARIABLE, or !command", { secret: true }))?.trim();
   if (!key) return undefined;
   if (/^[$!]/.test(key)) return { type: "api_key", key };
-  if (/[^!-~]/.test(key)) throw new Error("That is no API key: it holds a space or an unusual character. Copy it again.");
+  if (/[^!-~]/.test(key))
+    throw new Error("That is no API key: it holds a space or an unusual character. Copy it again.");
   return { type: "api_key", key: literal(key) };
 }
 
@@ -82,7 +88,8 @@ async function withBrowser(oauth: OAuthConfig, ask: Asker, env: Env): Promise<Cr
     port: Number(address.port),
     fetch(request: Request): Response {
       const url = new URL(request.url);
-      if (url.pathname !== address.pathname || !isAnswerTo(flow, url)) return new Response("Not found", { status: 404 });
+      if (url.pathname !== address.pathname || !isAnswerTo(flow, url))
+        return new Response("Not found", { status: 404 });
       called.resolve(url.href);
       return new Response("You can close this tab and return to pith.", { headers: { connection: "close" } });
     },

@@ -139,35 +139,38 @@ interface OpenCall {
 
 /** Sorts deltas into calls when ids or indexes are missing, shared, or change midway. */
 class CallAssembler {
-  private readonly calls: OpenCall[] = [];
+  readonly #calls: OpenCall[] = [];
+  readonly #reply: Reply;
 
-  constructor(private readonly reply: Reply) {}
+  constructor(reply: Reply) {
+    this.#reply = reply;
+  }
 
   add(delta: CallDelta): void {
     const name = delta.function?.name ?? "";
     const sent = delta.function?.arguments ?? "";
     const json = typeof sent === "string" ? sent : JSON.stringify(sent);
-    let call = this.candidate(delta, name);
+    let call = this.#candidate(delta, name);
     if (!call || startsAnother(call, delta.id, name, json)) {
       if (!name && !json && !delta.id) return;
-      call = { part: this.reply.startCall(delta.id, name), index: delta.index, id: delta.id };
-      this.calls.push(call);
+      call = { part: this.#reply.startCall(delta.id, name), index: delta.index, id: delta.id };
+      this.#calls.push(call);
     }
     const { block } = call.part;
     block.name ||= name;
     if (delta.extra_content) block.thoughtSignature = delta.extra_content.google?.thought_signature;
-    this.reply.add(call.part, json);
+    this.#reply.add(call.part, json);
   }
 
   areWhole(): boolean {
-    return this.calls.every(({ part }) => isWhole(part.json));
+    return this.#calls.every(({ part }) => isWhole(part.json));
   }
 
-  private candidate({ index, id }: CallDelta, name: string): OpenCall | undefined {
-    const byId = id ? this.calls.findLast((call) => call.id === id && call.index === index) : undefined;
-    const found = byId ?? this.calls.findLast((call) => call.index === index);
+  #candidate({ index, id }: CallDelta, name: string): OpenCall | undefined {
+    const byId = id ? this.#calls.findLast((call) => call.id === id && call.index === index) : undefined;
+    const found = byId ?? this.#calls.findLast((call) => call.index === index);
     // Without a name it can begin a call only if both its index and its id are new.
-    return found ?? (name || (id && index !== undefined) ? undefined : this.calls.at(-1));
+    return found ?? (name || (id && index !== undefined) ? undefined : this.#calls.at(-1));
   }
 }
 
