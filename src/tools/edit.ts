@@ -1,0 +1,45 @@
+// `edit`: replaces spans of a file and leaves every other byte as it is.
+
+import { Type } from "@sinclair/typebox";
+import type { Tool } from "../agent/types.ts";
+import { type ToolContext, textResult } from "./context.ts";
+import { loadText, planEdits } from "./files/change.ts";
+import type { ChangeDetails } from "./files/diff.ts";
+import type { FileLedger } from "./files/ledger.ts";
+
+const parameters = Type.Object({
+  path: Type.String(),
+  edits: Type.Array(Type.Object({ oldText: Type.String(), newText: Type.String() }), { minItems: 1 }),
+});
+
+const LOOSE = " The match was loose: oldText differed in quotes or blanks, and newText was fitted to the file.";
+
+export function editTool({ operations }: ToolContext, ledger: FileLedger): Tool<typeof parameters, ChangeDetails> {
+  return {
+    name: "edit",
+    description:
+      "Replace text in a file. Each oldText must occur exactly once in the file as it is now; keep it short. " +
+      "Put all changes to one file in one call.",
+    parameters,
+    prepareArguments,
+    execute: (id, { path, edits }, signal) =>
+      ledger.inTurn(id, path, async (file) => {
+        const info = await operations.stat(file);
+        if (!info) throw new Error(`${file} does not exist. Use write to create it.`);
+        const { bytes, details, loose } = await planEdits(await loadText(operations, file, info), edits);
+        signal.throwIfAborted();
+        await operations.writeFile(file, bytes);
+        // An edit shows the model nothing of the rest of the file, so it only keeps up to date what was.
+        if (ledger.standing(file, info) === "current") ledger.markSeen(file, await operations.stat(file));
+        const summary = `Edited ${path} at line ${details.firstChangedLine ?? 1} (+${details.added} -${details.removed}).`;
+        return textResult(summary + (loose ? LOOSE : ""), details);
+      }),
+  };
+}
+
+/** Models trained on other agents send one edit beside the path, under those agents' names. */
+function prepareArguments(args: Record<string, unknown>): Record<string, unknown> {
+  const oldText = args.oldText ?? args.old_string ?? args.old_str;
+  const newText = args.newText ?? args.new_string ?? args.new_str;
+  return args.edits == null && oldText != null ? { path: args.path, edits: [{ oldText, newText }] } : args;
+}

@@ -1,0 +1,63 @@
+// The diff that the UI shows for a change to a file.
+
+import type { StructuredPatchHunk } from "diff";
+
+export interface ChangeDetails {
+  /** Unified hunks, each under its `@@` line, with no file header. */
+  diff: string;
+  added: number;
+  removed: number;
+  firstChangedLine?: number;
+}
+
+const CONTEXT_LINES = 3;
+/** Finding the shortest diff takes quadratic time. Past this many changed lines, the span is shown as replaced. */
+const MOST_EDITS = 1000;
+
+export async function describeChange(before: string, after: string): Promise<ChangeDetails> {
+  const [start, tail] = sharedEnds(before, after);
+  const skipped = before.slice(0, start).split("\n").length - 1;
+  const hunks = await hunksOf(before.slice(start, before.length - tail), after.slice(start, after.length - tail));
+  const count = (sign: string): number => hunks.flatMap(({ lines }) => lines.filter((line) => line[0] === sign)).length;
+  const text = hunks.map(
+    ({ oldStart, oldLines, newStart, newLines, lines }) =>
+      `@@ -${oldStart + skipped},${oldLines} +${newStart + skipped},${newLines} @@\n${lines.join("\n")}`,
+  );
+  const [first] = hunks;
+  const firstChangedLine = first && skipped + first.newStart + first.lines.findIndex((line) => line[0] !== " ");
+  return { diff: text.join("\n"), added: count("+"), removed: count("-"), firstChangedLine };
+}
+
+async function hunksOf(before: string, after: string): Promise<StructuredPatchHunk[]> {
+  if (before === after) return [];
+  if (before) {
+    const { structuredPatch } = await import("diff");
+    const patch = structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, maxEditLength: MOST_EDITS });
+    if (patch) return patch.hunks;
+  }
+  const signed = (sign: string, text: string): string[] =>
+    text
+      ? text
+          .replace(/\n$/, "")
+          .split("\n")
+          .map((line) => sign + line)
+      : [];
+  const [removed, added] = [signed("-", before), signed("+", after)];
+  const lines = removed.concat(added);
+  return [{ oldStart: before ? 1 : 0, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
+}
+
+/** The lengths of the whole lines that both texts begin and end with, less the lines needed as context. */
+function sharedEnds(before: string, after: string): [number, number] {
+  const most = Math.min(before.length, after.length);
+  let start = 0;
+  let tail = 0;
+  while (start < most && before.charCodeAt(start) === after.charCodeAt(start)) start++;
+  while (tail < most - start && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
+  let end = before.length - tail;
+  for (let line = 0; line <= CONTEXT_LINES; line++) {
+    start = start > 1 ? before.lastIndexOf("\n", start - 2) + 1 : 0;
+    end = before.indexOf("\n", end) + 1 || before.length;
+  }
+  return [start, before.length - end];
+}

@@ -1,0 +1,59 @@
+# The supervisor: one long-lived shell that starts every command, and ends them all when it ends itself.
+# It reads this text and then its orders from pith, so when pith dies in any way, its input ends and it exits.
+
+pith_groups= # The process groups of the commands, kept up to date by pith.
+pith_kept=   # The groups that the user chose to keep after exit.
+
+# Arguments: id, output pipe, folder, shell, command. The command gets a process group of its own.
+pith_run() {
+  (
+    exec 3>&1 >"$2" 2>&1 </dev/null
+    cd "$3" || { echo "exited $1 1" >&3; exit; }
+    if [ -n "$BASH_VERSION" ]; then
+      set -m
+      "$4" -c "$5" 3>&- &
+    else
+      setsid "$4" -c "$5" 3>&- &
+    fi
+    exec >&3 2>/dev/null
+    echo "started $1 $!"
+    wait $!
+    echo "exited $1 $?"
+  ) &
+}
+
+# Adds the descendants of a process to pith_found. On Linux, orphans are handed to the supervisor, so none is missed.
+pith_find_beneath() {
+  for pith_list in /proc/"$1"/task/*/children; do
+    pith_children=
+    read -r pith_children <"$pith_list"
+    for pith_child in $pith_children; do
+      read -r pith_stat <"/proc/$pith_child/stat" || continue
+      set -- ${pith_stat##*) }
+      case "$1 $pith_kept " in Z* | *" $3 "*) continue ;; esac
+      pith_found="$pith_found $pith_child"
+      pith_find_beneath "$pith_child"
+    done
+  done
+}
+
+# Fails when nothing is left to signal.
+pith_signal_all() {
+  pith_found= pith_status=1
+  pith_find_beneath $$
+  for pith_target in $pith_found $pith_groups; do kill -s "$1" -- "$pith_target" && pith_status=0; done
+  return $pith_status
+}
+
+pith_end_all() {
+  pith_signal_all TERM || return
+  for pith_signal in 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 KILL KILL KILL; do
+    pith_signal_all $pith_signal || return
+    sleep 0.025
+  done
+}
+
+exec 2>/dev/null
+trap pith_end_all EXIT
+trap exit HUP INT TERM
+echo ready

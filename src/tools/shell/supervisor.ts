@@ -1,0 +1,135 @@
+// pith's side of the supervisor (see supervisor.sh). A sandbox confines that one process, and every command inherits it.
+
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readLines } from "../../io/lines.ts";
+import type { CommandRequest, RunningCommand } from "../operations.ts";
+import { KILLED } from "./exit-code.ts";
+import { OutputPipe } from "./output-pipe.ts";
+import { shellQuote } from "./quote.ts";
+import { SupervisedCommand } from "./supervised-command.ts";
+import SCRIPT from "./supervisor.sh" with { type: "text" };
+
+export interface Launch {
+  argv: string[];
+  env: Record<string, string>;
+  /** Sent on standard input ahead of everything else. */
+  input?: string;
+}
+
+export interface SupervisorOptions {
+  env: Record<string, string>;
+  /** The supervisor makes its own folder of pipes in here. */
+  folder: string;
+  /** Wraps the start of the supervisor, to confine it. Commands must be able to write in `pipeFolder`. */
+  launcher?(launch: Launch, pipeFolder: string): Launch;
+}
+
+export class Supervisor {
+  /** Rejects with what the launcher printed, when it could not start. */
+  readonly ready: Promise<void>;
+  readonly commands = new Map<string, SupervisedCommand>();
+  readonly env: Record<string, string>;
+  hasEnded = false;
+  private readonly process: Bun.Subprocess<"pipe", "pipe", "pipe">;
+  private readonly pipeFolder: string;
+  private readonly freePipes: string[] = [];
+  private readonly ended: Promise<void>;
+  private lastId = 0;
+
+  constructor({ env, folder, launcher = (launch) => launch }: SupervisorOptions) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    this.pipeFolder = mkdtempSync(join(folder, `pipes-${process.pid}-`));
+    this.env = env;
+    const bash = findProgram("bash", env);
+    // -p keeps the user's BASH_ENV and exported functions out of the supervisor itself.
+    const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.pipeFolder);
+    // A session of its own: commands get no terminal, and a signal to pith's group does not reach them.
+    this.process = Bun.spawn(launch.argv, {
+      cwd: "/",
+      env: launch.env,
+      stdio: ["pipe", "pipe", "pipe"],
+      detached: true,
+    });
+    this.order((launch.input ?? "") + SCRIPT);
+    const { promise, resolve, reject } = Promise.withResolvers<void>();
+    this.ready = promise;
+    this.ended = this.listen(resolve).then(async () => reject(new Error((await this.process.stderr.text()).trim())));
+    this.freePipes.push(this.makePipe());
+  }
+
+  get pid(): number {
+    return this.process.pid;
+  }
+
+  async run(request: CommandRequest, cwd: string, shell: string): Promise<RunningCommand> {
+    await this.ready;
+    const pipe = new OutputPipe(this.freePipes.pop() ?? this.makePipe(), request.onOutput);
+    const id = String(++this.lastId);
+    const command = new SupervisedCommand(this, id, pipe);
+    this.commands.set(id, command);
+    this.order(`pith_run ${[id, pipe.path, cwd, shell, request.command].map(shellQuote).join(" ")}`);
+    if (this.hasEnded) command.onExit(KILLED);
+    await command.started;
+    return command;
+  }
+
+  /** Nothing of the command is left to watch. Its pipe is used again if no process still holds it. */
+  release(id: string, freePipe?: string): void {
+    if (!this.commands.delete(id)) return;
+    if (freePipe) this.freePipes.push(freePipe);
+    this.announceGroups();
+  }
+
+  announceGroups(): void {
+    const commands = [...this.commands.values()];
+    const groups = (kept: boolean): number[] => commands.flatMap((one) => (one.kept === kept ? [...one.groups] : []));
+    const targets = groups(false).map((group) => -group);
+    this.order(`pith_groups='${targets.join(" ")}' pith_kept='${groups(true).join(" ")}'`);
+  }
+
+  /** Ends every command that was not kept. */
+  async close(): Promise<void> {
+    this.hasEnded = true;
+    void Promise.resolve(this.process.stdin.end()).catch(() => {});
+    await this.ended;
+  }
+
+  private order(line: string): void {
+    if (this.hasEnded) return;
+    const { stdin } = this.process;
+    // A supervisor that has died is noticed by `listen`.
+    void Promise.try(() => Promise.all([stdin.write(`${line}\n`), stdin.flush()])).catch(() => {});
+  }
+
+  private async listen(onReady: () => void): Promise<void> {
+    void this.process.exited.then(() => this.onEnd());
+    for await (const lines of readLines(this.process.stdout)) {
+      for (const line of lines) {
+        const [event, id = "", number] = line.split(" ");
+        if (event === "ready") onReady();
+        if (event === "started") this.commands.get(id)?.onStart(Number(number));
+        if (event === "exited") this.commands.get(id)?.onExit(Number(number));
+      }
+    }
+    await this.process.exited;
+  }
+
+  private onEnd(): void {
+    this.hasEnded = true;
+    for (const command of this.commands.values()) command.onAbandoned();
+    rmSync(this.pipeFolder, { recursive: true, force: true });
+  }
+
+  private makePipe(): string {
+    const path = join(this.pipeFolder, String(++this.lastId));
+    const made = Bun.spawnSync([findProgram("mkfifo", this.env) ?? "mkfifo", "-m", "600", path], { cwd: "/", env: {} });
+    if (!made.success) throw new Error(`Cannot make a pipe for the command's output: ${made.stderr}`);
+    return path;
+  }
+}
+
+/** The system's own copy comes first: PATH may name a folder that commands can write to. */
+export function findProgram(name: string, env: Record<string, string>): string | undefined {
+  return Bun.which(name, { PATH: `/bin:/usr/bin:${env.PATH ?? ""}` }) ?? undefined;
+}
