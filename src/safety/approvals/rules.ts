@@ -1,0 +1,80 @@
+// The user's allow, ask and deny rules: `*`, a tool's name, or a name with a pattern such as `bash(git push*)`.
+
+import { relative } from "node:path";
+import { canonicalPath, expandHome, isWithin } from "../../io/paths.ts";
+import { simpleCommands } from "./commands.ts";
+
+export interface Permissions {
+  allow: string[];
+  ask: string[];
+  deny: string[];
+}
+
+/** What a call is about, as rules and remembered answers see it. */
+export interface Action {
+  /** The tool's name. `edit` counts as `write`, and a command that leaves the sandbox is `unsandboxed`. */
+  name: string;
+  kind: "command" | "path" | "other";
+  /** The command, the canonical path, or the name of an MCP tool. */
+  subject: string;
+}
+
+export interface Folders {
+  project: string;
+  userHome: string;
+}
+
+/** Substitutions and redirections do more than the words that a pattern sees. Joining the two outputs does not. */
+const HIDDEN_WORK = /\$\(|`|[<>](?!&\d)/;
+
+/** The longest rule that fits, which is taken to be the most specific. */
+export function matchingRule(
+  permissions: Permissions,
+  list: keyof Permissions,
+  action: Action,
+  folders: Folders,
+): string | undefined {
+  const names = action.name === "unsandboxed" && list !== "allow" ? [action.name, "bash"] : [action.name];
+  const rules = permissions[list]
+    .toSorted((a, b) => b.length - a.length)
+    .filter((rule) => names.some((name) => isFor(rule, name)));
+  const fitting = (subject: string): string | undefined =>
+    rules.find((rule) => fits(patternOf(rule), { ...action, subject }, folders));
+  if (action.kind !== "command" || rules.length === 0) return fitting(action.subject);
+  const parts = simpleCommands(action.subject);
+  if (list !== "allow") return [action.subject, ...parts].map(fitting).find(Boolean);
+  // To be allowed, a line must be allowed in every part.
+  const whole = rules.find((rule) => [undefined, "*", action.subject].includes(patternOf(rule)));
+  const each = HIDDEN_WORK.test(action.subject) ? [] : parts.map(fitting);
+  return (each.every(Boolean) ? each[0] : undefined) ?? whole;
+}
+
+export function patternOf(rule: string): string | undefined {
+  return rule.match(/\((.*)\)$/s)?.[1];
+}
+
+/** A rule that cannot be read would otherwise guard nothing, in silence. */
+export function isWellFormed(rule: string): boolean {
+  return /^[\w*.:/-]+(\(.+\))?$/s.test(rule);
+}
+
+function isFor(rule: string, name: string): boolean {
+  const [named = ""] = rule.toLowerCase().split("(", 1);
+  return wildcard(named === "edit" ? "write" : named, name.toLowerCase());
+}
+
+function fits(pattern: string | undefined, { kind, subject }: Action, { project, userHome }: Folders): boolean {
+  if (pattern === undefined) return true;
+  if (kind !== "path") return wildcard(pattern, subject) || wildcard(pattern, `${subject} `);
+  const glob = expandHome(pattern, userHome).replace(/^\.\/|(?<=.)\/$/g, "");
+  const isAbsolute = glob.startsWith("/");
+  if (!isAbsolute && !isWithin(subject, project)) return false;
+  // As in .gitignore: a bare name fits at any depth, and a folder covers what it holds.
+  const anchored = isAbsolute ? canonicalPath(glob) : glob.includes("/") ? glob : `**/${glob}`;
+  const path = isAbsolute ? subject : relative(project, subject);
+  return [anchored, `${anchored}/**`].some((one) => new Bun.Glob(one).match(path));
+}
+
+function wildcard(pattern: string, text: string): boolean {
+  return new RegExp(`^${pattern.split("*").map(RegExp.escape).join(".*")}$`, "s").test(text);
+}

@@ -1,0 +1,115 @@
+// The audit record: owner-only JSON lines in PITH_HOME/audit, a file a month, only ever appended to.
+// A call is written before it runs and its outcome afterwards, so a call that pith did not survive is on record too.
+
+import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync } from "node:fs";
+import { join } from "node:path";
+import { linesFromEnd } from "../io/file-lines.ts";
+import { isObject } from "../io/json.ts";
+import { namesIn, type SandboxMode } from "./sandbox/policy.ts";
+
+export interface Decision {
+  decision: "allowed" | "denied";
+  /** `pipeline` stopped the call before policy saw it: bad arguments, an extension, an interruption. */
+  by: "policy" | "rule" | "user" | "remembered" | "headless" | "pipeline";
+  reason?: string;
+}
+
+export interface AuditedCall extends Decision {
+  session: string;
+  cwd: string;
+  tool: string;
+  arguments: Record<string, unknown>;
+  /** What really applied: `off` for a command that was let out. */
+  sandbox: SandboxMode;
+}
+
+export interface Outcome {
+  outcome: "ok" | "error" | "not run";
+  exitCode?: number;
+  durationMs?: number;
+}
+
+export type AuditEntry = { id: string; time: string } & AuditedCall & Partial<Outcome>;
+
+/** File content is in the session. Commands are kept whole. */
+const MOST_TEXT = 2000;
+
+export class AuditLog {
+  private readonly folder: string;
+  private readonly writer = Math.random().toString(36).slice(2, 10);
+  private count = 0;
+  private opened: string | undefined;
+
+  constructor(home: string) {
+    this.folder = join(home, "audit");
+  }
+
+  /** Returns the id for `end`. */
+  begin(call: AuditedCall): string {
+    const id = `${this.writer}-${++this.count}`;
+    this.append("call", id, call);
+    return id;
+  }
+
+  end(id: string, outcome: Outcome): void {
+    this.append("outcome", id, outcome);
+  }
+
+  /** One write a line, so that several processes can share a file. */
+  private append(type: string, id: string, fields: object): void {
+    const time = new Date().toISOString();
+    const file = join(this.folder, `${time.slice(0, 7)}.jsonl`);
+    const line = `${JSON.stringify({ v: 1, type, id, time, ...fields }, shorten)}\n`;
+    const isFirst = this.opened !== file;
+    // After a failed write, start afresh: the folder may be gone, or the last line torn.
+    this.opened = undefined;
+    if (isFirst) mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    appendFileSync(file, isFirst && endsMidLine(file) ? `\n${line}` : line, { mode: 0o600 });
+    this.opened = file;
+  }
+}
+
+/** Each call joined with its outcome, newest first, in memory that does not grow with the record. */
+export function* auditEntries(home: string): Generator<AuditEntry> {
+  const folder = join(home, "audit");
+  const outcomes = new Map<unknown, object>();
+  const names = namesIn(folder).filter((name) => name.endsWith(".jsonl"));
+  for (const name of names.sort().reverse()) {
+    for (const line of linesBackwards(join(folder, name))) {
+      const { type, v: _, ...record } = parseLine(line);
+      if (type === "outcome") outcomes.set(record.id, record);
+      if (type !== "call") continue;
+      yield { ...record, ...outcomes.get(record.id), time: record.time } as AuditEntry;
+      outcomes.delete(record.id);
+    }
+  }
+}
+
+function shorten(key: string, value: unknown): unknown {
+  if (typeof value !== "string" || value.length <= MOST_TEXT || key === "command") return value;
+  return `${value.slice(0, MOST_TEXT)}… (${value.length} characters)`;
+}
+
+function endsMidLine(file: string): boolean {
+  for (const line of linesBackwards(file, "a+")) return line !== "";
+  return false;
+}
+
+function* linesBackwards(path: string, flags = "r"): Generator<string> {
+  const file = openSync(path, flags, 0o600);
+  try {
+    for (const { text } of linesFromEnd(file, fstatSync(file).size)) yield text;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A line that a crash tore is passed over. */
+function parseLine(line: string): Record<string, unknown> {
+  try {
+    const value: unknown = JSON.parse(line.trim());
+    return isObject(value) ? value : {};
+  } catch {
+    return {};
+  }
+}

@@ -1,0 +1,43 @@
+// Known keys are swapped for masks in all that tools return, and a mask is never let back into a file.
+
+const MASK = /\[masked key [0-9a-f]{6}\]/;
+
+/** Replaces each key in every string of a JSON value. What holds no key is returned as it is. */
+export function maskKeys<Value>(value: Value, keys: Iterable<string>): Value {
+  // The longest go first, in case one key holds another.
+  const real = [...keys].filter(looksReal).sort((a, b) => b.length - a.length);
+  if (real.length === 0 || !someText(value, (text) => real.some((key) => text.includes(key)))) return value;
+  const mask = (text: string): string => real.reduce((masked, key) => masked.replaceAll(key, maskFor(key)), text);
+  return JSON.parse(JSON.stringify(value), (_, part) => (typeof part === "string" ? mask(part) : part));
+}
+
+export function holdsMask(value: unknown): boolean {
+  return someText(value, (text) => MASK.test(text));
+}
+
+/** The environment for commands: without the providers' variables, or any other that holds a known key. */
+export function withoutKeys(
+  env: Record<string, string | undefined>,
+  variables: Iterable<string>,
+  keys: Iterable<string>,
+): Record<string, string> {
+  const names = new Set(variables);
+  const real = [...keys].filter(looksReal);
+  const isSafe = (entry: [string, string | undefined]): entry is [string, string] =>
+    entry[1] !== undefined && !names.has(entry[0]) && !real.some((key) => entry[1]?.includes(key));
+  return Object.fromEntries(Object.entries(env).filter(isSafe));
+}
+
+/** Local servers take stand-ins such as `ollama` or `not-needed`, which are also ordinary words. */
+function looksReal(key: string): boolean {
+  return key.length >= 16 || (key.length >= 8 && /\d/.test(key));
+}
+
+function maskFor(key: string): string {
+  return `[masked key ${(Bun.hash.crc32(key) & 0xffffff).toString(16).padStart(6, "0")}]`;
+}
+
+function someText(value: unknown, test: (text: string) => boolean): boolean {
+  if (typeof value === "string") return test(value);
+  return typeof value === "object" && value !== null && Object.values(value).some((part) => someText(part, test));
+}
