@@ -1,0 +1,116 @@
+// Reads `mcp.json`. A mistake is named and costs only the server that it is in.
+
+import { resolve } from "node:path";
+import { readConfig } from "../io/config-file.ts";
+import { messageOf } from "../io/errors.ts";
+import { isObject, type JsonObject } from "../io/json.ts";
+
+type Env = Record<string, string | undefined>;
+type Strings = Record<string, string>;
+
+export interface Program {
+  command: string[];
+  cwd: string;
+  env: Env;
+}
+
+export interface Endpoint {
+  url: string;
+  headers: Strings;
+}
+
+export interface ServerConfig {
+  name: string;
+  description?: string;
+  timeoutMs: number;
+  target: Program | Endpoint;
+}
+
+const DEFAULT_TIMEOUT_SECONDS = 60;
+const MAX_TIMEOUT_SECONDS = 86_400;
+/** What a program needs to run. Keys reach a server only through its `env`. */
+const INHERITED =
+  /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|TMPDIR|TZ|LANG|DISPLAY|(LC|XDG|SSL_CERT)_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
+
+/** An entry of a later file replaces one of the same name. */
+export function readServers(files: string[], cwd: string, env: Env): { servers: ServerConfig[]; problems: string[] } {
+  const servers = new Map<string, ServerConfig>();
+  const problems: string[] = [];
+  const attempt = (place: string, read: () => void): void => {
+    try {
+      read();
+    } catch (error) {
+      problems.push(place + messageOf(error));
+    }
+  };
+  for (const file of files) {
+    attempt("", () => {
+      for (const [name, entry] of entriesOf(file)) {
+        servers.delete(name);
+        attempt(`${file}: skipped the server "${name}": `, () => {
+          if (!isObject(entry)) throw new Error("it must be an object.");
+          if (entry.enabled !== false && entry.disabled !== true) servers.set(name, parseServer(name, entry, cwd, env));
+        });
+      }
+    });
+  }
+  return { servers: [...servers.values()], problems };
+}
+
+function entriesOf(file: string): [string, unknown][] {
+  const { $schema: _, ...config } = readConfig(file);
+  if (isObject(config.mcpServers)) return Object.entries(config.mcpServers);
+  if (Object.keys(config).length === 0) return [];
+  throw new Error(`${file} must have the shape {"mcpServers": {"NAME": {"command": "..."}}}.`);
+}
+
+function parseServer(name: string, entry: JsonObject, cwd: string, env: Env): ServerConfig {
+  const { timeout = DEFAULT_TIMEOUT_SECONDS } = entry;
+  if (typeof timeout !== "number" || timeout <= 0 || timeout > MAX_TIMEOUT_SECONDS) {
+    throw new Error(`"timeout" must be a number of seconds, up to ${MAX_TIMEOUT_SECONDS}.`);
+  }
+  if (entry.type === "sse") throw new Error("the old SSE transport is not supported. Try its URL that ends in /mcp.");
+  if ("command" in entry === "url" in entry) throw new Error('it needs either "command" or "url".');
+  const target = "url" in entry ? parseEndpoint(entry, env) : parseProgram(entry, cwd, env);
+  const description = typeof entry.description === "string" ? entry.description : undefined;
+  return { name, description, timeoutMs: timeout * 1000, target };
+}
+
+function parseProgram({ command, args = [], cwd = ".", env: given }: JsonObject, project: string, env: Env): Program {
+  if (!Array.isArray(args)) throw new Error('"args" must be a list of strings.');
+  const path = (key: string, value: unknown): string =>
+    expand(key, value, env).replace(/^~(?=\/)/, () => env.HOME ?? "~");
+  const inherited = Object.entries(env).filter(([name]) => INHERITED.test(name));
+  return {
+    command: [path("command", command), ...args.map((arg) => path("args", arg))],
+    cwd: resolve(project, path("cwd", cwd)),
+    env: { ...Object.fromEntries(inherited), ...expandAll("env", given, env) },
+  };
+}
+
+function parseEndpoint(entry: JsonObject, env: Env): Endpoint {
+  const url = expand("url", entry.url, env);
+  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? "")) throw new Error('"url" must begin with http:// or https://.');
+  const headers = expandAll("headers", entry.headers, env);
+  // Checked here, because fetch's own complaint would quote the secret.
+  const bad = Object.entries(headers).find(([, value]) => /[^\t\x20-\x7e]/.test(value.trim()));
+  if (bad) throw new Error(`the header "${bad[0]}" holds a character that no header may.`);
+  return { url, headers };
+}
+
+function expandAll(key: string, values: unknown = {}, env: Env): Strings {
+  if (!isObject(values)) throw new Error(`"${key}" must be an object of strings.`);
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [name, expand(`${key}.${name}`, value, env)]),
+  );
+}
+
+/** Fills in `${VAR}` and `${VAR:-default}`. */
+function expand(key: string, value: unknown, env: Env): string {
+  if (typeof value === "object") throw new Error(`"${key}" must be a string.`);
+  return String(value).replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const found = env[name] || (fallback ?? env[name]);
+    if (found === undefined) throw new Error(`"${key}" needs the variable ${name}, which is not set.`);
+    return found;
+  });
+}

@@ -1,0 +1,118 @@
+// The one tool through which the model finds and calls the tools of every server.
+// Its definition depends on `mcp.json` alone, so what servers offer never changes the start of a request.
+
+import { type Static, Type } from "@sinclair/typebox";
+import type { Tool, ToolResult } from "../agent/types.ts";
+import { messageOf } from "../io/errors.ts";
+import type { JsonObject } from "../io/json.ts";
+import { within } from "../io/within.ts";
+import { describeTool, type Offer, offersOf, searchText } from "./catalog.ts";
+import type { ServerConfig } from "./config.ts";
+import { toToolResult } from "./results.ts";
+import { Server } from "./server.ts";
+
+/** How long a search, and /mcp, wait for a slow server before they go on without it. */
+const SEARCH_PATIENCE_MS = 15_000;
+const STATE_PATIENCE_MS = 2000;
+
+const parameters = Type.Object({
+  search: Type.Optional(Type.String({ description: "Keywords, or a tool's name. Gives the matches' input schemas" })),
+  tool: Type.Optional(Type.String({ description: "The server/name to call" })),
+  arguments: Type.Optional(Type.Object({}, { additionalProperties: true, description: "As the tool's schema says" })),
+});
+
+/** How much one result may hold, which changes with the model. */
+export interface OutputLimit {
+  bytes(): number;
+  fit(text: string): string;
+}
+
+export class Gateway {
+  readonly tool: Tool<typeof parameters>;
+  readonly #servers: Server[];
+
+  constructor(
+    configs: ServerConfig[],
+    private readonly output: OutputLimit,
+  ) {
+    this.#servers = configs.map((config) => new Server(config));
+    const names = configs.map(({ name, description }) => (description ? `${name} (${description})` : name));
+    this.tool = {
+      name: "mcp",
+      description: `Find and call tools of these MCP servers: ${names.join(", ")}. Search first; no arguments lists all.`,
+      parameters,
+      execute: (_id, args, signal, onUpdate) => this.#execute(args, signal, onUpdate),
+    };
+  }
+
+  /** Lists the servers' tools afresh. Returns a sentence for each server that failed. */
+  async refresh(servers = this.#servers, signal?: AbortSignal): Promise<string[]> {
+    const outcomes = servers.map((server) =>
+      server.listTools(signal).then(
+        () => [],
+        (error) => [blame(server, error)],
+      ),
+    );
+    return (await Promise.all(outcomes)).flat();
+  }
+
+  /** Every server's state or, given a name, that server's tools too. */
+  async describe(name: string): Promise<string> {
+    const servers = this.#servers.filter(({ config }) => !name || config.name === name);
+    if (servers.length === 0) throw new Error(`No MCP server is named "${name}". /mcp lists them.`);
+    await within(STATE_PATIENCE_MS, this.refresh(servers));
+    const lines = servers.flatMap((server) => [
+      `${server.config.name}: ${server.state}`,
+      ...server.rejected.map((tool) => `  ${tool} is left out: its x-mcp-header annotations are invalid`),
+      ...(name ? offersOf([server]).map((offer) => `  ${describeTool(offer, "brief")}`) : []),
+    ]);
+    return lines.join("\n");
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#servers.map((server) => server.close()));
+  }
+
+  async #execute(
+    args: Static<typeof parameters>,
+    signal: AbortSignal,
+    onUpdate: (partial: ToolResult) => void,
+  ): Promise<ToolResult> {
+    if (!args.tool) {
+      await within(SEARCH_PATIENCE_MS, this.refresh(this.#servers, signal), signal);
+      return {
+        content: [
+          { type: "text", text: this.output.fit(searchText(this.#servers, args.search ?? "", this.output.bytes())) },
+        ],
+      };
+    }
+    const offer = await this.#find(args.tool, signal);
+    const onProgress = ({ progress, total, message }: JsonObject): void => {
+      onUpdate({
+        content: [{ type: "text", text: `${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim() }],
+      });
+    };
+    const result = await offer.server.call(offer.tool, args.arguments ?? {}, { signal, onProgress }).catch((error) => {
+      return { content: [{ type: "text", text: blame(offer.server, error) }], isError: true };
+    });
+    return toToolResult(result, this.output.fit);
+  }
+
+  /** A name without its server will do when only one server has it. */
+  async #find(wanted: string, signal: AbortSignal): Promise<Offer> {
+    const named = this.#servers.filter(({ config }) => wanted.startsWith(`${config.name}/`));
+    const servers = named.length > 0 ? named : this.#servers;
+    const matches = (): Offer[] => offersOf(servers).filter(({ id, tool }) => id === wanted || tool.name === wanted);
+    const stale = matches().length === 0 ? servers : servers.filter(({ tools }) => !tools);
+    const failures = await this.refresh(stale, signal);
+    const [offer, ...others] = matches();
+    if (offer && others.length === 0) return offer;
+    if (offer) throw new Error(`Name one of: ${[offer, ...others].map(({ id }) => id).join(", ")}.`);
+    if (failures.length === servers.length) throw new Error(failures.join("\n"));
+    throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));
+  }
+}
+
+function blame({ config }: Server, error: unknown): string {
+  return `MCP server "${config.name}": ${messageOf(error)}`;
+}

@@ -1,0 +1,32 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { readServers } from "../../src/mcp/config.ts";
+import { Gateway } from "../../src/mcp/gateway.ts";
+import { afterTest, scratch } from "../support/scratch.ts";
+
+/** An `mcp.json` entry for the scripted server, and what that has logged. */
+export function fake(options = {}) {
+  const log = join(scratch(), "log");
+  const entry = {
+    command: process.execPath,
+    args: [join(import.meta.dir, "fake-server.ts"), JSON.stringify({ ...options, log })],
+  };
+  const seen = () => (existsSync(log) ? Bun.JSONL.parse(readFileSync(log, "utf8")) : []);
+  return { entry, seen, pids: () => seen().flatMap(({ pid }) => pid ?? []) };
+}
+
+export function connect(mcpServers, env = {}) {
+  const folder = scratch({ "mcp.json": { mcpServers } });
+  const { servers, problems } = readServers([join(folder, "mcp.json")], folder, { PATH: process.env.PATH, ...env });
+  if (problems.length > 0) throw new Error(problems.join("\n"));
+  const gateway = new Gateway(servers, { bytes: () => 50_000, fit: (text) => text });
+  afterTest(() => gateway.close());
+  const use = (args, signal = new AbortController().signal, onUpdate = () => {}) =>
+    gateway.tool.execute("id", args, signal, onUpdate);
+  const say = (...args) =>
+    use(...args).then(
+      ({ content }) => content[0].text,
+      ({ message }) => message,
+    );
+  return { gateway, use, say };
+}
