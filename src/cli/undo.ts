@@ -1,5 +1,49 @@
-import type { Place } from "../app/options.ts";
+// `pith undo`: takes back the last run in this folder, from whichever session.
 
-export async function undo(_args: string[], _place: Place): Promise<number> {
-  throw new Error("Not built yet.");
+import { join } from "node:path";
+import type { Place } from "../app/options.ts";
+import { isTerminal, writeOut } from "../io/stdio.ts";
+import { mergeSettings, readSettings } from "../resources/settings-file.ts";
+import { preview, report, title } from "../safety/checkpoints/describe.ts";
+import * as history from "../safety/checkpoints/history.ts";
+import { openProject } from "../safety/checkpoints/project.ts";
+import { planRestore, restore } from "../safety/checkpoints/restore.ts";
+import { plainText } from "../text/plain.ts";
+import { UsageError } from "./arguments.ts";
+
+const FLAGS = ["--yes", "-y", "--force", "--redo"];
+const USAGE = `Usage: pith undo [--yes] [--force] [--redo]
+
+Shows what the last run in this folder changed, and restores it.
+
+  -y, --yes   do not ask
+  --force     also restore files that were changed afterwards
+  --redo      reverse the last undo`;
+
+export async function undo(args: string[], place: Place): Promise<number> {
+  if (args.includes("--help") || args.includes("-h")) return say(USAGE);
+  const unknown = args.find((arg) => !FLAGS.includes(arg));
+  if (unknown !== undefined) throw new UsageError(`pith undo does not take "${unknown}".\n${USAGE}`);
+
+  const quietly = (): void => {};
+  const settings = mergeSettings(readSettings(join(place.home, "settings.json"), quietly), undefined, quietly);
+  const project = openProject(place, settings.undo.maxMegabytes);
+  const kind = args.includes("--redo") ? "redo" : "undo";
+  const reversal = history.next(kind, await history.load(project));
+  if (!reversal) return say(`Nothing to ${kind} in ${project.root}.`);
+
+  const plan = await planRestore(project, reversal, args.includes("--force"));
+  say(`${title(reversal)}\n${preview(project, reversal, plan)}`);
+  if (!args.includes("--yes") && !args.includes("-y")) {
+    if (!(await isTerminal(0))) throw new Error("Nothing was changed. Add --yes to go ahead.");
+    if (!confirm("Go ahead?")) return say("Nothing was changed.", 1);
+  }
+  const outcome = await restore(project, reversal, plan);
+  const failures = outcome.leftAlone.slice(plan.leftAlone.length);
+  return say(report(project, { ...outcome, leftAlone: failures }), failures.length > 0 ? 1 : 0);
+}
+
+function say(text: string, exitCode = 0): number {
+  writeOut(`${plainText(text)}\n`);
+  return exitCode;
 }

@@ -1,0 +1,118 @@
+// Records each run for undo. Trouble here is said at once, and never stops the run.
+
+import { messageOf } from "../../io/errors.ts";
+import type { ToolCall } from "../../model/types.ts";
+import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "../../safety/checkpoints/describe.ts";
+import { netChanges } from "../../safety/checkpoints/history.ts";
+import { openProject } from "../../safety/checkpoints/project.ts";
+import { prune } from "../../safety/checkpoints/prune.ts";
+import { Recorder } from "../../safety/checkpoints/recorder.ts";
+import { resolveToolPath } from "../../tools/paths.ts";
+import type { Core } from "../core.ts";
+
+const LABEL_LENGTH = 60;
+const SAY_SLOW_AFTER_MS = 500;
+/** An `&` that is no part of `&&` or a redirection. */
+const BACKGROUND = /(?<![&<>|])&(?![&>])/;
+
+export class Recording {
+  readonly #closing = new AbortController();
+  readonly #endings = new Map<string, () => unknown>();
+  readonly #said = new Set<string>();
+  #shownStatus: string | undefined;
+  #recorder: Recorder | undefined;
+  #used = false;
+  #tidying: Promise<unknown> | undefined;
+
+  constructor(private readonly core: Core) {}
+
+  prepare(prompt: string): void {
+    Promise.try(() => this.#recorderFor(prompt).prepare()).catch(() => {});
+  }
+
+  async beforeCall(prompt: string, call: ToolCall, signal: AbortSignal): Promise<void> {
+    const { promise: interrupted, resolve } = Promise.withResolvers<unknown>();
+    const slow = setTimeout(() => this.#status("Saving files for undo"), SAY_SLOW_AFTER_MS);
+    signal.addEventListener("abort", resolve);
+    await Promise.race([this.#guarded(() => this.#begin(this.#recorderFor(prompt), call, signal)), interrupted]);
+    signal.removeEventListener("abort", resolve);
+    clearTimeout(slow);
+    this.#status(undefined);
+  }
+
+  async afterCall(id: string): Promise<void> {
+    const ending = this.#endings.get(id);
+    this.#endings.delete(id);
+    if (ending) await this.#guarded(ending);
+  }
+
+  async endRun(): Promise<void> {
+    const [recorder, used] = [this.#recorder, this.#used];
+    this.#recorder = undefined;
+    this.#used = false;
+    if (!recorder) return;
+    const finished = used ? this.#guarded(() => this.#report(recorder)) : recorder.finish().catch(() => {});
+    this.#tidying = finished.then(() => prune(recorder.project)).catch(() => {});
+    // A run that changed nothing does not wait for a snapshot that is still being taken.
+    if (used) await finished;
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#tidying;
+  }
+
+  #recorderFor(prompt: string): Recorder {
+    const { options, settings, session } = this.core;
+    const line = prompt.slice(0, 1000).replace(/\s+/g, " ").trim();
+    const label = line.length > LABEL_LENGTH ? `${line.slice(0, LABEL_LENGTH).toWellFormed()}…` : line;
+    this.#recorder ??= new Recorder(
+      openProject(options, settings.undo.maxMegabytes),
+      { session: session.header.id, label },
+      this.#closing.signal,
+    );
+    return this.#recorder;
+  }
+
+  async #begin(recorder: Recorder, { id, name, arguments: args }: ToolCall, signal: AbortSignal): Promise<void> {
+    if ((name === "edit" || name === "write") && typeof args.path === "string") {
+      const { cwd, env } = this.core.options;
+      this.#used = true;
+      this.#endings.set(id, await recorder.beforeEdit(resolveToolPath(args.path, cwd, env.HOME ?? cwd)));
+      return;
+    }
+    const gap = await recorder.prepare();
+    if (signal.aborted) return;
+    if (gap) this.#warnOnce(gapWarning(gap));
+    this.#used = true;
+    const ending = await recorder.beforeCommand();
+    // A job in the background may change files for as long as the run lasts.
+    if (args.background !== true && !BACKGROUND.test(String(args.command))) this.#endings.set(id, ending);
+  }
+
+  async #report(recorder: Recorder): Promise<void> {
+    const { project } = recorder;
+    const journal = await recorder.finish();
+    if (!journal) return;
+    const changes = netChanges([journal]).filter((change) => isAboutFiles(change) && !change.doubt);
+    const files = changes.map((change) => ({ path: shownPath(project, change.path), change: kindOf(change) }));
+    if (files.length > 0) await this.core.emit({ type: "files_changed", files });
+    if (journal.gap) this.#warnOnce(gapWarning(journal.gap));
+    const uncovered = uncoveredWarning(project, journal);
+    if (uncovered) this.core.ui.notify(uncovered, "warning");
+  }
+
+  async #guarded(work: () => unknown): Promise<void> {
+    await Promise.try(work).catch((error) => this.#warnOnce(`Undo cannot cover this run: ${messageOf(error)}`));
+  }
+
+  #warnOnce(message: string): void {
+    if (!this.#said.has(message)) this.core.ui.notify(message, "warning");
+    this.#said.add(message);
+  }
+
+  #status(statusText: string | undefined): void {
+    if (statusText !== this.#shownStatus) this.core.ui.show({ method: "setStatus", statusKey: "undo", statusText });
+    this.#shownStatus = statusText;
+  }
+}

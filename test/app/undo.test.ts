@@ -1,0 +1,171 @@
+// Undo through the compiled binary.
+
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { GIT_INIT, later, picture, sh } from "../safety/checkpoints/support.ts";
+import { call } from "../support/chat-server.ts";
+import { workspace } from "../support/pith.ts";
+import { rpcClient } from "../support/rpc.ts";
+import { until, writeFiles } from "../support/scratch.ts";
+
+const bash = (command) => call("bash", { command });
+const read = ({ cwd }, name) => readFileSync(join(cwd, name), "utf8");
+
+function client(space) {
+  const rpc = rpcClient(space);
+  const shown = (method) => rpc.next((record) => record.method === method);
+  async function prompt(message) {
+    await rpc.send({ type: "prompt", message });
+    await rpc.next("agent_settled");
+  }
+  /** Answers the dialog that a command opens, and returns it. */
+  async function answering(command, confirmed) {
+    const response = rpc.send(typeof command === "string" ? { type: "prompt", message: command } : command);
+    const dialog = await shown("confirm");
+    rpc.write({ type: "extension_ui_response", id: dialog.id, confirmed });
+    expect(await response).toMatchObject({ success: true });
+    return dialog;
+  }
+  return { ...rpc, shown, prompt, answering };
+}
+
+test("pith undo previews, and restores only the run's own changes, git reset --hard included", async () => {
+  const script = [
+    call("write", { path: "out/new", content: "x" }),
+    bash("git reset -q --hard; rm b; echo 2 > c"),
+    "Done",
+  ];
+  const space = workspace({ script, files: { a: "1", b: "1", c: "1", ".gitignore": "out" } });
+  sh(space.cwd, GIT_INIT);
+  writeFiles(space.cwd, { a: "uncommitted" });
+  const before = picture(space.cwd);
+  expect(await space.run(["-p", "Tidy up"])).toMatchObject({ code: 0 });
+  writeFiles(space.cwd, { c: "mine" });
+
+  const preview = await space.run(["undo"]);
+  expect(preview).toMatchObject({ code: 1, stderr: expect.stringContaining("--yes") });
+  expect(preview.stdout).toStartWith('Undo "Tidy up"');
+  expect(preview.stdout).toEndWith(
+    "  revert  a\n  restore b\n  delete  out/\n  delete  out/new\nLeft alone:\n  c (changed afterwards)\n",
+  );
+  expect(read(space, "a")).toBe("1");
+
+  expect(await space.run(["undo", "--yes"])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("Restored 3 files"),
+  });
+  expect(picture(space.cwd)).toEqual({ ...before, c: [before.c[0], "mine"] });
+  expect((await space.run(["undo", "--yes"])).stdout).toStartWith("Nothing to undo");
+  await space.run(["undo", "--redo", "--yes"]);
+  expect(read(space, "out/new")).toBe("x");
+});
+
+test("with undo off, the same loss is for good", async () => {
+  const config = { "settings.json": { undo: { enabled: false } } };
+  const space = workspace({ script: [bash("rm a"), "Done"], files: { a: "1" }, config });
+  await space.run(["-p", "go"]);
+  expect((await space.run(["undo", "--yes"])).stdout).toStartWith("Nothing to undo");
+  expect([picture(space.cwd), existsSync(join(space.home, "undo"))]).toEqual([{}, false]);
+});
+
+test("a run that was killed in the middle of a command is undone, and later work stays", async () => {
+  const space = workspace({ script: [bash("rm a; echo 2 > b; sleep 1000")], files: { a: "1", b: "1", c: "1" } });
+  const child = space.spawn(["-p", "go"]);
+  await until(() => read(space, "b") === "2\n");
+  child.kill("SIGKILL");
+  await child.exited;
+  await later(300);
+  writeFiles(space.cwd, { c: "mine", d: "mine" });
+  await space.run(["undo", "--yes"]);
+  expect(["a", "b", "c", "d"].map((name) => read(space, name))).toEqual(["1", "1", "mine", "mine"]);
+});
+
+test("a run that only reads does not hide the last one that changed files", async () => {
+  const script = [bash("rm a"), "Done", bash("ls"), call("read", { path: "b" }), "Done"];
+  const space = workspace({ script, files: { a: "1", b: "1" } });
+  for (const prompt of ["change", "look"]) await space.run(["-p", prompt]);
+  await space.run(["undo", "--yes"]);
+  expect(read(space, "a")).toBe("1");
+});
+
+test("the home folder is not copied: that is said, and edits are still covered", async () => {
+  const script = [bash("true"), call("write", { path: "new", content: "x" }), "Done"];
+  const space = workspace({ script });
+  const inHome = { cwd: writeFiles(space.userHome, { letter: "private" }) };
+  expect((await space.run(["--sandbox", "off", "-p", "go"], inHome)).stderr).toContain("too wide to copy");
+  expect(read(inHome, "new")).toBe("x");
+  expect(sh(space.home, "ls undo/*/objects | wc -l").trim()).toBe("1");
+  await space.run(["undo", "--yes"], inHome);
+  expect(existsSync(join(inHome.cwd, "new"))).toBe(false);
+});
+
+test("what undo cannot cover is said, and the run goes on", async () => {
+  const lossy = workspace({ script: [bash("rm .env"), "Done"], files: { ".env": "1", ".gitignore": ".env" } });
+  expect((await lossy.run(["-p", "go"])).stderr).toContain(".env (ignored)");
+  const broken = workspace({ script: [bash("touch a"), "Done"], config: { undo: "a file in the way" } });
+  expect(await broken.run(["-p", "go"])).toMatchObject({ code: 0, stderr: expect.stringContaining("cannot cover") });
+  expect(read(broken, "a")).toBe("");
+});
+
+test("a background job's changes belong to the run", async () => {
+  const afterJob = async () => {
+    await later();
+    writeFiles(space.cwd, { go: "" });
+    await until(() => !existsSync(join(space.cwd, "a")) && read(space, "b") === "2\n");
+    return "Done";
+  };
+  const job = call("bash", { command: "until [ -e go ]; do sleep 0.01; done; rm a; echo 2 > b", background: true });
+  const space = workspace({ script: [job, afterJob], files: { a: "1", b: "1" } });
+  await space.run(["-p", "go"]);
+  await space.run(["undo", "--yes"]);
+  expect([read(space, "a"), read(space, "b")]).toEqual(["1", "1"]);
+});
+
+test("/diff shows the run, /undo asks first and tells the model, /redo reverses it", async () => {
+  const space = workspace({ script: [bash("echo 2 > a; rm b; touch c"), "Done", "Noted"], files: { a: "1\n", b: "" } });
+  const pith = client(space);
+  await pith.prompt("go");
+  expect((await pith.next("files_changed")).files).toEqual([
+    { path: "a", change: "modified" },
+    { path: "b", change: "deleted" },
+    { path: "c", change: "added" },
+  ]);
+  await pith.send({ type: "prompt", message: "/diff" });
+  expect((await pith.next(({ format }) => format === "diff")).message).toContain("+++ b/a\n@@ -1,1 +1,1 @@\n-1\n+2\n");
+
+  expect((await pith.answering("/undo", false)).message).toBe("  revert  a\n  restore b\n  delete  c");
+  expect(read(space, "a")).toBe("2\n");
+  await pith.answering("/undo", true);
+  expect(read(space, "a")).toBe("1\n");
+  await pith.prompt("And now?");
+  expect(JSON.stringify(space.requests.at(-1).messages)).toContain("The user used undo on these files");
+  await pith.answering("/redo", true);
+  expect(read(space, "a")).toBe("2\n");
+});
+
+test("/undo is refused while a run goes on", async () => {
+  const pith = client(workspace({ script: [{ text: "Thinking", hold: new Promise(() => {}) }] }));
+  await pith.send({ type: "prompt", message: "go" });
+  expect((await pith.send({ type: "prompt", message: "/undo" })).error).toContain("pith is working");
+});
+
+test("a move in the tree offers the files of that point, on either branch", async () => {
+  const script = ["one", "two", "other"].flatMap((word) => [bash(`echo ${word} > a; touch ${word}`), "Done"]);
+  const space = workspace({ script });
+  const pith = client(space);
+  const entries = async () => (await pith.send({ type: "get_entries" })).data;
+  await pith.prompt("first");
+  const afterFirst = picture(space.cwd);
+  await pith.prompt("second");
+  const [afterSecond, { leafId, entries: all }] = [picture(space.cwd), await entries()];
+
+  await pith.answering(
+    { type: "navigate_tree", entryId: all.findLast(({ message }) => message?.role === "user").id },
+    true,
+  );
+  expect(picture(space.cwd)).toEqual(afterFirst);
+  await pith.prompt("another way");
+  await pith.answering({ type: "navigate_tree", entryId: leafId }, true);
+  expect(picture(space.cwd)).toEqual(afterSecond);
+});
