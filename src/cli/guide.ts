@@ -1,5 +1,23 @@
-import type { Place } from "../app/options.ts";
+// `pith guide`: the manual and the types for extensions, from inside the executable, so that pith can extend itself.
 
-export async function guide(_args: string[], _place: Place): Promise<number> {
-  throw new Error("Not built yet.");
+import configuration from "../../docs/configuration.md" with { type: "text" };
+import manual from "../../docs/extensions.md" with { type: "text" };
+import events from "../extensions/events.ts" with { type: "text" };
+import types from "../extensions/types.ts" with { type: "text" };
+import { writeOut } from "../io/stdio.ts";
+
+const fenced = (source: string): string => `\`\`\`ts\n${source.replace(/^import .*\n/gm, "")}\`\`\`\n`;
+
+const PARTS = new Map([
+  ["extensions", manual],
+  ["types", `# Extension types\n\n${fenced(types)}\n${fenced(events)}`],
+  ["configuration", configuration],
+]);
+
+export async function guide(args: string[]): Promise<number> {
+  const parts = (args.length > 0 ? args : ["extensions", "types"]).map((name) => PARTS.get(name));
+  if (parts.includes(undefined)) throw new Error(`Usage: pith guide [${[...PARTS.keys()].join(" | ")}]`);
+  writeOut(parts.join("\n"));
+  if (args.length === 0) writeOut("\nFor settings, skills and prompt templates, run `pith guide configuration`.\n");
+  return 0;
 }

@@ -17,7 +17,7 @@ const ACTIVE = ["settings.json", "mcp.json", "extensions"];
 const PASSIVE = ["skills", "prompts"];
 
 /** The project's `.pith`, unless there is none or it is the user's own. */
-export function projectConfigFolder({ cwd, home }: Places): string | undefined {
+export function projectConfigFolder({ cwd, home }: Pick<Places, "cwd" | "home">): string | undefined {
   const folder = join(cwd, CONFIG_FOLDER);
   return inspect(folder) && !isSameFolder(folder, home) ? folder : undefined;
 }

@@ -1,0 +1,43 @@
+// Checks what an extension hands in for the session. One malformed block in the history would fail every later request.
+
+import type { CustomMessage, ToolResult } from "../agent/types.ts";
+import { isObject } from "../io/json.ts";
+import type { Content, ImageContent } from "../model/types.ts";
+import type { NewMessage } from "./types.ts";
+
+export const CONTENT_SHAPE =
+  '`content` must be a list of { type: "text", text } and { type: "image", data, mimeType } blocks.';
+
+export function isContent(value: unknown): value is Content[] {
+  return Array.isArray(value) && value.every(isBlock);
+}
+
+export function checkedContent(content: unknown): string | Content[] {
+  if (typeof content === "string" || isContent(content)) return content;
+  throw new Error(CONTENT_SHAPE);
+}
+
+export function imagesIn(content: string | Content[]): ImageContent[] {
+  return typeof content === "string" ? [] : content.filter((block) => block.type === "image");
+}
+
+export function checkedResult(result: ToolResult): ToolResult {
+  if (!isContent(result?.content)) throw new Error(`The tool is broken: ${CONTENT_SHAPE}`);
+  return { ...result, details: asStored(result.details) };
+}
+
+export function customMessage({ customType, content, display, details }: NewMessage): CustomMessage {
+  const fields = { customType: String(customType), content: checkedContent(content), details: asStored(details) };
+  return { role: "custom", ...fields, display: Boolean(display), timestamp: Date.now() };
+}
+
+/** A copy as the session file will hold it, safe from later changes to the original. Throws for a cycle. */
+export function asStored(value: unknown): unknown {
+  return value === undefined ? undefined : JSON.parse(JSON.stringify(value));
+}
+
+function isBlock(block: unknown): boolean {
+  if (!isObject(block)) return false;
+  if (block.type === "text") return typeof block.text === "string";
+  return block.type === "image" && typeof block.data === "string" && typeof block.mimeType === "string";
+}

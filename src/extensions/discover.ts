@@ -1,0 +1,46 @@
+// Finds the entry files of extensions. It runs at every start, so it imports none of the machinery that loads them.
+
+import { existsSync, readdirSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { readConfig } from "../io/config-file.ts";
+import { isObject } from "../io/json.ts";
+
+const SCRIPT = /(?<!\.d|\.test)\.m?[jt]s$/;
+
+/** The scripts and packages directly in a folder, by name. */
+export function extensionsIn(folder: string): string[] {
+  if (!isFolder(folder)) return [];
+  return readdirSync(folder)
+    .filter((name) => !name.startsWith(".") && name !== "node_modules")
+    .sort()
+    .flatMap((name) => {
+      const path = join(folder, name);
+      return isFolder(path) ? packageEntries(path) : SCRIPT.test(name) ? [path] : [];
+    });
+}
+
+/** What `-e path` names: a script, a package, or a folder of extensions. */
+export function extensionsAt(path: string): string[] {
+  if (!existsSync(path)) throw new Error(`There is no extension at ${path}.`);
+  if (!isFolder(path)) return [path];
+  const entries = packageEntries(path);
+  const found = entries.length > 0 ? entries : extensionsIn(path);
+  if (found.length === 0) throw new Error(`${path} holds no extension: expected an index.ts or other .ts files.`);
+  return found;
+}
+
+function packageEntries(folder: string): string[] {
+  const manifest = join(folder, "package.json");
+  try {
+    const { pi } = readConfig(manifest);
+    if (isObject(pi) && Array.isArray(pi.extensions)) return pi.extensions.map((entry) => resolve(folder, entry));
+  } catch {
+    // Loading a broken manifest fails in the usual way, which names it and spares the other extensions.
+    return [manifest];
+  }
+  return [join(folder, "index.ts"), join(folder, "index.js")].filter(existsSync).slice(0, 1);
+}
+
+function isFolder(path: string): boolean {
+  return existsSync(path) && statSync(path).isDirectory();
+}
