@@ -1,0 +1,86 @@
+// The three example extensions, in the compiled binary, with a scripted model.
+
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { answering, ask, shown } from "../../test/extensions/support.ts";
+import { call } from "../../test/support/chat-server.ts";
+import { workspace } from "../../test/support/pith.ts";
+import { allTextOf, lastTextOf, systemPromptOf, toolNamesOf } from "../../test/support/requests.ts";
+import { rpcClient } from "../../test/support/rpc.ts";
+
+const loading = (name) => ["-e", join(import.meta.dir, `${name}.ts`)];
+const WRITE = call("write", { path: "new.txt", content: "x" });
+
+test("plan mode lets the model look but not change, until the plan is accepted", async () => {
+  const [look, change] = ["cat a.txt | wc -l", "cat a.txt > new.txt"].map((command) => call("bash", { command }));
+  const space = workspace({
+    script: [look, change, WRITE, "1. Write it.", WRITE, "Done."],
+    files: { "a.txt": "a\nb\n" },
+  });
+  const client = rpcClient(space, loading("plan-mode"));
+  await ask(client, "/plan");
+  await client.send({ type: "prompt", message: "Add a file" });
+  await client.next("agent_settled");
+  const blocked = expect.stringContaining("only reading");
+  expect(space.requests.slice(1).map(lastTextOf)).toEqual([expect.stringContaining("2"), blocked, blocked]);
+  expect(existsSync(join(space.cwd, "new.txt"))).toBe(false);
+
+  await answering(client, { type: "get_state" }, "select", { value: "Carry out the plan" });
+  await client.next("agent_settled");
+  expect(existsSync(join(space.cwd, "new.txt"))).toBe(true);
+  expect(new Set(space.requests.map(systemPromptOf)).size).toBe(1);
+});
+
+test("plan mode is still on after a resume", async () => {
+  const space = workspace({ script: ["A plan.", WRITE, "Blocked."] });
+  await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "hello"]);
+  await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "/plan"]);
+  await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "write"]);
+  expect(lastTextOf(space.requests[2])).toContain("only reading");
+});
+
+test("a subagent works in its own context, and only its answer comes back", async () => {
+  const script = [call("subagent", { task: "--count the lines" }), call("read", { path: "a.txt" }), "One line.", "ok"];
+  const space = workspace({ script, files: { "a.txt": "long file content" } });
+  await space.run([...loading("subagent"), "-p", "the parent's prompt"]);
+  const [, , helper, parent] = space.requests;
+  expect(allTextOf(helper)).toMatch(/--count the lines.*long file content/s);
+  expect(allTextOf(helper)).not.toContain("the parent's prompt");
+  expect(toolNamesOf(helper)).not.toContain("subagent");
+  expect(lastTextOf(parent)).toBe("One line.");
+  expect(allTextOf(parent)).not.toContain("long file content");
+});
+
+test("a subagent keeps its parent's sandbox, and its failure is an error result", async () => {
+  const refusal = Response.json({ error: { message: "No such luck" } }, { status: 400 });
+  const space = workspace({ script: [call("subagent", { task: "write" }), WRITE, refusal, "ok"] });
+  await space.run([...loading("subagent"), "--sandbox", "read-only", "-p", "go"]);
+  expect(existsSync(join(space.cwd, "new.txt"))).toBe(false);
+  expect(lastTextOf(space.requests[3])).toMatch(/The helper failed.*No such luck/s);
+});
+
+test("the to-do list follows branches", async () => {
+  const list = (done) =>
+    call("todo", {
+      items: [
+        { text: "test", done },
+        { text: "ship", done: false },
+      ],
+    });
+  const client = rpcClient(workspace({ script: [list(false), "Listed.", list(true), "Tested."] }), loading("todo"));
+  const leaf = async () => (await client.send({ type: "get_entries" })).data.leafId;
+  const widget = () => shown(client, "setWidget", "widgetLines").at(-1);
+  await ask(client, "Make a list");
+  const early = await leaf();
+  await ask(client, "Do the first");
+  const late = await leaf();
+
+  await client.send({ type: "navigate_tree", entryId: early });
+  expect(widget()).toEqual(["[ ] test", "[ ] ship"]);
+  await client.send({ type: "navigate_tree", entryId: late });
+  expect(widget()).toEqual(["[x] test", "[ ] ship"]);
+  await client.send({ type: "new_session" });
+  await ask(client, "/todos");
+  expect(shown(client).at(-1)).toBe("The list is empty.");
+});

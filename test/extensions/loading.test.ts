@@ -1,0 +1,184 @@
+import { expect, test } from "bun:test";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { call } from "../support/chat-server.ts";
+import { root, workspace } from "../support/pith.ts";
+import { lastTextOf, toolNamesOf } from "../support/requests.ts";
+import { rpcClient } from "../support/rpc.ts";
+import { until, writeFiles } from "../support/scratch.ts";
+import { ask, shown, withExtensions } from "./support.ts";
+
+const says = (word) => `export default () => console.log("loaded ${word}");`;
+const loadedIn = (stderr) => [...stderr.matchAll(/loaded (\w+)/g)].map((match) => match[1]);
+const IMPATIENT = { "settings.json": { extensionTimeoutSeconds: 0.2 } };
+
+test("extensions load from both folders and -e, in order, as files, folders and packages", async () => {
+  const config = {
+    "extensions/a.ts": says("file"),
+    "extensions/a.test.ts": says("test"),
+    "extensions/b/index.js": says("folder"),
+    "extensions/c/package.json": { pi: { extensions: ["./src/main.ts"] } },
+    "extensions/c/src/main.ts": 'import word from "dep"; export default () => console.log("loaded", word);',
+    "extensions/c/node_modules/dep/package.json": { exports: "./lib.js" },
+    "extensions/c/node_modules/dep/lib.js": 'module.exports = "package";',
+  };
+  const files = { ".pith/extensions/p.ts": says("project"), "own.ts": says("flag") };
+  const space = workspace({ script: () => "ok", config, files });
+  const all = await space.run(["-p", "--approve", "-e", "own.ts", "-e", "./own.ts", "hi"]);
+  expect(loadedIn(all.stderr)).toEqual(["file", "folder", "package", "project", "flag"]);
+  expect(all.stdout).toBe("ok\n");
+  const named = await space.run(["-p", "--approve", "--no-extensions", "-e", "own.ts", "hi"]);
+  expect(loadedIn(named.stderr)).toEqual(["flag"]);
+});
+
+test("a wrong -e path stops pith before any request", async () => {
+  const space = workspace();
+  const { code, stderr } = await space.run(["-p", "-e", "gaurd.ts", "hi"]);
+  expect([code, space.requests.length]).toEqual([1, 0]);
+  expect(stderr).toContain(`There is no extension at ${space.cwd}/gaurd.ts`);
+});
+
+test("Pi's packages and TypeBox resolve with nothing installed", async () => {
+  const source = `
+    import { defineTool } from "@earendil-works/pi-coding-agent";
+    import { StringEnum } from "@mariozechner/pi-ai";
+    import { Type } from "typebox";
+    import { Value } from "@sinclair/typebox/value";
+    const parameters = Type.Object({ side: StringEnum(["left", "right"]), n: Type.Number() });
+    export default (pi) => pi.registerTool(defineTool({ name: "pick", description: "Picks", parameters,
+      execute: (_id, { side, n }) => ({ content: [{ type: "text", text: side + Value.Check(Type.Number(), n) }] }) }));`;
+  const script = [call("pick", { side: "up", n: 1 }), call("pick", { side: "left", n: "1" }), "ok"];
+  const space = workspace({ script, config: { "extensions/pick.ts": source } });
+  await space.run(["-p", "hi"]);
+  expect(lastTextOf(space.requests[1])).toContain('"left", "right"');
+  expect(lastTextOf(space.requests[2])).toBe("lefttrue");
+});
+
+test("a part of Pi's API that pith lacks is named", async () => {
+  const bodies = {
+    flag: 'pi.registerFlag("x", {});',
+    event: 'pi.on("user_bash", () => {});',
+    custom: 'pi.on("session_start", (_, ctx) => ctx.ui.custom(() => {}));',
+    result: 'pi.on("message_end", ({ message }) => ({ message }));',
+    stream: 'pi.registerProvider("x", { streamSimple() {} });',
+    render:
+      'pi.registerTool({ name: "t", description: "", parameters: { type: "object" }, execute() {}, renderCall() {} });',
+  };
+  const config = {
+    "extensions/tui.ts": 'import { Text } from "@earendil-works/pi-tui"; export default () => Text;',
+    "extensions/export.ts":
+      'import { CustomEditor } from "@earendil-works/pi-coding-agent"; export default () => CustomEditor;',
+  };
+  const { stderr, stdout } = await withExtensions(bodies, { config }).run(["-p", "hi"]);
+  const lines = stderr.split("\n").filter((line) => line.includes("is not part of pith's extension API"));
+  const parts = [
+    "pi.registerFlag",
+    "user_bash",
+    "ctx.ui.custom",
+    "message_end",
+    "streamSimple",
+    "renderCall",
+    "pi-tui",
+    "CustomEditor",
+  ];
+  expect(parts.filter((part) => !lines.some((line) => line.includes(part)))).toEqual([]);
+  expect(stdout).toBe("ok\n");
+});
+
+test("among ten extensions, the broken and the stuck are named and the others work", async () => {
+  const tool = (name) =>
+    `pi.registerTool({ name: "${name}", description: "", parameters: { type: "object" }, execute() {} });`;
+  const good = ["g1", "g2", "g3", "g4", "g5"];
+  const bodies = {
+    ...Object.fromEntries(good.map((name) => [name, tool(name)])),
+    half: `${tool("half")} throw new Error("no luck");`,
+    name: tool("bad name"),
+    stuck: "await new Promise(() => {});",
+    syntax: "const = 1;",
+  };
+  const space = withExtensions(bodies, { config: { ...IMPATIENT, "extensions/empty.ts": "export {};" } });
+  const { stdout, stderr, code } = await space.run(["-p", "hi"]);
+  expect([stdout, code]).toEqual(["ok\n", 0]);
+  expect(toolNamesOf(space.requests[0]).slice(4)).toEqual(good);
+  for (const line of [
+    /half\.ts.*no luck/,
+    /name\.ts.*must match/,
+    /stuck\.ts.*slow/,
+    /syntax\.ts:2/,
+    /empty\.ts.*default export/,
+  ]) {
+    expect(stderr).toMatch(line);
+  }
+});
+
+test("a slow extension joins when it is ready", async () => {
+  const body = `while (!require("node:fs").existsSync("go")) await Bun.sleep(5);
+    pi.on("session_start", (_, ctx) => ctx.ui.notify("joined"));`;
+  const space = withExtensions({ slow: body }, { config: IMPATIENT });
+  const client = rpcClient(space);
+  await ask(client, "hi");
+  expect((await client.next("extension_error")).extensionPath).toEndWith("slow.ts");
+  writeFiles(space.cwd, { go: "" });
+  expect(await until(() => shown(client)[0])).toBe("joined");
+});
+
+test("a failure in a timer or a forgotten promise is named, and pith lives on", async () => {
+  const bodies = {
+    promise: 'pi.on("agent_start", () => { void (async () => { throw new Error("forgotten"); })(); });',
+    timer: 'pi.on("agent_start", () => { setTimeout(() => { throw new Error("late"); }); });',
+  };
+  const client = rpcClient(withExtensions(bodies));
+  await ask(client, "hi");
+  const errors = [await client.next("extension_error"), await client.next("extension_error")];
+  expect(
+    errors.map(({ extensionPath, error }) => `${extensionPath.split("/extensions/").slice(1)} ${error}`).sort(),
+  ).toEqual(["promise.ts forgotten", "timer.ts late"]);
+  expect((await client.send({ type: "get_state" })).success).toBe(true);
+});
+
+test("/reload reads extensions and their imports again, finds new ones and drops deleted ones", async () => {
+  const config = {
+    "extensions/a/word.ts": 'export default "one";',
+    "extensions/a/index.ts": `import word from "./word.ts"; export default (pi) => {
+      for (const name of ["session_start", "session_shutdown"]) pi.on(name, (e, ctx) => ctx.ui.notify([word, name, e.reason].join(" ")));
+    };`,
+    "extensions/b/index.ts":
+      'import "./later.ts"; export default (pi) => pi.registerCommand("mended", { handler() {} });',
+  };
+  const gone =
+    'pi.registerCommand("gone", { handler() {} }); pi.on("session_start", (_, ctx) => ctx.ui.setStatus("s", "on"));';
+  const space = withExtensions({ gone }, { config });
+  const client = rpcClient(space);
+  await client.send({ type: "get_state" });
+  rmSync(join(space.home, "extensions/gone.ts"));
+  writeFiles(space.home, {
+    "extensions/a/word.ts": 'export default "two";',
+    "extensions/b/later.ts": "export {};",
+    "extensions/new.ts": 'export default (pi) => pi.registerCommand("fresh", { handler() {} });',
+  });
+  await ask(client, "/reload");
+  expect(shown(client).slice(0, 3)).toEqual([
+    "one session_start startup",
+    "one session_shutdown reload",
+    "two session_start reload",
+  ]);
+  expect(shown(client, "setStatus", "statusText")).toEqual(["on", undefined]);
+  const { commands } = (await client.send({ type: "get_commands" })).data;
+  expect(commands.filter(({ source }) => source === "extension").map(({ name }) => name)).toEqual(["mended", "fresh"]);
+});
+
+test("pith guide prints the manual and the types, and the manual's example runs", async () => {
+  const { stdout } = await workspace().run(["guide"]);
+  expect(stdout).toContain("export interface ExtensionAPI");
+  const space = workspace({ files: { "greet.ts": stdout.split(/```\w*/)[1] } });
+  expect((await space.run(["-e", "greet.ts", "-p", "/where"])).stderr).toContain(space.cwd);
+});
+
+test("every event of the types can be heard, and is in the manual", async () => {
+  const types = await Bun.file(join(root, "src/extensions/events.ts")).text();
+  const names = types.match(/^ {2}[a-z_]+(?=:)/gm).map((name) => name.trim());
+  const manual = await Bun.file(join(root, "docs/extensions.md")).text();
+  expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
+  const space = withExtensions({ all: `for (const name of ${JSON.stringify(names)}) pi.on(name, () => {});` });
+  expect(await space.run(["-p", "hi"])).toMatchObject({ stdout: "ok\n", stderr: "" });
+});
