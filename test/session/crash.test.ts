@@ -1,0 +1,92 @@
+// The compiled binary, killed and resumed.
+
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { readLines } from "../../src/io/lines.ts";
+import { workspace } from "../support/pith.ts";
+import { until } from "../support/scratch.ts";
+import { recordsOf } from "./harness.ts";
+
+const bash = (command) => ({ name: "bash", args: { command } });
+
+test("the prompt is on disk before its request goes out", async () => {
+  const pith = workspace({ script: [() => recordsOf(join(pith.cwd, "s.jsonl")).at(-1).message.content[0].text] });
+  expect((await pith.run(["-p", "--session", "s.jsonl", "saved first"])).stdout).toBe("saved first\n");
+});
+
+test("a result is kept while its batch still runs, and resume names the open call without running it again", async () => {
+  const slow = "echo run >> runs; sleep 600";
+  const pith = workspace({ script: [{ calls: [bash(slow), bash("echo quick-$((1+1))")] }, "Resumed."] });
+  const [path, runs] = [join(pith.cwd, "s.jsonl"), join(pith.cwd, "runs")];
+  const child = pith.spawn(["-p", "--session", path, "go"]);
+  await until(() => existsSync(runs) && readFileSync(runs, "utf8") && readFileSync(path, "utf8").includes("quick-2"));
+  child.kill("SIGKILL");
+  await child.exited;
+
+  const { stderr, code } = await pith.run(["-p", "--session", path, "go on"]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining(`interrupted during: bash ${slow}`)]);
+  const results = pith.requests[1].messages.filter((message) => message.role === "tool");
+  expect(results.map((message) => message.content)).toEqual([
+    expect.stringContaining("effect is unknown"),
+    expect.stringContaining("quick-2"),
+  ]);
+  expect(readFileSync(runs, "utf8")).toBe("run\n");
+});
+
+test("a second process on a live session gets a fork and a notice", async () => {
+  const { promise: hold, resolve } = Promise.withResolvers();
+  const pith = workspace({ script: [{ text: "first answer", hold }, "second answer"] });
+  const first = pith.run(["-p", "first prompt"]);
+  await until(() => pith.requests.length === 1);
+  expect((await pith.run(["-p", "-c", "second prompt"])).stderr).toContain("open in another pith. Going on in a fork");
+  resolve();
+  await first;
+  const files = [...new Bun.Glob("sessions/*/*.jsonl").scanSync({ cwd: pith.home, absolute: true })].sort();
+  expect(files.map((path) => readFileSync(path, "utf8").match(/(first|second) (prompt|answer)/g))).toEqual([
+    ["first prompt", "first answer"],
+    ["first prompt", "second prompt", "second answer"],
+  ]);
+});
+
+test("killed at 200 random points, it resumes each time with all that it had acknowledged", async () => {
+  let made = 0;
+  const script = (body) => {
+    if (!body.tools) return "A summary.";
+    if (JSON.stringify(body.messages.at(-1)).includes("finish now")) return "Finished.";
+    const mark = () => bash(`echo ${++made} >> runs; seq 300`);
+    return { text: `reply ${made}`, calls: [mark(), mark()] };
+  };
+  const pith = workspace({ script, model: { contextWindow: 8192 } });
+  const path = join(pith.cwd, "s.jsonl");
+  const keyOf = (message) => message.toolCallId ?? JSON.stringify(message.content);
+  const storedKeys = () => {
+    const parsed = readFileSync(path, "utf8").split("\n").flatMap((line) => Bun.JSONL.parseChunk(line).values);
+    return new Set(parsed.flatMap((entry) => (entry.message ? keyOf(entry.message) : [])));
+  };
+
+  const acknowledged = [];
+  let compactions = 0;
+  for (const [round, killAt] of fc.sample(fc.noBias(fc.integer({ min: 1, max: 45 })), { seed: 4, numRuns: 200 }).entries()) {
+    const child = pith.spawn(["--mode", "json", "--session", path, `prompt ${round}`]);
+    let seen = 0;
+    for await (const lines of readLines(child.stdout)) {
+      for (const event of lines.flatMap((line) => Bun.JSONL.parseChunk(line).values)) {
+        if (event.type === "tool_execution_end") acknowledged.push(event.toolCallId);
+        if (event.type === "message_end" && event.message.role !== "custom") acknowledged.push(keyOf(event.message));
+        if (event.type === "compaction_end" && event.result) compactions++;
+        if (++seen === killAt) child.kill("SIGKILL");
+      }
+    }
+    await child.exited;
+    expect(child.signalCode).toBe("SIGKILL");
+  }
+
+  expect(await pith.run(["-p", "--session", path, "finish now"])).toMatchObject({ stdout: "Finished.\n", code: 0 });
+  const stored = storedKeys();
+  expect(acknowledged.filter((key) => !stored.has(key))).toEqual([]);
+  expect(Math.min(acknowledged.length / 200, compactions)).toBeGreaterThan(1);
+  const runs = readFileSync(join(pith.cwd, "runs"), "utf8").trim().split("\n");
+  expect(new Set(runs).size).toBe(runs.length);
+}, 180_000);
