@@ -13,18 +13,16 @@ export class AppendLog {
   #waiting: string[] = [];
   /** How much of the first waiting line a failed write got out. The next write carries on from there. */
   #bytesOut = 0;
+  readonly #beforeCreating: (path: string) => void;
 
   /** A new log reaches the disk with its first `flush`. */
-  constructor(path: string) {
+  constructor(path: string, beforeCreating: (path: string) => void) {
     this.path = path;
+    this.#beforeCreating = beforeCreating;
     if (!existsSync(path)) return;
     this.#fd = openSync(path, "a+");
     const [last] = this.linesFromEnd();
     if (last?.text) this.add("");
-  }
-
-  get exists(): boolean {
-    return this.#fd !== undefined;
   }
 
   add(line: string): void {
@@ -62,6 +60,7 @@ export class AppendLog {
     if (old !== undefined && atPath?.ino === fstatSync(old).ino) return old;
     // Whatever took the name is not ours to overwrite.
     const path = atPath ? `${this.path}.${Date.now()}${extname(this.path)}` : this.path;
+    this.#beforeCreating(path);
     const fd = createFile(path, (created) => old !== undefined && copyBytes(old, created));
     this.close();
     this.path = path;

@@ -36,7 +36,7 @@ export class FileStore implements SessionStore {
     if (this.#worthSaving) this.#lock(realpathSync(path));
     try {
       if (isVersion1(stored)) replaceFile(realpathSync(path), withFile(path, upgradedText));
-      this.#log = new AppendLog(path);
+      this.#log = new AppendLog(path, (created) => this.#lock(created));
     } catch (error) {
       this.#unlock?.();
       throw error;
@@ -71,8 +71,6 @@ export class FileStore implements SessionStore {
   #save(): void {
     const path = this.file;
     try {
-      // A new file is locked before it appears, unless another process has made one of that name meanwhile.
-      if (!this.#unlock && !existsSync(path)) this.#lock(path);
       this.#log.flush();
       if (this.file !== path) this.#warn(`Another file took the place of ${path}. This session is now ${this.file}.`);
       this.#failing = false;
@@ -84,6 +82,7 @@ export class FileStore implements SessionStore {
   }
 
   #lock(path: string): void {
+    this.#unlock?.();
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     this.#unlock = tryLock(`${path}.lock`);
     if (!this.#unlock) throw new SessionInUse(path);

@@ -91,13 +91,23 @@ test("a tree too deep for nested JSON is refused with the way out", async () => 
 test("totals cover every branch, and are the same after a resume", async () => {
   const usage = { input: 1000, output: 10, cacheRead: 500 };
   const model = { cost: { input: 1000, output: 0, cacheRead: 0, cacheWrite: 0 } };
-  const pith = await start([{ calls: [fill(10, "a")], usage }, { text: "a", usage }, { text: "b", usage }], { model });
+  const pith = await start(
+    [
+      { calls: [fill(10, "a")], usage },
+      { text: "a", usage },
+      { text: "b", usage },
+    ],
+    { model },
+  );
   await pith.ask("one");
   await pith.send("navigate_tree", { entryId: await idOf(pith, "one") });
   await pith.ask("two");
   const stats = await pith.send("get_session_stats");
   expect(stats).toMatchObject({ userMessages: 2, assistantMessages: 3, toolCalls: 1, toolResults: 1, cost: 3 });
-  expect(stats).toMatchObject({ tokens: { input: 3000, cacheRead: 1500, total: 4530 }, contextUsage: { tokens: 1510 } });
+  expect(stats).toMatchObject({
+    tokens: { input: 3000, cacheRead: 1500, total: 4530 },
+    contextUsage: { tokens: 1510 },
+  });
   await pith.app.close();
   expect(await (await start([], { ...pith.place, model, continue: true })).send("get_session_stats")).toEqual(stats);
 });
@@ -112,7 +122,8 @@ test("sessions are listed newest first with their names, searched by their text,
   utimesSync(join(dirname(named), "empty.jsonl"), 0, 0);
   await pith.send("new_session");
   await pith.ask("later");
-  const list = async (fields) => (await pith.send("list_sessions", fields)).sessions.map((each) => each.name ?? each.firstMessage);
+  const list = async (fields) =>
+    (await pith.send("list_sessions", fields)).sessions.map((each) => each.name ?? each.firstMessage);
   expect(await list()).toEqual(["later", "Parser work", ""]);
   expect(await list({ query: 'parser "quokkas"' })).toEqual(["Parser work"]);
   expect(await list({ query: "assistant" })).toEqual([]);
@@ -146,7 +157,9 @@ test("--fork copies every branch, --name names it, and --no-session writes nothi
   const fork = await conversation({ fork: source, name: "Copy" });
   expect((await fork.send("get_tree_rows")).rows).toHaveLength(7);
   expect(await fork.send("get_state")).toMatchObject({ sessionName: "Copy", messageCount: 6 });
-  expect(recordsOf(await fork.file()).filter((record) => record.type === "session")).toMatchObject([{ parentSession: source }]);
+  expect(recordsOf(await fork.file()).filter((record) => record.type === "session")).toMatchObject([
+    { parentSession: source },
+  ]);
 
   const unsaved = await conversation({ session: source, noSession: true });
   await unsaved.send("clone");

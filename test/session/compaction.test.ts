@@ -7,7 +7,18 @@ import { addQuotes, fitQuotes } from "../../src/session/compaction/quotes.ts";
 import { chooseTail } from "../../src/session/compaction/tail.ts";
 import { workspace } from "../support/pith.ts";
 import { until } from "../support/scratch.ts";
-import { fileOf, fill, isSummaryRequest, recordsOf, reply, result, sentText, start, toolCall, user } from "./harness.ts";
+import {
+  fileOf,
+  fill,
+  isSummaryRequest,
+  recordsOf,
+  reply,
+  result,
+  sentText,
+  start,
+  toolCall,
+  user,
+} from "./harness.ts";
 
 const SMALL = { model: { contextWindow: 8192, maxTokens: 1024 } };
 const VAGUE = "Work is under way.";
@@ -34,7 +45,11 @@ test("an early constraint, a pin and the current request outlast ten compactions
   const pith = await start(worker(90), { ...SMALL, ...first.place, continue: true });
   expect(await pith.ask("Now port the parser to Zig.")).toBeUndefined();
   expect(compactions(pith).length).toBeGreaterThanOrEqual(10);
-  for (const words of ["Show me the plan first, and never touch X.", "Keep the API stable", "Now port the parser to Zig."]) {
+  for (const words of [
+    "Show me the plan first, and never touch X.",
+    "Keep the API stable",
+    "Now port the parser to Zig.",
+  ]) {
     expect(lastSent(pith).split(words)).toHaveLength(2);
   }
   expect(pith.requests.at(-1).systemPrompt).toBe(first.requests[0].systemPrompt);
@@ -68,7 +83,11 @@ test("a cut never parts a call from its result", () => {
       if (ids.length === 0) return [user("next")];
       return [reply(ids.map((id) => toolCall(id))), ...ids.map((id, index) => result(id, "x".repeat(sizes[index])))];
     });
-    const tail = chooseTail(messages.map((message) => ({ message })), wanted, wanted * 2).map((item) => item.message);
+    const tail = chooseTail(
+      messages.map((message) => ({ message })),
+      wanted,
+      wanted * 2,
+    ).map((item) => item.message);
     const called = tail.flatMap((message) => (message.role === "assistant" ? toolCallsOf(message) : []));
     expect(tail.flatMap((message) => message.toolCallId ?? [])).toEqual(called.map((call) => call.id));
   });
@@ -77,8 +96,18 @@ test("a cut never parts a call from its result", () => {
 
 test("over their budget, the first and the latest words win and big pastes are clipped", () => {
   const texts = ["never touch X", paste("log", 50_000), ...Array.from({ length: 200 }, (_, index) => `step ${index}`)];
-  const quotes = fitQuotes(addQuotes([], [...texts, paste("request", 1900)].map((text) => user(text))), 500);
-  expect([quotes[0].text, quotes.at(-2).text, quotes.at(-1).text]).toEqual([texts[0], "step 199", paste("request", 1900)]);
+  const quotes = fitQuotes(
+    addQuotes(
+      [],
+      [...texts, paste("request", 1900)].map((text) => user(text)),
+    ),
+    500,
+  );
+  expect([quotes[0].text, quotes.at(-2).text, quotes.at(-1).text]).toEqual([
+    texts[0],
+    "step 199",
+    paste("request", 1900),
+  ]);
   expect(quotes[1].text).toMatch(/^log .*characters left out/s);
   expect(quotes.map((quote) => quote.text).join("").length).toBeLessThan(4000);
 });
@@ -92,7 +121,11 @@ test("work that the user cancelled is carried over as cancelled", async () => {
 });
 
 test("a checkpoint records its tail, files, tokens and cost, and the instructions reach the summariser", async () => {
-  const calls = [toolCall("a", "read", { path: "a.ts" }), toolCall("b", "edit", { path: "b.ts" }), toolCall("c", "write", { path: "c.ts" })];
+  const calls = [
+    toolCall("a", "read", { path: "a.ts" }),
+    toolCall("b", "edit", { path: "b.ts" }),
+    toolCall("c", "write", { path: "c.ts" }),
+  ];
   const results = [result("a", paste("a", 9000), { toolName: "read" }), result("b", "ok", { toolName: "edit" })];
   const failed = result("c", "denied", { toolName: "write", isError: true });
   const session = fileOf([user("Fix it."), reply(calls), ...results, failed, reply("Fixed.")]);
@@ -112,7 +145,15 @@ test("a checkpoint records its tail, files, tokens and cost, and the instruction
 
 test("the user's words from behind Pi's checkpoint are carried from pith's first one", async () => {
   const checkpoint = { type: "compaction", summary: "By Pi.", tokensBefore: 1, firstKeptEntryId: "e3" };
-  const session = fileOf([user("never touch X"), reply("ok"), user("second"), checkpoint, reply(paste("a", 900)), user("third"), reply("b")]);
+  const session = fileOf([
+    user("never touch X"),
+    reply("ok"),
+    user("second"),
+    checkpoint,
+    reply(paste("a", 900)),
+    user("third"),
+    reply("b"),
+  ]);
   const pith = await start(chat, { session });
   const { summary } = await pith.send("compact");
   expect(lastSent(pith)).toContain("By Pi.");
@@ -184,7 +225,10 @@ test("a rate limit that mentions tokens starts no compaction, nor does anything 
 });
 
 test("after a switch from a huge window to a small one, history is summarised in pieces that fit", async () => {
-  const turns = Array.from({ length: 30 }, (_, turn) => [user(`question-${turn}`), reply(paste(`answer-${turn}`, 6000))]);
+  const turns = Array.from({ length: 30 }, (_, turn) => [
+    user(`question-${turn}`),
+    reply(paste(`answer-${turn}`, 6000)),
+  ]);
   const pith = await start(worker(0), { ...SMALL, session: fileOf(turns.flat()) });
   expect(await pith.ask("Go on.")).toBeUndefined();
   const pieces = pith.requests.filter(isSummaryRequest).map(sentText);
@@ -207,7 +251,9 @@ test("a system prompt that overflows alone stops the run with its cause, before 
 });
 
 test("an overflow that compaction cannot cure stops soon and says why", async () => {
-  const pith = await start((request) => (isSummaryRequest(request) ? VAGUE : OVERFLOW), { session: fileOf([user("a"), reply("b")]) });
+  const pith = await start((request) => (isSummaryRequest(request) ? VAGUE : OVERFLOW), {
+    session: fileOf([user("a"), reply("b")]),
+  });
   expect((await pith.ask("Hello.")).reason).toContain("Too long. Compaction frees no more");
   expect(pith.requests.length).toBeLessThanOrEqual(4);
 });
@@ -240,7 +286,9 @@ test("200 tool turns finish on an 8k window that the server enforces, with token
     }
     const usage = { prompt_tokens: tokens, completion_tokens: 20 };
     if (isSummaryRequest(body)) return { text: VAGUE, usage };
-    return ++turn > 200 ? "All done." : { calls: [{ name: "bash", args: { command: `seq ${turn} ${turn * 9}` } }], usage };
+    return ++turn > 200
+      ? "All done."
+      : { calls: [{ name: "bash", args: { command: `seq ${turn} ${turn * 9}` } }], usage };
   };
   const pith = workspace({ script, model: { contextWindow: 8192 } });
   expect(await pith.run(["-p", "Count, and never touch X."])).toMatchObject({ stdout: "All done.\n", code: 0 });

@@ -62,13 +62,17 @@ test("killed at 200 random points, it resumes each time with all that it had ack
   const path = join(pith.cwd, "s.jsonl");
   const keyOf = (message) => message.toolCallId ?? JSON.stringify(message.content);
   const storedKeys = () => {
-    const parsed = readFileSync(path, "utf8").split("\n").flatMap((line) => Bun.JSONL.parseChunk(line).values);
+    const parsed = readFileSync(path, "utf8")
+      .split("\n")
+      .flatMap((line) => Bun.JSONL.parseChunk(line).values);
     return new Set(parsed.flatMap((entry) => (entry.message ? keyOf(entry.message) : [])));
   };
 
   const acknowledged = [];
   let compactions = 0;
-  for (const [round, killAt] of fc.sample(fc.noBias(fc.integer({ min: 1, max: 45 })), { seed: 4, numRuns: 200 }).entries()) {
+  for (const [round, killAt] of fc
+    .sample(fc.noBias(fc.integer({ min: 1, max: 45 })), { seed: 4, numRuns: 200 })
+    .entries()) {
     const child = pith.spawn(["--mode", "json", "--session", path, `prompt ${round}`]);
     let seen = 0;
     for await (const lines of readLines(child.stdout)) {

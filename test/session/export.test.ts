@@ -33,7 +33,12 @@ function branched() {
 test("the page has the other branch folded away, the diff, labels and costs", () => {
   const html = page(branched());
   expect(select(html, "details.branch article p")).toEqual(["A dead end"]);
-  expect(["del", "ins", "mark", "body > article strong"].flatMap((each) => select(html, each))).toEqual(["-a - b", "+a + b", "start", "fixed"]);
+  expect(["del", "ins", "mark", "body > article strong"].flatMap((each) => select(html, each))).toEqual([
+    "-a - b",
+    "+a + b",
+    "start",
+    "fixed",
+  ]);
   expect(select(html, ".fact")[1]).toEndWith("$1.5000");
 });
 

@@ -58,7 +58,10 @@ test("a file cut at any byte resumes with every whole entry, and takes more", ()
 
 test.each([
   ["garbage", "\0\0\0{{{"],
-  ["a message without content", JSON.stringify({ type: "message", id: "x", parentId: null, message: { role: "user" } })],
+  [
+    "a message without content",
+    JSON.stringify({ type: "message", id: "x", parentId: null, message: { role: "user" } }),
+  ],
   ["JSON that is no entry", "[1]"],
 ])("%s in the middle loses only that line, is reported once, and stays in the file", (_name, damage) => {
   const path = saved("one", "two", "three");
@@ -108,7 +111,11 @@ test("a BOM, CRLF and blank lines change nothing", () => {
   const warnings = [];
   const session = open(path, warnings);
   say(session, "three");
-  expect([contextOf(reopen(session, warnings)), session.header.id, warnings]).toEqual([["one", "two", "three"], id, []]);
+  expect([contextOf(reopen(session, warnings)), session.header.id, warnings]).toEqual([
+    ["one", "two", "three"],
+    id,
+    [],
+  ]);
 });
 
 test.each([
@@ -154,9 +161,11 @@ test("a live session is locked under any name, and a dead owner's lock clears it
   expect(() => open(alias)).toThrow("open in another pith");
 });
 
-test.skipIf(!Bun.which("prlimit"))("a disk that fills in mid-line gives one warning, and loses nothing once there is room", () => {
-  const path = newPath();
-  const script = `
+test.skipIf(!Bun.which("prlimit"))(
+  "a disk that fills in mid-line gives one warning, and loses nothing once there is room",
+  () => {
+    const path = newPath();
+    const script = `
     import { FileStore } from "${import.meta.dir}/../../src/session/file-store.ts";
     import { Session } from "${import.meta.dir}/../../src/session/session.ts";
     process.on("SIGXFSZ", () => {});
@@ -170,10 +179,15 @@ test.skipIf(!Bun.which("prlimit"))("a disk that fills in mid-line gives one warn
     console.log(session.entries().length + " entries");
     limit("unlimited");
     say("four");`;
-  const output = Bun.spawnSync([process.execPath, "-e", script]).stdout.toString().trim().split("\n");
-  expect(output).toEqual([expect.stringContaining("Cannot save the session"), "3 entries"]);
-  expect(recordsOf(path).slice(1).map((entry) => entry.message.content)).toEqual(["one", "two", "three", "four"]);
-});
+    const output = Bun.spawnSync([process.execPath, "-e", script]).stdout.toString().trim().split("\n");
+    expect(output).toEqual([expect.stringContaining("Cannot save the session"), "3 entries"]);
+    expect(
+      recordsOf(path)
+        .slice(1)
+        .map((entry) => entry.message.content),
+    ).toEqual(["one", "two", "three", "four"]);
+  },
+);
 
 test("a file's lines are the same from either end, wherever the reads fall", () => {
   const path = newPath();

@@ -21,7 +21,12 @@ export function reply(content, more = {}) {
   return { role: "assistant", content: blocks, ...origin, usage, stopReason, timestamp: 1, ...more };
 }
 
-export const toolCall = (id, name = "bash", args = { command: id }) => ({ type: "toolCall", id, name, arguments: args });
+export const toolCall = (id, name = "bash", args = { command: id }) => ({
+  type: "toolCall",
+  id,
+  name,
+  arguments: args,
+});
 
 export function result(toolCallId, text, more = {}) {
   const content = [{ type: "text", text }];
@@ -68,7 +73,9 @@ const filler = {
   name: "fill",
   description: "Returns text.",
   parameters: Type.Object({ bytes: Type.Number(), tag: Type.String() }),
-  execute: async (_id, { bytes, tag }) => ({ content: [{ type: "text", text: `${tag} `.padEnd(bytes, "lorem ipsum ") }] }),
+  execute: async (_id, { bytes, tag }) => ({
+    content: [{ type: "text", text: `${tag} `.padEnd(bytes, "lorem ipsum ") }],
+  }),
 };
 export const fill = (bytes, tag) => ({ name: "fill", args: { bytes, tag: String(tag) } });
 
@@ -98,7 +105,10 @@ export async function start(script, { model, ...options } = {}) {
     all,
     faux,
     requests: faux.requests,
-    notices: () => all("extension_ui_request").map((event) => event.message).join("\n"),
+    notices: () =>
+      all("extension_ui_request")
+        .map((event) => event.message)
+        .join("\n"),
     context: async () => textsOf((await send("get_messages")).messages),
     file: async () => (await send("get_state")).sessionFile,
     /** Returns why the run ended early, if it did. */

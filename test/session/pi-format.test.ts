@@ -24,7 +24,11 @@ test("an older compaction inside the kept range adds no second summary", () => {
 });
 
 test("what stands behind Pi's checkpoint is fetched on demand, and counted only once", () => {
-  const early = [{ type: "thinking_level_change", thinkingLevel: "high" }, { type: "session_info", name: "Early" }, reply("a")];
+  const early = [
+    { type: "thinking_level_change", thinkingLevel: "high" },
+    { type: "session_info", name: "Early" },
+    reply("a"),
+  ];
   const session = open(fileOf([...early, user("b"), user("kept"), compaction({ firstKeptEntryId: "e5" })]));
   expect(session.recent).toHaveLength(2);
   expect(session.buildContext()).toMatchObject({ thinkingLevel: "high", model: { provider: "mock", modelId: "m" } });
@@ -36,8 +40,13 @@ test("what stands behind Pi's checkpoint is fetched on demand, and counted only 
 
 test("a context edit drops or replaces its target, on its own branch only, also in a copied tail", () => {
   const edit = (targetId, content) => ({ type: "context_edit", targetId, replacement: content && { content } });
-  const session = open(fileOf([user("a"), reply("b"), user("c"), edit("e1", null), edit("e2", "first"), edit("e2", "B")]));
-  expect(session.buildContext().messages.map((message) => message.content)).toEqual([[{ type: "text", text: "B" }], "c"]);
+  const session = open(
+    fileOf([user("a"), reply("b"), user("c"), edit("e1", null), edit("e2", "first"), edit("e2", "B")]),
+  );
+  expect(session.buildContext().messages.map((message) => message.content)).toEqual([
+    [{ type: "text", text: "B" }],
+    "c",
+  ]);
   session.moveTo("e3");
   expect(contextOf(session)).toEqual(["a", "b", "c"]);
   session.append(compaction({ retainedTail: [reply("b"), user("c")], retainedIds: ["e2", "e3"] }));
@@ -49,7 +58,10 @@ test("system messages replay into the prefix and stay out of the messages", () =
   const first = system({ sections: { a: "A", b: "B" }, toolsAdded: [tool("read"), tool("write")] });
   const second = system({ sections: { a: null, c: "C" }, toolsRemoved: [{ name: "write" }] });
   const session = open(fileOf([first, user("hi"), second]));
-  expect([session.prefix, contextOf(session)]).toEqual([{ sections: { b: "B", c: "C" }, tools: [tool("read")] }, ["hi"]]);
+  expect([session.prefix, contextOf(session)]).toEqual([
+    { sections: { b: "B", c: "C" }, tools: [tool("read")] },
+    ["hi"],
+  ]);
   const checkpoint = compaction({ firstKeptEntryId: "e1", systemMessage: system({ sections: { z: "Z" } }) });
   expect(open(fileOf([first, user("hi"), checkpoint])).prefix).toEqual({ sections: { z: "Z" }, tools: [] });
 });

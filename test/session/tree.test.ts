@@ -7,7 +7,10 @@ import { MemoryStore } from "../../src/session/store.ts";
 import { treeRows } from "../../src/session/tree.ts";
 import { contextOf, newPath, open, reopen, reply, result, say, toolCall, user } from "./harness.ts";
 
-const PREFIX = { sections: { role: "Be brief.", project: "Use tabs." }, tools: [{ name: "read", description: "", parameters: {} }] };
+const PREFIX = {
+  sections: { role: "Be brief.", project: "Use tabs." },
+  tools: [{ name: "read", description: "", parameters: {} }],
+};
 const compact = (session, summary, retainedTail = []) =>
   session.append({ type: "compaction", summary, tokensBefore: 1, retainedTail });
 
@@ -20,7 +23,10 @@ function file() {
   return { session: open(newPath()), restart: reopen };
 }
 
-describe.each([["memory", memory], ["a file", file]])("a session in %s", (_name, create) => {
+describe.each([
+  ["memory", memory],
+  ["a file", file],
+])("a session in %s", (_name, create) => {
   test("a move leaves the old branch out of the context, keeps it stored, and survives a restart", () => {
     const { session, restart } = create();
     const [root, old] = say(session, "root", "old");
@@ -44,7 +50,10 @@ describe.each([["memory", memory], ["a file", file]])("a session in %s", (_name,
     compact(session, "summary", [user("kept")]);
     const resumed = restart(session);
     expect(resumed.recent).toHaveLength(1);
-    expect(resumed.buildContext()).toMatchObject({ model: { provider: "other", modelId: "big" }, thinkingLevel: "high" });
+    expect(resumed.buildContext()).toMatchObject({
+      model: { provider: "other", modelId: "big" },
+      thinkingLevel: "high",
+    });
     expect([resumed.name, resumed.prefix, resumed.pins]).toEqual(["Parser", PREFIX, ["No new packages"]]);
     expect(resumed.totals).toMatchObject({ assistantMessages: 1, input: 10, cost: 0.5 });
     expect(contextOf(resumed)).toEqual(["summary", "kept"]);
@@ -83,7 +92,11 @@ describe.each([["memory", memory], ["a file", file]])("a session in %s", (_name,
         if (kind === "move") session.moveTo(leaf);
         if (kind === "restart") session = restart(session);
         if (kind === "list") expect(treeRows(session).rows).toHaveLength(contexts.size - 1);
-        expect([session.leafId, contextOf(session), session.totals.cost]).toEqual([leaf, contexts.get(leaf), replies / 2]);
+        expect([session.leafId, contextOf(session), session.totals.cost]).toEqual([
+          leaf,
+          contexts.get(leaf),
+          replies / 2,
+        ]);
       }
     });
     fc.assert(property, { seed: 4, numRuns: 100 });
@@ -114,12 +127,17 @@ test("results enter the context in call order, whatever order they were stored i
 });
 
 test("reasoning from before a new prefix or a compaction is left out", () => {
-  const thought = () => reply([{ type: "thinking", thinking: "hm", thinkingSignature: "sig" }, { ...toolCall("a"), thoughtSignature: "sig" }]);
+  const thought = () =>
+    reply([
+      { type: "thinking", thinking: "hm", thinkingSignature: "sig" },
+      { ...toolCall("a"), thoughtSignature: "sig" },
+    ]);
   const session = Session.inMemory("/project");
   session.appendMessage(thought());
   session.setPrefix(PREFIX);
   session.appendMessage(thought());
-  const hasSignature = () => session.buildContext().messages.map((message) => JSON.stringify(message).includes('"sig"'));
+  const hasSignature = () =>
+    session.buildContext().messages.map((message) => JSON.stringify(message).includes('"sig"'));
   expect(hasSignature()).toEqual([false, true]);
   compact(session, "summary", [thought()]);
   session.appendMessage(thought());
