@@ -13,7 +13,7 @@ const [modules] = process.argv.slice(2);
 if (!modules) throw new Error("Usage: bun test/checks/pi-sessions.ts NODE_MODULES");
 
 /** Every text that matters is a mark, such as `@pi-1`. The prompt `@x` gets a call, the result `@x-out` and `@x-done`. */
-const marksIn = (value) => JSON.stringify(value).match(/@[a-z]+-[\w-]+/g) ?? [];
+const marksIn = (value) => JSON.stringify(value).match(/@(pi|pith|summary)-[\w-]+/g) ?? [];
 let summaries = 0;
 function answer(body) {
   if (!body.tools?.length) return `@summary-${++summaries}`;

@@ -42,7 +42,7 @@ test("an early constraint, a pin and the current request outlast ten compactions
   const first = await start(worker(8), SMALL);
   await first.ask("Hello.", "Show me the plan first, and never touch X.", "/pin Keep the API stable");
   await first.app.close();
-  const pith = await start(worker(90), { ...SMALL, ...first.place, continue: true });
+  const pith = await start(worker(120), { ...SMALL, ...first.place, continue: true });
   expect(await pith.ask("Now port the parser to Zig.")).toBeUndefined();
   expect(compactions(pith).length).toBeGreaterThanOrEqual(10);
   for (const words of [

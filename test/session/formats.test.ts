@@ -100,3 +100,23 @@ test("pith writes firstKeptEntryId beside retainedTail, and its own records as c
     { type: "custom", customType: "pith.move", parentId: kept },
   ]);
 });
+
+// The fixture stands for files that users keep. Never write it again: add another for each new version.
+test("a session in version 1 of pith's format still opens", () => {
+  const [path, warnings] = [newPath(), []];
+  copyFileSync(join(import.meta.dir, "../fixtures/session-v1.jsonl"), path);
+  const session = open(path, warnings);
+  expect(contextOf(session)).toEqual([
+    expect.stringContaining("never touch the tests"),
+    "Check it.",
+    "",
+    "export const sum = (a, b) => a + b;",
+    "It is in place.",
+    "Thanks.",
+    "You are welcome.",
+  ]);
+  expect(session.buildContext()).toMatchObject({ model: { provider: "mock", modelId: "m" }, thinkingLevel: "high" });
+  expect([session.name, session.pins, session.prefix.tools.length]).toEqual(["Fix the sum", ["No new packages"], 4]);
+  expect(session.totals).toMatchObject({ totalMessages: 16, input: 12_000 });
+  expect([[...session.labels().values()], warnings]).toEqual([["fixed"], []]);
+});
