@@ -1,18 +1,21 @@
 // Lab 7: compaction as a protocol. A summary is a model's guess at what matters, so nothing exact may depend on it.
 // The checkpoint carries the user's own words beside the summary, and hands them on to the next checkpoint.
 //
-// Try: add twenty long user messages before the first compaction. Which of them are still quoted?
+// Try: work on twenty long prompts before the first compaction. Which of them are still quoted?
 
 import { expect, test } from "bun:test";
-import { commitCompaction, convertToLlm, planCompaction, Session, textOf, userMessage } from "../src/index.ts";
+import { Agent, commitCompaction, convertToLlm, fauxProvider, planCompaction, Session, textOf } from "../src/index.ts";
 
 const WINDOW = 8192;
 
-function doSomeWork(session) {
-  for (let step = 0; step < 20; step++) {
-    const output = "compiling...\n".repeat(100);
-    session.appendMessage({ role: "bashExecution", command: "make", output, exitCode: 0, timestamp: Date.now() });
-  }
+/** A real loop, whose every message goes into the session. The model talks a lot. */
+async function work(session, prompt) {
+  const { provider, model } = fauxProvider(["Thinking aloud. ".repeat(1500)]);
+  const agent = new Agent({ provider, model, messages: session.buildContext().messages });
+  agent.subscribe((event) => {
+    if (event.type === "message_end") session.appendMessage(event.message);
+  });
+  await agent.prompt(prompt);
 }
 
 function compact(session) {
@@ -23,19 +26,17 @@ function compact(session) {
   expect(tokensAfter).toBeLessThan(tokensBefore / 2);
 }
 
-test("a constraint survives two compactions by a summariser that drops it", () => {
+test("a constraint survives two compactions by a summariser that drops it", async () => {
   const session = Session.inMemory("/project");
-  session.appendMessage(userMessage("Speed up the build. Never touch vendor/."));
-  doSomeWork(session);
+  await work(session, "Speed up the build. Never touch vendor/.");
   compact(session);
-  session.appendMessage(userMessage("Now cache the tests too."));
-  doSomeWork(session);
+  await work(session, "Now cache the tests too.");
   compact(session);
 
   const checkpoint = textOf(convertToLlm(session.buildContext().messages)[0].content);
   console.log(checkpoint);
   expect(checkpoint).toContain("Never touch vendor/.");
   expect(checkpoint).toContain("Now cache the tests too.");
-  expect(session.entries().filter((entry) => entry.type === "message")).toHaveLength(42);
+  expect(session.entries().filter((entry) => entry.type === "message")).toHaveLength(4);
   console.log("lab 07 passed");
 });
