@@ -108,6 +108,8 @@ test("a session in version 1 of pith's format still opens", () => {
   const session = open(path, warnings);
   expect(contextOf(session)).toEqual([
     expect.stringContaining("never touch the tests"),
+    "A port to Rust was considered and dropped.",
+    expect.stringContaining("No new packages"),
     "Check it.",
     "",
     "export const sum = (a, b) => a + b;",

@@ -84,7 +84,7 @@ export async function start(script, { model, ...options } = {}) {
   const place = { cwd: options.cwd ?? scratch(), home: options.home ?? scratch() };
   const app = new App({
     ...place,
-    env: { HOME: place.home },
+    env: { HOME: place.home, PITH_LOCAL_SERVERS: "" },
     mode: "rpc",
     model: faux.model,
     provider: faux.provider,
