@@ -3,6 +3,7 @@
 
 import type { AgentMessage, CustomMessage, ToolResult } from "../agent/types.ts";
 import { isObject } from "../io/json.ts";
+import type { WireHooks } from "../model/transport.ts";
 import type { ToolCall } from "../model/types.ts";
 import { CONTENT_SHAPE, customMessage, isContent } from "./content.ts";
 import type { EventOf, Events } from "./events.ts";
@@ -75,7 +76,23 @@ export async function chainContext(runner: Runner, messages: AgentMessage[]): Pr
   return event.messages;
 }
 
-export async function chainPayload(runner: Runner, payload: unknown): Promise<unknown> {
+/** Headers are changed in place, and payloads chain. */
+export function wireHooks(runner: Runner): WireHooks {
+  return {
+    async headers(headers): Promise<void> {
+      await runner.notify({ type: "before_provider_headers", headers });
+    },
+    // The transport copies the whole request for this hook, so it is there only when it is wanted.
+    get payload(): WireHooks["payload"] {
+      return runner.hears("before_provider_request") ? (payload) => chainPayload(runner, payload) : undefined;
+    },
+    async response(status, headers): Promise<void> {
+      await runner.notify({ type: "after_provider_response", status, headers });
+    },
+  };
+}
+
+async function chainPayload(runner: Runner, payload: unknown): Promise<unknown> {
   const event: EventOf<"before_provider_request"> = { type: "before_provider_request", payload };
   for await (const { result } of runner.ask<"before_provider_request">(event)) {
     if (isObject(result)) event.payload = result;

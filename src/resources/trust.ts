@@ -5,7 +5,7 @@ import { readFileSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { readConfig, updateConfig } from "../io/config-file.ts";
 import { isObject } from "../io/json.ts";
-import { children, inspect } from "./files.ts";
+import { children, foldersDownTo, inspect } from "./files.ts";
 import type { Places } from "./project.ts";
 
 export type Standing = "approved" | "refused" | "changed" | "unknown";
@@ -62,8 +62,15 @@ function importsOf(path: string, source: Uint8Array): string[] {
   const transpiler = new Bun.Transpiler({ loader: /\.[cm]?ts$/.test(path) ? "ts" : "tsx" });
   const imports = orNothing(() => transpiler.scanImports(source));
   return imports
+    .filter((imported) => isOnDisk(imported.path, dirname(path)))
     .flatMap((imported) => orNothing(() => [Bun.resolveSync(imported.path, dirname(path))]))
     .filter((resolved) => resolved.startsWith("/"));
+}
+
+/** Asked to resolve a package that is not installed, Bun outside the executable would download it. */
+function isOnDisk(specifier: string, from: string): boolean {
+  const name = /^(@[^/]+\/)?\w[^/:]*(?=\/|$)/.exec(specifier)?.[0];
+  return !name || foldersDownTo(from).some((folder) => inspect(join(folder, "node_modules", name)));
 }
 
 function orNothing<T>(find: () => T[]): T[] {

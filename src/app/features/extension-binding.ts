@@ -39,6 +39,7 @@ export class Binding {
     this.#core = core;
     this.#host = new Host(core);
     this.runner = new Runner(this.#host);
+    core.models.wireHooks = merge.wireHooks(this.runner);
     this.#notifications = new AgentNotifications(this.runner);
     const paths = (): string[] => this.runner.extensions.map(({ source }) => source.path);
     this.#releaseErrors = catchStrayErrors(paths, (path, error) => this.#host.report(path, "background", error));
@@ -55,12 +56,6 @@ export class Binding {
   hooks(): Feature {
     const { runner } = this;
     const when = <T>(name: EventName, ask: () => T): T | undefined => (runner.hears(name) ? ask() : undefined);
-    this.#core.models.wireHooks = {
-      headers: async (headers) => void (await runner.notify({ type: "before_provider_headers", headers })),
-      payload: (payload) => merge.chainPayload(runner, payload),
-      response: async (status, headers) =>
-        void (await runner.notify({ type: "after_provider_response", status, headers })),
-    };
     return {
       tools: () => this.#registered("tools").map(({ item }) => this.#toolFor(item)),
       slashCommands: () => this.#slashCommands(),
