@@ -50,7 +50,8 @@ const CONSUMER = `
 import { App, fauxProvider } from "pith";
 
 const { provider, model } = fauxProvider(["Hello from the library."]);
-const app = new App({ cwd: process.cwd(), home: ".pith-home", env: {}, mode: "print", provider, model });
+const env = { PITH_LOCAL_SERVERS: "" };
+const app = new App({ cwd: process.cwd(), home: ".pith-home", env, mode: "print", provider, model });
 await app.start();
 await app.send({ type: "prompt", message: "Hi" });
 await app.send({ type: "wait_for_idle" });
@@ -66,7 +67,9 @@ const CHECKS = {
   async start() {
     const clone = freshClone();
     expect(run(["npm", "start", "--silent", "--", "--version"], clone)).toBe(manifest.version);
-    await expectMainJob(["npm", "--prefix", clone, "start", "--silent", "--"], { env: { PATH: env.PATH } });
+    await expectMainJob(["npm", "--prefix", clone, "start", "--silent", "--"], {
+      env: { PATH: env.PATH, npm_config_update_notifier: "false" },
+    });
   },
 
   test() {
