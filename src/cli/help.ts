@@ -35,7 +35,7 @@ Safety
       --sandbox MODE            workspace (default), offline, read-only or off
 
 Commands
-  pith login [PROVIDER]         store a key or sign in
+  pith login [PROVIDER]         store a key or sign in (--key, --browser or --device)
   pith logout [PROVIDER]        forget it
   pith undo [--yes]             restore the files that the last run here changed
   pith audit                    list the tool calls on record

@@ -26,7 +26,15 @@ export function workspace({ script = [], files = {}, config = {}, model = {}, en
     "models.json": { providers: { mock: { ...provider, models: [{ id: "m", contextWindow: 128_000, ...model }] } } },
     ...config,
   });
-  const env = { PATH: process.env.PATH, HOME: userHome, TMPDIR: scratch(), LANG: "C.UTF-8", ...extra };
+  // With no local servers named, pith leaves this machine's own ports alone.
+  const env = {
+    PATH: process.env.PATH,
+    HOME: userHome,
+    TMPDIR: scratch(),
+    LANG: "C.UTF-8",
+    PITH_LOCAL_SERVERS: "",
+    ...extra,
+  };
 
   function spawn(args, options = {}) {
     const child = Bun.spawn([binary(), ...args], { cwd, env, stdout: "pipe", stderr: "pipe", ...options });

@@ -17,8 +17,9 @@ export function limits(core: Core): Feature {
     beforeRun() {
       turns = 0;
       cost = 0;
-      if (maxCost < Infinity && core.model?.cost.output === 0) {
-        core.ui.notify(`${core.model.id} has no known price, so --max-cost may never stop it.`, "warning");
+      const { id, cost: price } = core.agent.state.model;
+      if (maxCost < Infinity && price.input + price.output === 0) {
+        core.ui.notify(`${id} has no known price, so --max-cost may never stop it.`, "warning");
       }
     },
     onEvent(event) {
