@@ -1,0 +1,139 @@
+import { expect, test } from "bun:test";
+import { userMessage } from "../../src/model/messages.ts";
+import { retryDelay } from "../../src/model/retry.ts";
+import { IMAGE, KEY, mock } from "./harness.ts";
+import { chunk, sse, streamed } from "./streams.ts";
+
+const error = (message, more) => ({ error: { message, ...more } });
+const failing = (status, body, headers) =>
+  mock(
+    "openai-completions",
+    () => new Response(typeof body === "string" ? body : JSON.stringify(body), { status, headers }),
+  );
+
+test.each([
+  ["auth", 401, error("Invalid authentication"), "pith login mock"],
+  [
+    "auth",
+    400,
+    error("API key not valid. Please pass a valid API key.", { status: "INVALID_ARGUMENT" }),
+    "API key not valid",
+  ],
+  [
+    "auth",
+    400,
+    { code: "Client specified an invalid argument", error: "Incorrect API key provided" },
+    "Incorrect API key",
+  ],
+  ["rateLimit", 429, error("Rate limit reached: 30000 tokens per min. Reduce the length of the messages"), "Wait"],
+  ["rateLimit", 429, [error("You exceeded your current quota, please check your plan and billing details.")], "quota"],
+  ["refused", 429, error("You exceeded your current quota", { code: "insufficient_quota" }), "Add credit"],
+  ["refused", 429, error("Usage limit reached for 5 hour", { code: "1308" }), "Usage limit"],
+  ["refused", 400, error("Your credit balance is too low"), "Add credit"],
+  ["overflow", 400, error("prompt is too long: 210000 tokens > 200000 maximum"), "/compact"],
+  ["overflow", 400, error("Your input exceeds the context window of this model"), "/compact"],
+  ["overflow", 400, error("The input token count (1200000) exceeds the maximum number of tokens allowed"), "/compact"],
+  ["overflow", 400, { object: "error", message: "This model's maximum context length is 8192 tokens" }, "8192"],
+  ["overflow", 400, error("request (9000 tokens) exceeds the available context size (8192 tokens)"), "/compact"],
+  ["overflow", 400, { error: "the prompt is longer than the context length currently available" }, "/compact"],
+  ["overflow", 413, "", "/compact"],
+  ["network", 529, error("Overloaded"), "Try again"],
+  ["network", 502, "<html><head><title>502 Bad Gateway</title></head><body>…</body></html>", "502 Bad Gateway"],
+  ["network", 408, "", "Try again"],
+  ["refused", 400, error("Unknown parameter: foo"), "Unknown parameter: foo."],
+  [
+    "refused",
+    400,
+    error("Provider returned error", { metadata: { raw: JSON.stringify(error("Bad schema")) } }),
+    "Bad schema",
+  ],
+  ["refused", 422, { detail: [{ loc: ["body"], msg: "Extra inputs are not permitted" }] }, "Extra inputs"],
+  ["refused", 404, error("No such model\u001b]0;title\u0007"), 'model id "m"'],
+])("%s: status %d with %j is a sentence with a next step", async (kind, status, body, words) => {
+  const { ask, requests } = failing(status, body);
+  const reply = await ask();
+  expect(reply).toMatchObject({ stopReason: "error", failure: { kind } });
+  expect(reply.errorMessage).toContain(words);
+  expect(reply.errorMessage).toMatch(/^[^{<\u001b\n]+\.$/);
+  expect(retryDelay(reply.failure, 1) !== undefined).toBe(kind === "network" || kind === "rateLimit");
+  expect(requests).toHaveLength(1);
+});
+
+test.each([
+  [400, error("Could not process image")],
+  [500, error("image input is not supported - hint: provide the mmproj")],
+  [413, error("Request exceeds the maximum size", { type: "request_too_large" })],
+])("status %d with %j blames the images only when there are some", async (status, body) => {
+  const { ask } = failing(status, body);
+  expect((await ask({ messages: [userMessage([IMAGE])] })).failure.kind).toBe("image");
+  expect((await ask()).failure.kind).not.toBe("image");
+});
+
+test("an error under status 200 is a failure, as a body, in a stream or after the finish reason", async () => {
+  const json = failing(200, error("Too many requests", { code: 429 }), { "content-type": "application/json" });
+  expect((await json.ask()).failure.kind).toBe("rateLimit");
+  const late = () => streamed(sse([chunk({ content: "Hi" }, "stop"), error("Upstream died", { code: 502 }), "[DONE]"]));
+  expect((await mock("openai-completions", late).ask()).failure.kind).toBe("network");
+  const page = failing(200, "<html></html>", { "content-type": "text/html" });
+  expect((await page.ask()).errorMessage).toContain("Check the baseUrl");
+});
+
+test.each([
+  ["openai-completions", chunk({}, "content_filter"), "refused"],
+  ["openai-completions", chunk({ refusal: "I cannot help" }, "stop"), "refused"],
+  ["openai-completions", chunk({}, "network_error"), "network"],
+  ["anthropic-messages", { type: "message_delta", delta: { stop_reason: "refusal" } }, "refused"],
+  [
+    "anthropic-messages",
+    { type: "message_delta", delta: { stop_reason: "model_context_window_exceeded" } },
+    "overflow",
+  ],
+  [
+    "openai-responses",
+    { type: "response.incomplete", response: { incomplete_details: { reason: "content_filter" } } },
+    "refused",
+  ],
+  ["openai-responses", { type: "response.failed", response: error("Oops", { code: "server_error" }) }, "network"],
+  ["openai-responses", { type: "error", code: "context_length_exceeded", message: "Too long" }, "overflow"],
+  ["google-generative-ai", { promptFeedback: { blockReason: "PROHIBITED_CONTENT" } }, "refused"],
+  ["google-generative-ai", { candidates: [{ finishReason: "MALFORMED_FUNCTION_CALL" }] }, "network"],
+])("%s ending in %j fails as %s", async (api, event, kind) => {
+  expect((await mock(api, () => streamed(sse([event]))).ask()).failure).toEqual({ kind });
+});
+
+test("a key that the server quotes stays out of the message", async () => {
+  expect((await failing(401, error(`Bad key ${KEY}`)).ask()).errorMessage).toContain("Bad key [key].");
+});
+
+test("a server that is not running is named", async () => {
+  const { ask, stop, origin } = mock("openai-completions");
+  await stop();
+  const reply = await ask();
+  expect(reply.failure.kind).toBe("network");
+  expect(reply.errorMessage).toContain(new URL(origin).host);
+});
+
+test.each([
+  [{ "retry-after": "7" }, 7000, 7000],
+  [{ "retry-after": "7", "retry-after-ms": "120" }, 120, 120],
+  [{ "retry-after": "86400" }, 60_000, 60_000],
+  [{ "retry-after": "Fri, 01 Jan 2100 00:00:00 GMT" }, 60_000, 60_000],
+  [{ "retry-after": "Mon, 01 Jan 2001 00:00:00 GMT" }, 375, 500],
+  [{ "retry-after": "soon" }, 375, 500],
+  [{ "retry-after": "-5" }, 375, 500],
+  [{ "retry-after": "Infinity" }, 375, 500],
+])("a 429 with %j waits from %d to %d ms", async (headers, least, most) => {
+  expect(retryDelay((await failing(429, "", headers).ask()).failure, 1)).toBeWithin(least, most + 1);
+});
+
+test("Gemini's wait is read from the body, and x-should-retry is obeyed", async () => {
+  const gemini = error("Quota exceeded", { details: [{ retryDelay: "48s" }] });
+  expect((await failing(429, gemini).ask()).failure).toEqual({ kind: "rateLimit", delayMs: 48_000 });
+  expect((await failing(500, "", { "x-should-retry": "false" }).ask()).failure.kind).toBe("refused");
+  expect((await failing(400, "", { "x-should-retry": "true" }).ask()).failure.kind).toBe("network");
+});
+
+test("backoff doubles up to eight seconds", () => {
+  expect(retryDelay({ kind: "network" }, 3)).toBeWithin(1500, 2001);
+  expect(retryDelay({ kind: "network" }, 2000)).toBeWithin(6000, 8001);
+});
