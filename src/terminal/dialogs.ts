@@ -23,13 +23,16 @@ export interface Choice<Value> extends Question {
   query?: string;
   /** More things to do with the selected item: a name for each, by keymap action. */
   actions?: Record<string, string>;
+  /** The same for what needs no item, such as showing another list. */
+  switches?: Record<string, string>;
   /** Matches whole words and keeps the order, which suits prose. The default is fuzzy, best first. */
   exact?: boolean;
 }
 
 export interface Chosen<Value> {
-  value: Value;
-  /** One of the choice's `actions`, if that is how it ended. */
+  /** Missing after a switch. */
+  value?: Value;
+  /** One of the choice's `actions` or `switches`, if that is how it ended. */
   action?: string;
 }
 
@@ -64,6 +67,7 @@ export class Picker<Value> implements Component {
     const finish = (action?: string) => (): unknown => selected && this.done({ value: selected.value, action });
     const handled = this.keymap.dispatch(key, {
       ...Object.fromEntries(Object.keys(this.choice.actions ?? {}).map((action) => [action, finish(action)])),
+      ...Object.fromEntries(Object.keys(this.choice.switches ?? {}).map((action) => [action, () => this.done({ action })])),
       ...this.list.handlers,
       "tui.select.confirm": finish(),
       "tui.select.cancel": () => this.done(undefined),
@@ -79,7 +83,7 @@ export class Picker<Value> implements Component {
       ...heading(this.choice, width),
       ...(searches ? [cyan("┃ ") + this.search.render(width - 2, 1)[0]] : []),
     ];
-    const keys = { "tui.select.confirm": "choose", ...this.choice.actions, "tui.select.cancel": "cancel" };
+    const keys = { "tui.select.confirm": "choose", ...this.choice.switches, ...this.choice.actions, "tui.select.cancel": "cancel" };
     const bottom = wrap(dim((searches ? `${this.list.position} · ` : "") + hints(keys, this.keymap)), width);
     const rows = this.list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
     return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];

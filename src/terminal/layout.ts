@@ -1,6 +1,6 @@
 // Measuring, clipping and wrapping. There is one rule: text is a run of graphemes, each as wide as Bun says.
 
-import { LINK_END, RESET, STYLE } from "./style.ts";
+import { LINK_END, RESET, STYLE } from "./escapes.ts";
 
 export const widthOf = (text: string): number => Bun.stringWidth(text);
 

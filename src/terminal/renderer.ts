@@ -10,7 +10,7 @@
 //   CSI H           cursor to the top left corner
 
 import { clip, expandTabs, widthOf } from "./layout.ts";
-import { STYLE } from "./style.ts";
+import { STYLE } from "./escapes.ts";
 
 /** A component puts this in a line to say where the real cursor belongs. */
 export const CARET = "\0";

@@ -6,7 +6,6 @@
 import { messageOf } from "../io/errors.ts";
 import type { Key } from "./keys.ts";
 import { type Finished, Renderer } from "./renderer.ts";
-import { red } from "./style.ts";
 import type { Device } from "./tty.ts";
 
 export interface Component {
@@ -27,7 +26,7 @@ export function renderSafely(render: () => string[]): string[] {
   try {
     return render();
   } catch (error) {
-    return [red(`Could not draw this: ${messageOf(error)}`)];
+    return [`[Could not draw this: ${messageOf(error)}]`];
   }
 }
 
@@ -42,7 +41,7 @@ export class Screen {
 
   constructor(
     private readonly device: Device,
-    private readonly root: Component,
+    public root: Component,
     private readonly options: ScreenOptions,
   ) {
     this.renderer = this.newRenderer();
@@ -57,6 +56,7 @@ export class Screen {
   }
 
   open(): void {
+    if (this.isOpen) return;
     this.device.open({ onKeys: (keys) => this.handleKeys(keys), onResize: () => this.resize() });
     this.isOpen = true;
     this.renderer = this.newRenderer();
@@ -70,16 +70,6 @@ export class Screen {
     this.isOpen = false;
     this.device.write(this.renderer.frame(this.takeFinished(), []));
     await this.device.close();
-  }
-
-  /** Lends the terminal, as it was found, to another program or to the shell. */
-  async lend<T>(work: () => T | Promise<T>): Promise<T> {
-    await this.close();
-    try {
-      return await work();
-    } finally {
-      this.open();
-    }
   }
 
   print(lines: Finished[]): void {

@@ -4,6 +4,7 @@
 //   CSI c           ask for device attributes  CSI >4;2m, CSI >4m    xterm's modifyOtherKeys
 //   CSI 22t, 23t    save and restore the title
 
+import { writeOut } from "../io/stdio.ts";
 import { type Key, KeyDecoder } from "./keys.ts";
 import type { Size } from "./renderer.ts";
 
@@ -20,53 +21,72 @@ const MODES_ON = "\x1b[?2004h\x1b[>4;2m\x1b[>5u\x1b[22;0t";
 const MODES_OFF = "\x1b[<u\x1b[>4m\x1b[?2004l\x1b[?25h\x1b[?7h\x1b[0m\x1b[23;0t";
 const DRAIN_LIMIT_MS = 500;
 
+/** The handle behind Node's tty streams. The streams themselves take as long to load as Bun takes to start. */
+interface Handle {
+  setRawMode(mode: 0 | 1): number;
+  getWindowSize(into: number[]): unknown;
+}
+
+function handleOf(fd: number): Handle {
+  const internals = process as unknown as { binding(name: "tty_wrap"): { TTY: new (fd: number) => Handle } };
+  return new (internals.binding("tty_wrap").TTY)(fd);
+}
+
 export class Tty implements Device {
+  size: Size = { columns: 80, rows: 24 };
+  private readonly handle = handleOf(0);
   private readonly decoder = new KeyDecoder();
-  private readonly utf8 = new TextDecoder();
   private listener: Parameters<Device["open"]>[0] | undefined;
+  private reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   private patience: Timer | undefined;
-  private modesOn = false;
-
-  constructor(onHangUp: () => void) {
-    process.stdin.on("data", (data: Buffer) =>
-      this.deliver(this.decoder.feed(this.utf8.decode(data, { stream: true }))),
-    );
-    process.stdin.on("end", onHangUp).on("error", onHangUp);
-    process.stdout.on("resize", () => this.listener?.onResize()).on("error", onHangUp);
-    // The last resort, for an exit that did not close the device.
-    process.on("exit", () => this.turnModesOff());
-  }
-
-  get size(): Size {
-    return { columns: process.stdout.columns || 80, rows: process.stdout.rows || 24 };
-  }
 
   write(bytes: string): void {
-    if (bytes) process.stdout.write(bytes);
+    if (bytes) writeOut(bytes);
   }
 
   open(listener: Parameters<Device["open"]>[0]): void {
     this.listener = listener;
-    // A resize that happened while another program had the terminal was not announced to this one.
-    process.emit("SIGWINCH");
-    process.stdin.setRawMode(true);
-    process.stdin.resume();
-    this.modesOn = true;
+    this.measure();
+    this.handle.setRawMode(1);
     this.write(MODES_ON);
+    process.on("SIGWINCH", this.onResize);
+    void this.read();
   }
 
+  /** The modes are off before the first `await`, so this also serves in an exit handler. */
   async close(): Promise<void> {
-    this.turnModesOff();
+    process.off("SIGWINCH", this.onResize);
+    this.write(MODES_OFF);
     if (this.decoder.sawExtended) await this.drain();
-    this.listener = undefined;
+    const { reader } = this;
+    this.listener = this.reader = undefined;
     clearTimeout(this.patience);
-    process.stdin.pause();
-    process.stdin.setRawMode(false);
+    this.handle.setRawMode(0);
+    await reader?.cancel().catch(() => {});
   }
 
-  private turnModesOff(): void {
-    if (this.modesOn) this.write(MODES_OFF);
-    this.modesOn = false;
+  private async read(): Promise<void> {
+    const reader = Bun.file(0).stream().getReader();
+    const utf8 = new TextDecoder();
+    this.reader = reader;
+    for (;;) {
+      const { value } = await reader.read().catch(() => ({ value: undefined }));
+      if (!value) break;
+      this.deliver(this.decoder.feed(utf8.decode(value, { stream: true })));
+    }
+    // The terminal has gone, whether or not a signal says so.
+    if (this.reader === reader) process.emit("SIGHUP");
+  }
+
+  private readonly onResize = (): void => {
+    this.measure();
+    this.listener?.onResize();
+  };
+
+  private measure(): void {
+    const size = [0, 0];
+    this.handle.getWindowSize(size);
+    this.size = { columns: size[0] || 80, rows: size[1] || 24 };
   }
 
   /** Swallows the key reports that are still on their way. The terminal answers in order, so its reply comes last. */

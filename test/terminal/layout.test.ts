@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { clip, graphemes, widthOf, wrap } from "../../src/terminal/layout.ts";
-import { bold, link, red } from "../../src/terminal/style.ts";
+import { link } from "../../src/terminal/escapes.ts";
+import { bold, red } from "../../src/terminal/style.ts";
 
 test("wrapping loses nothing, parts no grapheme and never exceeds the width", () => {
   const piece = fc.constantFrom(

@@ -6,7 +6,6 @@ import { graphemes } from "../layout.ts";
 
 const FIRST_PASTE = 0x10f000;
 const PASTES = /[\u{10f000}-\u{10fffd}]/gu;
-const BIG_PASTE = { lines: 10, characters: 1000 };
 const UNDO_STEPS = 200;
 /** How far from the caret the next grapheme or word is looked for. */
 const REACH = 256;
@@ -45,10 +44,11 @@ export class Draft {
     this.last = { kind: "type", caret: this.caret };
   }
 
-  paste(raw: string): void {
+  /** Collapses text of more than `mostLines` lines, or of as many characters as would fill them. */
+  insert(raw: string, mostLines = 10): void {
     const text = plainText(raw);
     const lines = text.trimEnd().split("\n").length;
-    if (lines <= BIG_PASTE.lines && text.length <= BIG_PASTE.characters) {
+    if (lines <= mostLines && text.length <= mostLines * 100) {
       this.replace(this.caret, this.caret, text);
       return;
     }

@@ -38,7 +38,7 @@ export class Editor {
     if (key.text === undefined) return this.keymap.dispatch(key, this.handlers);
     if (key.name === "text") this.draft.type(key.text);
     else if (this.options.singleLine) this.draft.type(key.text.trim().replaceAll("\n", " "));
-    else this.draft.paste(key.text);
+    else this.draft.insert(key.text);
     return true;
   }
 

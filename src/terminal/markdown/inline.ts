@@ -1,7 +1,8 @@
 // Emphasis, code spans and links within one line, parsed by Bun.
 
 import { plainText } from "../../text/plain.ts";
-import { bold, cyan, dim, italic, link, strikethrough, underline } from "../style.ts";
+import { link } from "../escapes.ts";
+import { bold, cyan, dim, italic, strikethrough, underline } from "../style.ts";
 
 const MARKUP = /[*_`~[<&\\]|:\/\//;
 const OPTIONS = { noHtmlSpans: true, noHtmlBlocks: true, autolinks: { url: true } };

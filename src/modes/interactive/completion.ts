@@ -1,0 +1,99 @@
+// The menu under the editor, for `/commands`, their arguments and `@files`.
+
+import type { Draft } from "../../terminal/editor/draft.ts";
+import { type Item, List } from "../../terminal/list.ts";
+import { fuzzyFilter } from "../../text/fuzzy.ts";
+import type { Client } from "./client.ts";
+import type { FileIndex } from "./file-index.ts";
+import { oneLine } from "../../text/excerpt.ts";
+
+interface Menu {
+  kind: "command" | "argument" | "file";
+  /** An item's value replaces the text from here to the caret. */
+  start: number;
+  list: List<string>;
+}
+
+const MENTION = /(?<=^|\s)@(?:"([^"\n]*)|([^\s"]*))$/;
+
+export class Completion {
+  menu: Menu | undefined;
+  /** False while the menu still shows the matches for earlier text. */
+  isCurrent = true;
+  private search = new AbortController();
+  private files: Promise<FileIndex> | undefined;
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly client: Client,
+  ) {}
+
+  /** Call after each edit. */
+  update(): void {
+    const { text, caret } = this.draft;
+    const before = text.slice(Math.max(0, caret - 300), caret);
+    const mention = MENTION.exec(before);
+    const [whole, name = "", argument] = (caret === before.length && /^\/(\S*)(?: (.*))?$/.exec(before)) || [];
+    const previous = this.menu;
+    const files = this.files;
+    this.close();
+    if (mention) {
+      this.menu = previous?.kind === "file" ? previous : undefined;
+      this.files = files;
+      void this.findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, this.search.signal).catch(() => {});
+    } else if (argument !== undefined) {
+      void this.findArguments(name, argument, this.search.signal).catch(() => {});
+    } else if (whole) {
+      const items = fuzzyFilter(this.client.commands, name, (command) => command.name);
+      this.show("command", 0, items.map(({ name, description }) => ({ value: `/${name} `, label: `/${oneLine(name)}`, detail: oneLine(description ?? "") })));
+    }
+  }
+
+  /** The paths are dropped too, so the next mention sees the files as they are by then. */
+  close(): void {
+    this.search.abort();
+    this.search = new AbortController();
+    this.menu = this.files = undefined;
+  }
+
+  /** False when there is nothing to add, as the selected item is what was typed. */
+  accept(): boolean {
+    const value = this.menu?.list.selected?.value;
+    if (!this.menu || value === undefined) return false;
+    const typed = this.draft.text.slice(this.menu.start, this.draft.caret);
+    this.draft.replace(this.menu.start, this.draft.caret, value);
+    this.update();
+    return typed !== value.trimEnd();
+  }
+
+  private async findFiles(query: string, start: number, signal: AbortSignal): Promise<void> {
+    this.isCurrent = false;
+    this.files ??= import("./file-index.ts").then(({ FileIndex }) => new FileIndex(this.client.app.options.cwd));
+    const index = await this.files;
+    // Once with the paths that are known so far, and again if more were still to come.
+    for (let isLast = false; !isLast && !signal.aborted; await index.complete) {
+      isLast = Bun.peek.status(index.complete) !== "pending";
+      const paths = await index.search(query, signal);
+      if (!signal.aborted) this.show("file", start, paths.map((path) => ({ value: mentionOf(path), label: oneLine(path) })));
+    }
+  }
+
+  private async findArguments(name: string, prefix: string, signal: AbortSignal): Promise<void> {
+    const { items } = await this.client.app.send({ type: "get_argument_completions", name, prefix });
+    if (!signal.aborted) this.show("argument", name.length + 2, items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) })));
+  }
+
+  private show(kind: Menu["kind"], start: number, items: Item[]): void {
+    const selected = this.isCurrent ? this.menu?.list.selected?.value : undefined;
+    const index = Math.max(0, items.findIndex((item) => item.value === selected));
+    this.menu = items.length > 0 ? { kind, start, list: new List(items, index) } : undefined;
+    this.isCurrent = true;
+    this.client.host.redraw();
+  }
+}
+
+/** A folder is left open, to go on into it. */
+function mentionOf(path: string): string {
+  const quote = /\s/.test(path) ? '"' : "";
+  return `@${quote}${path}${path.endsWith("/") ? "" : `${quote} `}`;
+}

@@ -1,0 +1,36 @@
+// The prompt, shown before the app's code is even loaded. It echoes what is typed and keeps every key for the real
+// editor. It imports as little as it can, since each import here delays the first thing that the user sees.
+
+import { type Environment, featuresOf } from "../../terminal/features.ts";
+import type { Key } from "../../terminal/keys.ts";
+import { CARET } from "../../terminal/renderer.ts";
+import { type Component, Screen } from "../../terminal/screen.ts";
+import { Tty } from "../../terminal/tty.ts";
+
+export class FirstFrame implements Component {
+  readonly screen: Screen;
+  readonly keys: Key[] = [];
+
+  constructor(env: Environment) {
+    this.screen = new Screen(new Tty(), this, featuresOf(env));
+    this.screen.open();
+    process.on("exit", () => void this.screen.close());
+  }
+
+  /** Undefined for a terminal that gets the plain line mode. */
+  static async show(env: Environment): Promise<FirstFrame | undefined> {
+    if (env.TERM === "dumb") return undefined;
+    const frame = new FirstFrame(env);
+    // One turn of the event loop reads what was typed ahead.
+    await new Promise(setImmediate);
+    return frame;
+  }
+
+  render(): string[] {
+    return ["", "", `┃ ${this.keys.map((key) => (key.name === "text" ? key.text : "")).join("")}${CARET}`];
+  }
+
+  handleKey(key: Key): void {
+    this.keys.push(key);
+  }
+}

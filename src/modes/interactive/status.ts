@@ -1,0 +1,46 @@
+// What the UI knows of the app between events, so that drawing never has to ask for it.
+
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { App } from "../../app/app.ts";
+import type { Result } from "../../app/features/index.ts";
+import { readText } from "../../io/config-file.ts";
+import { repositoryOf } from "../../io/ignore.ts";
+import { shortPath } from "./views/format.ts";
+
+export class Status {
+  readonly folder: string;
+  branch: string | undefined;
+  state: Result<{ type: "get_state" }> | undefined;
+  stats: Result<{ type: "get_session_stats" }> | undefined;
+  queues: { steering: string[]; followUp: string[] } = { steering: [], followUp: [] };
+  /** Footer texts and blocks of lines that features and extensions have set, by key. */
+  readonly extras = new Map<string, string>();
+  readonly widgets = new Map<string, { lines: string[]; below: boolean }>();
+
+  constructor(private readonly app: App) {
+    this.folder = shortPath(app.options.cwd, app.options.env.HOME);
+  }
+
+  async refresh(): Promise<void> {
+    this.branch = branchOf(this.app.options.cwd);
+    this.state = await this.app.send({ type: "get_state" });
+    this.stats = await this.app.send({ type: "get_session_stats" });
+  }
+}
+
+/** Read from HEAD, which is quicker than running git and runs nothing that the repository names. */
+function branchOf(folder: string): string | undefined {
+  const repository = repositoryOf(folder);
+  if (!repository) return undefined;
+  try {
+    const dotGit = join(repository, ".git");
+    // In a worktree, `.git` is a file that names the real folder.
+    const gitFolder = statSync(dotGit).isFile() ? readText(dotGit)?.replace("gitdir:", "").trim() : dotGit;
+    const path = resolve(repository, gitFolder ?? "", "HEAD");
+    const head = statSync(path).isFile() ? readText(path)?.trim() : undefined;
+    return head?.startsWith("ref: ") ? head.replace(/^ref: (?:refs\/heads\/)?/, "") : head?.slice(0, 7);
+  } catch {
+    return undefined;
+  }
+}
