@@ -67,7 +67,9 @@ export class Picker<Value> implements Component {
     const finish = (action?: string) => (): unknown => selected && this.done({ value: selected.value, action });
     const handled = this.keymap.dispatch(key, {
       ...Object.fromEntries(Object.keys(this.choice.actions ?? {}).map((action) => [action, finish(action)])),
-      ...Object.fromEntries(Object.keys(this.choice.switches ?? {}).map((action) => [action, () => this.done({ action })])),
+      ...Object.fromEntries(
+        Object.keys(this.choice.switches ?? {}).map((action) => [action, () => this.done({ action })]),
+      ),
       ...this.list.handlers,
       "tui.select.confirm": finish(),
       "tui.select.cancel": () => this.done(undefined),
@@ -83,7 +85,12 @@ export class Picker<Value> implements Component {
       ...heading(this.choice, width),
       ...(searches ? [cyan("┃ ") + this.search.render(width - 2, 1)[0]] : []),
     ];
-    const keys = { "tui.select.confirm": "choose", ...this.choice.switches, ...this.choice.actions, "tui.select.cancel": "cancel" };
+    const keys = {
+      "tui.select.confirm": "choose",
+      ...this.choice.switches,
+      ...this.choice.actions,
+      "tui.select.cancel": "cancel",
+    };
     const bottom = wrap(dim((searches ? `${this.list.position} · ` : "") + hints(keys, this.keymap)), width);
     const rows = this.list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
     return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];

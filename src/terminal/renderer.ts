@@ -9,8 +9,8 @@
 //   CSI ?7 h/l      wrap at the edge, or do not            CSI J         erase the rest of the screen
 //   CSI H           cursor to the top left corner
 
-import { clip, expandTabs, widthOf } from "./layout.ts";
 import { STYLE } from "./escapes.ts";
+import { clip, expandTabs, widthOf } from "./layout.ts";
 
 /** A component puts this in a line to say where the real cursor belongs. */
 export const CARET = "\0";

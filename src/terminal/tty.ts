@@ -37,7 +37,7 @@ export class Tty implements Device {
   private readonly handle = handleOf(0);
   private readonly decoder = new KeyDecoder();
   private listener: Parameters<Device["open"]>[0] | undefined;
-  private reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
+  private reader: { cancel(): Promise<void> } | undefined;
   private patience: Timer | undefined;
 
   write(bytes: string): void {

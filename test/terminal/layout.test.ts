@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { clip, graphemes, widthOf, wrap } from "../../src/terminal/layout.ts";
 import { link } from "../../src/terminal/escapes.ts";
+import { clip, graphemes, widthOf, wrap } from "../../src/terminal/layout.ts";
 import { bold, red } from "../../src/terminal/style.ts";
 
 test("wrapping loses nothing, parts no grapheme and never exceeds the width", () => {

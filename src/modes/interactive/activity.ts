@@ -2,8 +2,8 @@
 
 import type { AppEvent } from "../../app/events.ts";
 import { cyan, dim } from "../../terminal/style.ts";
-import { compact, duration } from "./views/format.ts";
 import { oneLine } from "../../text/excerpt.ts";
+import { compact, duration } from "./views/format.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;
@@ -85,7 +85,9 @@ export class Activity {
   }
 
   private countDown(label: string, until: number): void {
-    this.begin("retry", () => (until > performance.now() ? `${label} in ${duration(until - performance.now() + 999)} ·` : label));
+    this.begin("retry", () =>
+      until > performance.now() ? `${label} in ${duration(until - performance.now() + 999)} ·` : label,
+    );
   }
 
   private begin(kind: string, label: () => string): void {

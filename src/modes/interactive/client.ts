@@ -21,7 +21,8 @@ export type Outcome = number | "demo";
 
 /** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */
 const SLASH_COMMAND = /^\/([^\s/.]*|skill:\S+)(?:\s+([\s\S]*))?$/;
-const CHANGES_STATUS = /^(?:turn_end|agent_settled|compaction_end|model_changed|thinking_level_changed|session_info_changed)$/;
+const CHANGES_STATUS =
+  /^(?:turn_end|agent_settled|compaction_end|model_changed|thinking_level_changed|session_info_changed)$/;
 
 export class Client {
   readonly keymap = new Keymap(APP_BINDINGS);
@@ -76,7 +77,13 @@ export class Client {
     const done = await this.attempt(async () => {
       if (text.startsWith("!")) return this.runShell(text);
       if (slash && (await runSlashCommand(this, name, args.trim()))) return;
-      const { disposition } = await this.app.send({ type: "prompt", message: text, files, attach: true, streamingBehavior: queue });
+      const { disposition } = await this.app.send({
+        type: "prompt",
+        message: text,
+        files,
+        attach: true,
+        streamingBehavior: queue,
+      });
       if (disposition === "handled") await this.refresh();
     });
     // A command without arguments is quicker to type again than to delete.
@@ -155,7 +162,10 @@ export class Client {
     const path = join(this.app.options.home, "keybindings.json");
     let problems: string;
     try {
-      problems = this.keymap.configure(readConfig(path)).map((problem) => `${path}: ${problem}.`).join("\n");
+      problems = this.keymap
+        .configure(readConfig(path))
+        .map((problem) => `${path}: ${problem}.`)
+        .join("\n");
     } catch (error) {
       problems = messageOf(error);
     }

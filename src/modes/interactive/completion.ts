@@ -2,10 +2,10 @@
 
 import type { Draft } from "../../terminal/editor/draft.ts";
 import { type Item, List } from "../../terminal/list.ts";
+import { oneLine } from "../../text/excerpt.ts";
 import { fuzzyFilter } from "../../text/fuzzy.ts";
 import type { Client } from "./client.ts";
 import type { FileIndex } from "./file-index.ts";
-import { oneLine } from "../../text/excerpt.ts";
 
 interface Menu {
   kind: "command" | "argument" | "file";
@@ -40,12 +40,22 @@ export class Completion {
     if (mention) {
       this.menu = previous?.kind === "file" ? previous : undefined;
       this.files = files;
-      void this.findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, this.search.signal).catch(() => {});
+      void this.findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, this.search.signal).catch(
+        () => {},
+      );
     } else if (argument !== undefined) {
       void this.findArguments(name, argument, this.search.signal).catch(() => {});
     } else if (whole) {
       const items = fuzzyFilter(this.client.commands, name, (command) => command.name);
-      this.show("command", 0, items.map(({ name, description }) => ({ value: `/${name} `, label: `/${oneLine(name)}`, detail: oneLine(description ?? "") })));
+      this.show(
+        "command",
+        0,
+        items.map(({ name, description }) => ({
+          value: `/${name} `,
+          label: `/${oneLine(name)}`,
+          detail: oneLine(description ?? ""),
+        })),
+      );
     }
   }
 
@@ -74,18 +84,31 @@ export class Completion {
     for (let isLast = false; !isLast && !signal.aborted; await index.complete) {
       isLast = Bun.peek.status(index.complete) !== "pending";
       const paths = await index.search(query, signal);
-      if (!signal.aborted) this.show("file", start, paths.map((path) => ({ value: mentionOf(path), label: oneLine(path) })));
+      if (!signal.aborted)
+        this.show(
+          "file",
+          start,
+          paths.map((path) => ({ value: mentionOf(path), label: oneLine(path) })),
+        );
     }
   }
 
   private async findArguments(name: string, prefix: string, signal: AbortSignal): Promise<void> {
     const { items } = await this.client.app.send({ type: "get_argument_completions", name, prefix });
-    if (!signal.aborted) this.show("argument", name.length + 2, items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) })));
+    if (!signal.aborted)
+      this.show(
+        "argument",
+        name.length + 2,
+        items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) })),
+      );
   }
 
   private show(kind: Menu["kind"], start: number, items: Item[]): void {
     const selected = this.isCurrent ? this.menu?.list.selected?.value : undefined;
-    const index = Math.max(0, items.findIndex((item) => item.value === selected));
+    const index = Math.max(
+      0,
+      items.findIndex((item) => item.value === selected),
+    );
     this.menu = items.length > 0 ? { kind, start, list: new List(items, index) } : undefined;
     this.isCurrent = true;
     this.client.host.redraw();

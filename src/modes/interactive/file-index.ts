@@ -45,7 +45,10 @@ export class FileIndex {
     for (const { path, rules: inherited } of folders) {
       const folder = join(this.root, path);
       const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-      const rules = inherited.inside(folder, entries.map((entry) => entry.name));
+      const rules = inherited.inside(
+        folder,
+        entries.map((entry) => entry.name),
+      );
       for (const [index, entry] of entries.entries()) {
         if (this.paths.length >= MOST_PATHS) return;
         if (index % SLICE === SLICE - 1) await yieldToKeys();

@@ -1,19 +1,33 @@
 // The full interface: it lays out the live area, routes keys, and shows one dialog at a time in the editor's place.
 
-import { type Choice, type Chosen, heading, Picker, type Question, TextDialog, type TextQuestion } from "../../terminal/dialogs.ts";
+import {
+  type Choice,
+  type Chosen,
+  heading,
+  Picker,
+  type Question,
+  TextDialog,
+  type TextQuestion,
+} from "../../terminal/dialogs.ts";
 import { editExternally } from "../../terminal/editor/external.ts";
-import { clipboardSequence, type Features, featuresOf, notifySequence, titleSequence } from "../../terminal/features.ts";
+import {
+  clipboardSequence,
+  type Features,
+  featuresOf,
+  notifySequence,
+  titleSequence,
+} from "../../terminal/features.ts";
 import type { Key } from "../../terminal/keys.ts";
 import { type Document, Pager } from "../../terminal/pager.ts";
 import { pictureOf } from "../../terminal/picture.ts";
 import { type Component, renderSafely, type Screen } from "../../terminal/screen.ts";
 import { cyan, dim } from "../../terminal/style.ts";
-import type { FirstFrame } from "./first-frame.ts";
+import { oneLine } from "../../text/excerpt.ts";
 import type { Client } from "./client.ts";
+import type { FirstFrame } from "./first-frame.ts";
 import type { Host } from "./host.ts";
 import { PromptBox } from "./prompt-box.ts";
 import { footerLines } from "./views/footer.ts";
-import { oneLine } from "../../text/excerpt.ts";
 
 /** A dialog waits for this long a pause in typing, so that keys meant for the draft cannot answer it. */
 const TYPING_PAUSE_MS = 800;
@@ -40,7 +54,11 @@ export class FullHost implements Host, Component {
     this.prompt = new PromptBox(client);
     if (!this.features.pictures) return;
     this.printImage = (base64, placeholder) =>
-      this.screen.printWhenReady(pictureOf(base64, { columns: this.width, rows: this.screen.height }).then((picture) => [picture ?? placeholder]));
+      this.screen.printWhenReady(
+        pictureOf(base64, { columns: this.width, rows: this.screen.height }).then((picture) => [
+          picture ?? placeholder,
+        ]),
+      );
   }
 
   get width(): number {
@@ -114,10 +132,19 @@ export class FullHost implements Host, Component {
       return transcript.live();
     });
     if (this.dialog) return ["", ...this.dialog.render(width, Math.max(2, height - 1))];
-    const hint = activity.busy ? `${keymap.label("tui.input.submit")} steers · ${keymap.label("app.message.followUp")} queues` : "Ask anything · / commands · @ files · ! shell";
+    const hint = activity.busy
+      ? `${keymap.label("tui.input.submit")} steers · ${keymap.label("app.message.followUp")} queues`
+      : "Ask anything · / commands · @ files · ! shell";
     const editor = this.prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)), hint);
-    const below = [...this.widgets(true), ...this.footer(width)].slice(0, Math.max(0, Math.min(height - editor.length - 1, height >> 1)));
-    const state = [...activity.lines(`${keymap.label("app.interrupt")} interrupts`), ...this.queued(), ...this.widgets(false)];
+    const below = [...this.widgets(true), ...this.footer(width)].slice(
+      0,
+      Math.max(0, Math.min(height - editor.length - 1, height >> 1)),
+    );
+    const state = [
+      ...activity.lines(`${keymap.label("app.interrupt")} interrupts`),
+      ...this.queued(),
+      ...this.widgets(false),
+    ];
     return [...work, ...(state.length > 0 ? ["", ...state] : []), ...(height > 5 ? [""] : []), ...editor, ...below];
   }
 
@@ -153,7 +180,9 @@ export class FullHost implements Host, Component {
 
   private footer(width: number): string[] {
     if (this.aboutToQuit) return [`  ${this.client.keymap.label("app.clear")} again to quit`];
-    return this.prompt.hasMenu ? [] : renderSafely(() => footerLines(this.client.status, width - 2).map((row) => `  ${row}`));
+    return this.prompt.hasMenu
+      ? []
+      : renderSafely(() => footerLines(this.client.status, width - 2).map((row) => `  ${row}`));
   }
 
   private queued(): string[] {
@@ -209,7 +238,10 @@ export class FullHost implements Host, Component {
     return { ...question, title: oneLine(question.title).slice(0, 2 * this.width), message: undefined };
   }
 
-  private showDialog<T>(create: (done: (answer: T | undefined) => void) => Component, signal?: AbortSignal): Promise<T | undefined> {
+  private showDialog<T>(
+    create: (done: (answer: T | undefined) => void) => Component,
+    signal?: AbortSignal,
+  ): Promise<T | undefined> {
     const answer = this.dialogsOver.then(async () => {
       while (this.isTyping()) await Bun.sleep(TYPING_PAUSE_MS / 8);
       if (signal?.aborted) return undefined;

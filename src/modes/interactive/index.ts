@@ -3,8 +3,8 @@
 import { version } from "../../../package.json";
 import type { App } from "../../app/app.ts";
 import { bold, dim } from "../../terminal/style.ts";
-import { FirstFrame } from "./first-frame.ts";
 import { Client, type Outcome } from "./client.ts";
+import { FirstFrame } from "./first-frame.ts";
 import { FullHost } from "./full-host.ts";
 import type { Host } from "./host.ts";
 
@@ -51,17 +51,21 @@ async function hostFor(firstFrame: FirstFrame | undefined): Promise<(client: Cli
 async function begin(client: Client, { message, files, pickSession }: Opening): Promise<void> {
   await client.start();
   if (pickSession) await client.submit("/resume");
-  if (!client.status.state?.model) await client.attempt(async () => (await import("./commands/models.ts")).setUp(client));
+  if (!client.status.state?.model)
+    await client.attempt(async () => (await import("./commands/models.ts")).setUp(client));
   if (message || files.length > 0) await client.submit(message, "steer", files);
   client.host.redraw();
 }
 
 function sayHowToResume({ status: { state }, transcript }: Client): void {
-  if (state?.sessionFile && state.messageCount > 0) transcript.say([dim(`To go on: pith --session ${state.sessionId}`)]);
+  if (state?.sessionFile && state.messageCount > 0)
+    transcript.say([dim(`To go on: pith --session ${state.sessionId}`)]);
 }
 
 function crash(error: unknown): Error {
-  return new Error(`pith crashed. The session is saved: go on with pith -c.\n${error instanceof Error ? error.stack : error}`);
+  return new Error(
+    `pith crashed. The session is saved: go on with pith -c.\n${error instanceof Error ? error.stack : error}`,
+  );
 }
 
 function listen(events: string[], listener: (value: unknown) => void): () => void {

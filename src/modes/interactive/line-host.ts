@@ -43,7 +43,8 @@ export class LineHost implements Host {
   }
 
   print(lines: string[]): void {
-    const spoken = (line: string): string => line.replace(/^(?:\x1b\[\d+m)+(.)/, (start, mark) => SPOKEN[mark] ?? start);
+    const spoken = (line: string): string =>
+      line.replace(/^(?:\x1b\[\d+m)+(.)/, (start, mark) => SPOKEN[mark] ?? start);
     writeOut((this.prompted ? "\n" : "") + lines.map((line) => `${plainText(spoken(line))}\n`).join(""));
     this.prompted = false;
   }

@@ -5,9 +5,9 @@ import { Editor } from "../../terminal/editor/editor.ts";
 import { History } from "../../terminal/editor/history.ts";
 import type { Key } from "../../terminal/keys.ts";
 import { cyan, yellow } from "../../terminal/style.ts";
+import { oneLine } from "../../text/excerpt.ts";
 import type { Client, Queue } from "./client.ts";
 import { Completion } from "./completion.ts";
-import { oneLine } from "../../text/excerpt.ts";
 
 const MENU_ROWS = 8;
 
@@ -54,7 +54,10 @@ export class PromptBox {
       if (draft.text !== text && key.name !== "paste") this.completion.update();
       else if (draft.caret !== caret) this.completion.close();
     } else if (!handled) {
-      keymap.dispatch(key, { "tui.editor.cursorUp": () => this.recall(1), "tui.editor.cursorDown": () => this.recall(-1) });
+      keymap.dispatch(key, {
+        "tui.editor.cursorUp": () => this.recall(1),
+        "tui.editor.cursorDown": () => this.recall(-1),
+      });
     }
   }
 

@@ -3,10 +3,10 @@
 import type { AppEvent, Dialog, Display } from "../../app/events.ts";
 import type { Answer } from "../../app/ui.ts";
 import { showControls } from "../../terminal/layout.ts";
+import { oneLine } from "../../text/excerpt.ts";
 import { plainText } from "../../text/plain.ts";
 import type { Client } from "./client.ts";
 import { diffLines, isDiff } from "./views/diff.ts";
-import { oneLine } from "../../text/excerpt.ts";
 
 type Request = Extract<AppEvent, { type: "extension_ui_request" | "extension_ui_closed" }>;
 

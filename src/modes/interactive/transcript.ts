@@ -8,8 +8,8 @@ import { hang, wrap } from "../../terminal/layout.ts";
 import { MarkdownStream } from "../../terminal/markdown/stream.ts";
 import { renderSafely } from "../../terminal/screen.ts";
 import { dim, green, red, yellow } from "../../terminal/style.ts";
-import { compact, plural } from "./views/format.ts";
 import { oneLine } from "../../text/excerpt.ts";
+import { compact, plural } from "./views/format.ts";
 import {
   callsIn,
   hiddenThinking,
@@ -88,7 +88,10 @@ export class Transcript {
     for (const message of messages.slice(-RECENT_LINES).reverse()) {
       if (room <= 0) break;
       const lines = renderSafely(() => storedLines(message, this.view, calls));
-      blocks.unshift({ lines: lines.length > RECENT_LINES ? [dim("…"), ...lines.slice(-RECENT_LINES)] : lines, isCall: message.role === "toolResult" });
+      blocks.unshift({
+        lines: lines.length > RECENT_LINES ? [dim("…"), ...lines.slice(-RECENT_LINES)] : lines,
+        isCall: message.role === "toolResult",
+      });
       room -= lines.length + 1;
     }
     const earlier = messages.length - blocks.length;
@@ -111,7 +114,12 @@ export class Transcript {
         this.endMessage(event.message);
         break;
       case "tool_execution_start":
-        this.running.set(event.toolCallId, { name: event.toolName, args: event.args, since: performance.now(), output: "" });
+        this.running.set(event.toolCallId, {
+          name: event.toolName,
+          args: event.args,
+          since: performance.now(),
+          output: "",
+        });
         break;
       case "tool_execution_update":
         this.showOutput(event.toolCallId, () => textOf(event.partialResult.content));
@@ -123,7 +131,10 @@ export class Transcript {
         const call = this.running.get(event.toolCallId) ?? { name: event.toolName, args: {} };
         this.running.delete(event.toolCallId);
         const result = { ...event.result, isError: event.isError };
-        this.say(renderSafely(() => finishedTool(call, result, this.view, event.durationMs)), true);
+        this.say(
+          renderSafely(() => finishedTool(call, result, this.view, event.durationMs)),
+          true,
+        );
         this.printImages(result.content);
         break;
       }
@@ -162,7 +173,8 @@ export class Transcript {
 
   private report(event: AppEvent): void {
     if (event.type === "files_changed") this.say(changedFiles(event.files, this.output.width));
-    else if (event.type === "extension_error") this.note(`${event.extensionPath} (${event.event}): ${event.error}`, "error");
+    else if (event.type === "extension_error")
+      this.note(`${event.extensionPath} (${event.event}): ${event.error}`, "error");
     else if (event.type === "auto_retry_start") this.note(event.errorMessage, "warning");
     else if (event.type === "agent_settled" && event.halt) {
       if (event.aborted) this.say([dim("Interrupted.")]);
@@ -180,7 +192,13 @@ export class Transcript {
     if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
     if (this.streaming?.index !== event.contentIndex) this.endStream();
     const isThinking = event.type === "thinking_delta";
-    this.streaming ??= { index: event.contentIndex, isThinking, markdown: new MarkdownStream(), characters: 0, begun: false };
+    this.streaming ??= {
+      index: event.contentIndex,
+      isThinking,
+      markdown: new MarkdownStream(),
+      characters: 0,
+      begun: false,
+    };
     this.streaming.markdown.push(event.delta);
     this.streaming.characters += event.delta.length;
     this.sawDelta = true;

@@ -40,7 +40,13 @@ export async function runSlashCommand(client: Client, name: string, args: string
     const { commands } = await client.app.send({ type: "get_commands" });
     if (commands.some((known) => known.name === name)) return false;
     command = OWN_COMMANDS.find((known) => known.name === ALIASES.get(name));
-    if (!command) throw new Error(unknownCommand(name, [...OWN_COMMANDS, ...commands].map((known) => known.name)));
+    if (!command)
+      throw new Error(
+        unknownCommand(
+          name,
+          [...OWN_COMMANDS, ...commands].map((known) => known.name),
+        ),
+      );
   }
   await (await command.load())(client, args);
   return true;

@@ -31,10 +31,16 @@ export async function session({ app, transcript, host, status }: Client): Promis
   const rows: Row[] = [
     ["Name", status.state?.sessionName ?? "none (set one with /name)"],
     ["Id", stats.sessionId],
-    ["Messages", `${plural(stats.userMessages, "prompt")}, ${stats.assistantMessages} from the model, ${plural(stats.toolCalls, "tool call")}`],
+    [
+      "Messages",
+      `${plural(stats.userMessages, "prompt")}, ${stats.assistantMessages} from the model, ${plural(stats.toolCalls, "tool call")}`,
+    ],
     ["Tokens", `${compact(tokens.input)} in, ${compact(tokens.output)} out`],
     ["Cache", `${compact(tokens.cacheRead)} read, ${compact(tokens.cacheWrite)} written`],
-    ["Context", contextUsage ? `${compact(contextUsage.tokens)} of ${compact(contextUsage.contextWindow)}` : "no model"],
+    [
+      "Context",
+      contextUsage ? `${compact(contextUsage.tokens)} of ${compact(contextUsage.contextWindow)}` : "no model",
+    ],
     ["Cost", dollars(stats.cost)],
   ];
   transcript.say([...columns(rows, host.width), dim(plainText(stats.sessionFile ?? "This session is not saved."))]);
@@ -55,10 +61,16 @@ export async function context({ app, host }: Client): Promise<void> {
   ];
   const parts = [
     part("System prompt", systemPrompt.tokens, systemPrompt.text),
-    ...tools.map(({ tool, tokens }) => part(`Tool ${tool.name}`, tokens, `${tool.description}\n${JSON.stringify(tool.parameters)}`)),
+    ...tools.map(({ tool, tokens }) =>
+      part(`Tool ${tool.name}`, tokens, `${tool.description}\n${JSON.stringify(tool.parameters)}`),
+    ),
     ...messages.map(({ message, tokens }, index) => part(`${index + 1}. ${message.role}`, tokens, contentOf(message))),
   ];
-  host.read({ title: "Context", lines: (width) => joinBlocks([[bold("The next request, in estimated tokens"), ...columns(totals, width)], ...parts]) });
+  host.read({
+    title: "Context",
+    lines: (width) =>
+      joinBlocks([[bold("The next request, in estimated tokens"), ...columns(totals, width)], ...parts]),
+  });
 }
 
 export async function copy({ app, host, transcript }: Client): Promise<void> {

@@ -29,7 +29,9 @@ export async function chooseThinking({ app, host }: Client, typed: string): Prom
   if (!model?.reasoning) throw new Error("This model has no thinking levels.");
   const { levels } = await app.send({ type: "get_available_thinking_levels" });
   const items = levels.map((value) => ({ value, label: value }));
-  const level = typed ? levels.find((known) => known === typed) : (await host.choose({ title: "Thinking level", items, initial }))?.value;
+  const level = typed
+    ? levels.find((known) => known === typed)
+    : (await host.choose({ title: "Thinking level", items, initial }))?.value;
   if (typed && !level) throw new Error(`This model has no level "${typed}". Use one of: ${levels.join(", ")}.`);
   if (!level) return;
   await app.send({ type: "set_thinking_level", level });
@@ -61,7 +63,12 @@ async function availableModels({ app, activity }: Client): Promise<Model[]> {
 
 function itemOf(model: Model): Item<Model> {
   const price = model.cost.input > 0 ? ` · $${model.cost.input} in, $${model.cost.output} out` : "";
-  return { value: model, label: oneLine(nameOf(model)), detail: compact(model.contextWindow) + price, keywords: model.name };
+  return {
+    value: model,
+    label: oneLine(nameOf(model)),
+    detail: compact(model.contextWindow) + price,
+    keywords: model.name,
+  };
 }
 
 async function use(client: Client, model: Model): Promise<void> {

@@ -18,12 +18,14 @@ export async function startNew({ app, transcript }: Client): Promise<void> {
 /** Words after the command are looked for in the whole of each conversation. */
 export async function resume(client: Client, query: string): Promise<void> {
   const { app, host } = client;
-  const list = async (all: boolean): Promise<Listed[]> => (await app.send({ type: "list_sessions", all, query })).sessions;
+  const list = async (all: boolean): Promise<Listed[]> =>
+    (await app.send({ type: "list_sessions", all, query })).sessions;
   let all = false;
   let sessions = await list(all);
   // The project may have been renamed.
   if (sessions.length === 0) [all, sessions] = [true, await list(true)];
-  if (sessions.length === 0) throw new Error(query ? `No session mentions "${query}".` : "There are no saved sessions yet.");
+  if (sessions.length === 0)
+    throw new Error(query ? `No session mentions "${query}".` : "There are no saved sessions yet.");
   for (; ; sessions = await list(all)) {
     const chosen = await host.choose({
       title: `Sessions of ${all ? "all folders" : "this folder"}`,
@@ -62,7 +64,12 @@ export async function fork({ app, host, transcript }: Client): Promise<void> {
   const { messages } = await app.send({ type: "get_fork_messages" });
   if (messages.length === 0) throw new Error("There is no prompt to fork from yet.");
   const items = messages.map(({ entryId, text }) => ({ value: entryId, label: oneLine(text) }));
-  const chosen = await host.choose({ title: "Fork from which prompt?", items, initial: items.at(-1)?.value, exact: true });
+  const chosen = await host.choose({
+    title: "Fork from which prompt?",
+    items,
+    initial: items.at(-1)?.value,
+    exact: true,
+  });
   if (!chosen?.value) return;
   const { cancelled, text } = await app.send({ type: "fork", entryId: chosen.value });
   if (cancelled) return;
@@ -71,7 +78,8 @@ export async function fork({ app, host, transcript }: Client): Promise<void> {
 }
 
 export async function name({ app, host, status }: Client, given: string): Promise<void> {
-  const name = given || (await host.ask({ title: "Name this session", initial: status.state?.sessionName, singleLine: true }));
+  const name =
+    given || (await host.ask({ title: "Name this session", initial: status.state?.sessionName, singleLine: true }));
   if (name !== undefined) await app.send({ type: "set_session_name", name });
 }
 
@@ -81,7 +89,12 @@ export async function compact({ app }: Client, instructions: string): Promise<vo
 
 export async function exportTo({ app, transcript }: Client, given: string): Promise<void> {
   const { cwd, env } = app.options;
-  const outputPath = given ? resolve(cwd, given.replace(/^(["'])(.*)\1$/, "$2").replace(/^~(?=\/)/, () => env.HOME ?? "~")) : undefined;
+  const outputPath = given
+    ? resolve(
+        cwd,
+        given.replace(/^(["'])(.*)\1$/, "$2").replace(/^~(?=\/)/, () => env.HOME ?? "~"),
+      )
+    : undefined;
   const type = /\.(?:md|markdown)$/i.test(outputPath ?? "") ? "export_markdown" : "export_html";
   transcript.note(`Saved to ${(await app.send({ type, outputPath })).path}`);
 }

@@ -8,7 +8,8 @@ import { callsIn, joinBlocks, storedLines } from "../views/message.ts";
 export async function readTranscript({ app, host }: Client): Promise<void> {
   const { messages } = await app.send({ type: "get_transcript" });
   const calls = callsIn(messages);
-  const lines = (width: number): string[] => joinBlocks(messages.map((message) => storedLines(message, { width, full: true }, calls)));
+  const lines = (width: number): string[] =>
+    joinBlocks(messages.map((message) => storedLines(message, { width, full: true }, calls)));
   host.read({ title: "Transcript", lines, startAtEnd: true });
 }
 

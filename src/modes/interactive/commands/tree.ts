@@ -50,7 +50,11 @@ function graph(rows: Row[], leafId: string | null, withResults: boolean): Item[]
     const { row, lead, indent } = next;
     const isPlainResult = row.kind === "toolResult" && !row.label && row.id !== leafId && lead === indent;
     if (withResults || !isPlainResult) {
-      items.push({ value: row.id, prefix: dim(lead) + (row.active ? cyan("● ") : dim("○ ")), label: labelOf(row, leafId) });
+      items.push({
+        value: row.id,
+        prefix: dim(lead) + (row.active ? cyan("● ") : dim("○ ")),
+        label: labelOf(row, leafId),
+      });
     }
     for (const child of below(row.id, indent).reverse()) stack.push(child);
   }

@@ -2,9 +2,9 @@
 
 import { widthOf } from "../../../terminal/layout.ts";
 import { dim, red, yellow } from "../../../terminal/style.ts";
+import { oneLine } from "../../../text/excerpt.ts";
 import type { Status } from "../status.ts";
 import { compact, dollars } from "./format.ts";
-import { oneLine } from "../../../text/excerpt.ts";
 
 export function footerLines(status: Status, width: number): string[] {
   const { folder, branch, state, stats, extras } = status;
@@ -19,7 +19,10 @@ export function footerLines(status: Status, width: number): string[] {
   if (model) parts.push(contextUsed(stats?.contextUsage?.tokens ?? 0, model.contextWindow));
   if (cacheRead > 0) parts.push(dim(`${Math.floor((100 * cacheRead) / (input + cacheRead + cacheWrite))}% cached`));
   if (stats?.cost) parts.push(dim(dollars(stats.cost)));
-  return pack([...parts, ...extras.values()].filter((part) => typeof part === "string" && part !== "") as string[], width);
+  return pack(
+    [...parts, ...extras.values()].filter((part) => typeof part === "string" && part !== "") as string[],
+    width,
+  );
 }
 
 function contextUsed(tokens: number, window: number): string {

@@ -5,9 +5,9 @@ import type { AssistantMessage, Content, ImageContent } from "../../../model/typ
 import { hang, wrap } from "../../../terminal/layout.ts";
 import { renderMarkdown } from "../../../terminal/markdown/stream.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../terminal/style.ts";
+import { oneLine } from "../../../text/excerpt.ts";
 import { plainText } from "../../../text/plain.ts";
 import { compact, plural } from "./format.ts";
-import { oneLine } from "../../../text/excerpt.ts";
 import { type Call, finishedTool, type View } from "./tool.ts";
 
 const PROMPT_LINES = 20;
@@ -16,7 +16,9 @@ export type Tone = "info" | "warning" | "error";
 
 export function noteLines(text: string, tone: Tone, width: number): string[] {
   if (tone === "info") return plainText(text).split("\n");
-  return tone === "error" ? hang(red("✗ "), red(plainText(text)), width) : hang(bold(yellow("! ")), plainText(text), width);
+  return tone === "error"
+    ? hang(red("✗ "), red(plainText(text)), width)
+    : hang(bold(yellow("! ")), plainText(text), width);
 }
 
 export function thinkingLine(line: string): string {
@@ -39,7 +41,9 @@ export function imagesIn(content: string | Content[]): ImageContent[] {
 export function callsIn(messages: AgentMessage[]): Map<string, Call> {
   const blocks = messages.flatMap((message) => (message.role === "assistant" ? message.content : []));
   return new Map(
-    blocks.flatMap((block) => (block.type === "toolCall" ? [[block.id, { name: block.name, args: block.arguments }]] : [])),
+    blocks.flatMap((block) =>
+      block.type === "toolCall" ? [[block.id, { name: block.name, args: block.arguments }]] : [],
+    ),
   );
 }
 
@@ -75,7 +79,14 @@ function promptLines(content: string | Content[], { width, full }: View): string
     ...attached.map((text) => (full ? plainText(text) : `+ ${attachmentName(text)}`)),
   ];
   const bar = cyan("┃ ");
-  return hang(bar, [...shown.map((line) => bold(line)), ...notes.flatMap((note) => note.split("\n").map((line) => dim(line)))].join("\n"), width, bar);
+  return hang(
+    bar,
+    [...shown.map((line) => bold(line)), ...notes.flatMap((note) => note.split("\n").map((line) => dim(line)))].join(
+      "\n",
+    ),
+    width,
+    bar,
+  );
 }
 
 function attachmentName(text: string): string {
@@ -97,12 +108,20 @@ function replyLines({ content, stopReason, errorMessage }: AssistantMessage, vie
 
 function shellLines(message: BashExecutionMessage, view: View): string[] {
   const { command, output, exitCode, cancelled, excludeFromContext } = message;
-  const notes = [cancelled && "interrupted", exitCode && `exit code ${exitCode}`, excludeFromContext && "not shared with the model"];
+  const notes = [
+    cancelled && "interrupted",
+    exitCode && `exit code ${exitCode}`,
+    excludeFromContext && "not shared with the model",
+  ];
   const result = { content: [], isError: cancelled || exitCode !== 0 };
   const footnote = notes.filter(Boolean).join(" · ");
   // The user asked for this output, so all of it is shown, as a shell would.
   const lines = output.trim() ? plainText(output).trimEnd().split("\n") : [];
-  return [...finishedTool({ name: "bash", args: { command } }, result, view), ...lines, ...(footnote ? [dim(footnote)] : [])];
+  return [
+    ...finishedTool({ name: "bash", args: { command } }, result, view),
+    ...lines,
+    ...(footnote ? [dim(footnote)] : []),
+  ];
 }
 
 function labelled(label: string, text: string, { width }: View): string[] {
@@ -110,7 +129,9 @@ function labelled(label: string, text: string, { width }: View): string[] {
 }
 
 function textsIn(content: string | Content[]): string[] {
-  return typeof content === "string" ? [content] : content.flatMap((block) => (block.type === "text" ? block.text : []));
+  return typeof content === "string"
+    ? [content]
+    : content.flatMap((block) => (block.type === "text" ? block.text : []));
 }
 
 /** With a blank line between blocks. */

@@ -28,7 +28,10 @@ export function finishedTool(call: Call, result: ToolResult, view: View, ms = 0)
   const details = isObject(result.details) ? result.details : {};
   const notes = [
     typeof details.added === "number" && `${green(`+${details.added}`)} ${red(`-${details.removed}`)}`,
-    call.name === "read" && typeof details.lines === "number" && details.lines > 0 && dim(plural(details.lines, "line")),
+    call.name === "read" &&
+      typeof details.lines === "number" &&
+      details.lines > 0 &&
+      dim(plural(details.lines, "line")),
     ms >= 1000 && dim(duration(ms)),
   ];
   const mark = result.isError ? red("✗") : green("●");
@@ -45,7 +48,9 @@ function heading(mark: string, { name, args }: Call, note: string, view: View): 
   const title = name === "bash" ? "$" : plainText(name);
   const shown = showControls(view.full ? text : text.slice(0, view.width * (ROWS.command + 1)));
   const rows = hang(`${mark} `, [bold(title), shown, note && ` ${note}`].filter(Boolean).join(" "), view.width);
-  return view.full || rows.length <= ROWS.command ? rows : [...rows.slice(0, ROWS.command - 1), `  ${dim("…")} ${note}`];
+  return view.full || rows.length <= ROWS.command
+    ? rows
+    : [...rows.slice(0, ROWS.command - 1), `  ${dim("…")} ${note}`];
 }
 
 function body({ name }: Call, result: ToolResult, diff: unknown, view: View): string[] {

@@ -1,0 +1,195 @@
+import { expect, test } from "bun:test";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { workspace } from "../../support/pith.ts";
+import { writeFiles } from "../../support/scratch.ts";
+import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
+
+const settingsOf = (ui) =>
+  existsSync(join(ui.home, "settings.json")) ? JSON.parse(readFileSync(join(ui.home, "settings.json"), "utf8")) : {};
+
+/** A session of two exchanges. Each reply is numbered by its request. */
+async function talked(options) {
+  const ui = inTerminal({ script: (_, number) => `reply${number}.`, ...options });
+  for (const [number, prompt] of ["apples", "pears"].entries()) {
+    ui.send(prompt);
+    await ui.shows(`reply${number}.`);
+    await ui.idle();
+  }
+  return ui;
+}
+
+test("/help lists every command, and a part of a name runs it from the menu", async () => {
+  const ui = inTerminal();
+  await ui.ready();
+  ui.type("/hel\r");
+  await ui.shows("Ctrl+O");
+  const names =
+    "help model thinking login logout new resume tree fork name session compact pin context jobs copy export settings quit";
+  for (const name of names.split(" ")) expect(ui.text()).toContain(`\n/${name} `);
+  ui.send("/quit");
+  expect(await ui.child.exited).toBe(0);
+});
+
+test("an unknown command gets a suggestion and stays from the model, but a path does not", async () => {
+  const ui = inTerminal({ script: ["ok!"] });
+  ui.send("/modle");
+  await ui.shows("Did you mean /model?");
+  ui.send("/usr/bin/env fails");
+  await ui.shows("ok!");
+  expect(JSON.stringify(ui.requests)).not.toContain("modle");
+});
+
+test("/model and /thinking switch, and are remembered", async () => {
+  const place = workspace();
+  const models = [{ id: "m" }, { id: "wise", reasoning: true }];
+  writeFiles(place.home, {
+    "models.json": {
+      providers: { mock: { baseUrl: place.baseUrl, api: "openai-completions", apiKey: "made-up", models } },
+    },
+  });
+  const ui = inTerminal({ place });
+  await ui.ready();
+  ui.send("/model wis");
+  await ui.shows("· wise · thinking");
+  ui.send("/thinking");
+  await ui.shows("Thinking level");
+  ui.type("low\r");
+  await ui.shows("thinking low");
+  await ui.waitFor(() => settingsOf(ui).defaultThinkingLevel);
+  expect(settingsOf(ui)).toEqual({ defaultProvider: "mock", defaultModel: "wise", defaultThinkingLevel: "low" });
+});
+
+test("/new keeps the old lines in the scrollback, and /resume and -r go back", async () => {
+  const ui = await talked();
+  ui.send("/name fruit");
+  await ui.shows("· fruit ·");
+  ui.send("/new");
+  await ui.shows("New session");
+  expect(ui.screen().join()).not.toContain("pears");
+  expect(ui.text().match(/reply1\./g)).toHaveLength(1);
+  ui.send("/resume");
+  await ui.shows("❯ fruit");
+  ui.type(KEYS.enter);
+  await ui.waitFor(() => ui.screen().includes("reply1."));
+  ui.send("/quit");
+  await ui.child.exited;
+  const again = inTerminal({ place: ui, args: ["-r"] });
+  await again.shows("❯ fruit");
+  again.type(KEYS.enter);
+  await again.shows("reply1.");
+});
+
+test("/tree moves back, shows both branches, labels and searches", async () => {
+  const ui = await talked();
+  ui.send("/tree");
+  await ui.shows("Session tree");
+  ui.type(KEYS.up + KEYS.enter);
+  await ui.shows("Just move");
+  ui.type(KEYS.enter);
+  await ui.draftIs("pears");
+  ui.type(`${ctrl("u")}plums\r`);
+  await ui.shows("reply2.");
+  await ui.idle();
+  expect(JSON.stringify(ui.requests[2])).not.toContain("pears");
+  ui.send("/tree");
+  await ui.shows("  ├─ ○ you: pears\n  │  ○ reply1.\n  └─ ● you: plums\n❯    ● (here) reply2.");
+  ui.type(ctrl("l"));
+  await ui.shows("Label");
+  ui.type("best\r");
+  await ui.shows("[best] reply2.");
+  ui.type("best");
+  await ui.shows("1/1");
+});
+
+test("/fork starts another session just before a prompt", async () => {
+  const ui = await talked();
+  ui.send("/fork");
+  await ui.shows("❯ pears");
+  ui.type(KEYS.enter);
+  await ui.draftIs("pears");
+  expect(ui.screen()).toContain("reply0.");
+  expect(ui.screen()).not.toContain("reply1.");
+});
+
+test("/session, /context, /copy and /export tell what is there", async () => {
+  const ui = await talked();
+  ui.send("/session");
+  await ui.shows("2 prompts");
+  ui.send("/copy");
+  await ui.waitFor(() => ui.bytes().includes(`\x1b]52;c;${btoa("reply1.")}`));
+  ui.send("/export talk.md");
+  await ui.shows("Saved to");
+  expect(readFileSync(join(ui.cwd, "talk.md"), "utf8")).toContain("pears");
+  ui.send("/context");
+  await ui.shows(/4 messages +\d+/);
+  expect(ui.text()).toContain(ui.requests[0].messages[0].content.slice(0, 40));
+  ui.type("G");
+  await ui.shows(/3\. user \d+ tokens\npears/);
+});
+
+test("/compact shows progress, then what it freed", async () => {
+  const { promise: hold, resolve } = Promise.withResolvers();
+  const long = (number) => `${"word ".repeat(1500)}reply${number}.`;
+  const ui = await talked({
+    model: { contextWindow: 10_000 },
+    script: (_, number) => (number < 2 ? long(number) : { text: "Fruit.", hold }),
+  });
+  ui.send("/compact");
+  await ui.shows("Compacting");
+  resolve();
+  await ui.shows(/Compacted from \S+ to \S+ tokens/);
+});
+
+test("/settings saves a change, and refuses a bad value", async () => {
+  const ui = inTerminal();
+  for (const [value, outcome] of [
+    ["soon", "must be"],
+    ["7", /bashTimeoutSeconds +7/],
+  ]) {
+    if (value === "soon") ui.send("/settings bashTimeout");
+    await ui.shows("❯ bashTimeoutSeconds");
+    ui.type(KEYS.enter);
+    await ui.shows("nothing for the default");
+    ui.type(`${ctrl("u")}${value}\r`);
+    await ui.shows(outcome);
+  }
+  expect(settingsOf(ui)).toEqual({ bashTimeoutSeconds: 7 });
+});
+
+test("an extension's dialogs, status, widget, title, shortcut and logging all show", async () => {
+  const extension = `export default (pith) => pith.registerShortcut("ctrl+alt+k", { handler: async ({ ui }) => {
+    const answers = [await ui.select("Pick", ["a", "b"]), await ui.confirm("Sure?", "Really"), await ui.input("Word"), await ui.editor("Text", "pre")];
+    ui.setStatus("s", "my-status"); ui.setWidget("w", ["my-widget", "x".repeat(500)]); ui.setTitle("my-title");
+    console.log("got", answers.join());
+  } });`;
+  const ui = inTerminal({ config: { "extensions/asks.ts": extension } });
+  await ui.ready();
+  ui.type(`\x1b${ctrl("k")}`);
+  for (const [title, keys] of [
+    ["Pick", KEYS.down],
+    ["Really", ""],
+    ["Word", "w"],
+    ["Text", "fix"],
+  ]) {
+    await ui.shows(title);
+    ui.type(keys + KEYS.enter);
+  }
+  await ui.shows(/got b,true,w,prefix\n\nmy-widget\nx{99}…\n\n┃.*\n.*my-status/);
+  expect(ui.bytes()).toContain("\x1b]2;my-title");
+});
+
+test("a long session opens at its recent part", async () => {
+  const place = workspace();
+  const timestamp = new Date(0).toISOString();
+  const entries = Array.from({ length: 2000 }, (_, n) => ({
+    ...{ type: "message", id: `e${n}`, parentId: n ? `e${n - 1}` : null, timestamp },
+    message: { role: "user", content: `prompt${n}.`, timestamp: 0 },
+  }));
+  const header = { type: "session", version: 3, id: "long", timestamp, cwd: place.cwd };
+  writeFiles(place.cwd, { "long.jsonl": [header, ...entries].map((line) => `${JSON.stringify(line)}\n`).join("") });
+  const ui = inTerminal({ place, args: ["--session", "long.jsonl"] });
+  await ui.shows("prompt1999.");
+  expect(ui.text()).toContain("1900 earlier messages");
+  expect(ui.lines().length).toBeLessThan(220);
+});
