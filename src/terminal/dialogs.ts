@@ -49,56 +49,58 @@ export function heading({ title, message }: Question, width: number): string[] {
 }
 
 export class Picker<Value> implements Component {
-  private readonly search: Editor;
-  private list: List<Value>;
+  readonly #choice: Choice<Value>;
+  readonly #keymap: Keymap;
+  readonly #done: (chosen: Chosen<Value> | undefined) => void;
+  readonly #search: Editor;
+  #list: List<Value>;
 
-  constructor(
-    private readonly choice: Choice<Value>,
-    private readonly keymap: Keymap,
-    private readonly done: (chosen: Chosen<Value> | undefined) => void,
-  ) {
-    this.search = new Editor(keymap, { singleLine: true, placeholder: "Type to search" });
-    this.search.draft.set(choice.query ?? "");
-    this.list = this.matches();
+  constructor(choice: Choice<Value>, keymap: Keymap, done: (chosen: Chosen<Value> | undefined) => void) {
+    this.#choice = choice;
+    this.#keymap = keymap;
+    this.#done = done;
+    this.#search = new Editor(keymap, { singleLine: true, placeholder: "Type to search" });
+    this.#search.draft.set(choice.query ?? "");
+    this.#list = this.#matches();
   }
 
   handleKey(key: Key): void {
-    const { selected } = this.list;
-    const finish = (action?: string) => (): unknown => selected && this.done({ value: selected.value, action });
-    const handled = this.keymap.dispatch(key, {
-      ...Object.fromEntries(Object.keys(this.choice.actions ?? {}).map((action) => [action, finish(action)])),
+    const { selected } = this.#list;
+    const finish = (action?: string) => (): unknown => selected && this.#done({ value: selected.value, action });
+    const handled = this.#keymap.dispatch(key, {
+      ...Object.fromEntries(Object.keys(this.#choice.actions ?? {}).map((action) => [action, finish(action)])),
       ...Object.fromEntries(
-        Object.keys(this.choice.switches ?? {}).map((action) => [action, () => this.done({ action })]),
+        Object.keys(this.#choice.switches ?? {}).map((action) => [action, () => this.#done({ action })]),
       ),
-      ...this.list.handlers,
+      ...this.#list.handlers,
       "tui.select.confirm": finish(),
-      "tui.select.cancel": () => this.done(undefined),
+      "tui.select.cancel": () => this.#done(undefined),
     });
-    const query = this.search.draft.text;
-    if (!handled) this.search.handleKey(key);
-    if (this.search.draft.text !== query) this.list = this.matches();
+    const query = this.#search.draft.text;
+    if (!handled) this.#search.handleKey(key);
+    if (this.#search.draft.text !== query) this.#list = this.#matches();
   }
 
   render(width: number, height: number): string[] {
-    const searches = this.choice.items.length > SHORT_LIST || this.search.draft.text !== "";
+    const searches = this.#choice.items.length > SHORT_LIST || this.#search.draft.text !== "";
     const top = [
-      ...heading(this.choice, width),
-      ...(searches ? [cyan("┃ ") + this.search.render(width - 2, 1)[0]] : []),
+      ...heading(this.#choice, width),
+      ...(searches ? [cyan("┃ ") + this.#search.render(width - 2, 1)[0]] : []),
     ];
     const keys = {
       "tui.select.confirm": "choose",
-      ...this.choice.switches,
-      ...this.choice.actions,
+      ...this.#choice.switches,
+      ...this.#choice.actions,
       "tui.select.cancel": "cancel",
     };
-    const bottom = wrap(dim((searches ? `${this.list.position} · ` : "") + hints(keys, this.keymap)), width);
-    const rows = this.list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
+    const bottom = wrap(dim((searches ? `${this.#list.position} · ` : "") + hints(keys, this.#keymap)), width);
+    const rows = this.#list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
     return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];
   }
 
-  private matches(): List<Value> {
-    const { items, initial, exact } = this.choice;
-    const query = this.search.draft.text.trim();
+  #matches(): List<Value> {
+    const { items, initial, exact } = this.#choice;
+    const query = this.#search.draft.text.trim();
     if (query === "")
       return new List(
         items,
@@ -115,29 +117,31 @@ export class Picker<Value> implements Component {
 }
 
 export class TextDialog implements Component {
+  readonly #question: TextQuestion;
+  readonly #keymap: Keymap;
+  readonly #done: (text: string | undefined) => void;
   readonly editor: Editor;
 
-  constructor(
-    private readonly question: TextQuestion,
-    private readonly keymap: Keymap,
-    private readonly done: (text: string | undefined) => void,
-  ) {
+  constructor(question: TextQuestion, keymap: Keymap, done: (text: string | undefined) => void) {
+    this.#question = question;
+    this.#keymap = keymap;
+    this.#done = done;
     this.editor = new Editor(keymap, question);
     this.editor.draft.set(question.initial ?? "");
   }
 
   handleKey(key: Key): void {
-    const handled = this.keymap.dispatch(key, {
-      "tui.input.submit": () => this.done(this.editor.draft.value),
-      "tui.select.cancel": () => this.done(undefined),
+    const handled = this.#keymap.dispatch(key, {
+      "tui.input.submit": () => this.#done(this.editor.draft.value),
+      "tui.select.cancel": () => this.#done(undefined),
     });
     if (!handled) this.editor.handleKey(key);
   }
 
   render(width: number, height: number): string[] {
-    const top = heading(this.question, width);
-    const newLine: Record<string, string> = this.question.singleLine ? {} : { "tui.input.newLine": "new line" };
-    const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.keymap);
+    const top = heading(this.#question, width);
+    const newLine: Record<string, string> = this.#question.singleLine ? {} : { "tui.input.newLine": "new line" };
+    const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.#keymap);
     const rows = this.editor.render(width - 2, Math.max(1, height - top.length - 1));
     return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys)];
   }

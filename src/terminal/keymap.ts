@@ -53,12 +53,12 @@ export function keyName(written: string): string | undefined {
 }
 
 export class Keymap {
-  private readonly defaults: Bindings;
-  private bindings: Bindings;
+  readonly #defaults: Bindings;
+  #bindings: Bindings;
 
   constructor(more: Bindings = {}) {
-    this.defaults = { ...TERMINAL_BINDINGS, ...more };
-    this.bindings = this.defaults;
+    this.#defaults = { ...TERMINAL_BINDINGS, ...more };
+    this.#bindings = this.#defaults;
   }
 
   /** Replaces the keys of the actions that `config` names, and returns what was wrong with it. */
@@ -68,11 +68,11 @@ export class Keymap {
     for (const [action, value] of Object.entries(config)) {
       if (action === "$schema") continue;
       const keys = [value].flat().map((key) => (typeof key === "string" ? keyName(key) : undefined));
-      if (!Object.hasOwn(this.defaults, action)) problems.push(`there is no action "${action}"`);
+      if (!Object.hasOwn(this.#defaults, action)) problems.push(`there is no action "${action}"`);
       else if (keys.every((key) => key !== undefined)) chosen[action] = keys;
       else problems.push(`"${action}" needs keys such as "ctrl+x", not ${JSON.stringify(value)}`);
     }
-    this.bindings = { ...this.withoutKeysOf(chosen), ...chosen };
+    this.#bindings = { ...this.#withoutKeysOf(chosen), ...chosen };
     return problems;
   }
 
@@ -80,26 +80,26 @@ export class Keymap {
   dispatch(key: Key, handlers: Handlers): boolean {
     if (key.text !== undefined) return false;
     return Object.entries(handlers).some(
-      ([action, run]) => this.bindings[action]?.includes(key.name) && run() !== false,
+      ([action, run]) => this.#bindings[action]?.includes(key.name) && run() !== false,
     );
   }
 
   /** The action's first key, written for people: `Ctrl+O`. */
   label(action: string): string {
-    const key = this.bindings[action]?.[0] ?? "unbound";
+    const key = this.#bindings[action]?.[0] ?? "unbound";
     return key.replace("escape", "esc").replace(/\b\w/g, (letter) => letter.toUpperCase());
   }
 
   /** A key that is given a new job loses its old one. Lists and the editor never compete, so they may share keys. */
-  private withoutKeysOf(chosen: Bindings): Bindings {
+  #withoutKeysOf(chosen: Bindings): Bindings {
     const inList = (action: string): boolean => action.startsWith("tui.select.");
     const isTaken = (key: string, from: string): boolean =>
       Object.entries(chosen).some(
         ([action, keys]) =>
-          inList(action) === inList(from) && keys.includes(key) && !this.defaults[action]?.includes(key),
+          inList(action) === inList(from) && keys.includes(key) && !this.#defaults[action]?.includes(key),
       );
     return Object.fromEntries(
-      Object.entries(this.defaults).map(([action, keys]) => [action, keys.filter((key) => !isTaken(key, action))]),
+      Object.entries(this.#defaults).map(([action, keys]) => [action, keys.filter((key) => !isTaken(key, action))]),
     );
   }
 }

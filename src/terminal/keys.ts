@@ -43,56 +43,56 @@ const KITTY_KEYPAD = [
 export class KeyDecoder {
   /** Whether the terminal has used an extended protocol, whose reports a shell would show as junk. */
   sawExtended = false;
-  private pending = "";
-  private paste: string[] | undefined;
+  #pending = "";
+  #paste: string[] | undefined;
 
   /** How long to wait for more before calling `flush`, if anything is incomplete. */
   get patienceMs(): number | undefined {
-    if (this.paste) return 10_000;
-    if (this.pending === "") return undefined;
-    return /^\x1b+[[O]?$/.test(this.pending) ? 30 : 1000;
+    if (this.#paste) return 10_000;
+    if (this.#pending === "") return undefined;
+    return /^\x1b+[[O]?$/.test(this.#pending) ? 30 : 1000;
   }
 
   feed(data: string): Key[] {
-    if (!this.paste && !this.pending && UNMARKED_PASTE.test(data)) return [pasted(data)];
-    return this.decode(this.pending + data, false);
+    if (!this.#paste && !this.#pending && UNMARKED_PASTE.test(data)) return [pasted(data)];
+    return this.#decode(this.#pending + data, false);
   }
 
   /** No more is coming: a lone Escape is the Escape key, and a paste that never ended is still a paste. */
   flush(): Key[] {
-    return this.decode(this.pending + (this.paste ? PASTE_END : ""), true);
+    return this.#decode(this.#pending + (this.#paste ? PASTE_END : ""), true);
   }
 
-  private decode(input: string, final: boolean): Key[] {
+  #decode(input: string, final: boolean): Key[] {
     const keys: Key[] = [];
     let at = 0;
     while (at < input.length) {
-      if (this.paste) {
+      if (this.#paste) {
         const end = input.indexOf(PASTE_END, at);
         const safeEnd = end >= 0 ? end : Math.max(at, input.length - PASTE_END.length);
-        this.paste.push(input.slice(at, safeEnd));
+        this.#paste.push(input.slice(at, safeEnd));
         at = safeEnd;
         if (end < 0) break;
-        keys.push(pasted(this.paste.join("")));
-        this.paste = undefined;
+        keys.push(pasted(this.#paste.join("")));
+        this.#paste = undefined;
         at += PASTE_END.length;
         continue;
       }
       if (!final && matchAt(UNFINISHED, input, at)) break;
       const token = matchAt(TOKEN, input, at);
       at += token.length;
-      if (token.endsWith(PASTE_START)) this.paste = [];
-      else keys.push(this.keyOf(token));
+      if (token.endsWith(PASTE_START)) this.#paste = [];
+      else keys.push(this.#keyOf(token));
     }
-    this.pending = input.slice(at);
+    this.#pending = input.slice(at);
     return keys.filter((key) => key.name !== "");
   }
 
-  private keyOf(token: string, modifiers = 0): Key {
+  #keyOf(token: string, modifiers = 0): Key {
     if (token.length > 1 && token[0] === "\x1b") {
-      if (token.length > 2 && token[1] === "[") return this.controlSequence(token, modifiers);
+      if (token.length > 2 && token[1] === "[") return this.#controlSequence(token, modifiers);
       if (token.length > 2 && token[1] === "O") return singleShift(token, modifiers);
-      return this.keyOf(token.slice(1), MODIFIERS.alt);
+      return this.#keyOf(token.slice(1), MODIFIERS.alt);
     }
     const code = token.charCodeAt(0);
     if (code >= 32 && code !== 127 && modifiers === 0) return { name: "text", text: token };
@@ -101,7 +101,7 @@ export class KeyDecoder {
     return named(letter, modifiers | MODIFIERS.ctrl);
   }
 
-  private controlSequence(token: string, extraModifiers: number): Key {
+  #controlSequence(token: string, extraModifiers: number): Key {
     const final = token.slice(-1);
     if (token[2] === "?") return { name: final === "c" ? "device-attributes" : "" };
     const fields = token.slice(2, -1).split(";");

@@ -17,13 +17,13 @@ export interface Item<Value = string> {
 const PAGE = 10;
 
 export class List<Value> {
-  private top = 0;
+  #top = 0;
 
   readonly handlers: Handlers = {
-    "tui.select.up": () => this.select(this.index > 0 ? this.index - 1 : Infinity),
-    "tui.select.down": () => this.select(this.index < this.items.length - 1 ? this.index + 1 : 0),
-    "tui.select.pageUp": () => this.select(this.index - PAGE),
-    "tui.select.pageDown": () => this.select(this.index + PAGE),
+    "tui.select.up": () => this.#select(this.index > 0 ? this.index - 1 : Infinity),
+    "tui.select.down": () => this.#select(this.index < this.items.length - 1 ? this.index + 1 : 0),
+    "tui.select.pageUp": () => this.#select(this.index - PAGE),
+    "tui.select.pageDown": () => this.#select(this.index + PAGE),
   };
 
   constructor(
@@ -41,8 +41,8 @@ export class List<Value> {
   }
 
   render(width: number, height: number): string[] {
-    this.top = Math.max(0, this.index - height + 1, Math.min(this.top, this.index));
-    const shown = this.items.slice(this.top, this.top + height);
+    this.#top = Math.max(0, this.index - height + 1, Math.min(this.#top, this.index));
+    const shown = this.items.slice(this.#top, this.#top + height);
     const widest = (text: (item: Item<Value>) => string): number =>
       Math.max(0, ...shown.map((item) => widthOf(text(item))));
     // Details get up to two fifths of the row, and more when the labels leave it.
@@ -65,7 +65,7 @@ export class List<Value> {
     });
   }
 
-  private select(index: number): void {
+  #select(index: number): void {
     this.index = Math.max(0, Math.min(index, this.items.length - 1));
   }
 }

@@ -15,97 +15,100 @@ export interface Document {
 }
 
 export class Pager implements Component {
-  private rows: string[] = [];
-  private width = 0;
-  private page = 1;
-  private top = 0;
-  private typing: Editor | undefined;
-  private pattern: RegExp | undefined;
+  readonly #document: Document;
+  readonly #keymap: Keymap;
+  readonly #done: () => void;
+  #rows: string[] = [];
+  #width = 0;
+  #page = 1;
+  #top = 0;
+  #typing: Editor | undefined;
+  #pattern: RegExp | undefined;
   /** The rows that match, and which of them was visited last. */
-  private matches: number[] = [];
-  private match = 0;
+  #matches: number[] = [];
+  #match = 0;
 
-  constructor(
-    private readonly document: Document,
-    private readonly keymap: Keymap,
-    private readonly done: () => void,
-  ) {}
+  constructor(document: Document, keymap: Keymap, done: () => void) {
+    this.#document = document;
+    this.#keymap = keymap;
+    this.#done = done;
+  }
 
   handleKey(key: Key): void {
-    if (this.typing) this.typeQuery(this.typing, key);
-    else if (key.name !== "text") this.press(key.name);
+    if (this.#typing) this.#typeQuery(this.#typing, key);
+    else if (key.name !== "text") this.#press(key.name);
     else if (key.text && key.text.length > 1) for (const text of key.text) this.handleKey({ name: "text", text });
-    else this.press(key.text ?? "");
+    else this.#press(key.text ?? "");
   }
 
   render(width: number, height: number): string[] {
-    this.page = Math.max(1, height - 1);
-    if (width !== this.width) this.layOut(width);
-    this.top = Math.max(0, Math.min(this.top, this.rows.length - this.page));
-    const rows = Array.from({ length: this.page }, (_, index) => this.highlight(this.rows[this.top + index] ?? ""));
-    return [...rows, this.typing ? `/${this.typing.render(width - 1, 1)[0]}` : this.status()];
+    this.#page = Math.max(1, height - 1);
+    if (width !== this.#width) this.#layOut(width);
+    this.#top = Math.max(0, Math.min(this.#top, this.#rows.length - this.#page));
+    const rows = Array.from({ length: this.#page }, (_, index) => this.#highlight(this.#rows[this.#top + index] ?? ""));
+    return [...rows, this.#typing ? `/${this.#typing.render(width - 1, 1)[0]}` : this.#status()];
   }
 
-  private press(key: string): void {
+  #press(key: string): void {
     const is = (...names: string[]): boolean => names.includes(key);
-    if (is("q", "escape", "ctrl+c", "ctrl+o")) this.done();
-    else if (is("/", "?", "ctrl+f")) this.typing = new Editor(this.keymap, { singleLine: true });
-    else if (is("n")) this.visit(this.match + 1);
-    else if (is("N")) this.visit(this.match - 1);
-    else if (is("j", "down", "enter")) this.top += 1;
-    else if (is("k", "up")) this.top -= 1;
-    else if (is(" ", "f", "pagedown")) this.top += this.page;
-    else if (is("b", "pageup")) this.top -= this.page;
-    else if (is("d", "ctrl+d")) this.top += Math.ceil(this.page / 2);
-    else if (is("u", "ctrl+u")) this.top -= Math.ceil(this.page / 2);
-    else if (is("g", "home")) this.top = 0;
-    else if (is("G", "end")) this.top = this.rows.length;
+    if (is("q", "escape", "ctrl+c", "ctrl+o")) this.#done();
+    else if (is("/", "?", "ctrl+f")) this.#typing = new Editor(this.#keymap, { singleLine: true });
+    else if (is("n")) this.#visit(this.#match + 1);
+    else if (is("N")) this.#visit(this.#match - 1);
+    else if (is("j", "down", "enter")) this.#top += 1;
+    else if (is("k", "up")) this.#top -= 1;
+    else if (is(" ", "f", "pagedown")) this.#top += this.#page;
+    else if (is("b", "pageup")) this.#top -= this.#page;
+    else if (is("d", "ctrl+d")) this.#top += Math.ceil(this.#page / 2);
+    else if (is("u", "ctrl+u")) this.#top -= Math.ceil(this.#page / 2);
+    else if (is("g", "home")) this.#top = 0;
+    else if (is("G", "end")) this.#top = this.#rows.length;
   }
 
-  private typeQuery(editor: Editor, key: Key): void {
+  #typeQuery(editor: Editor, key: Key): void {
     if (!["enter", "escape", "ctrl+c"].includes(key.name)) {
       editor.handleKey(key);
       return;
     }
-    this.typing = undefined;
+    this.#typing = undefined;
     if (key.name !== "enter") return;
-    this.pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
-    this.findMatches();
+    this.#pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
+    this.#findMatches();
     // With none below, -1 is the nearest one above.
-    this.visit(this.matches.findIndex((row) => row >= this.top));
+    this.#visit(this.#matches.findIndex((row) => row >= this.#top));
   }
 
-  private findMatches(): void {
-    const { pattern } = this;
-    this.matches = pattern
-      ? this.rows.flatMap((row, index) => (Bun.stripANSI(row).search(pattern) < 0 ? [] : index))
+  #findMatches(): void {
+    const pattern = this.#pattern;
+    this.#matches = pattern
+      ? this.#rows.flatMap((row, index) => (Bun.stripANSI(row).search(pattern) < 0 ? [] : index))
       : [];
   }
 
-  private visit(match: number): void {
-    if (this.matches.length === 0) return;
-    this.match = (match + this.matches.length) % this.matches.length;
-    this.top = (this.matches[this.match] ?? 0) - Math.floor(this.page / 3);
+  #visit(match: number): void {
+    if (this.#matches.length === 0) return;
+    this.#match = (match + this.#matches.length) % this.#matches.length;
+    this.#top = (this.#matches[this.#match] ?? 0) - Math.floor(this.#page / 3);
   }
 
-  private layOut(width: number): void {
-    const place = this.width === 0 ? Number(this.document.startAtEnd ?? false) : this.top / (this.rows.length || 1);
-    this.rows = this.document.lines(width).flatMap((line) => wrap(line, width));
-    this.width = width;
-    this.top = Math.round(place * this.rows.length);
-    this.findMatches();
+  #layOut(width: number): void {
+    const place = this.#width === 0 ? Number(this.#document.startAtEnd ?? false) : this.#top / (this.#rows.length || 1);
+    this.#rows = this.#document.lines(width).flatMap((line) => wrap(line, width));
+    this.#width = width;
+    this.#top = Math.round(place * this.#rows.length);
+    this.#findMatches();
   }
 
-  private highlight(row: string): string {
+  #highlight(row: string): string {
     const plain = Bun.stripANSI(row);
-    return this.pattern && plain.search(this.pattern) >= 0
-      ? plain.replace(this.pattern, (found) => inverse(found))
+    return this.#pattern && plain.search(this.#pattern) >= 0
+      ? plain.replace(this.#pattern, (found) => inverse(found))
       : row;
   }
 
-  private status(): string {
-    const place = `${Math.min(this.top + this.page, this.rows.length)}/${this.rows.length}`;
-    const found = this.matches.length > 0 ? `match ${this.match + 1}/${this.matches.length} · n/N next` : "no match";
-    return `${inverse(bold(` ${this.document.title} `))} ${dim(`q close · ${this.pattern ? found : "/ search"} · ${place}`)}`;
+  #status(): string {
+    const place = `${Math.min(this.#top + this.#page, this.#rows.length)}/${this.#rows.length}`;
+    const found = this.#matches.length > 0 ? `match ${this.#match + 1}/${this.#matches.length} · n/N next` : "no match";
+    return `${inverse(bold(` ${this.#document.title} `))} ${dim(`q close · ${this.#pattern ? found : "/ search"} · ${place}`)}`;
   }
 }

@@ -35,103 +35,105 @@ const STYLE_OR_CONTROL = new RegExp(`${STYLE.source}|[\\x01-\\x08\\x0a-\\x1f\\x7
 const COLOR = /\x1b\[(?:[349]\d|10\d)[\d;]*m/g;
 
 export class Renderer {
-  private drawn: string[] = [];
-  private cursor = { row: 0, column: 0, visible: true };
+  #size: Size;
+  readonly #color: boolean;
+  #drawn: string[] = [];
+  #cursor = { row: 0, column: 0, visible: true };
   /** Bytes that the next frame must start with. */
-  private prelude = "";
+  #prelude = "";
 
-  constructor(
-    private size: Size,
-    private readonly color = true,
-  ) {}
+  constructor(size: Size, color = true) {
+    this.#size = size;
+    this.#color = color;
+  }
 
   /** The bytes that add `finished` to the scrollback and bring the live area up to date. Empty if nothing changed. */
   frame(finished: Finished[], live: string[]): string {
-    const { rows, caret } = this.fit(live);
-    let bytes = this.prelude;
-    this.prelude = "";
-    if (finished.length > 0) bytes += this.erase() + finished.map((item) => this.finish(item)).join("");
-    const changes = this.rewrite(rows);
+    const { rows, caret } = this.#fit(live);
+    let bytes = this.#prelude;
+    this.#prelude = "";
+    if (finished.length > 0) bytes += this.erase() + finished.map((item) => this.#finish(item)).join("");
+    const changes = this.#rewrite(rows);
     // With wrapping off, a terminal that measures a row wider than we do still cannot shift the next one.
     if (changes) bytes += `\x1b[?7l${changes}\x1b[?7h`;
-    bytes += this.placeCursor(caret, bytes !== "");
+    bytes += this.#placeCursor(caret, bytes !== "");
     return bytes && `\x1b[?2026h${bytes}\x1b[?2026l`;
   }
 
   /** Removes the live area, leaving the cursor where the next finished line would go. */
   erase(): string {
-    const bytes = this.drawn.length > 0 ? this.moveTo(0) + ERASE_DOWN : "";
-    this.drawn = [];
+    const bytes = this.#drawn.length > 0 ? this.#moveTo(0) + ERASE_DOWN : "";
+    this.#drawn = [];
     return bytes;
   }
 
   /** Makes the next frame start at the top of an empty screen. What was there moves into the scrollback. */
   clearScreen(): void {
-    this.prelude += `${this.erase()}${"\n".repeat(this.size.rows - 1)}\x1b[H${ERASE_DOWN}`;
+    this.#prelude += `${this.erase()}${"\n".repeat(this.#size.rows - 1)}\x1b[H${ERASE_DOWN}`;
   }
 
   /** Most terminals rewrap their rows when they narrow, which moves the cursor away from the live area's top. */
   resize(size: Size, rewraps: boolean): void {
     if (rewraps) {
       const height = (row: string): number => Math.max(1, Math.ceil(widthOf(row) / size.columns));
-      const above = this.drawn.slice(0, this.cursor.row).reduce((sum, row) => sum + height(row), 0);
-      this.cursor.row = above + Math.floor(this.cursor.column / size.columns);
+      const above = this.#drawn.slice(0, this.#cursor.row).reduce((sum, row) => sum + height(row), 0);
+      this.#cursor.row = above + Math.floor(this.#cursor.column / size.columns);
     }
-    this.size = size;
-    this.prelude += this.erase();
+    this.#size = size;
+    this.#prelude += this.erase();
   }
 
   /** Keeps the rows that fit, from the bottom up but never without the caret's, and clips each to the width. */
-  private fit(live: string[]): { rows: string[]; caret?: { row: number; column: number } } {
-    const room = Math.max(1, this.size.rows - 1);
+  #fit(live: string[]): { rows: string[]; caret?: { row: number; column: number } } {
+    const room = Math.max(1, this.#size.rows - 1);
     const caretLine = live.findIndex((line) => line.includes(CARET));
     const first = Math.max(0, Math.min(live.length - room, caretLine < 0 ? Infinity : caretLine));
-    const lines = live.slice(first, first + room).map((line) => expandTabs(this.harmless(line)));
-    const rows = lines.map((line) => clip(line.replaceAll(CARET, ""), this.size.columns));
+    const lines = live.slice(first, first + room).map((line) => expandTabs(this.#harmless(line)));
+    const rows = lines.map((line) => clip(line.replaceAll(CARET, ""), this.#size.columns));
     const line = lines[caretLine - first];
     if (line === undefined) return { rows };
-    const column = Math.min(widthOf(line.slice(0, line.indexOf(CARET))), this.size.columns - 1);
+    const column = Math.min(widthOf(line.slice(0, line.indexOf(CARET))), this.#size.columns - 1);
     return { rows, caret: { row: caretLine - first, column } };
   }
 
-  private finish(item: Finished): string {
-    if (typeof item === "string") return `${this.harmless(item).replaceAll(CARET, "")}\r\n`;
+  #finish(item: Finished): string {
+    if (typeof item === "string") return `${this.#harmless(item).replaceAll(CARET, "")}\r\n`;
     // Scrolling comes first, so that the picture has all its rows on screen when it is drawn.
     return `${"\n".repeat(item.rows)}\x1b[${item.rows}A${item.sequence}\x1b[${item.rows}B`;
   }
 
-  private rewrite(rows: string[]): string {
+  #rewrite(rows: string[]): string {
     let bytes = "";
     for (const [index, row] of rows.entries()) {
-      if (row !== this.drawn[index]) bytes += `${this.moveTo(index)}\x1b[K${row}`;
+      if (row !== this.#drawn[index]) bytes += `${this.#moveTo(index)}\x1b[K${row}`;
     }
-    if (rows.length < this.drawn.length) bytes += this.moveTo(rows.length) + ERASE_DOWN;
-    this.drawn = rows;
+    if (rows.length < this.#drawn.length) bytes += this.#moveTo(rows.length) + ERASE_DOWN;
+    this.#drawn = rows;
     return bytes;
   }
 
-  private placeCursor(caret: { row: number; column: number } | undefined, moved: boolean): string {
+  #placeCursor(caret: { row: number; column: number } | undefined, moved: boolean): string {
     const { row, column } = caret ?? { row: 0, column: 0 };
     const visible = caret !== undefined;
     let bytes = "";
-    if (moved || row !== this.cursor.row || column !== this.cursor.column) {
-      bytes += this.moveTo(row) + (column > 0 ? `\x1b[${column}C` : "");
+    if (moved || row !== this.#cursor.row || column !== this.#cursor.column) {
+      bytes += this.#moveTo(row) + (column > 0 ? `\x1b[${column}C` : "");
     }
-    if (visible !== this.cursor.visible) bytes += visible ? "\x1b[?25h" : "\x1b[?25l";
-    this.cursor = { row, column, visible };
+    if (visible !== this.#cursor.visible) bytes += visible ? "\x1b[?25h" : "\x1b[?25l";
+    this.#cursor = { row, column, visible };
     return bytes;
   }
 
   /** Goes to the start of a row. Down is by line feeds, which scroll when the row does not exist yet. */
-  private moveTo(row: number): string {
-    const distance = row - this.cursor.row;
-    this.cursor = { ...this.cursor, row, column: 0 };
+  #moveTo(row: number): string {
+    const distance = row - this.#cursor.row;
+    this.#cursor = { ...this.#cursor, row, column: 0 };
     return distance < 0 ? `\r\x1b[${-distance}A` : `\r${"\n".repeat(distance)}`;
   }
 
   /** The last gate: whatever a line holds, only styles and links reach the terminal as commands. */
-  private harmless(line: string): string {
+  #harmless(line: string): string {
     const text = line.replace(STYLE_OR_CONTROL, "$1");
-    return this.color ? text : text.replace(COLOR, "");
+    return this.#color ? text : text.replace(COLOR, "");
   }
 }

@@ -31,115 +31,119 @@ export function renderSafely(render: () => string[]): string[] {
 }
 
 export class Screen {
-  private renderer: Renderer;
+  readonly #device: Device;
+  readonly #options: ScreenOptions;
+  #renderer: Renderer;
   /** Lines for the next frame. A promise holds back everything behind it, which keeps the order. */
-  private readonly queue: (Finished[] | Promise<void>)[] = [];
-  private cover: Component | undefined;
-  private isOpen = false;
-  private timer: Timer | undefined;
-  private lastFrame = -FRAME_MS;
+  readonly #queue: (Finished[] | Promise<void>)[] = [];
+  #cover: Component | undefined;
+  #isOpen = false;
+  #timer: Timer | undefined;
+  #lastFrame = -FRAME_MS;
 
   constructor(
-    private readonly device: Device,
+    device: Device,
     public root: Component,
-    private readonly options: ScreenOptions,
+    options: ScreenOptions,
   ) {
-    this.renderer = this.newRenderer();
+    this.#device = device;
+    this.#options = options;
+    this.#renderer = this.#newRenderer();
   }
 
   get width(): number {
-    return this.device.size.columns;
+    return this.#device.size.columns;
   }
 
   get height(): number {
-    return this.device.size.rows;
+    return this.#device.size.rows;
   }
 
   open(): void {
-    if (this.isOpen) return;
-    this.device.open({ onKeys: (keys) => this.handleKeys(keys), onResize: () => this.resize() });
-    this.isOpen = true;
-    this.renderer = this.newRenderer();
+    if (this.#isOpen) return;
+    this.#device.open({ onKeys: (keys) => this.#handleKeys(keys), onResize: () => this.#resize() });
+    this.#isOpen = true;
+    this.#renderer = this.#newRenderer();
     this.draw();
   }
 
   /** Writes what is finished, removes the live area and restores the terminal. */
   async close(): Promise<void> {
-    if (!this.isOpen) return;
+    if (!this.#isOpen) return;
     this.setCover(undefined);
-    this.isOpen = false;
-    this.device.write(this.renderer.frame(this.takeFinished(), []));
-    await this.device.close();
+    this.#isOpen = false;
+    this.#device.write(this.#renderer.frame(this.#takeFinished(), []));
+    await this.#device.close();
   }
 
   print(lines: Finished[]): void {
-    if (lines.length > 0) this.queue.push(lines);
+    if (lines.length > 0) this.#queue.push(lines);
     this.requestFrame();
   }
 
   /** Keeps a place in the scrollback for lines that take a moment to make. The promise must not reject. */
   printWhenReady(lines: Promise<Finished[]>): void {
     const place: Promise<void> = lines.then((ready) => {
-      this.queue[this.queue.indexOf(place)] = ready;
+      this.#queue[this.#queue.indexOf(place)] = ready;
       this.requestFrame();
     });
-    this.queue.push(place);
+    this.#queue.push(place);
   }
 
   /** Sends a sequence that draws nothing, such as a title. */
   send(sequence: string): void {
-    if (this.isOpen) this.device.write(sequence);
+    if (this.#isOpen) this.#device.write(sequence);
   }
 
   clear(): void {
     this.draw();
-    this.renderer.clearScreen();
+    this.#renderer.clearScreen();
     this.requestFrame();
   }
 
   /** Shows a component on the alternate screen, or goes back. Finished lines wait meanwhile. */
   setCover(cover: Component | undefined): void {
-    const changes = Boolean(cover) !== Boolean(this.cover);
-    this.cover = cover;
+    const changes = Boolean(cover) !== Boolean(this.#cover);
+    this.#cover = cover;
     if (changes) {
-      this.send(cover ? `${this.renderer.frame([], [])}\x1b[?1049h\x1b[H\x1b[?25h` : "\x1b[?1049l\x1b[?25h");
-      this.renderer = this.newRenderer();
+      this.send(cover ? `${this.#renderer.frame([], [])}\x1b[?1049h\x1b[H\x1b[?25h` : "\x1b[?1049l\x1b[?25h");
+      this.#renderer = this.#newRenderer();
     }
     this.requestFrame();
   }
 
   requestFrame(): void {
-    this.timer ??= setTimeout(() => this.draw(), Math.max(0, this.lastFrame + FRAME_MS - performance.now()));
+    this.#timer ??= setTimeout(() => this.draw(), Math.max(0, this.#lastFrame + FRAME_MS - performance.now()));
   }
 
   draw(): void {
-    if (this.isOpen) {
-      const live = renderSafely(() => (this.cover ?? this.root).render(this.width, Math.max(1, this.height - 1)));
-      this.device.write(this.renderer.frame(this.cover ? [] : this.takeFinished(), live));
+    if (this.#isOpen) {
+      const live = renderSafely(() => (this.#cover ?? this.root).render(this.width, Math.max(1, this.height - 1)));
+      this.#device.write(this.#renderer.frame(this.#cover ? [] : this.#takeFinished(), live));
     }
     // Last, since rendering may print, and that must not ask for yet another frame.
-    clearTimeout(this.timer);
-    this.timer = undefined;
-    this.lastFrame = performance.now();
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    this.#lastFrame = performance.now();
   }
 
-  private takeFinished(): Finished[] {
-    const waiting = this.queue.findIndex((item) => item instanceof Promise);
-    return this.queue.splice(0, waiting < 0 ? Infinity : waiting).flatMap((item) => (Array.isArray(item) ? item : []));
+  #takeFinished(): Finished[] {
+    const waiting = this.#queue.findIndex((item) => item instanceof Promise);
+    return this.#queue.splice(0, waiting < 0 ? Infinity : waiting).flatMap((item) => (Array.isArray(item) ? item : []));
   }
 
-  private handleKeys(keys: Key[]): void {
-    for (const key of keys) (this.cover ?? this.root).handleKey(key);
+  #handleKeys(keys: Key[]): void {
+    for (const key of keys) (this.#cover ?? this.root).handleKey(key);
     this.draw();
   }
 
-  private resize(): void {
+  #resize(): void {
     // The alternate screen is never rewrapped.
-    this.renderer.resize(this.device.size, this.options.rewraps && !this.cover);
+    this.#renderer.resize(this.#device.size, this.#options.rewraps && !this.#cover);
     this.draw();
   }
 
-  private newRenderer(): Renderer {
-    return new Renderer(this.device.size, this.options.color);
+  #newRenderer(): Renderer {
+    return new Renderer(this.#device.size, this.#options.color);
   }
 }

@@ -34,66 +34,66 @@ function handleOf(fd: number): Handle {
 
 export class Tty implements Device {
   size: Size = { columns: 80, rows: 24 };
-  private readonly handle = handleOf(0);
-  private readonly decoder = new KeyDecoder();
-  private listener: Parameters<Device["open"]>[0] | undefined;
-  private reader: { cancel(): Promise<void> } | undefined;
-  private patience: Timer | undefined;
+  readonly #handle = handleOf(0);
+  readonly #decoder = new KeyDecoder();
+  #listener: Parameters<Device["open"]>[0] | undefined;
+  #reader: { cancel(): Promise<void> } | undefined;
+  #patience: Timer | undefined;
 
   write(bytes: string): void {
     if (bytes) writeOut(bytes);
   }
 
   open(listener: Parameters<Device["open"]>[0]): void {
-    this.listener = listener;
-    this.measure();
-    this.handle.setRawMode(1);
+    this.#listener = listener;
+    this.#measure();
+    this.#handle.setRawMode(1);
     this.write(MODES_ON);
-    process.on("SIGWINCH", this.onResize);
-    void this.read();
+    process.on("SIGWINCH", this.#onResize);
+    void this.#read();
   }
 
   /** The modes are off before the first `await`, so this also serves in an exit handler. */
   async close(): Promise<void> {
-    process.off("SIGWINCH", this.onResize);
+    process.off("SIGWINCH", this.#onResize);
     this.write(MODES_OFF);
-    if (this.decoder.sawExtended) await this.drain();
-    const { reader } = this;
-    this.listener = this.reader = undefined;
-    clearTimeout(this.patience);
-    this.handle.setRawMode(0);
+    if (this.#decoder.sawExtended) await this.#drain();
+    const reader = this.#reader;
+    this.#listener = this.#reader = undefined;
+    clearTimeout(this.#patience);
+    this.#handle.setRawMode(0);
     await reader?.cancel().catch(() => {});
   }
 
-  private async read(): Promise<void> {
+  async #read(): Promise<void> {
     const reader = Bun.file(0).stream().getReader();
     const utf8 = new TextDecoder();
-    this.reader = reader;
+    this.#reader = reader;
     for (;;) {
       const { value } = await reader.read().catch(() => ({ value: undefined }));
       if (!value) break;
-      this.deliver(this.decoder.feed(utf8.decode(value, { stream: true })));
+      this.#deliver(this.#decoder.feed(utf8.decode(value, { stream: true })));
     }
     // The terminal has gone, whether or not a signal says so.
-    if (this.reader === reader) process.emit("SIGHUP");
+    if (this.#reader === reader) process.emit("SIGHUP");
   }
 
-  private readonly onResize = (): void => {
-    this.measure();
-    this.listener?.onResize();
+  readonly #onResize = (): void => {
+    this.#measure();
+    this.#listener?.onResize();
   };
 
-  private measure(): void {
+  #measure(): void {
     const size = [0, 0];
-    this.handle.getWindowSize(size);
+    this.#handle.getWindowSize(size);
     this.size = { columns: size[0] || 80, rows: size[1] || 24 };
   }
 
   /** Swallows the key reports that are still on their way. The terminal answers in order, so its reply comes last. */
-  private async drain(): Promise<void> {
+  async #drain(): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
     const limit = setTimeout(resolve, DRAIN_LIMIT_MS);
-    this.listener = {
+    this.#listener = {
       onKeys: (keys) => keys.some((key) => key.name === "device-attributes") && resolve(),
       onResize() {},
     };
@@ -102,10 +102,10 @@ export class Tty implements Device {
     clearTimeout(limit);
   }
 
-  private deliver(keys: Key[]): void {
-    clearTimeout(this.patience);
-    const { patienceMs } = this.decoder;
-    if (patienceMs !== undefined) this.patience = setTimeout(() => this.deliver(this.decoder.flush()), patienceMs);
-    if (keys.length > 0) this.listener?.onKeys(keys);
+  #deliver(keys: Key[]): void {
+    clearTimeout(this.#patience);
+    const { patienceMs } = this.#decoder;
+    if (patienceMs !== undefined) this.#patience = setTimeout(() => this.#deliver(this.#decoder.flush()), patienceMs);
+    if (keys.length > 0) this.#listener?.onKeys(keys);
   }
 }

@@ -27,7 +27,7 @@ export function inTerminal({ args = [], columns = 100, rows = 30, place, command
   });
   const cookedFlags = pty.localFlags;
   view.terminal.onData((answer) => pty.closed || pty.write(answer));
-  const env = { TERM: "xterm-256color", ...space.env };
+  const env = { TERM: "xterm-256color", PITH_LOCAL_SERVERS: "", ...space.env };
   const child = Bun.spawn(command ?? [binary(), ...args], { cwd: space.cwd, env, terminal: pty });
   afterTest(async () => {
     child.kill("SIGKILL");

@@ -9,65 +9,71 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;
 
 export class Activity {
+  readonly #onTick: () => void;
   /** What is under way, by kind. The latest is the one that shows. */
-  private readonly tasks = new Map<string, { since: number; label: () => string }>();
-  private ticker: Timer | undefined;
-  private step = "Working";
-  private callCharacters = 0;
+  readonly #tasks = new Map<string, { since: number; label: () => string }>();
+  #ticker: Timer | undefined;
+  #step = "Working";
+  #callCharacters = 0;
 
-  constructor(private readonly onTick: () => void) {}
+  constructor(onTick: () => void) {
+    this.#onTick = onTick;
+  }
 
   get busy(): boolean {
-    return this.tasks.size > 0;
+    return this.#tasks.size > 0;
   }
 
   /** How long the run has taken so far. */
   get runMs(): number {
-    return performance.now() - (this.tasks.get("run")?.since ?? performance.now());
+    return performance.now() - (this.#tasks.get("run")?.since ?? performance.now());
   }
 
   async during<T>(label: string, work: Promise<T>): Promise<T> {
-    this.begin(label, () => label);
-    return work.finally(() => this.end(label));
+    this.#begin(label, () => label);
+    return work.finally(() => this.#end(label));
   }
 
   handle(event: AppEvent): void {
     switch (event.type) {
       case "agent_start":
-        this.begin("run", () => this.step + (this.callCharacters > 1000 ? ` (${compact(this.callCharacters)}B)` : ""));
+        this.#begin(
+          "run",
+          () => this.#step + (this.#callCharacters > 1000 ? ` (${compact(this.#callCharacters)}B)` : ""),
+        );
         break;
       case "message_update": {
         const update = event.assistantMessageEvent;
-        if (update.type === "toolcall_delta") this.callCharacters += update.delta.length;
-        else if (update.type === "toolcall_start") this.setStep(`Preparing ${oneLine(update.toolName)}`);
-        else if (update.type === "thinking_start") this.setStep("Thinking");
-        else if (update.type === "text_start") this.setStep("Writing");
+        if (update.type === "toolcall_delta") this.#callCharacters += update.delta.length;
+        else if (update.type === "toolcall_start") this.#setStep(`Preparing ${oneLine(update.toolName)}`);
+        else if (update.type === "thinking_start") this.#setStep("Thinking");
+        else if (update.type === "text_start") this.#setStep("Writing");
         break;
       }
       case "message_end":
-        this.setStep("Working");
+        this.#setStep("Working");
         break;
       case "auto_retry_start":
-        this.countDown(`Retry ${event.attempt} of ${event.maxAttempts}`, performance.now() + event.delayMs);
+        this.#countDown(`Retry ${event.attempt} of ${event.maxAttempts}`, performance.now() + event.delayMs);
         break;
       case "message_start":
       case "auto_retry_end":
-        this.end("retry");
+        this.#end("retry");
         break;
       case "compaction_start":
-        this.begin("compaction", () => "Compacting");
+        this.#begin("compaction", () => "Compacting");
         break;
       case "compaction_end":
-        this.end("compaction");
+        this.#end("compaction");
         break;
       case "agent_settled":
-        this.end("retry");
-        this.end("run");
+        this.#end("retry");
+        this.#end("run");
     }
   }
 
   lines(hint: string): string[] {
-    const tasks = [...this.tasks.values()];
+    const tasks = [...this.#tasks.values()];
     const [first, last] = [tasks[0], tasks.at(-1)];
     if (!first || !last) return [];
     const elapsed = performance.now() - first.since;
@@ -76,30 +82,30 @@ export class Activity {
   }
 
   stop(): void {
-    for (const kind of this.tasks.keys()) this.end(kind);
+    for (const kind of this.#tasks.keys()) this.#end(kind);
   }
 
-  private setStep(step: string): void {
-    this.step = step;
-    this.callCharacters = 0;
+  #setStep(step: string): void {
+    this.#step = step;
+    this.#callCharacters = 0;
   }
 
-  private countDown(label: string, until: number): void {
-    this.begin("retry", () =>
+  #countDown(label: string, until: number): void {
+    this.#begin("retry", () =>
       until > performance.now() ? `${label} in ${duration(until - performance.now() + 999)} ·` : label,
     );
   }
 
-  private begin(kind: string, label: () => string): void {
-    this.tasks.set(kind, { since: this.tasks.get(kind)?.since ?? performance.now(), label });
-    this.ticker ??= setInterval(this.onTick, TICK_MS);
-    this.onTick();
+  #begin(kind: string, label: () => string): void {
+    this.#tasks.set(kind, { since: this.#tasks.get(kind)?.since ?? performance.now(), label });
+    this.#ticker ??= setInterval(this.#onTick, TICK_MS);
+    this.#onTick();
   }
 
-  private end(kind: string): void {
-    if (this.tasks.delete(kind)) this.onTick();
+  #end(kind: string): void {
+    if (this.#tasks.delete(kind)) this.#onTick();
     if (this.busy) return;
-    clearInterval(this.ticker);
-    this.ticker = undefined;
+    clearInterval(this.#ticker);
+    this.#ticker = undefined;
   }
 }

@@ -35,10 +35,10 @@ export class Client {
   /** Extensions' shortcuts: the key as they wrote it, by the decoder's name for it. */
   shortcuts = new Map<string | undefined, { key: string; description?: string }>();
   readonly ended = Promise.withResolvers<Outcome>();
-  private readonly requests = new Requests(this);
-  private notifyAfterMs = 0;
-  private keyProblems = "";
-  private shellRuns = false;
+  readonly #requests = new Requests(this);
+  #notifyAfterMs = 0;
+  #keyProblems = "";
+  #shellRuns = false;
 
   constructor(
     readonly app: App,
@@ -50,11 +50,11 @@ export class Client {
   }
 
   async start(): Promise<void> {
-    this.loadKeys();
+    this.#loadKeys();
     await this.activity.during("Starting", this.app.start());
     await this.refresh();
     this.host.setTitle(`pith · ${basename(this.app.options.cwd)}`);
-    await this.replay();
+    await this.#replay();
   }
 
   handle(event: AppEvent): void {
@@ -63,10 +63,10 @@ export class Client {
     this.activity.handle(event);
     this.host.redraw();
     if (event.type === "message_update") return;
-    if (event.type === "extension_ui_request" || event.type === "extension_ui_closed") this.requests.handle(event);
+    if (event.type === "extension_ui_request" || event.type === "extension_ui_closed") this.#requests.handle(event);
     else if (event.type === "queue_update") this.status.queues = event;
     else if (event.type === "shutdown_requested") this.ended.resolve(0);
-    else if (event.type === "session_changed") void this.attempt(() => this.showSession());
+    else if (event.type === "session_changed") void this.attempt(() => this.#showSession());
     else if (event.type === "agent_settled" && event.halt) void this.attempt(() => this.takeBackQueued());
     if (CHANGES_STATUS.test(event.type)) void this.attempt(() => this.status.refresh());
   }
@@ -75,7 +75,7 @@ export class Client {
   async submit(text: string, queue: Queue = "steer", files: string[] = []): Promise<void> {
     const [slash, name = "", args = ""] = SLASH_COMMAND.exec(text) ?? [];
     const done = await this.attempt(async () => {
-      if (text.startsWith("!")) return this.runShell(text);
+      if (text.startsWith("!")) return this.#runShell(text);
       if (slash && (await runSlashCommand(this, name, args.trim()))) return;
       const { disposition } = await this.app.send({
         type: "prompt",
@@ -91,7 +91,7 @@ export class Client {
   }
 
   async interrupt(): Promise<void> {
-    await this.app.send({ type: this.shellRuns ? "abort_bash" : "abort" });
+    await this.app.send({ type: this.#shellRuns ? "abort_bash" : "abort" });
     if (!this.activity.busy) await this.takeBackQueued();
   }
 
@@ -117,48 +117,48 @@ export class Client {
   async refresh(): Promise<void> {
     const { settings } = await this.app.send({ type: "get_settings" });
     this.transcript.hideThinking = settings.hideThinkingBlock;
-    this.notifyAfterMs = settings.notifyAfterSeconds * 1000;
+    this.#notifyAfterMs = settings.notifyAfterSeconds * 1000;
     const { commands } = await this.app.send({ type: "get_commands" });
     const isOwn = (name: string): boolean => OWN_COMMANDS.some((own) => own.name === name);
     this.commands = [...OWN_COMMANDS, ...commands.filter(({ name }) => !isOwn(name))];
     const { shortcuts } = await this.app.send({ type: "get_shortcuts" });
     this.shortcuts = new Map(shortcuts.map((shortcut) => [keyName(shortcut.key), shortcut]));
-    this.loadKeys();
+    this.#loadKeys();
     await this.status.refresh();
   }
 
   alertIfLong(message: string, userIsHere = false): void {
-    if (!userIsHere && this.notifyAfterMs > 0 && this.activity.runMs >= this.notifyAfterMs) this.host.alert(message);
+    if (!userIsHere && this.#notifyAfterMs > 0 && this.activity.runMs >= this.#notifyAfterMs) this.host.alert(message);
   }
 
-  private async showSession(): Promise<void> {
+  async #showSession(): Promise<void> {
     this.host.clear();
-    await this.replay();
+    await this.#replay();
     await this.status.refresh();
   }
 
-  private async replay(): Promise<void> {
+  async #replay(): Promise<void> {
     const { messages } = await this.app.send({ type: "get_messages" });
     this.transcript.replay(messages, `${this.keymap.label("app.tools.expand")} shows all`);
   }
 
-  private async runShell(text: string): Promise<void> {
+  async #runShell(text: string): Promise<void> {
     const excludeFromContext = text.startsWith("!!");
     const command = text.slice(excludeFromContext ? 2 : 1).trim();
     if (!command) throw new Error("Put a command after the !, such as !git status.");
-    if (this.shellRuns) throw new Error("Your last command is still running. Wait for it, or interrupt it.");
-    this.shellRuns = true;
+    if (this.#shellRuns) throw new Error("Your last command is still running. Wait for it, or interrupt it.");
+    this.#shellRuns = true;
     const end = this.transcript.startShell(command);
     try {
       await this.activity.during("Running", this.app.send({ type: "bash", command, excludeFromContext }));
     } finally {
-      this.shellRuns = false;
+      this.#shellRuns = false;
       end();
     }
     await this.status.refresh();
   }
 
-  private loadKeys(): void {
+  #loadKeys(): void {
     const path = join(this.app.options.home, "keybindings.json");
     let problems: string;
     try {
@@ -169,7 +169,7 @@ export class Client {
     } catch (error) {
       problems = messageOf(error);
     }
-    if (problems && problems !== this.keyProblems) this.transcript.note(problems, "warning");
-    this.keyProblems = problems;
+    if (problems && problems !== this.#keyProblems) this.transcript.note(problems, "warning");
+    this.#keyProblems = problems;
   }
 }

@@ -17,37 +17,39 @@ interface Menu {
 const MENTION = /(?<=^|\s)@(?:"([^"\n]*)|([^\s"]*))$/;
 
 export class Completion {
+  readonly #draft: Draft;
+  readonly #client: Client;
   menu: Menu | undefined;
   /** False while the menu still shows the matches for earlier text. */
   isCurrent = true;
-  private search = new AbortController();
-  private files: Promise<FileIndex> | undefined;
+  #search = new AbortController();
+  #files: Promise<FileIndex> | undefined;
 
-  constructor(
-    private readonly draft: Draft,
-    private readonly client: Client,
-  ) {}
+  constructor(draft: Draft, client: Client) {
+    this.#draft = draft;
+    this.#client = client;
+  }
 
   /** Call after each edit. */
   update(): void {
-    const { text, caret } = this.draft;
+    const { text, caret } = this.#draft;
     const before = text.slice(Math.max(0, caret - 300), caret);
     const mention = MENTION.exec(before);
     const [whole, name = "", argument] = (caret === before.length && /^\/(\S*)(?: (.*))?$/.exec(before)) || [];
     const previous = this.menu;
-    const files = this.files;
+    const files = this.#files;
     this.close();
     if (mention) {
       this.menu = previous?.kind === "file" ? previous : undefined;
-      this.files = files;
-      void this.findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, this.search.signal).catch(
+      this.#files = files;
+      void this.#findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, this.#search.signal).catch(
         () => {},
       );
     } else if (argument !== undefined) {
-      void this.findArguments(name, argument, this.search.signal).catch(() => {});
+      void this.#findArguments(name, argument, this.#search.signal).catch(() => {});
     } else if (whole) {
-      const items = fuzzyFilter(this.client.commands, name, (command) => command.name);
-      this.show(
+      const items = fuzzyFilter(this.#client.commands, name, (command) => command.name);
+      this.#show(
         "command",
         0,
         items.map(({ name, description }) => ({
@@ -61,31 +63,31 @@ export class Completion {
 
   /** The paths are dropped too, so the next mention sees the files as they are by then. */
   close(): void {
-    this.search.abort();
-    this.search = new AbortController();
-    this.menu = this.files = undefined;
+    this.#search.abort();
+    this.#search = new AbortController();
+    this.menu = this.#files = undefined;
   }
 
   /** False when there is nothing to add, as the selected item is what was typed. */
   accept(): boolean {
     const value = this.menu?.list.selected?.value;
     if (!this.menu || value === undefined) return false;
-    const typed = this.draft.text.slice(this.menu.start, this.draft.caret);
-    this.draft.replace(this.menu.start, this.draft.caret, value);
+    const typed = this.#draft.text.slice(this.menu.start, this.#draft.caret);
+    this.#draft.replace(this.menu.start, this.#draft.caret, value);
     this.update();
     return typed !== value.trimEnd();
   }
 
-  private async findFiles(query: string, start: number, signal: AbortSignal): Promise<void> {
+  async #findFiles(query: string, start: number, signal: AbortSignal): Promise<void> {
     this.isCurrent = false;
-    this.files ??= import("./file-index.ts").then(({ FileIndex }) => new FileIndex(this.client.app.options.cwd));
-    const index = await this.files;
+    this.#files ??= import("./file-index.ts").then(({ FileIndex }) => new FileIndex(this.#client.app.options.cwd));
+    const index = await this.#files;
     // Once with the paths that are known so far, and again if more were still to come.
     for (let isLast = false; !isLast && !signal.aborted; await index.complete) {
       isLast = Bun.peek.status(index.complete) !== "pending";
       const paths = await index.search(query, signal);
       if (!signal.aborted)
-        this.show(
+        this.#show(
           "file",
           start,
           paths.map((path) => ({ value: mentionOf(path), label: oneLine(path) })),
@@ -93,17 +95,17 @@ export class Completion {
     }
   }
 
-  private async findArguments(name: string, prefix: string, signal: AbortSignal): Promise<void> {
-    const { items } = await this.client.app.send({ type: "get_argument_completions", name, prefix });
+  async #findArguments(name: string, prefix: string, signal: AbortSignal): Promise<void> {
+    const { items } = await this.#client.app.send({ type: "get_argument_completions", name, prefix });
     if (!signal.aborted)
-      this.show(
+      this.#show(
         "argument",
         name.length + 2,
         items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) })),
       );
   }
 
-  private show(kind: Menu["kind"], start: number, items: Item[]): void {
+  #show(kind: Menu["kind"], start: number, items: Item[]): void {
     const selected = this.isCurrent ? this.menu?.list.selected?.value : undefined;
     const index = Math.max(
       0,
@@ -111,7 +113,7 @@ export class Completion {
     );
     this.menu = items.length > 0 ? { kind, start, list: new List(items, index) } : undefined;
     this.isCurrent = true;
-    this.client.host.redraw();
+    this.#client.host.redraw();
   }
 }
 

@@ -14,23 +14,25 @@ const PATIENCE_MS = 50;
 const yieldToKeys = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
 export class FileIndex {
+  readonly #root: string;
   /** Relative, shallow ones first. A folder ends with a slash. */
-  private readonly paths: string[] = [];
+  readonly #paths: string[] = [];
   readonly complete: Promise<void>;
 
-  constructor(private readonly root: string) {
-    this.complete = this.list();
+  constructor(root: string) {
+    this.#root = root;
+    this.complete = this.#list();
   }
 
   /** The best matches first. Ends early, with nothing, once `signal` is aborted. */
   async search(query: string, signal: AbortSignal): Promise<string[]> {
     await Promise.race([this.complete, Bun.sleep(PATIENCE_MS)]);
     const wanted = query.toLowerCase().replace(/^\.\//, "");
-    if (wanted === "") return this.paths.slice(0, MOST_MATCHES);
+    if (wanted === "") return this.#paths.slice(0, MOST_MATCHES);
     let best: { path: string; score: number }[] = [];
-    for (let from = 0, end = this.paths.length; from < end && !signal.aborted; from += SLICE) {
+    for (let from = 0, end = this.#paths.length; from < end && !signal.aborted; from += SLICE) {
       const worst = best[MOST_MATCHES - 1]?.score ?? Infinity;
-      for (const path of this.paths.slice(from, from + SLICE)) {
+      for (const path of this.#paths.slice(from, from + SLICE)) {
         const score = scoreOf(wanted, path.toLowerCase());
         if (score < worst) best.push({ path, score });
       }
@@ -40,20 +42,20 @@ export class FileIndex {
     return signal.aborted ? [] : best.map((match) => match.path);
   }
 
-  private async list(): Promise<void> {
-    const folders = [{ path: "", rules: IgnoreRules.above(this.root) }];
+  async #list(): Promise<void> {
+    const folders = [{ path: "", rules: IgnoreRules.above(this.#root) }];
     for (const { path, rules: inherited } of folders) {
-      const folder = join(this.root, path);
+      const folder = join(this.#root, path);
       const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
       const rules = inherited.inside(
         folder,
         entries.map((entry) => entry.name),
       );
       for (const [index, entry] of entries.entries()) {
-        if (this.paths.length >= MOST_PATHS) return;
+        if (this.#paths.length >= MOST_PATHS) return;
         if (index % SLICE === SLICE - 1) await yieldToKeys();
         if (entry.name === ".git" || rules.ignores(join(folder, entry.name))) continue;
-        this.paths.push(path + entry.name + (entry.isDirectory() ? "/" : ""));
+        this.#paths.push(path + entry.name + (entry.isDirectory() ? "/" : ""));
         if (entry.isDirectory()) folders.push({ path: `${path}${entry.name}/`, rules });
       }
     }

@@ -34,139 +34,141 @@ const TYPING_PAUSE_MS = 800;
 const MOST_QUEUED_ROWS = 6;
 
 export class FullHost implements Host, Component {
+  readonly #client: Client;
+  readonly #firstFrame: FirstFrame;
   readonly printImage: Host["printImage"];
-  private readonly screen: Screen;
-  private readonly features: Features;
-  private readonly prompt: PromptBox;
-  private dialog: Component | undefined;
+  readonly #screen: Screen;
+  readonly #features: Features;
+  readonly #prompt: PromptBox;
+  #dialog: Component | undefined;
   /** Resolves when the dialogs asked for so far are over. */
-  private dialogsOver: Promise<unknown> = Promise.resolve();
-  private lastTyped = 0;
-  private aboutToQuit = false;
-  private title = "";
+  #dialogsOver: Promise<unknown> = Promise.resolve();
+  #lastTyped = 0;
+  #aboutToQuit = false;
+  #title = "";
 
-  constructor(
-    private readonly client: Client,
-    private readonly firstFrame: FirstFrame,
-  ) {
-    this.features = featuresOf(client.app.options.env);
-    this.screen = firstFrame.screen;
-    this.prompt = new PromptBox(client);
-    if (!this.features.pictures) return;
+  constructor(client: Client, firstFrame: FirstFrame) {
+    this.#client = client;
+    this.#firstFrame = firstFrame;
+    this.#features = featuresOf(client.app.options.env);
+    this.#screen = firstFrame.screen;
+    this.#prompt = new PromptBox(client);
+    if (!this.#features.pictures) return;
     this.printImage = (base64, placeholder) =>
-      this.screen.printWhenReady(
-        pictureOf(base64, { columns: this.width, rows: this.screen.height }).then((picture) => [
+      this.#screen.printWhenReady(
+        pictureOf(base64, { columns: this.width, rows: this.#screen.height }).then((picture) => [
           picture ?? placeholder,
         ]),
       );
   }
 
   get width(): number {
-    return this.screen.width;
+    return this.#screen.width;
   }
 
   open(): void {
-    this.screen.root = this;
-    this.screen.open();
-    for (const key of this.firstFrame.keys.splice(0)) this.handleKey(key);
-    this.screen.draw();
-    process.on("SIGTSTP", this.onStopSignal);
+    this.#screen.root = this;
+    this.#screen.open();
+    for (const key of this.#firstFrame.keys.splice(0)) this.handleKey(key);
+    this.#screen.draw();
+    process.on("SIGTSTP", this.#onStopSignal);
   }
 
   close(): Promise<void> {
-    process.off("SIGTSTP", this.onStopSignal);
-    return this.screen.close();
+    process.off("SIGTSTP", this.#onStopSignal);
+    return this.#screen.close();
   }
 
   print(lines: string[]): void {
-    this.screen.print(lines);
+    this.#screen.print(lines);
   }
 
   redraw(): void {
-    this.screen.requestFrame();
+    this.#screen.requestFrame();
   }
 
   clear(): void {
-    this.screen.clear();
+    this.#screen.clear();
   }
 
   choose<Value>(choice: Choice<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined> {
-    return this.showDialog((done) => new Picker(this.fitted(choice), this.client.keymap, done), signal);
+    return this.#showDialog((done) => new Picker(this.#fitted(choice), this.#client.keymap, done), signal);
   }
 
   ask(question: TextQuestion, signal?: AbortSignal): Promise<string | undefined> {
-    return this.showDialog((done) => new TextDialog(this.fitted(question), this.client.keymap, done), signal);
+    return this.#showDialog((done) => new TextDialog(this.#fitted(question), this.#client.keymap, done), signal);
   }
 
   read(document: Document): void {
-    this.screen.setCover(new Pager(document, this.client.keymap, () => this.screen.setCover(undefined)));
+    this.#screen.setCover(new Pager(document, this.#client.keymap, () => this.#screen.setCover(undefined)));
   }
 
   setDraft(text: string): void {
-    this.prompt.set(text);
+    this.#prompt.set(text);
   }
 
   giveBack(text: string): void {
-    this.prompt.giveBack(text);
+    this.#prompt.giveBack(text);
   }
 
   setTitle(title: string): void {
-    this.title = title;
-    this.screen.send(titleSequence(title));
+    this.#title = title;
+    this.#screen.send(titleSequence(title));
   }
 
   alert(message: string): void {
-    this.screen.send(notifySequence(message, this.features));
+    this.#screen.send(notifySequence(message, this.#features));
   }
 
   copy(text: string): boolean {
-    this.screen.send(clipboardSequence(text));
+    this.#screen.send(clipboardSequence(text));
     return true;
   }
 
   /** The editor or dialog gets its room first, then the footer, and the work in progress gets the rest. */
   render(width: number, height: number): string[] {
-    const { transcript, activity, keymap } = this.client;
+    const { transcript, activity, keymap } = this.#client;
     const work = renderSafely(() => {
       transcript.flush();
       return transcript.live();
     });
-    if (this.dialog) return ["", ...this.dialog.render(width, Math.max(2, height - 1))];
+    if (this.#dialog) return ["", ...this.#dialog.render(width, Math.max(2, height - 1))];
     const hint = activity.busy
       ? `${keymap.label("tui.input.submit")} steers · ${keymap.label("app.message.followUp")} queues`
       : "Ask anything · / commands · @ files · ! shell";
-    const editor = this.prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)), hint);
-    const below = [...this.widgets(true), ...this.footer(width)].slice(
+    const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)), hint);
+    const below = [...this.#widgets(true), ...this.#footer(width)].slice(
       0,
       Math.max(0, Math.min(height - editor.length - 1, height >> 1)),
     );
     const state = [
       ...activity.lines(`${keymap.label("app.interrupt")} interrupts`),
-      ...this.queued(),
-      ...this.widgets(false),
+      ...this.#queued(),
+      ...this.#widgets(false),
     ];
     return [...work, ...(state.length > 0 ? ["", ...state] : []), ...(height > 5 ? [""] : []), ...editor, ...below];
   }
 
   handleKey(key: Key): void {
-    const { client, prompt } = this;
-    const wasAboutToQuit = this.aboutToQuit;
-    this.aboutToQuit = false;
-    if (client.keymap.dispatch(key, { "app.suspend": () => this.suspend(0) })) return;
-    if (this.dialog) {
-      this.dialog.handleKey(key);
+    const client = this.#client;
+    const prompt = this.#prompt;
+    const wasAboutToQuit = this.#aboutToQuit;
+    this.#aboutToQuit = false;
+    if (client.keymap.dispatch(key, { "app.suspend": () => this.#suspend(0) })) return;
+    if (this.#dialog) {
+      this.#dialog.handleKey(key);
       return;
     }
-    this.lastTyped = performance.now();
+    this.#lastTyped = performance.now();
     if (prompt.handleMenuKey(key)) return;
     const run = (work: () => unknown) => (): void => void client.attempt(work);
     const more = (): Promise<typeof import("./commands/shortcuts.ts")> => import("./commands/shortcuts.ts");
     const handled = client.keymap.dispatch(key, {
       "app.interrupt": run(() => client.interrupt()),
-      "app.clear": () => this.clearOrQuit(wasAboutToQuit),
+      "app.clear": () => this.#clearOrQuit(wasAboutToQuit),
       "app.exit": () => prompt.editor.draft.text === "" && client.ended.resolve(0),
       "app.repaint": () => this.clear(),
-      "app.editor.external": run(() => this.editExternally()),
+      "app.editor.external": run(() => this.#editExternally()),
       "app.message.dequeue": run(() => client.takeBackQueued()),
       "app.model.select": () => void client.submit("/model"),
       "app.tools.expand": run(async () => (await more()).readTranscript(client)),
@@ -178,90 +180,90 @@ export class FullHost implements Host, Component {
     else if (!handled) prompt.handleKey(key);
   }
 
-  private footer(width: number): string[] {
-    if (this.aboutToQuit) return [`  ${this.client.keymap.label("app.clear")} again to quit`];
-    return this.prompt.hasMenu
+  #footer(width: number): string[] {
+    if (this.#aboutToQuit) return [`  ${this.#client.keymap.label("app.clear")} again to quit`];
+    return this.#prompt.hasMenu
       ? []
-      : renderSafely(() => footerLines(this.client.status, width - 2).map((row) => `  ${row}`));
+      : renderSafely(() => footerLines(this.#client.status, width - 2).map((row) => `  ${row}`));
   }
 
-  private queued(): string[] {
-    const { steering, followUp } = this.client.status.queues;
+  #queued(): string[] {
+    const { steering, followUp } = this.#client.status.queues;
     const rows = [
       ...steering.map((text) => `${cyan("  steer")} ${oneLine(text)}`),
       ...followUp.map((text) => `${cyan("  later")} ${oneLine(text)}`),
     ];
     const more = rows.length > MOST_QUEUED_ROWS ? `${rows.length - MOST_QUEUED_ROWS} more · ` : "";
-    const hint = dim(`  ${more}${this.client.keymap.label("app.message.dequeue")} takes them back`);
+    const hint = dim(`  ${more}${this.#client.keymap.label("app.message.dequeue")} takes them back`);
     return rows.length > 0 ? [...rows.slice(0, MOST_QUEUED_ROWS), hint] : [];
   }
 
-  private widgets(below: boolean): string[] {
-    return [...this.client.status.widgets.values()].flatMap((widget) => (widget.below === below ? widget.lines : []));
+  #widgets(below: boolean): string[] {
+    return [...this.#client.status.widgets.values()].flatMap((widget) => (widget.below === below ? widget.lines : []));
   }
 
-  private clearOrQuit(wasAboutToQuit: boolean): void {
-    const { client } = this;
+  #clearOrQuit(wasAboutToQuit: boolean): void {
+    const client = this.#client;
     if (wasAboutToQuit) client.ended.resolve(0);
-    else if (this.prompt.editor.draft.text !== "") this.prompt.set("");
+    else if (this.#prompt.editor.draft.text !== "") this.#prompt.set("");
     else if (client.activity.busy) void client.attempt(() => client.interrupt());
-    this.aboutToQuit = true;
+    this.#aboutToQuit = true;
   }
 
-  private async editExternally(): Promise<void> {
-    const { value } = this.prompt.editor.draft;
-    this.prompt.set(await this.lend(() => editExternally(value, this.client.app.options.env)));
+  async #editExternally(): Promise<void> {
+    const { value } = this.#prompt.editor.draft;
+    this.#prompt.set(await this.#lend(() => editExternally(value, this.#client.app.options.env)));
   }
 
-  private readonly onStopSignal = (): void => this.suspend(process.pid);
+  readonly #onStopSignal = (): void => this.#suspend(process.pid);
 
   /** Target 0 is the whole job, as Ctrl+Z would stop it. The call to `kill` returns once the shell has resumed it. */
-  private suspend(target: number): void {
-    void this.lend(() => process.kill(target, "SIGTSTP"));
+  #suspend(target: number): void {
+    void this.#lend(() => process.kill(target, "SIGTSTP"));
   }
 
-  private async lend<T>(work: () => T | Promise<T>): Promise<T> {
+  async #lend<T>(work: () => T | Promise<T>): Promise<T> {
     await this.close();
     try {
       return await work();
     } finally {
       this.open();
-      this.setTitle(this.title);
+      this.setTitle(this.#title);
     }
   }
 
   /** A question too tall for the live area is printed, so that all of it can be read before it is answered. */
-  private fitted<Asked extends Question>(question: Asked): Asked {
+  #fitted<Asked extends Question>(question: Asked): Asked {
     const lines = heading(question, this.width);
-    if (lines.length <= Math.max(2, this.screen.height - 10)) return question;
+    if (lines.length <= Math.max(2, this.#screen.height - 10)) return question;
     this.print(["", ...lines]);
     return { ...question, title: oneLine(question.title).slice(0, 2 * this.width), message: undefined };
   }
 
-  private showDialog<T>(
+  #showDialog<T>(
     create: (done: (answer: T | undefined) => void) => Component,
     signal?: AbortSignal,
   ): Promise<T | undefined> {
-    const answer = this.dialogsOver.then(async () => {
-      while (this.isTyping()) await Bun.sleep(TYPING_PAUSE_MS / 8);
+    const answer = this.#dialogsOver.then(async () => {
+      while (this.#isTyping()) await Bun.sleep(TYPING_PAUSE_MS / 8);
       if (signal?.aborted) return undefined;
       const { promise, resolve } = Promise.withResolvers<T | undefined>();
       const done = (value: T | undefined): void => {
-        if (this.dialog === dialog) this.dialog = undefined;
+        if (this.#dialog === dialog) this.#dialog = undefined;
         this.redraw();
         resolve(value);
       };
       const dialog = create(done);
-      this.dialog = dialog;
+      this.#dialog = dialog;
       signal?.addEventListener("abort", () => done(undefined));
       this.redraw();
       return promise;
     });
-    this.dialogsOver = answer.catch(() => {});
+    this.#dialogsOver = answer.catch(() => {});
     return answer;
   }
 
-  private isTyping(): boolean {
-    return this.prompt.editor.draft.text !== "" && performance.now() - this.lastTyped < TYPING_PAUSE_MS;
+  #isTyping(): boolean {
+    return this.#prompt.editor.draft.text !== "" && performance.now() - this.#lastTyped < TYPING_PAUSE_MS;
   }
 }

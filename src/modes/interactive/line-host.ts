@@ -15,56 +15,59 @@ const MOST_CHOICES = 30;
 const SPOKEN: Record<string, string> = { "┃": "You:", "●": "Tool:", "✗": "Failed:", "!": "Warning:", "◆": "Note:" };
 
 export class LineHost implements Host {
+  readonly #client: Client;
   /** Wide enough that the terminal, not pith, breaks the lines. */
   readonly width = 2000;
-  private input: Interface | undefined;
-  private onAnswer: ((line: string | undefined) => void) | undefined;
-  private questionsOver: Promise<unknown> = Promise.resolve();
-  private update: Timer | undefined;
-  private prompted = false;
-  private otherInterrupts: NodeJS.SignalsListener[] = [];
+  #input: Interface | undefined;
+  #onAnswer: ((line: string | undefined) => void) | undefined;
+  #questionsOver: Promise<unknown> = Promise.resolve();
+  #update: Timer | undefined;
+  #prompted = false;
+  #otherInterrupts: NodeJS.SignalsListener[] = [];
 
-  constructor(private readonly client: Client) {}
+  constructor(client: Client) {
+    this.#client = client;
+  }
 
   open(): void {
-    this.input = createInterface({ input: process.stdin, terminal: false });
-    this.input.on("line", (line) => this.onLine(line)).on("close", () => this.client.ended.resolve(0));
-    this.otherInterrupts = process.listeners("SIGINT");
-    process.removeAllListeners("SIGINT").on("SIGINT", () => this.onInterrupt());
+    this.#input = createInterface({ input: process.stdin, terminal: false });
+    this.#input.on("line", (line) => this.#onLine(line)).on("close", () => this.#client.ended.resolve(0));
+    this.#otherInterrupts = process.listeners("SIGINT");
+    process.removeAllListeners("SIGINT").on("SIGINT", () => this.#onInterrupt());
   }
 
   async close(): Promise<void> {
-    clearTimeout(this.update);
-    this.input?.close();
-    this.input = undefined;
+    clearTimeout(this.#update);
+    this.#input?.close();
+    this.#input = undefined;
     process.removeAllListeners("SIGINT");
-    for (const listener of this.otherInterrupts) process.on("SIGINT", listener);
+    for (const listener of this.#otherInterrupts) process.on("SIGINT", listener);
     this.print([]);
   }
 
   print(lines: string[]): void {
     const spoken = (line: string): string =>
       line.replace(/^(?:\x1b\[\d+m)+(.)/, (start, mark) => SPOKEN[mark] ?? start);
-    writeOut((this.prompted ? "\n" : "") + lines.map((line) => `${plainText(spoken(line))}\n`).join(""));
-    this.prompted = false;
+    writeOut((this.#prompted ? "\n" : "") + lines.map((line) => `${plainText(spoken(line))}\n`).join(""));
+    this.#prompted = false;
   }
 
   redraw(): void {
-    this.update ??= setTimeout(() => {
-      this.update = undefined;
-      this.client.transcript.flush();
-      if (this.input && !this.client.activity.busy && !this.onAnswer) this.prompt("\n> ");
+    this.#update ??= setTimeout(() => {
+      this.#update = undefined;
+      this.#client.transcript.flush();
+      if (this.#input && !this.#client.activity.busy && !this.#onAnswer) this.#prompt("\n> ");
     }, 30);
   }
 
   clear(): void {}
 
   choose<Value>(choice: Choice<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined> {
-    return this.inTurn(choice, async () => {
+    return this.#inTurn(choice, async () => {
       for (let query = choice.query ?? ""; ; ) {
         const items = fuzzyFilter(choice.items, query, (item) => item.label).slice(0, MOST_CHOICES);
         this.print(items.map(({ label, detail }, index) => `${index + 1}. ${label}${detail ? ` (${detail})` : ""}`));
-        const line = (await this.readLine("A number, words to search for, or nothing to cancel: ", signal))?.trim();
+        const line = (await this.#readLine("A number, words to search for, or nothing to cancel: ", signal))?.trim();
         const item = items[Number(line) - 1];
         if (!line || item) return item && { value: item.value };
         query = line;
@@ -73,10 +76,10 @@ export class LineHost implements Host {
   }
 
   ask(question: TextQuestion, signal?: AbortSignal): Promise<string | undefined> {
-    return this.inTurn({ ...question, message: question.initial }, async () => {
+    return this.#inTurn({ ...question, message: question.initial }, async () => {
       const setEcho = (echo: string): unknown => question.secret && Bun.spawnSync(["stty", echo], { stdin: "inherit" });
       setEcho("-echo");
-      const line = await this.readLine("Your answer: ", signal).finally(() => setEcho("echo"));
+      const line = await this.#readLine("Your answer: ", signal).finally(() => setEcho("echo"));
       return line === "" ? (question.initial ?? "") : line;
     });
   }
@@ -103,41 +106,41 @@ export class LineHost implements Host {
     return false;
   }
 
-  private onLine(line: string): void {
-    this.prompted = false;
-    if (this.onAnswer) this.onAnswer(line);
-    else if (line.trim()) void this.client.submit(line.trimEnd());
+  #onLine(line: string): void {
+    this.#prompted = false;
+    if (this.#onAnswer) this.#onAnswer(line);
+    else if (line.trim()) void this.#client.submit(line.trimEnd());
     else this.redraw();
   }
 
-  private onInterrupt(): void {
-    if (this.onAnswer) this.onAnswer(undefined);
-    else if (this.client.activity.busy) void this.client.attempt(() => this.client.interrupt());
-    else this.client.ended.resolve(130);
+  #onInterrupt(): void {
+    if (this.#onAnswer) this.#onAnswer(undefined);
+    else if (this.#client.activity.busy) void this.#client.attempt(() => this.#client.interrupt());
+    else this.#client.ended.resolve(130);
   }
 
-  private prompt(text: string): void {
-    if (!this.prompted) writeOut(text);
-    this.prompted = true;
+  #prompt(text: string): void {
+    if (!this.#prompted) writeOut(text);
+    this.#prompted = true;
   }
 
-  private inTurn<T>({ title, message }: Question, ask: () => Promise<T>): Promise<T> {
-    const answer = this.questionsOver.then(() => {
+  #inTurn<T>({ title, message }: Question, ask: () => Promise<T>): Promise<T> {
+    const answer = this.#questionsOver.then(() => {
       this.print(["", title, ...(message ? [message] : [])]);
       return ask();
     });
-    this.questionsOver = answer.catch(() => {});
+    this.#questionsOver = answer.catch(() => {});
     return answer;
   }
 
-  private async readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
+  async #readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
     if (signal?.aborted) return undefined;
     const { promise, resolve } = Promise.withResolvers<string | undefined>();
     signal?.addEventListener("abort", () => resolve(undefined));
-    this.onAnswer = resolve;
-    this.prompt(prompt);
+    this.#onAnswer = resolve;
+    this.#prompt(prompt);
     return promise.finally(() => {
-      this.onAnswer = undefined;
+      this.#onAnswer = undefined;
       this.redraw();
     });
   }

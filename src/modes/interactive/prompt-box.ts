@@ -12,27 +12,29 @@ import { Completion } from "./completion.ts";
 const MENU_ROWS = 8;
 
 export class PromptBox {
+  readonly #client: Client;
   readonly editor: Editor;
-  private readonly history: History;
-  private readonly completion: Completion;
+  readonly #history: History;
+  readonly #completion: Completion;
 
-  constructor(private readonly client: Client) {
+  constructor(client: Client) {
+    this.#client = client;
     const { home, noSession } = client.app.options;
     this.editor = new Editor(client.keymap);
-    this.history = new History(noSession ? undefined : join(home, "history.jsonl"));
-    this.completion = new Completion(this.editor.draft, client);
+    this.#history = new History(noSession ? undefined : join(home, "history.jsonl"));
+    this.#completion = new Completion(this.editor.draft, client);
   }
 
   get hasMenu(): boolean {
-    return this.completion.menu !== undefined;
+    return this.#completion.menu !== undefined;
   }
 
   /** The menu's keys come before all others. */
   handleMenuKey(key: Key): boolean {
-    const { completion } = this;
+    const completion = this.#completion;
     if (!completion.menu) return false;
     const { kind, list } = completion.menu;
-    return this.client.keymap.dispatch(key, {
+    return this.#client.keymap.dispatch(key, {
       ...list.handlers,
       "tui.input.tab": () => void completion.accept(),
       "app.interrupt": () => completion.close(),
@@ -42,28 +44,28 @@ export class PromptBox {
   }
 
   handleKey(key: Key): void {
-    const { keymap } = this.client;
+    const { keymap } = this.#client;
     const { draft } = this.editor;
     const { text, caret } = draft;
     const handled = keymap.dispatch(key, {
-      "tui.input.submit": () => this.submit("steer"),
-      "app.message.followUp": () => this.submit("followUp"),
-      "app.history.search": () => void this.searchHistory(),
+      "tui.input.submit": () => this.#submit("steer"),
+      "app.message.followUp": () => this.#submit("followUp"),
+      "app.history.search": () => void this.#searchHistory(),
     });
     if (!handled && this.editor.handleKey(key)) {
-      if (draft.text !== text && key.name !== "paste") this.completion.update();
-      else if (draft.caret !== caret) this.completion.close();
+      if (draft.text !== text && key.name !== "paste") this.#completion.update();
+      else if (draft.caret !== caret) this.#completion.close();
     } else if (!handled) {
       keymap.dispatch(key, {
-        "tui.editor.cursorUp": () => this.recall(1),
-        "tui.editor.cursorDown": () => this.recall(-1),
+        "tui.editor.cursorUp": () => this.#recall(1),
+        "tui.editor.cursorDown": () => this.#recall(-1),
       });
     }
   }
 
   set(text: string): void {
     this.editor.draft.set(text);
-    this.completion.close();
+    this.#completion.close();
   }
 
   /** Puts text before whatever has been typed since. */
@@ -76,13 +78,13 @@ export class PromptBox {
   }
 
   render(width: number, height: number, placeholder: string): string[] {
-    const menu = this.completion.menu?.list.render(width, Math.min(MENU_ROWS, Math.max(1, height - 1))) ?? [];
+    const menu = this.#completion.menu?.list.render(width, Math.min(MENU_ROWS, Math.max(1, height - 1))) ?? [];
     const bar = (this.editor.draft.text.startsWith("!") ? yellow : cyan)("┃ ");
     this.editor.options.placeholder = placeholder;
     return [...this.editor.render(width - 2, Math.max(1, height - menu.length)).map((row) => bar + row), ...menu];
   }
 
-  private submit(queue: Queue): void {
+  #submit(queue: Queue): void {
     const { draft } = this.editor;
     if (queue === "steer" && draft.text[draft.caret - 1] === "\\") {
       draft.replace(draft.caret - 1, draft.caret, "\n");
@@ -91,20 +93,20 @@ export class PromptBox {
     const text = draft.value.trimEnd();
     this.set("");
     if (!text) return;
-    this.history.add(text);
-    void this.client.submit(text, queue);
+    this.#history.add(text);
+    void this.#client.submit(text, queue);
   }
 
-  private recall(direction: 1 | -1): void {
-    const entry = this.history.step(direction, this.editor.draft.value);
+  #recall(direction: 1 | -1): void {
+    const entry = this.#history.step(direction, this.editor.draft.value);
     if (entry === undefined) return;
     this.set("");
     this.giveBack(entry);
   }
 
-  private async searchHistory(): Promise<void> {
-    const items = this.history.entries.map((entry) => ({ value: entry, label: oneLine(entry), keywords: entry }));
-    const chosen = await this.client.host.choose({ title: "Earlier prompts", items, exact: true });
+  async #searchHistory(): Promise<void> {
+    const items = this.#history.entries.map((entry) => ({ value: entry, label: oneLine(entry), keywords: entry }));
+    const chosen = await this.#client.host.choose({ title: "Earlier prompts", items, exact: true });
     if (chosen?.value) this.giveBack(chosen.value);
   }
 }

@@ -11,18 +11,21 @@ import { diffLines, isDiff } from "./views/diff.ts";
 type Request = Extract<AppEvent, { type: "extension_ui_request" | "extension_ui_closed" }>;
 
 export class Requests {
-  private readonly open = new Map<string, AbortController>();
+  readonly #client: Client;
+  readonly #open = new Map<string, AbortController>();
 
-  constructor(private readonly client: Client) {}
-
-  handle(request: Request): void {
-    if (request.type === "extension_ui_closed") this.open.get(request.id)?.abort();
-    else if (isDialog(request)) void this.client.attempt(() => this.answer(request.id, request));
-    else this.show(request);
+  constructor(client: Client) {
+    this.#client = client;
   }
 
-  private show(display: Display): void {
-    const { host, status, transcript } = this.client;
+  handle(request: Request): void {
+    if (request.type === "extension_ui_closed") this.#open.get(request.id)?.abort();
+    else if (isDialog(request)) void this.#client.attempt(() => this.#answer(request.id, request));
+    else this.#show(request);
+  }
+
+  #show(display: Display): void {
+    const { host, status, transcript } = this.#client;
     switch (display.method) {
       case "notify":
         if (display.format === "diff") transcript.say(diffLines(display.message, host.width));
@@ -46,21 +49,21 @@ export class Requests {
     }
   }
 
-  private async answer(id: string, dialog: Dialog): Promise<void> {
+  async #answer(id: string, dialog: Dialog): Promise<void> {
     const controller = new AbortController();
-    this.open.set(id, controller);
-    this.client.alertIfLong(dialog.title);
+    this.#open.set(id, controller);
+    this.#client.alertIfLong(dialog.title);
     let answer: Answer = { cancelled: true };
     try {
-      answer = await this.ask(dialog, controller.signal);
+      answer = await this.#ask(dialog, controller.signal);
     } finally {
-      this.open.delete(id);
-      await this.client.app.send({ type: "extension_ui_response", id, ...answer });
+      this.#open.delete(id);
+      await this.#client.app.send({ type: "extension_ui_response", id, ...answer });
     }
   }
 
-  private async ask(dialog: Dialog, signal: AbortSignal): Promise<Answer> {
-    const { host } = this.client;
+  async #ask(dialog: Dialog, signal: AbortSignal): Promise<Answer> {
+    const { host } = this.#client;
     const title = showControls(dialog.title);
     if (dialog.method === "input" || dialog.method === "editor") {
       const question =

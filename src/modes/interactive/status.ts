@@ -9,6 +9,7 @@ import { repositoryOf } from "../../io/ignore.ts";
 import { shortPath } from "./views/format.ts";
 
 export class Status {
+  readonly #app: App;
   readonly folder: string;
   branch: string | undefined;
   state: Result<{ type: "get_state" }> | undefined;
@@ -18,14 +19,15 @@ export class Status {
   readonly extras = new Map<string, string>();
   readonly widgets = new Map<string, { lines: string[]; below: boolean }>();
 
-  constructor(private readonly app: App) {
+  constructor(app: App) {
+    this.#app = app;
     this.folder = shortPath(app.options.cwd, app.options.env.HOME);
   }
 
   async refresh(): Promise<void> {
-    this.branch = branchOf(this.app.options.cwd);
-    this.state = await this.app.send({ type: "get_state" });
-    this.stats = await this.app.send({ type: "get_session_stats" });
+    this.branch = branchOf(this.#app.options.cwd);
+    this.state = await this.#app.send({ type: "get_state" });
+    this.stats = await this.#app.send({ type: "get_session_stats" });
   }
 }
 

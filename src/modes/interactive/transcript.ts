@@ -46,37 +46,40 @@ const LIVE_OUTPUT_CHARACTERS = 20_000;
 const SHELL = "!";
 
 export class Transcript {
+  readonly #output: Output;
   hideThinking = false;
-  private streaming: Streaming | undefined;
-  private sawDelta = false;
+  #streaming: Streaming | undefined;
+  #sawDelta = false;
   /** Finished blocks that came while a reply was streaming. They wait for its end, so they never split a paragraph. */
-  private readonly waiting: string[][] = [];
-  private readonly running = new Map<string, Call & { since: number; output: string }>();
+  readonly #waiting: string[][] = [];
+  readonly #running = new Map<string, Call & { since: number; output: string }>();
   /** Calls of one line stand together, with no blank line between them. */
-  private lastWasShortCall = false;
+  #lastWasShortCall = false;
 
-  constructor(private readonly output: Output) {}
+  constructor(output: Output) {
+    this.#output = output;
+  }
 
   get view(): View {
-    return { width: this.output.width, hideThinking: this.hideThinking };
+    return { width: this.#output.width, hideThinking: this.hideThinking };
   }
 
   /** Prints a block of lines, after a blank one. */
   say(lines: string[], isCall = false): void {
     if (lines.length === 0) return;
-    if (this.streaming?.begun) {
-      this.waiting.push(lines);
+    if (this.#streaming?.begun) {
+      this.#waiting.push(lines);
       return;
     }
     const isShortCall = isCall && lines.length === 1;
-    this.output.print(isShortCall && this.lastWasShortCall ? lines : ["", ...lines]);
-    this.lastWasShortCall = isShortCall;
+    this.#output.print(isShortCall && this.#lastWasShortCall ? lines : ["", ...lines]);
+    this.#lastWasShortCall = isShortCall;
   }
 
   note(text: string, tone: Tone = "info"): void {
     // Information keeps its addresses and paths whole, for the terminal to wrap.
-    const fit = (line: string): string[] => (/\S{30}/.test(line) ? [line] : wrap(line, this.output.width));
-    const lines = noteLines(text, tone, this.output.width);
+    const fit = (line: string): string[] => (/\S{30}/.test(line) ? [line] : wrap(line, this.#output.width));
+    const lines = noteLines(text, tone, this.#output.width);
     this.say(tone === "info" ? lines.flatMap(fit) : lines);
   }
 
@@ -101,20 +104,20 @@ export class Transcript {
 
   /** Shows the user's own command as running, until the returned function is called. */
   startShell(command: string): () => void {
-    this.running.set(SHELL, { name: "bash", args: { command }, since: performance.now(), output: "" });
-    return () => this.running.delete(SHELL);
+    this.#running.set(SHELL, { name: "bash", args: { command }, since: performance.now(), output: "" });
+    return () => this.#running.delete(SHELL);
   }
 
   handle(event: AppEvent): void {
     switch (event.type) {
       case "message_update":
-        this.stream(event.assistantMessageEvent);
+        this.#stream(event.assistantMessageEvent);
         break;
       case "message_end":
-        this.endMessage(event.message);
+        this.#endMessage(event.message);
         break;
       case "tool_execution_start":
-        this.running.set(event.toolCallId, {
+        this.#running.set(event.toolCallId, {
           name: event.toolName,
           args: event.args,
           since: performance.now(),
@@ -122,37 +125,38 @@ export class Transcript {
         });
         break;
       case "tool_execution_update":
-        this.showOutput(event.toolCallId, () => textOf(event.partialResult.content));
+        this.#showOutput(event.toolCallId, () => textOf(event.partialResult.content));
         break;
       case "bash_execution_update":
-        this.showOutput(SHELL, (output) => (output + event.delta).slice(-LIVE_OUTPUT_CHARACTERS));
+        this.#showOutput(SHELL, (output) => (output + event.delta).slice(-LIVE_OUTPUT_CHARACTERS));
         break;
       case "tool_execution_end": {
-        const call = this.running.get(event.toolCallId) ?? { name: event.toolName, args: {} };
-        this.running.delete(event.toolCallId);
+        const call = this.#running.get(event.toolCallId) ?? { name: event.toolName, args: {} };
+        this.#running.delete(event.toolCallId);
         const result = { ...event.result, isError: event.isError };
         this.say(
           renderSafely(() => finishedTool(call, result, this.view, event.durationMs)),
           true,
         );
-        this.printImages(result.content);
+        this.#printImages(result.content);
         break;
       }
       default:
-        this.report(event);
+        this.#report(event);
     }
   }
 
   /** Prints what the streaming text has finished since the last call. */
   flush(): void {
-    if (this.streaming) this.printStreamed(this.streaming, this.streaming.markdown.take(this.output.width));
+    if (this.#streaming) this.#printStreamed(this.#streaming, this.#streaming.markdown.take(this.#output.width));
   }
 
   /** What is still under way. Call `flush` first. */
   live(): string[] {
-    const { streaming, view } = this;
-    const text = streaming && !this.isHidden(streaming) ? streaming.markdown.live(view.width) : [];
-    const tools = [...this.running.values()].flatMap((call) =>
+    const streaming = this.#streaming;
+    const { view } = this;
+    const text = streaming && !this.#isHidden(streaming) ? streaming.markdown.live(view.width) : [];
+    const tools = [...this.#running.values()].flatMap((call) =>
       runningTool(call, call.output, view, performance.now() - call.since),
     );
     return [
@@ -163,16 +167,16 @@ export class Transcript {
   }
 
   endStream(): void {
-    const { streaming } = this;
+    const streaming = this.#streaming;
     if (!streaming) return;
-    this.printStreamed(streaming, streaming.markdown.end(this.output.width));
-    this.streaming = undefined;
-    if (this.isHidden(streaming)) this.say([hiddenThinking(streaming.characters)]);
-    for (const lines of this.waiting.splice(0)) this.say(lines);
+    this.#printStreamed(streaming, streaming.markdown.end(this.#output.width));
+    this.#streaming = undefined;
+    if (this.#isHidden(streaming)) this.say([hiddenThinking(streaming.characters)]);
+    for (const lines of this.#waiting.splice(0)) this.say(lines);
   }
 
-  private report(event: AppEvent): void {
-    if (event.type === "files_changed") this.say(changedFiles(event.files, this.output.width));
+  #report(event: AppEvent): void {
+    if (event.type === "files_changed") this.say(changedFiles(event.files, this.#output.width));
     else if (event.type === "extension_error")
       this.note(`${event.extensionPath} (${event.event}): ${event.error}`, "error");
     else if (event.type === "auto_retry_start") this.note(event.errorMessage, "warning");
@@ -187,58 +191,58 @@ export class Transcript {
     }
   }
 
-  private stream(event: StreamEvent): void {
+  #stream(event: StreamEvent): void {
     if (event.type === "toolcall_start") this.endStream();
     if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
-    if (this.streaming?.index !== event.contentIndex) this.endStream();
+    if (this.#streaming?.index !== event.contentIndex) this.endStream();
     const isThinking = event.type === "thinking_delta";
-    this.streaming ??= {
+    this.#streaming ??= {
       index: event.contentIndex,
       isThinking,
       markdown: new MarkdownStream(),
       characters: 0,
       begun: false,
     };
-    this.streaming.markdown.push(event.delta);
-    this.streaming.characters += event.delta.length;
-    this.sawDelta = true;
+    this.#streaming.markdown.push(event.delta);
+    this.#streaming.characters += event.delta.length;
+    this.#sawDelta = true;
   }
 
-  private printStreamed(streaming: Streaming, lines: string[]): void {
-    if (lines.length === 0 || this.isHidden(streaming)) return;
+  #printStreamed(streaming: Streaming, lines: string[]): void {
+    if (lines.length === 0 || this.#isHidden(streaming)) return;
     const styled = streaming.isThinking ? lines.map(thinkingLine) : lines;
-    if (streaming.begun) this.output.print(styled);
+    if (streaming.begun) this.#output.print(styled);
     else this.say(styled);
     streaming.begun = true;
   }
 
-  private isHidden(streaming: Streaming): boolean {
+  #isHidden(streaming: Streaming): boolean {
     return streaming.isThinking && this.hideThinking;
   }
 
-  private endMessage(message: AgentMessage): void {
-    if (message.role === "assistant") this.endReply(message);
+  #endMessage(message: AgentMessage): void {
+    if (message.role === "assistant") this.#endReply(message);
     else if (message.role !== "toolResult") this.say(renderSafely(() => messageLines(message, this.view)));
-    if (message.role === "user") this.printImages(message.content);
+    if (message.role === "user") this.#printImages(message.content);
   }
 
-  private endReply(reply: AssistantMessage): void {
+  #endReply(reply: AssistantMessage): void {
     this.endStream();
     // How it ended is told by the retry or the halt that follows.
-    if (!this.sawDelta) this.say(messageLines({ ...reply, stopReason: "stop" }, this.view));
+    if (!this.#sawDelta) this.say(messageLines({ ...reply, stopReason: "stop" }, this.view));
     if (reply.stopReason === "length") this.note("The reply was cut off at the model's output limit.", "warning");
-    this.sawDelta = false;
+    this.#sawDelta = false;
   }
 
-  private showOutput(id: string, update: (output: string) => string): void {
-    const call = this.running.get(id);
+  #showOutput(id: string, update: (output: string) => string): void {
+    const call = this.#running.get(id);
     if (call) call.output = update(call.output);
   }
 
-  private printImages(content: string | Content[]): void {
+  #printImages(content: string | Content[]): void {
     for (const image of imagesIn(content)) {
-      if (this.output.printImage) this.output.printImage(image.data, imagePlaceholder(image));
-      else this.output.print([imagePlaceholder(image)]);
+      if (this.#output.printImage) this.#output.printImage(image.data, imagePlaceholder(image));
+      else this.#output.print([imagePlaceholder(image)]);
     }
   }
 }

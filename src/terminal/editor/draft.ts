@@ -13,25 +13,25 @@ const REACH = 256;
 export class Draft {
   text = "";
   caret = 0;
-  private readonly pastes = new Map<string, { text: string; label: string }>();
-  private readonly earlier: { text: string; caret: number }[] = [];
-  private killed = "";
+  readonly #pastes = new Map<string, { text: string; label: string }>();
+  readonly #earlier: { text: string; caret: number }[] = [];
+  #killed = "";
   /** The last edit and where it left the caret. A run of typing is one undo step, and a run of kills one yank. */
-  private last: { kind: "type" | "kill"; caret: number } | undefined;
+  #last: { kind: "type" | "kill"; caret: number } | undefined;
 
   /** The text with every paste in full. */
   get value(): string {
-    return this.text.replace(PASTES, (mark) => this.pastes.get(mark)?.text ?? mark);
+    return this.text.replace(PASTES, (mark) => this.#pastes.get(mark)?.text ?? mark);
   }
 
   /** The text as it is shown, with a label for each paste. */
   shown(text: string, style = (label: string): string => label): string {
-    return text.replace(PASTES, (mark) => style(this.pastes.get(mark)?.label ?? mark));
+    return text.replace(PASTES, (mark) => style(this.#pastes.get(mark)?.label ?? mark));
   }
 
   replace(from: number, to: number, text: string): void {
-    this.remember();
-    this.splice(from, to, text);
+    this.#remember();
+    this.#splice(from, to, text);
   }
 
   set(text: string): void {
@@ -39,9 +39,9 @@ export class Draft {
   }
 
   type(text: string): void {
-    if (!this.continues("type") || text === " ") this.remember();
-    this.splice(this.caret, this.caret, plainText(text));
-    this.last = { kind: "type", caret: this.caret };
+    if (!this.#continues("type") || text === " ") this.#remember();
+    this.#splice(this.caret, this.caret, plainText(text));
+    this.#last = { kind: "type", caret: this.caret };
   }
 
   /** Collapses text of more than `mostLines` lines, or of as many characters as would fill them. */
@@ -52,20 +52,20 @@ export class Draft {
       this.replace(this.caret, this.caret, text);
       return;
     }
-    const mark = String.fromCodePoint(FIRST_PASTE + this.pastes.size);
-    this.pastes.set(mark, { text, label: `[pasted ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]` });
+    const mark = String.fromCodePoint(FIRST_PASTE + this.#pastes.size);
+    this.#pastes.set(mark, { text, label: `[pasted ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]` });
     this.replace(this.caret, this.caret, mark);
   }
 
   /** Where the collapsed paste that touches the caret starts. */
   get pasteAtCaret(): number | undefined {
-    return [this.caret - 2, this.caret].find((at) => at >= 0 && this.pastes.has(this.text.slice(at, at + 2)));
+    return [this.caret - 2, this.caret].find((at) => at >= 0 && this.#pastes.has(this.text.slice(at, at + 2)));
   }
 
   openPaste(): boolean {
     const at = this.pasteAtCaret;
     if (at === undefined) return false;
-    this.replace(at, at + 2, this.pastes.get(this.text.slice(at, at + 2))?.text ?? "");
+    this.replace(at, at + 2, this.#pastes.get(this.text.slice(at, at + 2))?.text ?? "");
     return true;
   }
 
@@ -76,36 +76,36 @@ export class Draft {
   /** Deletes, and keeps the text for `yank`. */
   killTo(offset: number): void {
     if (offset === this.caret) return;
-    const kept = this.continues("kill") ? this.killed : "";
-    this.killed =
+    const kept = this.#continues("kill") ? this.#killed : "";
+    this.#killed =
       offset < this.caret ? this.text.slice(offset, this.caret) + kept : kept + this.text.slice(this.caret, offset);
     this.deleteTo(offset);
-    this.last = { kind: "kill", caret: this.caret };
+    this.#last = { kind: "kill", caret: this.caret };
   }
 
   yank(): void {
-    this.replace(this.caret, this.caret, this.killed);
+    this.replace(this.caret, this.caret, this.#killed);
   }
 
   undo(): void {
-    Object.assign(this, this.earlier.pop());
-    this.last = undefined;
+    Object.assign(this, this.#earlier.pop());
+    this.#last = undefined;
   }
 
   get left(): number {
-    return this.caret - (graphemes(this.before).at(-1)?.length ?? 0);
+    return this.caret - (graphemes(this.#before).at(-1)?.length ?? 0);
   }
 
   get right(): number {
-    return this.caret + (graphemes(this.after)[0]?.length ?? 0);
+    return this.caret + (graphemes(this.#after)[0]?.length ?? 0);
   }
 
   get wordLeft(): number {
-    return this.caret - (/(?:[\p{L}\p{M}\p{N}_]+|[^\p{L}\p{M}\p{N}_\s]+)?\s*$/u.exec(this.before)?.[0].length ?? 0);
+    return this.caret - (/(?:[\p{L}\p{M}\p{N}_]+|[^\p{L}\p{M}\p{N}_\s]+)?\s*$/u.exec(this.#before)?.[0].length ?? 0);
   }
 
   get wordRight(): number {
-    return this.caret + (/^\s*(?:[\p{L}\p{M}\p{N}_]+|[^\p{L}\p{M}\p{N}_\s]+)?/u.exec(this.after)?.[0].length ?? 0);
+    return this.caret + (/^\s*(?:[\p{L}\p{M}\p{N}_]+|[^\p{L}\p{M}\p{N}_\s]+)?/u.exec(this.#after)?.[0].length ?? 0);
   }
 
   lineStart(offset = this.caret): number {
@@ -117,25 +117,25 @@ export class Draft {
     return end < 0 ? this.text.length : end;
   }
 
-  private get before(): string {
+  get #before(): string {
     return this.text.slice(Math.max(0, this.caret - REACH), this.caret).replace(/^[\udc00-\udfff]/, "");
   }
 
-  private get after(): string {
+  get #after(): string {
     return this.text.slice(this.caret, this.caret + REACH).replace(/[\ud800-\udbff]$/, "");
   }
 
-  private continues(kind: "type" | "kill"): boolean {
-    return this.last?.kind === kind && this.last.caret === this.caret;
+  #continues(kind: "type" | "kill"): boolean {
+    return this.#last?.kind === kind && this.#last.caret === this.caret;
   }
 
-  private remember(): void {
-    if (this.earlier.push({ text: this.text, caret: this.caret }) > UNDO_STEPS) this.earlier.shift();
+  #remember(): void {
+    if (this.#earlier.push({ text: this.text, caret: this.caret }) > UNDO_STEPS) this.#earlier.shift();
   }
 
-  private splice(from: number, to: number, text: string): void {
+  #splice(from: number, to: number, text: string): void {
     this.text = this.text.slice(0, from) + text + this.text.slice(to);
     this.caret = from + text.length;
-    this.last = undefined;
+    this.#last = undefined;
   }
 }

@@ -20,22 +20,25 @@ export interface EditorOptions {
 }
 
 export class Editor {
+  readonly #keymap: Keymap;
   readonly draft = new Draft();
-  private width = 80;
+  #width = 80;
   /** The offset of the first row in view. */
-  private top = 0;
+  #top = 0;
   /** The column that a run of moves up and down aims for. */
-  private goal: { column: number; caret: number } | undefined;
-  private readonly handlers = this.bind(this.draft);
+  #goal: { column: number; caret: number } | undefined;
+  readonly #handlers = this.#bind(this.draft);
 
   constructor(
-    private readonly keymap: Keymap,
+    keymap: Keymap,
     readonly options: EditorOptions = {},
-  ) {}
+  ) {
+    this.#keymap = keymap;
+  }
 
   /** False for a key that did nothing here, such as Up on the first row. */
   handleKey(key: Key): boolean {
-    if (key.text === undefined) return this.keymap.dispatch(key, this.handlers);
+    if (key.text === undefined) return this.#keymap.dispatch(key, this.#handlers);
     if (key.name === "text") this.draft.type(key.text);
     else if (this.options.singleLine) this.draft.type(key.text.trim().replaceAll("\n", " "));
     else this.draft.insert(key.text);
@@ -44,26 +47,26 @@ export class Editor {
 
   render(width: number, height: number): string[] {
     // The last cell is for the caret at the end of a full row.
-    this.width = Math.max(1, width - 1);
+    this.#width = Math.max(1, width - 1);
     const { text, caret } = this.draft;
     if (text === "") return [CARET + dim(this.options.placeholder ?? "")];
-    const { rows, current } = this.rowsNearCaret(height);
-    const wanted = rows.findLastIndex((row) => row.start <= this.top);
+    const { rows, current } = this.#rowsNearCaret(height);
+    const wanted = rows.findLastIndex((row) => row.start <= this.#top);
     const first = Math.max(0, current - height + 1, Math.min(wanted, current, rows.length - height));
-    this.top = rows[first]?.start ?? 0;
+    this.#top = rows[first]?.start ?? 0;
     return rows.slice(first, first + height).map(({ start, end }, index) => {
-      if (first + index !== current) return this.show(text.slice(start, end));
-      return this.show(text.slice(start, caret)) + CARET + this.show(text.slice(caret, end));
+      if (first + index !== current) return this.#show(text.slice(start, end));
+      return this.#show(text.slice(start, caret)) + CARET + this.#show(text.slice(caret, end));
     });
   }
 
-  private bind(draft: Draft): Handlers {
+  #bind(draft: Draft): Handlers {
     const go = (offset: number): void => {
       draft.caret = offset;
     };
     return {
-      "tui.editor.cursorUp": () => this.moveRows(-1),
-      "tui.editor.cursorDown": () => this.moveRows(1),
+      "tui.editor.cursorUp": () => this.#moveRows(-1),
+      "tui.editor.cursorDown": () => this.#moveRows(1),
       "tui.editor.cursorLeft": () => go(draft.left),
       "tui.editor.cursorRight": () => go(draft.right),
       "tui.editor.cursorWordLeft": () => go(draft.wordLeft),
@@ -83,31 +86,31 @@ export class Editor {
     };
   }
 
-  private moveRows(step: 1 | -1): boolean {
+  #moveRows(step: 1 | -1): boolean {
     const { draft } = this;
-    const { rows, current } = this.rowsNearCaret(1);
+    const { rows, current } = this.#rowsNearCaret(1);
     const target = rows[current + step];
     if (!target) return false;
     const column =
-      this.goal?.caret === draft.caret
-        ? this.goal.column
-        : this.measure(draft.text.slice(rows[current]?.start, draft.caret));
+      this.#goal?.caret === draft.caret
+        ? this.#goal.column
+        : this.#measure(draft.text.slice(rows[current]?.start, draft.caret));
     const cells = graphemes(draft.text.slice(target.start, target.end));
     // The end of a wrapped row is the start of the next.
     if (rows[current + step + 1]?.start === target.end) cells.pop();
     let used = 0;
     draft.caret = target.start;
     for (const cell of cells) {
-      used += this.measure(cell);
+      used += this.#measure(cell);
       if (used > column) break;
       draft.caret += cell.length;
     }
-    this.goal = { column, caret: draft.caret };
+    this.#goal = { column, caret: draft.caret };
     return true;
   }
 
   /** The rows of the caret's line and of `reach` lines on either side, and which of them holds the caret. */
-  private rowsNearCaret(reach: number): { rows: Row[]; current: number } {
+  #rowsNearCaret(reach: number): { rows: Row[]; current: number } {
     const { draft } = this;
     let from = draft.lineStart();
     let to = draft.lineEnd();
@@ -117,7 +120,7 @@ export class Editor {
     }
     const rows: Row[] = [];
     for (const line of draft.text.slice(from, to).split("\n")) {
-      const starts = rowStarts(line, this.width, (grapheme) => this.measure(grapheme));
+      const starts = rowStarts(line, this.#width, (grapheme) => this.#measure(grapheme));
       for (const [index, start] of starts.entries()) {
         rows.push({ start: from + start, end: from + (starts[index + 1] ?? line.length) });
       }
@@ -126,11 +129,11 @@ export class Editor {
     return { rows, current: rows.findLastIndex((row) => row.start <= draft.caret) };
   }
 
-  private measure(text: string): number {
-    return widthOf(this.show(text));
+  #measure(text: string): number {
+    return widthOf(this.#show(text));
   }
 
-  private show(text: string): string {
+  #show(text: string): string {
     return this.options.secret ? "•".repeat(graphemes(text).length) : this.draft.shown(expandTabs(text), cyan);
   }
 }

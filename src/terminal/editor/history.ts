@@ -10,45 +10,48 @@ const MAX_FILE_BYTES = 2_000_000;
 const MAX_SAVED_LENGTH = 100_000;
 
 export class History {
-  private saved: string[] | undefined;
-  private readonly added: string[] = [];
-  private browsing: { entries: string[]; index: number } | undefined;
+  readonly #path: string | undefined;
+  #saved: string[] | undefined;
+  readonly #added: string[] = [];
+  #browsing: { entries: string[]; index: number } | undefined;
 
-  constructor(private readonly path?: string) {}
+  constructor(path?: string) {
+    this.#path = path;
+  }
 
   /** Newest first, each once. */
   get entries(): string[] {
-    this.saved ??= this.load();
-    return [...new Set([...this.saved, ...this.added].reverse())];
+    this.#saved ??= this.#load();
+    return [...new Set([...this.#saved, ...this.#added].reverse())];
   }
 
   add(text: string): void {
-    this.browsing = undefined;
-    this.added.push(text);
-    if (!this.path || text.length > MAX_SAVED_LENGTH) return;
+    this.#browsing = undefined;
+    this.#added.push(text);
+    if (!this.#path || text.length > MAX_SAVED_LENGTH) return;
     try {
-      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      appendFileSync(this.path, `${JSON.stringify(text)}\n`, { mode: 0o600 });
-      if (statSync(this.path).size > MAX_FILE_BYTES) {
-        const lines = readText(this.path)?.split("\n") ?? [];
-        replaceFile(this.path, lines.slice(lines.length / 2).join("\n"));
+      mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
+      appendFileSync(this.#path, `${JSON.stringify(text)}\n`, { mode: 0o600 });
+      if (statSync(this.#path).size > MAX_FILE_BYTES) {
+        const lines = readText(this.#path)?.split("\n") ?? [];
+        replaceFile(this.#path, lines.slice(lines.length / 2).join("\n"));
       }
     } catch {}
   }
 
   /** The entry one step older (1) or newer (-1). `current` is kept in its place, so no draft or edit is lost. */
   step(direction: 1 | -1, current: string): string | undefined {
-    this.browsing ??= { entries: [current, ...this.entries], index: 0 };
-    const { entries, index } = this.browsing;
+    this.#browsing ??= { entries: [current, ...this.entries], index: 0 };
+    const { entries, index } = this.#browsing;
     entries[index] = current;
     const entry = entries[index + direction];
-    if (entry !== undefined) this.browsing.index += direction;
+    if (entry !== undefined) this.#browsing.index += direction;
     return entry;
   }
 
-  private load(): string[] {
+  #load(): string[] {
     try {
-      return ((this.path && readText(this.path)) || "").split("\n").flatMap(parseEntry);
+      return ((this.#path && readText(this.#path)) || "").split("\n").flatMap(parseEntry);
     } catch {
       return [];
     }

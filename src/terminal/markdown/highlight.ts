@@ -45,16 +45,18 @@ const SYNTAXES: Syntax[] = [
 const MAX_LINE = 2000;
 
 export class Highlighter {
-  private readonly syntax: Syntax | undefined;
-  private readonly tokens: RegExp;
+  readonly #language: string;
+  readonly #syntax: Syntax | undefined;
+  readonly #tokens: RegExp;
   /** The opening of the comment or string that the last line left open. */
-  private open = "";
+  #open = "";
 
-  constructor(private readonly language: string) {
-    this.syntax = SYNTAXES.find((syntax) => syntax.names.split(" ").includes(language));
-    const blocks = Object.keys(this.syntax?.blocks ?? {}).map((opening) => `${RegExp.escape(opening)}|`);
-    const comment = `(?<![\\w$:])${RegExp.escape(this.syntax?.comment ?? "")}.*`;
-    this.tokens = new RegExp(
+  constructor(language: string) {
+    this.#language = language;
+    this.#syntax = SYNTAXES.find((syntax) => syntax.names.split(" ").includes(language));
+    const blocks = Object.keys(this.#syntax?.blocks ?? {}).map((opening) => `${RegExp.escape(opening)}|`);
+    const comment = `(?<![\\w$:])${RegExp.escape(this.#syntax?.comment ?? "")}.*`;
+    this.#tokens = new RegExp(
       `${blocks.join("")}${comment}|"(?:\\\\.|[^"\\\\])*"|(?<![&<])'(?:\\\\.|[^'\\\\])*'|[\\w$]+`,
       "g",
     );
@@ -62,28 +64,28 @@ export class Highlighter {
 
   /** Colours a line that may still grow, without carrying its state over. */
   preview(line: string): string {
-    const { open } = this;
+    const open = this.#open;
     const styled = this.next(line);
-    this.open = open;
+    this.#open = open;
     return styled;
   }
 
   next(line: string): string {
-    if (this.language === "diff" || this.language === "patch") return diffStyle(line)(line);
-    if (!this.syntax || line.length > MAX_LINE) return line;
-    let at = this.open ? this.blockEnd(line, this.open, 0) : 0;
-    let styled = at > 0 ? this.closeBlock(line.slice(0, at), 0) : "";
+    if (this.#language === "diff" || this.#language === "patch") return diffStyle(line)(line);
+    if (!this.#syntax || line.length > MAX_LINE) return line;
+    let at = this.#open ? this.#blockEnd(line, this.#open, 0) : 0;
+    let styled = at > 0 ? this.#closeBlock(line.slice(0, at), 0) : "";
     while (at < line.length) {
-      this.tokens.lastIndex = at;
-      const found = this.tokens.exec(line);
+      this.#tokens.lastIndex = at;
+      const found = this.#tokens.exec(line);
       if (!found) break;
       const token = found[0];
       styled += line.slice(at, found.index);
       at = found.index + token.length;
-      if (Object.hasOwn(this.syntax.blocks, token)) {
-        this.open = token;
-        at = this.blockEnd(line, token, at);
-        styled += this.closeBlock(line.slice(found.index, at), token.length);
+      if (Object.hasOwn(this.#syntax.blocks, token)) {
+        this.#open = token;
+        at = this.#blockEnd(line, token, at);
+        styled += this.#closeBlock(line.slice(found.index, at), token.length);
       } else {
         styled += styleOf(token, line[found.index - 1], line[at])(token);
       }
@@ -91,17 +93,17 @@ export class Highlighter {
     return styled + line.slice(at);
   }
 
-  private blockEnd(line: string, opening: string, from: number): number {
-    const end = this.syntax?.blocks[opening] ?? "";
+  #blockEnd(line: string, opening: string, from: number): number {
+    const end = this.#syntax?.blocks[opening] ?? "";
     const at = line.indexOf(end, from);
     return at < 0 ? line.length : at + end.length;
   }
 
   /** Styles a piece of the open block, and notes whether the block ends with it. */
-  private closeBlock(piece: string, openingLength: number): string {
-    const end = this.syntax?.blocks[this.open] ?? "";
-    const style = end === this.open ? green : dim;
-    if (piece.slice(openingLength).endsWith(end)) this.open = "";
+  #closeBlock(piece: string, openingLength: number): string {
+    const end = this.#syntax?.blocks[this.#open] ?? "";
+    const style = end === this.#open ? green : dim;
+    if (piece.slice(openingLength).endsWith(end)) this.#open = "";
     return style(piece);
   }
 }

@@ -11,10 +11,10 @@ const MARKERS = /^((?: {0,3}> ?)*)(\s*)(?:([-*+]|\d{1,9}[.)]) +(?:\[([ xX])\] +)
 export class Prose {
   /** How much of the line its markers took. */
   readonly markerLength: number;
-  private prefix: string;
-  private readonly hanging: string;
-  private readonly style: Style;
-  private lastRow = "";
+  #prefix: string;
+  readonly #hanging: string;
+  readonly #style: Style;
+  #lastRow = "";
 
   constructor(line: string) {
     const [all = "", quotes = "", indent = "", marker, checkbox, hashes] = MARKERS.exec(line) ?? [];
@@ -22,31 +22,31 @@ export class Prose {
     const box = checkbox === undefined ? "" : checkbox === " " ? "☐ " : "☑ ";
     const bullet = marker === undefined ? "" : marker.length > 1 ? `${marker} ${box}` : box || "• ";
     this.markerLength = all.length;
-    this.prefix = margin + (bullet && cyan(bullet));
-    this.hanging = margin + " ".repeat(widthOf(bullet));
-    this.style = hashes ? headingStyle(hashes.length) : String;
+    this.#prefix = margin + (bullet && cyan(bullet));
+    this.#hanging = margin + " ".repeat(widthOf(bullet));
+    this.#style = hashes ? headingStyle(hashes.length) : String;
   }
 
   /** The rows that are not finished yet, were the line to end with `text`. */
   rows(text: string, width: number): string[] {
-    return this.indent(this.wrapped(text, width));
+    return this.#indent(this.#wrapped(text, width));
   }
 
   /** Takes a piece of the line, and returns the rows that nothing later can change. */
   add(text: string, width: number): string[] {
-    const rows = this.wrapped(text, width);
-    this.lastRow = rows.pop() ?? "";
-    const finished = this.indent(rows);
-    if (finished.length > 0) this.prefix = this.hanging;
+    const rows = this.#wrapped(text, width);
+    this.#lastRow = rows.pop() ?? "";
+    const finished = this.#indent(rows);
+    if (finished.length > 0) this.#prefix = this.#hanging;
     return finished;
   }
 
-  private wrapped(text: string, width: number): string[] {
-    return wrap(this.lastRow + this.style(renderInline(text)), Math.max(width - widthOf(this.hanging), width >> 1));
+  #wrapped(text: string, width: number): string[] {
+    return wrap(this.#lastRow + this.#style(renderInline(text)), Math.max(width - widthOf(this.#hanging), width >> 1));
   }
 
-  private indent(rows: string[]): string[] {
-    return rows.map((row, index) => (index === 0 ? this.prefix : this.hanging) + row);
+  #indent(rows: string[]): string[] {
+    return rows.map((row, index) => (index === 0 ? this.#prefix : this.#hanging) + row);
   }
 }
 
