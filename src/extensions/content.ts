@@ -5,10 +5,10 @@ import { isObject } from "../io/json.ts";
 import type { Content, ImageContent } from "../model/types.ts";
 import type { NewMessage } from "./types.ts";
 
-export const CONTENT_SHAPE =
+const CONTENT_SHAPE =
   '`content` must be a list of { type: "text", text } and { type: "image", data, mimeType } blocks.';
 
-export function isContent(value: unknown): value is Content[] {
+function isContent(value: unknown): value is Content[] {
   return Array.isArray(value) && value.every(isBlock);
 }
 
@@ -22,7 +22,7 @@ export function imagesIn(content: string | Content[]): ImageContent[] {
 }
 
 export function checkedResult(result: ToolResult): ToolResult {
-  if (!isContent(result?.content)) throw new Error(`The tool is broken: ${CONTENT_SHAPE}`);
+  if (!isContent(result?.content)) throw new Error(`The extension gave a broken result: ${CONTENT_SHAPE}`);
   return { ...result, details: asStored(result.details) };
 }
 

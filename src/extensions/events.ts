@@ -70,7 +70,7 @@ export interface Events {
 }
 
 /** What a handler may return. The other events only notify. */
-export interface Results {
+interface Results {
   session_before_switch: { cancel?: boolean };
   session_before_fork: { cancel?: boolean };
   session_before_tree: { cancel?: boolean };

@@ -5,7 +5,7 @@ import type { AgentMessage, CustomMessage, ToolResult } from "../agent/types.ts"
 import { isObject } from "../io/json.ts";
 import type { WireHooks } from "../model/transport.ts";
 import type { ToolCall } from "../model/types.ts";
-import { CONTENT_SHAPE, customMessage, isContent } from "./content.ts";
+import { checkedResult, customMessage } from "./content.ts";
 import type { EventOf, Events } from "./events.ts";
 import type { Runner } from "./runner.ts";
 
@@ -23,17 +23,15 @@ export async function gateToolCall(runner: Runner, call: ToolCall): Promise<{ bl
 
 /** Each handler sees the result as the one before left it, and replaces only the fields that it returns. */
 export async function chainToolResult(runner: Runner, call: ToolCall, first: ToolResult): Promise<ToolResult> {
-  const event: EventOf<"tool_result"> = { type: "tool_result", ...describeCall(call), isError: false, ...first };
+  let current: ToolResult = { isError: false, ...first };
+  const event: EventOf<"tool_result"> = { type: "tool_result", ...describeCall(call), ...current };
   for await (const { extension, result } of runner.ask<"tool_result">(event)) {
-    if (result?.content !== undefined && !isContent(result.content)) {
-      extension.report(event.type, `Its result was ignored: ${CONTENT_SHAPE}`);
-      continue;
-    }
-    event.content = result?.content ?? event.content;
-    event.details = result?.details ?? event.details;
-    event.isError = result?.isError ?? event.isError;
+    const { content = current.content, details = current.details, isError = current.isError } = result ?? {};
+    const changed = (): ToolResult => checkedResult({ ...current, content, details, isError });
+    if (result) current = (await runner.guard(extension, event.type, changed)) ?? current;
+    Object.assign(event, current);
   }
-  return { ...first, content: event.content, details: event.details, isError: event.isError };
+  return current;
 }
 
 /** Transforms chain, and the first handler that takes the input ends it. */

@@ -1,7 +1,7 @@
 // The extension API: `pi`, which an extension's default export is given, and `ctx`, which its handlers are given.
 
 import type { Static, TSchema } from "@sinclair/typebox";
-import type { CustomMessage, MaybePromise, ToolResult } from "../agent/types.ts";
+import type { CustomMessage, MaybePromise, Tool, ToolResult } from "../agent/types.ts";
 import type { Content, Model, ThinkingLevel, ToolSpec } from "../model/types.ts";
 import type { Entry, Header } from "../session/entries.ts";
 import type { EventName, EventOf, ResultOf } from "./events.ts";
@@ -120,17 +120,12 @@ export interface SessionReader {
   getSessionName(): string | undefined;
 }
 
-export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = unknown> {
-  name: string;
+export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = unknown>
+  extends Omit<Tool<Parameters, Details>, "execute"> {
   label?: string;
-  description: string;
-  /** An object schema, from `Type.Object` or as plain JSON Schema. */
-  parameters: Parameters;
   /** Both join the system prompt while the tool is active. */
   promptSnippet?: string;
   promptGuidelines?: string[];
-  executionMode?: "parallel" | "sequential";
-  prepareArguments?(args: Record<string, unknown>): Record<string, unknown>;
   /** A throw becomes an error result. */
   execute(
     toolCallId: string,
@@ -152,7 +147,7 @@ export interface ShortcutDefinition {
   handler(ctx: ExtensionContext): unknown;
 }
 
-export type Handler<Name extends EventName> = (
+type Handler<Name extends EventName> = (
   event: EventOf<Name>,
   ctx: ExtensionContext,
 ) => MaybePromise<ResultOf<Name> | undefined> | MaybePromise<void>;
@@ -160,7 +155,7 @@ export type Handler<Name extends EventName> = (
 export type Queue = "steer" | "followUp";
 export type NewMessage = Pick<CustomMessage, "customType" | "content" | "display" | "details">;
 
-export interface SlashCommandInfo {
+interface SlashCommandInfo {
   name: string;
   description?: string;
   source: "extension" | "prompt" | "skill";

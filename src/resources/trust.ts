@@ -13,6 +13,8 @@ export type Standing = "approved" | "refused" | "changed" | "unknown";
 const MAX_FILES = 20_000;
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
 const SCRIPT = /\.[cm]?[jt]sx?$/;
+const TS = new Bun.Transpiler({ loader: "ts" });
+const TSX = new Bun.Transpiler({ loader: "tsx" });
 
 /** `active` are the paths of what can execute or redirect. */
 export function standingOf({ cwd, home }: Places, active: string[]): Standing {
@@ -59,7 +61,7 @@ function isBookkeeping(path: string): boolean {
 /** Reads the imports without running anything. What does not parse or resolve cannot load either. */
 function importsOf(path: string, source: Uint8Array): string[] {
   if (!SCRIPT.test(path)) return [];
-  const transpiler = new Bun.Transpiler({ loader: /\.[cm]?ts$/.test(path) ? "ts" : "tsx" });
+  const transpiler = /\.[cm]?ts$/.test(path) ? TS : TSX;
   const imports = orNothing(() => transpiler.scanImports(source));
   return imports
     .filter((imported) => isOnDisk(imported.path, dirname(path)))

@@ -136,6 +136,13 @@ test("a registered provider is used, with changed headers and payload", async ()
   expect(stderr).toContain("so far: from the other");
 });
 
+test("a provider may bring its own protocol", async () => {
+  const body = `pi.registerProvider("own", { models: [{ id: "echo" }], stream: async ({ model, messages }) => ({
+    role: "assistant", content: messages[0].content, api: "own", provider: "own", model: model.id, stopReason: "stop", timestamp: 0,
+    usage: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0, totalTokens: 0, cost: { total: 0 } } }) });`;
+  expect((await withExtensions({ body }).run(["-p", "--model", "own/echo", "hello"])).stdout).toBe("hello\n");
+});
+
 test("a tool replaces a built-in one, tools can be narrowed, and a malformed result is an error", async () => {
   const body = `
     const tool = (name, content) => pi.registerTool({ name, description: "", promptGuidelines: ["Mind " + name], parameters: { type: "object" }, execute: () => ({ content }) });
@@ -145,7 +152,7 @@ test("a tool replaces a built-in one, tools can be narrowed, and a malformed res
   await space.run(["-p", "go"]);
   expect(toolNamesOf(space.requests[0])).toEqual(["read", "late"]);
   expect(systemPromptOf(space.requests[0])).toEndWith("- Mind read\n- Mind late");
-  expect(space.requests.slice(1).map(lastTextOf)).toEqual(["own read", expect.stringContaining("The tool is broken")]);
+  expect(space.requests.slice(1).map(lastTextOf)).toEqual(["own read", expect.stringContaining("a broken result")]);
 });
 
 test("-p waits for messages that are sent as a run ends, and they are never commands", async () => {

@@ -194,21 +194,17 @@ function queueFor(deliverAs: string | undefined): "steer" | "followUp" {
 }
 
 function sessionControls(core: Core): Omit<ExtensionCommandContext, keyof ExtensionContext> {
-  const lacking = ["setup", "withSession", "position", "replaceInstructions"];
-  const checking = <T>(name: string, options: unknown, change: () => T): T => {
-    refuseOptions(name, options, lacking);
-    return change();
+  const known = <Options>(options: Options): Options => {
+    refuseOptions("a change of session", options, ["setup", "withSession", "position", "replaceInstructions"]);
+    return options;
   };
   return {
     waitForIdle: () => core.send({ type: "wait_for_idle" }),
     reload: () => core.send({ type: "reload" }),
-    newSession: (options?: object) =>
-      checking("newSession", options, () => core.send({ type: "new_session", ...options })),
-    switchSession: (sessionPath, options?: object) =>
-      checking("switchSession", options, () => core.send({ type: "switch_session", sessionPath })),
-    fork: (entryId, options?: object) => checking("fork", options, () => core.send({ type: "fork", entryId })),
-    navigateTree: (entryId, options) =>
-      checking("navigateTree", options, () => core.send({ type: "navigate_tree", entryId, ...options })),
+    newSession: (more?: object) => core.send({ ...known(more), type: "new_session" }),
+    switchSession: (sessionPath, more?: object) => core.send({ ...known(more), type: "switch_session", sessionPath }),
+    fork: (entryId, more?: object) => core.send({ ...known(more), type: "fork", entryId }),
+    navigateTree: (entryId, more) => core.send({ ...known(more), type: "navigate_tree", entryId }),
   };
 }
 
