@@ -1,7 +1,7 @@
 // Starts the orchestrator with the client that the command line asks for, and closes it however the run ends.
 
 import { constants } from "node:os";
-import { App } from "../app/app.ts";
+import type { App } from "../app/app.ts";
 import type { AppOptions, Place } from "../app/options.ts";
 import { isTerminal } from "../io/stdio.ts";
 import type { Task } from "../modes/one-shot.ts";
@@ -17,6 +17,10 @@ export async function launch(flags: Flags, words: string[], place: Place): Promi
   if (mode !== "tui") reserveStdout();
 
   const given = optionsFrom(flags, place, mode);
+  // The editor shows and takes keys while the rest loads.
+  const firstFrame =
+    mode === "tui" ? await (await import("../modes/interactive/first-frame.ts")).FirstFrame.show(place.env) : undefined;
+  const { App } = await import("../app/app.ts");
   const demo = flags.demo ? (await import("./demo.ts")).prepareDemo(given) : undefined;
   const task = demo?.task ?? (mode === "print" || mode === "json" ? await withPipedInput(words) : taskFrom(words));
   const outcome = await supervise(new App(demo?.options ?? given), async (app) => {
@@ -24,7 +28,7 @@ export async function launch(flags: Flags, words: string[], place: Place): Promi
     if (mode === "json") return (await import("../modes/json.ts")).runJson(app, task);
     if (mode === "rpc") return (await import("../modes/rpc.ts")).runRpc(app);
     const { runInteractive } = await import("../modes/interactive/index.ts");
-    return runInteractive(app, { ...task, pickSession: flags.resume ?? false });
+    return runInteractive(app, { ...task, pickSession: flags.resume ?? false, firstFrame });
   });
   return outcome === "demo" ? launch({ demo: true }, [], place) : outcome;
 }
