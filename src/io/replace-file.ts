@@ -11,7 +11,6 @@ import {
   mkdtempSync,
   openSync,
   readFileSync,
-  realpathSync,
   renameSync,
   rmSync,
   type Stats,
@@ -20,8 +19,9 @@ import {
   writeSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { codeOf } from "./errors.ts";
+import { canonicalPath } from "./paths.ts";
 
 /** The folder is closed to us, the owner cannot be kept, or the file is a mount point. */
 const CANNOT_SWAP = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV"];
@@ -29,13 +29,13 @@ const CANNOT_SWAP = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV"];
 /** Follows a symlink. `newMode` is for a file that does not exist yet. */
 export function replaceFile(path: string, content: string | Uint8Array, newMode = 0o666): void {
   const old = statSync(path, { throwIfNoEntry: false });
+  const target = canonicalPath(resolve(path));
   if (!old) {
-    swapIn(path, content, newMode);
+    swapIn(target, content, newMode);
     return;
   }
   // A rename would replace a read-only file too.
   accessSync(path, constants.W_OK);
-  const target = realpathSync(path);
   try {
     // A rename would part a file from its hard links.
     if (old.nlink === 1) {

@@ -35,37 +35,37 @@ export type AuditEntry = { id: string; time: string } & AuditedCall & Partial<Ou
 const MOST_TEXT = 2000;
 
 export class AuditLog {
-  private readonly folder: string;
-  private readonly writer = Math.random().toString(36).slice(2, 10);
-  private count = 0;
-  private opened: string | undefined;
+  #folder: string;
+  #writer = Math.random().toString(36).slice(2, 10);
+  #count = 0;
+  #opened: string | undefined;
 
   constructor(home: string) {
-    this.folder = join(home, "audit");
+    this.#folder = join(home, "audit");
   }
 
   /** Returns the id for `end`. */
   begin(call: AuditedCall): string {
-    const id = `${this.writer}-${++this.count}`;
-    this.append("call", id, call);
+    const id = `${this.#writer}-${++this.#count}`;
+    this.#append("call", id, call);
     return id;
   }
 
   end(id: string, outcome: Outcome): void {
-    this.append("outcome", id, outcome);
+    this.#append("outcome", id, outcome);
   }
 
   /** One write a line, so that several processes can share a file. */
-  private append(type: string, id: string, fields: object): void {
+  #append(type: string, id: string, fields: object): void {
     const time = new Date().toISOString();
-    const file = join(this.folder, `${time.slice(0, 7)}.jsonl`);
+    const file = join(this.#folder, `${time.slice(0, 7)}.jsonl`);
     const line = `${JSON.stringify({ v: 1, type, id, time, ...fields }, shorten)}\n`;
-    const isFirst = this.opened !== file;
+    const isFirst = this.#opened !== file;
     // After a failed write, start afresh: the folder may be gone, or the last line torn.
-    this.opened = undefined;
-    if (isFirst) mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    this.#opened = undefined;
+    if (isFirst) mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
     appendFileSync(file, isFirst && endsMidLine(file) ? `\n${line}` : line, { mode: 0o600 });
-    this.opened = file;
+    this.#opened = file;
   }
 }
 

@@ -19,57 +19,66 @@ const HARMLESS = new RegExp(
 const MOST_CONFIG_BYTES = 1024 * 1024;
 
 export class GitWatch {
-  private readonly parsed = new Map<string, { version: string; settings: [string, string][] }>();
+  #parsed = new Map<string, { version: string; settings: [string, string][] }>();
+  #project: string;
+  #userHome: string;
 
-  constructor(
-    private readonly project: string,
-    private readonly userHome: string,
-  ) {}
+  constructor(project: string, userHome: string) {
+    this.#project = project;
+    this.#userHome = userHome;
+  }
 
   /** The canonical places that hold such triggers, wherever links and `core.hooksPath` put them. */
   places(): string[] {
-    const folders = gitFolders(this.project);
+    const folders = gitFolders(this.#project);
     const configs = folders.map((folder) => join(folder, "config"));
-    return [...folders, ...configs, ...this.hookFolders(folders), join(this.project, ".pith")].map((path) =>
+    return [...folders, ...configs, ...this.#hookFolders(folders), join(this.#project, ".pith")].map((path) =>
       canonicalPath(path),
     );
   }
 
   look(): Triggers {
     const triggers: Triggers = new Map();
-    const own = gitFolders(this.project);
+    const own = gitFolders(this.#project);
     const folders = own.flatMap((folder) => [folder, ...pathsIn(join(folder, "modules"))]);
-    const hooks = this.hookFolders(folders).flatMap(pathsIn);
-    const pith = pathsIn(join(this.project, ".pith")).filter((path) => !/\/(skills|prompts)$/.test(path));
+    const hooks = this.#hookFolders(folders).flatMap(pathsIn);
+    const pith = ["settings.json", "mcp.json"].map((name) => join(this.#project, ".pith", name));
     const redirects = folders.map((folder) => join(folder, "commondir"));
-    for (const path of [...hooks, ...redirects, ...pith, ...pith.flatMap(pathsIn), join(this.project, ".git")]) {
+    for (const path of [
+      ...hooks,
+      ...redirects,
+      ...pith,
+      ...pathsIn(join(this.#project, ".pith/extensions")),
+      join(this.#project, ".git"),
+    ]) {
       const version = path.endsWith(".sample") ? undefined : versionOf(path);
       if (version) triggers.set(path, version);
     }
     for (const file of folders.flatMap((folder) => [join(folder, "config"), join(folder, "config.worktree")])) {
-      for (const [key, value] of this.settingsIn(file)) {
+      for (const [key, value] of this.#settingsIn(file)) {
         const name = `${key} in ${file}`;
-        if (!HARMLESS.test(key) || value.includes("ext::")) triggers.set(name, `${triggers.get(name)}\n${value}`);
+        const isHarmless = HARMLESS.test(key) || (key === "core.worktree" && file.includes("/modules/"));
+        if (!isHarmless || value.includes("ext::")) triggers.set(name, `${triggers.get(name)}\n${value}`);
       }
     }
     return triggers;
   }
 
-  private hookFolders(folders: string[]): string[] {
-    const settings = folders.flatMap((folder) => this.settingsIn(join(folder, "config")));
+  #hookFolders(folders: string[]): string[] {
+    const settings = folders.flatMap((folder) => this.#settingsIn(join(folder, "config")));
     const moved = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
     return [
       ...folders.map((folder) => join(folder, "hooks")),
-      ...moved.map((path) => resolve(workTreeOf(this.project) ?? this.project, expandHome(path, this.userHome))),
+      ...moved.map((path) => resolve(workTreeOf(this.#project) ?? this.#project, expandHome(path, this.#userHome))),
     ];
   }
 
-  private settingsIn(file: string): [string, string][] {
+  #settingsIn(file: string): [string, string][] {
     const version = versionOf(file);
     if (!version) return [];
-    const known = this.parsed.get(file);
+    const known = this.#parsed.get(file);
     const settings = known?.version === version ? known.settings : readSettings(file, version);
-    this.parsed.set(file, { version, settings });
+    this.#parsed.set(file, { version, settings });
     return settings;
   }
 }

@@ -20,11 +20,11 @@ export function withoutKeys(
   env: Record<string, string | undefined>,
   variables: Iterable<string>,
   keys: Iterable<string>,
-): Record<string, string> {
+): Record<string, string | undefined> {
   const names = new Set(variables);
   const real = [...keys].filter(looksReal);
-  const isSafe = (entry: [string, string | undefined]): entry is [string, string] =>
-    entry[1] !== undefined && !names.has(entry[0]) && !real.some((key) => entry[1]?.includes(key));
+  const isSafe = ([name, value]: [string, string | undefined]): boolean =>
+    !names.has(name) && !real.some((key) => value?.includes(key));
   return Object.fromEntries(Object.entries(env).filter(isSafe));
 }
 

@@ -25,7 +25,14 @@ export type Judgement =
 const ENV_FILE = /^\.env(rc|\..+)?$/i;
 const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
 
-export function judge(action: Action, circumstances: Circumstances): Judgement {
+/** A call may be several actions. The strictest verdict holds, and comes with the action that drew it. */
+export function judgeAll(actions: [Action, ...Action[]], circumstances: Circumstances): Judgement & { action: Action } {
+  const strictness = ({ verdict }: Judgement): number => ["allow", "ask", "deny"].indexOf(verdict);
+  const judgements = actions.map((action) => ({ ...judge(action, circumstances), action }));
+  return judgements.reduce((worst, next) => (strictness(next) > strictness(worst) ? next : worst));
+}
+
+function judge(action: Action, circumstances: Circumstances): Judgement {
   const { policy, permissions, userHome } = circumstances;
   const [deny, ask, allow] = (["deny", "ask", "allow"] as const).map((list) =>
     matchingRule(permissions, list, action, { project: policy.project, userHome }),

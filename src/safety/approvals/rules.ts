@@ -12,7 +12,7 @@ export interface Permissions {
 
 /** What a call is about, as rules and remembered answers see it. */
 export interface Action {
-  /** The tool's name. `edit` counts as `write`, and a command that leaves the sandbox is `unsandboxed`. */
+  /** The tool's name. An edit is a `write` and a `read`, and a command that leaves the sandbox is `unsandboxed`. */
   name: string;
   kind: "command" | "path" | "other";
   /** The command, the canonical path, or the name of an MCP tool. */

@@ -1,7 +1,8 @@
 // The sandbox in words: for `pith doctor`, and for a model whose command it may have stopped.
 
 import { existsSync } from "node:fs";
-import type { Policy } from "./policy.ts";
+import { isWhollyWritable } from "./landlock.ts";
+import { accessTo, type Policy } from "./policy.ts";
 
 /** What each version of Landlock added that pith uses. */
 const LANDLOCK_GAPS: [sinceAbi: number, gap: string][] = [
@@ -25,6 +26,17 @@ export async function describeSandbox(): Promise<{ available: boolean; text: str
   if (abi < 1) return { available: false, text: "none, so each command needs approval or --sandbox off" };
   const gaps = LANDLOCK_GAPS.filter(([since]) => abi < since).map(([, gap]) => gap);
   return { available: true, text: `Landlock ABI ${abi}${gaps.length > 0 ? `; ${gaps.join("; ")}` : ""}` };
+}
+
+/** A warning for a project that the sandbox cannot simply open. */
+export function projectLimit(policy: Policy): string | undefined {
+  const { mode, project } = policy;
+  if (mode === "off" || mode === "read-only" || isWhollyWritable(policy, project)) return undefined;
+  if (accessTo(policy, project) !== "write") {
+    return `${project} is too wide or too private to be a project, so changes there need approval. Start pith in a project's folder.`;
+  }
+  if (process.platform !== "linux") return undefined;
+  return `${project} holds credentials or PITH_HOME, so commands cannot add files directly in it. Move them elsewhere.`;
 }
 
 /** The kernel does not say when it denied something, so this goes by the command's output. */

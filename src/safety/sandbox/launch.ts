@@ -21,7 +21,7 @@ export function confine(launch: Launch, policy?: Policy): Launch {
       LINUX_ENTRY,
       String(Buffer.byteLength(input)),
     ];
-    return { argv, env: { BUN_BE_BUN: "1" }, input };
+    return { argv, env: { BUN_BE_BUN: "1" }, input, adoptsOrphans: true };
   }
   if (!policy) return launch;
   if (process.platform === "darwin") return { ...launch, argv: seatbeltCommand(policy, launch.argv) };

@@ -24,13 +24,20 @@ export function seatbeltCommand(policy: Policy, argv: string[]): string[] {
   const parameters: string[] = [];
   const beneath = (path: string): string => `(subpath (param "P${parameters.push(path) - 1}"))`;
   const paths = [...policy.paths].sort(([a], [b]) => a.length - b.length);
-  const sockets = [...policy.sockets, ...(policy.network ? ["/private/var/run/mDNSResponder"] : [])];
+  // Programs talk to their own children through sockets in the per-user temporary folders.
+  const sockets = [
+    ...policy.sockets,
+    "/private/var/folders",
+    ...(policy.network ? ["/private/var/run/mDNSResponder"] : []),
+  ];
   const profile = [
     ...PREAMBLE,
     ...paths.flatMap(([path, access]) => RULES[access](beneath(path))),
     '(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))',
     "(deny network-outbound (remote unix-socket))",
-    ...(policy.network ? [] : ["(deny network*)"]),
+    ...(policy.network
+      ? []
+      : ["(deny network-outbound (remote ip))", "(deny network-bind network-inbound (local ip))"]),
     ...sockets.map((path) => `(allow network-outbound (remote unix-socket ${beneath(path)}))`),
   ];
   const definitions = parameters.map((path, index) => `-DP${index}=${path}`);

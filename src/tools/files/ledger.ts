@@ -4,45 +4,48 @@ import type { ToolContext } from "../context.ts";
 import type { FileInfo } from "../operations.ts";
 
 export class FileLedger {
-  private readonly seen = new Map<string, string>();
-  private readonly lastInLine = new Map<string, Promise<unknown>>();
-  private admitting: Promise<unknown> = Promise.resolve();
+  #seen = new Map<string, string>();
+  #lastInLine = new Map<string, Promise<unknown>>();
+  #admitting: Promise<unknown> = Promise.resolve();
+  #context: ToolContext;
 
-  constructor(private readonly context: ToolContext) {}
+  constructor(context: ToolContext) {
+    this.#context = context;
+  }
 
   /** Work on one file runs in the order asked for, however its path is spelled. Other files do not wait. */
   async inTurn<T>(toolCallId: string, path: string, work: (canonicalPath: string) => Promise<T>): Promise<T> {
     // Paths are resolved one after another, so that a slow lookup cannot lose a call its place.
-    const admitted = this.admitting.then(async () => {
-      const file = await this.context.operations.resolve(path);
-      this.context.checkPath?.(toolCallId, file);
-      return { done: this.enqueue(file, work) };
+    const admitted = this.#admitting.then(async () => {
+      const file = await this.#context.operations.resolve(path);
+      this.#context.checkPath?.(toolCallId, file);
+      return { done: this.#enqueue(file, work) };
     });
-    this.admitting = admitted.catch(() => {});
+    this.#admitting = admitted.catch(() => {});
     return (await admitted).done;
   }
 
   markSeen(file: string, info: FileInfo | undefined): void {
-    if (info) this.seen.set(file, info.version);
+    if (info) this.#seen.set(file, info.version);
   }
 
   standing(file: string, info: FileInfo): "unread" | "changed" | "current" {
-    if (!this.seen.has(file)) return "unread";
-    return this.seen.get(file) === info.version ? "current" : "changed";
+    if (!this.#seen.has(file)) return "unread";
+    return this.#seen.get(file) === info.version ? "current" : "changed";
   }
 
   /** For when the model's context is replaced. */
   forget(): void {
-    this.seen.clear();
+    this.#seen.clear();
   }
 
-  private enqueue<T>(file: string, work: (file: string) => Promise<T>): Promise<T> {
-    const done = Promise.resolve(this.lastInLine.get(file)).then(() => work(file));
+  #enqueue<T>(file: string, work: (file: string) => Promise<T>): Promise<T> {
+    const done = Promise.resolve(this.#lastInLine.get(file)).then(() => work(file));
     const leave = (): void => {
-      if (this.lastInLine.get(file) === settled) this.lastInLine.delete(file);
+      if (this.#lastInLine.get(file) === settled) this.#lastInLine.delete(file);
     };
     const settled = done.then(leave, leave);
-    this.lastInLine.set(file, settled);
+    this.#lastInLine.set(file, settled);
     return done;
   }
 }

@@ -19,21 +19,24 @@ export interface Job {
 const POLL_MS = 250;
 
 export class Jobs {
-  private readonly running = new Map<number, Job>();
-  private lastId = 0;
+  #running = new Map<number, Job>();
+  #lastId = 0;
+  #onEnd: (news: string) => void;
 
   /** `onEnd` gets a sentence for the model. */
-  constructor(private readonly onEnd: (news: string) => void = () => {}) {}
+  constructor(onEnd: (news: string) => void = () => {}) {
+    this.#onEnd = onEnd;
+  }
 
   list(): Job[] {
-    return [...this.running.values()];
+    return [...this.#running.values()];
   }
 
   /** `ending` is left out when the shell has already exited, and only its survivors remain. */
   add(command: string, running: RunningCommand, log: LogFile, ending?: Promise<JobEnding>): Job {
     let stoppedByUser = false;
     const job: Job = {
-      id: ++this.lastId,
+      id: ++this.#lastId,
       pid: running.pid,
       command,
       logPath: log.path,
@@ -50,13 +53,13 @@ export class Jobs {
     };
     const ended = untilGone(running, ending).then((how) => {
       log.close();
-      this.running.delete(job.id);
+      this.#running.delete(job.id);
       const where = log.failure ? `Its log is incomplete: ${log.failure}` : `Log: ${log.path}`;
-      this.onEnd(
+      this.#onEnd(
         `Job ${job.id} (${command.slice(0, 200)}) ${stoppedByUser ? "was stopped by the user" : how}. ${where}`,
       );
     });
-    this.running.set(job.id, job);
+    this.#running.set(job.id, job);
     return job;
   }
 }

@@ -5,7 +5,8 @@ import { formatBytes } from "../../text/bytes.ts";
 import type { CommandRequest, RunningCommand } from "../operations.ts";
 import { findProgram, Supervisor, type SupervisorOptions } from "./supervisor.ts";
 
-export interface ShellOptions extends SupervisorOptions {
+export interface ShellOptions extends Omit<SupervisorOptions, "env"> {
+  env: Record<string, string | undefined>;
   cwd: string;
   /** bash by default. */
   shellPath?: string;
@@ -34,42 +35,48 @@ const NON_INTERACTIVE = {
 };
 
 export class LocalShell {
-  private supervisor: Supervisor | undefined;
+  #supervisor: Supervisor | undefined;
+  #shell: string | undefined;
+  #options: ShellOptions;
 
-  constructor(private readonly options: ShellOptions) {}
+  constructor(options: ShellOptions) {
+    this.#options = options;
+  }
 
   /** No command and no job is running. */
   get isIdle(): boolean {
-    return !this.supervisor?.commands.size;
+    return !this.#supervisor?.commands.size;
   }
 
   /** Starts the supervisor if none is running. Rejects when it cannot be started or confined. */
   async start(): Promise<Supervisor> {
-    if (!this.supervisor || this.supervisor.hasEnded) {
-      this.supervisor = new Supervisor({ ...this.options, env: { ...this.options.env, ...NON_INTERACTIVE } });
+    if (!this.#supervisor || this.#supervisor.hasEnded) {
+      const variables = Object.entries({ ...this.#options.env, ...NON_INTERACTIVE });
+      const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
+      this.#supervisor = new Supervisor({ ...this.#options, env });
     }
-    const { supervisor } = this;
+    const supervisor = this.#supervisor;
     await supervisor.ready;
     return supervisor;
   }
 
   async spawn(request: CommandRequest): Promise<RunningCommand> {
-    const { cwd } = this.options;
+    const { cwd } = this.#options;
     if (!existsSync(cwd)) throw new Error(`The working folder ${cwd} no longer exists.`);
     if (request.command.includes("\0")) throw new Error("A command cannot hold a NUL character.");
     if (Buffer.byteLength(request.command) >= MOST_COMMAND_BYTES) {
       throw new Error(`The command is over ${formatBytes(MOST_COMMAND_BYTES)}. Write it to a file and run that.`);
     }
-    const shell = this.findShell();
-    return (await this.start()).run(request, cwd, shell);
+    this.#shell ??= this.#findShell();
+    return (await this.start()).run(request, cwd, this.#shell);
   }
 
   async close(): Promise<void> {
-    await this.supervisor?.close();
+    await this.#supervisor?.close();
   }
 
-  private findShell(): string {
-    const { shellPath, env } = this.options;
+  #findShell(): string {
+    const { shellPath, env } = this.#options;
     const found = Bun.which(shellPath ?? "bash", { PATH: env.PATH ?? "" });
     if (found) return found;
     if (shellPath) throw new Error(`The shell ${shellPath} was not found. Correct "shellPath" in settings.json.`);

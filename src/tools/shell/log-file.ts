@@ -15,6 +15,7 @@ import {
 import { dirname, join } from "node:path";
 import { messageOf } from "../../io/errors.ts";
 import { formatBytes } from "../../text/bytes.ts";
+import { isAlive } from "./processes.ts";
 
 export const MOST_LOG_BYTES = 32 * 1024 * 1024;
 const MOST_FOLDER_BYTES = 256 * 1024 * 1024;
@@ -25,46 +26,45 @@ export class LogFile {
   /** Why the file is missing or incomplete. */
   failure: string | undefined;
   isFull = false;
-  private file: number | undefined;
-  private size = 0;
+  #file: number | undefined;
+  #size = 0;
+  #keeps: "start" | "latest";
 
   /** When full, a log keeps its `start`, or is emptied to make room for the `latest`. */
-  constructor(
-    folder: string,
-    private readonly keeps: "start" | "latest",
-  ) {
+  constructor(folder: string, keeps: "start" | "latest") {
+    this.#keeps = keeps;
     this.path = join(folder, `${Math.random().toString(36).slice(2, 10)}.log`);
-    this.attempt(() => {
+    this.#attempt(() => {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       pruneLogs(folder);
-      this.file = openSync(this.path, "ax", 0o600);
+      this.#file = openSync(this.path, "ax", 0o600);
     });
   }
 
   append(chunk: Uint8Array): void {
-    const { file } = this;
+    const file = this.#file;
     if (file === undefined) return;
-    this.attempt(() => {
-      this.size += chunk.length;
-      if (this.size > MOST_LOG_BYTES && this.keeps === "start") {
+    this.#attempt(() => {
+      this.#size += chunk.length;
+      if (this.#size > MOST_LOG_BYTES && this.#keeps === "start") {
         this.isFull = true;
         return this.close();
       }
-      if (this.size > MOST_LOG_BYTES) {
+      if (this.#size > MOST_LOG_BYTES) {
         ftruncateSync(file);
         writeFileSync(file, `[The log reached ${formatBytes(MOST_LOG_BYTES)} and began again.]\n`);
-        this.size = chunk.length;
+        this.#size = chunk.length;
       }
       writeFileSync(file, chunk);
     });
   }
 
   close(): void {
-    if (this.file !== undefined) closeSync(this.file);
-    this.file = undefined;
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
   }
 
-  private attempt(work: () => void): void {
+  #attempt(work: () => void): void {
     try {
       work();
     } catch (error) {
@@ -88,13 +88,20 @@ export function prepareLogFolder(folder: string): boolean {
 
 /** Deletes the logs that are old, and the oldest of the rest while they take too much room. */
 function pruneLogs(folder: string): void {
-  const logs = readdirSync(folder).flatMap((name) => {
-    const stats = name.endsWith(".log") && statSync(join(folder, name), { throwIfNoEntry: false });
-    return stats ? [{ path: join(folder, name), size: stats.size, time: stats.mtimeMs }] : [];
+  const entries = readdirSync(folder).flatMap((name) => {
+    const stats = statSync(join(folder, name), { throwIfNoEntry: false });
+    return stats && !isInUse(name) ? [{ path: join(folder, name), size: stats.size, time: stats.mtimeMs }] : [];
   });
   let total = 0;
-  for (const { path, size, time } of logs.sort((a, b) => b.time - a.time)) {
+  for (const { path, size, time } of entries.sort((a, b) => b.time - a.time)) {
     total += size;
-    if (total > MOST_FOLDER_BYTES || Date.now() - time > MOST_AGE_MS) rmSync(path, { force: true });
+    const isOld = Date.now() - time > MOST_AGE_MS;
+    if (isOld || (total > MOST_FOLDER_BYTES && path.endsWith(".log"))) rmSync(path, { recursive: true, force: true });
   }
+}
+
+/** All but logs, and the pipes that a killed pith left. */
+function isInUse(name: string): boolean {
+  const owner = name.match(/^pipes-(\d+)-/)?.[1];
+  return owner ? isAlive(Number(owner)) : !name.endsWith(".log");
 }

@@ -6,7 +6,7 @@ import { MOST_LOG_BYTES } from "./log-file.ts";
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK, O_NOFOLLOW } = constants;
 /** Most commands are over by then, and one read gets all that they wrote. That is cheaper than a stream. */
-const STREAM_AFTER_MS = 10;
+const STREAM_AFTER_MS = 20;
 const MOST_READS = 16;
 const buffer = Buffer.allocUnsafe(64 * 1024);
 
@@ -14,29 +14,31 @@ const buffer = Buffer.allocUnsafe(64 * 1024);
 const DRAIN = `trap '' XFSZ; (ulimit -f ${MOST_LOG_BYTES / 1024}; exec cat >>"$0"); exec cat >/dev/null`;
 
 export class OutputPipe {
-  private reader: number | undefined;
+  #reader: number | undefined;
   /** Held until the command has exited: a pipe without a writer reads as ended. */
-  private writer: number | undefined;
-  private stream: { cancel(): Promise<void> } | undefined;
-  private readonly timer: Timer;
+  #writer: number | undefined;
+  #stream: { cancel(): Promise<void> } | undefined;
+  #timer: Timer;
+  #onOutput: (chunk: Uint8Array) => void;
 
   constructor(
     readonly path: string,
-    private readonly onOutput: (chunk: Uint8Array) => void,
+    onOutput: (chunk: Uint8Array) => void,
   ) {
-    this.reader = openPipe(path, O_RDONLY | O_NONBLOCK);
-    this.writer = openPipe(path, O_WRONLY | O_NONBLOCK);
-    this.timer = setTimeout(() => void this.follow().catch(() => {}), STREAM_AFTER_MS);
+    this.#onOutput = onOutput;
+    this.#reader = openPipe(path, O_RDONLY | O_NONBLOCK);
+    this.#writer = openPipe(path, O_WRONLY | O_NONBLOCK);
+    this.#timer = setTimeout(() => void this.#follow().catch(() => {}), STREAM_AFTER_MS);
   }
 
   /** Delivers what is waiting. True when no process can write any more. */
   flush(): boolean {
-    this.releaseWriter();
-    for (let reads = 0; this.reader !== undefined && reads < MOST_READS; reads++) {
+    this.#releaseWriter();
+    for (let reads = 0; this.#reader !== undefined && reads < MOST_READS; reads++) {
       try {
-        const length = readSync(this.reader, buffer);
+        const length = readSync(this.#reader, buffer);
         if (length === 0) return true;
-        this.onOutput(buffer.subarray(0, length));
+        this.#onOutput(buffer.subarray(0, length));
       } catch (error) {
         if (codeOf(error) === "EAGAIN") return false;
         throw error;
@@ -48,7 +50,7 @@ export class OutputPipe {
   /** Leaves the reading to a process of its own, which ends with the last writer. */
   handOver(logPath: string, env: Record<string, string>): void {
     // Opening a pipe in blocking mode waits for a writer, so be one for a moment.
-    this.writer ??= openPipe(this.path, O_WRONLY | O_NONBLOCK);
+    this.#writer ??= openPipe(this.path, O_WRONLY | O_NONBLOCK);
     const stdin = openPipe(this.path, O_RDONLY);
     Bun.spawn(["/bin/sh", "-c", DRAIN, logPath], {
       stdio: [stdin, "ignore", "ignore"],
@@ -61,23 +63,23 @@ export class OutputPipe {
   }
 
   close(): void {
-    clearTimeout(this.timer);
-    void this.stream?.cancel();
-    this.releaseWriter();
-    if (this.reader !== undefined) closeSync(this.reader);
-    this.reader = undefined;
+    clearTimeout(this.#timer);
+    void this.#stream?.cancel();
+    this.#releaseWriter();
+    if (this.#reader !== undefined) closeSync(this.#reader);
+    this.#reader = undefined;
   }
 
-  private releaseWriter(): void {
-    if (this.writer !== undefined) closeSync(this.writer);
-    this.writer = undefined;
+  #releaseWriter(): void {
+    if (this.#writer !== undefined) closeSync(this.#writer);
+    this.#writer = undefined;
   }
 
-  private async follow(): Promise<void> {
-    if (this.reader === undefined) return;
-    const stream = Bun.file(this.reader).stream().getReader();
-    this.stream = stream;
-    for (let next = await stream.read(); !next.done; next = await stream.read()) this.onOutput(next.value);
+  async #follow(): Promise<void> {
+    if (this.#reader === undefined) return;
+    const stream = Bun.file(this.#reader).stream().getReader();
+    this.#stream = stream;
+    for (let next = await stream.read(); !next.done; next = await stream.read()) this.#onOutput(next.value);
   }
 }
 

@@ -21,63 +21,66 @@ const NEWLINE = 0x0a;
 
 export class Output {
   /** Everything, until that outgrows two ends. From then on, the latest bytes. */
-  private recent = Buffer.allocUnsafe(1024);
-  private filled = 0;
-  private head: Buffer | undefined;
-  private total = 0;
-  private log: LogFile | undefined;
+  #recent = Buffer.allocUnsafe(1024);
+  #filled = 0;
+  #head: Buffer | undefined;
+  #total = 0;
+  #log: LogFile | undefined;
+  #logFolder: string;
 
-  constructor(private readonly logFolder: string) {}
+  constructor(logFolder: string) {
+    this.#logFolder = logFolder;
+  }
 
   add(chunk: Uint8Array): void {
     for (let at = 0; at < chunk.length; at += KEPT_BYTES) {
       const piece = chunk.subarray(at, at + KEPT_BYTES);
-      this.makeRoom(piece.length);
-      this.recent.set(piece, this.filled);
-      this.filled += piece.length;
-      this.total += piece.length;
-      this.log?.append(piece);
+      this.#makeRoom(piece.length);
+      this.#recent.set(piece, this.#filled);
+      this.#filled += piece.length;
+      this.#total += piece.length;
+      this.#log?.append(piece);
     }
   }
 
   /** The latest output, for showing progress. */
   preview(): string {
-    return this.filled <= PREVIEW_BYTES ? cleanOutput(this.bytes) : cleanOutput(endOf(this.bytes, PREVIEW_BYTES));
+    return this.#filled <= PREVIEW_BYTES ? cleanOutput(this.#bytes) : cleanOutput(endOf(this.#bytes, PREVIEW_BYTES));
   }
 
   finish(mostBytes: number): FinalOutput {
-    const text = cleanOutput(this.head ? endOf(this.bytes, KEPT_BYTES) : this.bytes);
-    if (!this.head && Buffer.byteLength(text) <= mostBytes) return { text, truncated: false };
-    const log = this.log ?? this.startLog();
+    const text = cleanOutput(this.#head ? endOf(this.#bytes, KEPT_BYTES) : this.#bytes);
+    if (!this.#head && Buffer.byteLength(text) <= mostBytes) return { text, truncated: false };
+    const log = this.#log ?? this.#startLog();
     log.close();
     const saved = log.isFull ? `The first ${formatBytes(MOST_LOG_BYTES)} are` : "All of it is";
     const where = log.failure ? `It could not be saved: ${log.failure}` : `${saved} in ${log.path}`;
-    const note = `[The middle of ${formatBytes(this.total)} of output is left out. ${where}]`;
+    const note = `[The middle of ${formatBytes(this.#total)} of output is left out. ${where}]`;
     const room = Math.max(mostBytes - note.length - 2, 0);
-    const start = startOf(Buffer.from(this.head ? cleanOutput(this.head) : text), Math.floor(room * HEAD_SHARE));
+    const start = startOf(Buffer.from(this.#head ? cleanOutput(this.#head) : text), Math.floor(room * HEAD_SHARE));
     const end = endOf(Buffer.from(text), room - start.length);
     const shown = `${start.toString().replace(/\n$/, "")}\n${note}\n${end}`;
     return { text: shown, truncated: true, ...(log.failure ? { failure: log.failure } : { path: log.path }) };
   }
 
-  private get bytes(): Buffer {
-    return this.recent.subarray(0, this.filled);
+  get #bytes(): Buffer {
+    return this.#recent.subarray(0, this.#filled);
   }
 
-  private makeRoom(length: number): void {
-    if (this.filled + length > 3 * KEPT_BYTES) {
-      this.head ??= Buffer.from(this.recent.subarray(0, KEPT_BYTES));
-      this.log ??= this.startLog();
-      this.recent.copyWithin(0, this.filled - 2 * KEPT_BYTES + length, this.filled);
-      this.filled = 2 * KEPT_BYTES - length;
+  #makeRoom(length: number): void {
+    if (this.#filled + length > 3 * KEPT_BYTES) {
+      this.#head ??= Buffer.from(this.#recent.subarray(0, KEPT_BYTES));
+      this.#log ??= this.#startLog();
+      this.#recent.copyWithin(0, this.#filled - 2 * KEPT_BYTES + length, this.#filled);
+      this.#filled = 2 * KEPT_BYTES - length;
     }
-    if (this.filled + length > this.recent.length)
-      this.recent = Buffer.concat([this.bytes], 2 * (this.filled + length));
+    if (this.#filled + length > this.#recent.length)
+      this.#recent = Buffer.concat([this.#bytes], 2 * (this.#filled + length));
   }
 
-  private startLog(): LogFile {
-    const log = new LogFile(this.logFolder, "start");
-    log.append(this.bytes);
+  #startLog(): LogFile {
+    const log = new LogFile(this.#logFolder, "start");
+    log.append(this.#bytes);
     return log;
   }
 }
@@ -85,9 +88,17 @@ export class Output {
 /** What would be left on a screen: no colours or controls, and only the last drawing of each redrawn line. */
 export function cleanOutput(bytes: Uint8Array): string {
   const text = new TextDecoder().decode(bytes).replace(/\x1b\[[01]?G/g, "\r");
-  if (!text.includes("\r")) return plainText(text);
-  const lastDrawing = (line: string): string => line.split("\r").map(plainText).findLast(Boolean) ?? "";
+  if (!/[\r\x08\x1b]/.test(text)) return plainText(text);
+  // Line by line, so that a sequence which never ends cannot swallow the rest.
+  const lastDrawing = (line: string): string => line.split("\r").map(withoutErased).findLast(Boolean) ?? "";
   return text.split("\n").map(lastDrawing).join("\n");
+}
+
+function withoutErased(drawing: string): string {
+  if (!drawing.includes("\b")) return plainText(drawing);
+  const kept: string[] = [];
+  for (const character of Bun.stripANSI(drawing)) character === "\b" ? kept.pop() : kept.push(character);
+  return plainText(kept.join(""));
 }
 
 /** Both cuts fall between lines, unless that would give up more than half of the room. */

@@ -7,11 +7,19 @@ export interface ProcessInfo {
   group: number;
 }
 
+export function isAlive(pid: number): boolean {
+  return send(pid, 0);
+}
+
 /** False when the group is empty. Signal 0 only asks. */
 export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
+  // Group 1 would mean every process of the user.
+  return group > 1 && send(-group, signal);
+}
+
+function send(target: number, signal: NodeJS.Signals | 0): boolean {
   try {
-    // Group 1 would mean every process of the user.
-    return group > 1 && process.kill(-group, signal);
+    return process.kill(target, signal);
   } catch {
     return false;
   }

@@ -15,64 +15,67 @@ export class SupervisedCommand implements RunningCommand {
   kept = false;
   /** The shell's own process group, and those that its descendants moved into. */
   readonly groups = new Set<number>();
-  private readonly start = Promise.withResolvers<void>();
-  private readonly exit = Promise.withResolvers<number>();
-  readonly started = this.start.promise;
-  readonly exited = this.exit.promise;
-  private hasExited = false;
+  #start = Promise.withResolvers<void>();
+  #exit = Promise.withResolvers<number>();
+  readonly started = this.#start.promise;
+  readonly exited = this.#exit.promise;
+  #hasExited = false;
+  #supervisor: Supervisor;
+  #id: string;
+  #pipe: OutputPipe;
 
-  constructor(
-    private readonly supervisor: Supervisor,
-    private readonly id: string,
-    private readonly pipe: OutputPipe,
-  ) {}
+  constructor(supervisor: Supervisor, id: string, pipe: OutputPipe) {
+    this.#supervisor = supervisor;
+    this.#id = id;
+    this.#pipe = pipe;
+  }
 
   onStart(pid: number): void {
     this.pid = pid;
     this.groups.add(pid);
-    this.supervisor.announceGroups();
-    this.start.resolve();
+    this.#supervisor.announceGroups();
+    this.#start.resolve();
   }
 
   onExit(code: number): void {
-    if (this.hasExited) return;
-    this.hasExited = true;
-    this.start.resolve();
+    if (this.#hasExited) return;
+    this.#hasExited = true;
+    this.#start.resolve();
     const settle = (): void => {
-      this.adoptStrays();
-      this.pipe.flush();
-      this.exit.resolve(code);
+      this.#adoptStrays();
+      this.#pipe.flush();
+      this.#exit.resolve(code);
     };
-    this.adoptStrays();
+    this.#adoptStrays();
     if (this.isRunning()) setTimeout(settle, SETTLE_MS);
-    else this.exit.resolve(code);
+    else this.#exit.resolve(code);
   }
 
   /** The supervisor has gone, perhaps killed before it could end anything. */
   onAbandoned(): void {
-    if (!this.kept) this.signal("SIGKILL");
+    if (!this.kept) this.#signal("SIGKILL");
     this.onExit(KILLED);
   }
 
   isRunning(): boolean {
-    if (!this.hasExited || this.signal(0)) return true;
-    const isFree = this.pipe.flush();
-    this.pipe.close();
-    this.supervisor.release(this.id, isFree ? this.pipe.path : undefined);
+    if (!this.#hasExited || this.#signal(0)) return true;
+    const isFree = this.#pipe.flush();
+    this.#pipe.close();
+    this.#supervisor.release(this.#id, isFree ? this.#pipe.path : undefined);
     return false;
   }
 
   survivors(): string[] {
     if (!this.isRunning()) return [];
-    const named = this.orphans().filter(({ group }) => this.groups.has(group));
+    const named = this.#orphans().filter(({ group }) => this.groups.has(group));
     if (named.length === 0) return [...this.groups].map((group) => `process group ${group}`);
     return named.map(({ pid }) => `${pid} ${commandLineOf(pid).slice(0, 200)}`);
   }
 
   async stop(): Promise<void> {
     for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-      this.adoptStrays();
-      this.signal(signal);
+      this.#adoptStrays();
+      this.#signal(signal);
       for (const deadline = Date.now() + GRACE_MS; this.isRunning() && Date.now() < deadline; ) await Bun.sleep(5);
     }
     // The command may have killed the process that reports its end.
@@ -80,30 +83,30 @@ export class SupervisedCommand implements RunningCommand {
   }
 
   keep(logPath: string): void {
-    this.adoptStrays();
-    this.pipe.handOver(logPath, this.supervisor.env);
+    this.#adoptStrays();
+    this.#pipe.handOver(logPath, this.#supervisor.env);
     this.kept = true;
-    this.supervisor.announceGroups();
+    this.#supervisor.announceGroups();
   }
 
   /** Forgets the groups that are empty, because their numbers can be used again. True if any is left. */
-  private signal(signal: NodeJS.Signals | 0): boolean {
-    for (const group of this.groups) if (!signalGroup(group, signal) && this.hasExited) this.groups.delete(group);
+  #signal(signal: NodeJS.Signals | 0): boolean {
+    for (const group of this.groups) if (!signalGroup(group, signal) && this.#hasExited) this.groups.delete(group);
     return this.groups.size > 0;
   }
 
   /** Takes charge of what left the group, as a daemon does: its descendants, and orphans of no other command. */
-  private adoptStrays(): void {
-    if (!this.supervisor.commands.has(this.id)) return;
-    const others = [...this.supervisor.commands.values()].filter((command) => command !== this);
+  #adoptStrays(): void {
+    if (!this.#supervisor.commands.has(this.#id)) return;
+    const others = [...this.#supervisor.commands.values()].filter((command) => command !== this);
     const isMine = ({ group }: ProcessInfo): boolean => !others.some((other) => other.groups.has(group));
-    const roots = this.orphans().filter(isMine);
-    if (!this.hasExited) roots.push({ pid: this.pid, group: this.pid });
+    const roots = this.#orphans().filter(isMine);
+    if (!this.#hasExited) roots.push({ pid: this.pid, group: this.pid });
     for (const { group } of roots.flatMap((root) => [root, ...descendantsOf(root.pid)])) this.groups.add(group);
   }
 
-  private orphans(): ProcessInfo[] {
-    const { pid, hasEnded } = this.supervisor;
+  #orphans(): ProcessInfo[] {
+    const { pid, hasEnded } = this.#supervisor;
     return hasEnded ? [] : childrenOf(pid).filter(({ group }) => group !== pid);
   }
 }

@@ -1,21 +1,17 @@
 # The supervisor: one long-lived shell that starts every command, and ends them all when it ends itself.
 # It reads this text and then its orders from pith, so when pith dies in any way, its input ends and it exits.
 
-pith_groups= # The process groups of the commands, kept up to date by pith.
+pith_groups= # The commands' process groups, negated. pith tells them where orphans cannot be found.
 pith_kept=   # The groups that the user chose to keep after exit.
 
-# Arguments: id, output pipe, folder, shell, command. The command gets a process group of its own.
+# Each command gets a process group of its own. Without a terminal, only bash can do that by itself.
+[ -n "$BASH_VERSION" ] && pith_setsid= || pith_setsid=setsid
+
+# Arguments: id, output pipe, folder, shell, command.
 pith_run() {
   (
-    exec 3>&1 >"$2" 2>&1 </dev/null
-    cd "$3" || { echo "exited $1 1" >&3; exit; }
-    if [ -n "$BASH_VERSION" ]; then
-      set -m
-      "$4" -c "$5" 3>&- &
-    else
-      setsid "$4" -c "$5" 3>&- &
-    fi
-    exec >&3 2>/dev/null
+    set -m
+    { cd "$3" && exec $pith_setsid "$4" -c "$5"; } >"$2" 2>&1 </dev/null &
     echo "started $1 $!"
     wait $!
     echo "exited $1 $?"

@@ -15,6 +15,8 @@ export interface Launch {
   env: Record<string, string>;
   /** Sent on standard input ahead of everything else. */
   input?: string;
+  /** The supervisor will inherit the orphans of its commands, so it can find them without being told. */
+  adoptsOrphans?: boolean;
 }
 
 export interface SupervisorOptions {
@@ -31,44 +33,49 @@ export class Supervisor {
   readonly commands = new Map<string, SupervisedCommand>();
   readonly env: Record<string, string>;
   hasEnded = false;
-  private readonly process: Bun.Subprocess<"pipe", "pipe", "pipe">;
-  private readonly pipeFolder: string;
-  private readonly freePipes: string[] = [];
-  private readonly ended: Promise<void>;
-  private lastId = 0;
+  #process: Bun.Subprocess<"pipe", "pipe", "pipe">;
+  #pipeFolder: string;
+  #freePipes: string[] = [];
+  #adoptsOrphans: boolean;
+  #lastId = 0;
 
   constructor({ env, folder, launcher = (launch) => launch }: SupervisorOptions) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    this.pipeFolder = mkdtempSync(join(folder, `pipes-${process.pid}-`));
+    this.#pipeFolder = mkdtempSync(join(folder, `pipes-${process.pid}-`));
     this.env = env;
     const bash = findProgram("bash", env);
     // -p keeps the user's BASH_ENV and exported functions out of the supervisor itself.
-    const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.pipeFolder);
+    const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.#pipeFolder);
     // A session of its own: commands get no terminal, and a signal to pith's group does not reach them.
-    this.process = Bun.spawn(launch.argv, {
+    this.#process = Bun.spawn(launch.argv, {
       cwd: "/",
       env: launch.env,
       stdio: ["pipe", "pipe", "pipe"],
       detached: true,
     });
-    this.order((launch.input ?? "") + SCRIPT);
-    const { promise, resolve, reject } = Promise.withResolvers<void>();
-    this.ready = promise;
-    this.ended = this.listen(resolve).then(async () => reject(new Error((await this.process.stderr.text()).trim())));
-    this.freePipes.push(this.makePipe());
+    this.#order((launch.input ?? "") + SCRIPT);
+    this.#adoptsOrphans = launch.adoptsOrphans ?? false;
+    this.ready = new Promise((resolve, reject) => {
+      void this.#listen(resolve);
+      void this.#process.exited.then(async () => {
+        this.#onEnd();
+        reject(new Error((await this.#process.stderr.text()).trim()));
+      });
+    });
   }
 
   get pid(): number {
-    return this.process.pid;
+    return this.#process.pid;
   }
 
   async run(request: CommandRequest, cwd: string, shell: string): Promise<RunningCommand> {
     await this.ready;
-    const pipe = new OutputPipe(this.freePipes.pop() ?? this.makePipe(), request.onOutput);
-    const id = String(++this.lastId);
+    const pipe = new OutputPipe(this.#freePipes.pop() ?? this.#makePipe(), request.onOutput);
+    const id = String(++this.#lastId);
     const command = new SupervisedCommand(this, id, pipe);
     this.commands.set(id, command);
-    this.order(`pith_run ${[id, pipe.path, cwd, shell, request.command].map(shellQuote).join(" ")}`);
+    this.#process.ref();
+    this.#order(`pith_run ${[id, pipe.path, cwd, shell, request.command].map(shellQuote).join(" ")}`);
     if (this.hasEnded) command.onExit(KILLED);
     await command.started;
     return command;
@@ -77,34 +84,37 @@ export class Supervisor {
   /** Nothing of the command is left to watch. Its pipe is used again if no process still holds it. */
   release(id: string, freePipe?: string): void {
     if (!this.commands.delete(id)) return;
-    if (freePipe) this.freePipes.push(freePipe);
+    if (freePipe) this.#freePipes.push(freePipe);
     this.announceGroups();
+    // An idle supervisor does not keep a program from ending.
+    if (this.commands.size === 0 && !this.hasEnded) this.#process.unref();
   }
 
   announceGroups(): void {
     const commands = [...this.commands.values()];
+    if (this.#adoptsOrphans && !commands.some((command) => command.kept)) return;
     const groups = (kept: boolean): number[] => commands.flatMap((one) => (one.kept === kept ? [...one.groups] : []));
-    const targets = groups(false).map((group) => -group);
-    this.order(`pith_groups='${targets.join(" ")}' pith_kept='${groups(true).join(" ")}'`);
+    const targets = this.#adoptsOrphans ? [] : groups(false).map((group) => -group);
+    this.#order(`pith_groups='${targets.join(" ")}' pith_kept='${groups(true).join(" ")}'`);
   }
 
   /** Ends every command that was not kept. */
   async close(): Promise<void> {
     this.hasEnded = true;
-    void Promise.resolve(this.process.stdin.end()).catch(() => {});
-    await this.ended;
+    void Promise.resolve(this.#process.stdin.end()).catch(() => {});
+    this.#process.ref();
+    await this.#process.exited;
   }
 
-  private order(line: string): void {
+  #order(line: string): void {
     if (this.hasEnded) return;
-    const { stdin } = this.process;
+    const { stdin } = this.#process;
     // A supervisor that has died is noticed by `listen`.
     void Promise.try(() => Promise.all([stdin.write(`${line}\n`), stdin.flush()])).catch(() => {});
   }
 
-  private async listen(onReady: () => void): Promise<void> {
-    void this.process.exited.then(() => this.onEnd());
-    for await (const lines of readLines(this.process.stdout)) {
+  async #listen(onReady: () => void): Promise<void> {
+    for await (const lines of readLines(this.#process.stdout)) {
       for (const line of lines) {
         const [event, id = "", number] = line.split(" ");
         if (event === "ready") onReady();
@@ -112,17 +122,16 @@ export class Supervisor {
         if (event === "exited") this.commands.get(id)?.onExit(Number(number));
       }
     }
-    await this.process.exited;
   }
 
-  private onEnd(): void {
+  #onEnd(): void {
     this.hasEnded = true;
     for (const command of this.commands.values()) command.onAbandoned();
-    rmSync(this.pipeFolder, { recursive: true, force: true });
+    rmSync(this.#pipeFolder, { recursive: true, force: true });
   }
 
-  private makePipe(): string {
-    const path = join(this.pipeFolder, String(++this.lastId));
+  #makePipe(): string {
+    const path = join(this.#pipeFolder, String(++this.#lastId));
     const made = Bun.spawnSync([findProgram("mkfifo", this.env) ?? "mkfifo", "-m", "600", path], { cwd: "/", env: {} });
     if (!made.success) throw new Error(`Cannot make a pipe for the command's output: ${made.stderr}`);
     return path;
@@ -130,6 +139,6 @@ export class Supervisor {
 }
 
 /** The system's own copy comes first: PATH may name a folder that commands can write to. */
-export function findProgram(name: string, env: Record<string, string>): string | undefined {
+export function findProgram(name: string, env: { PATH?: string }): string | undefined {
   return Bun.which(name, { PATH: `/bin:/usr/bin:${env.PATH ?? ""}` }) ?? undefined;
 }

@@ -37,18 +37,23 @@ export async function seekApproval(core: Core, question: Question, signal: Abort
   return { decision: "denied", by: "user", reason: reason || undefined };
 }
 
-/** An edit that cannot apply throws here, and the user is spared the question. */
-async function exactly({ ledger, context }: Workbench, { call, action }: Question): Promise<string> {
-  if (action.kind === "command" || action.name === "read") return action.subject;
-  const { content, edits } = call.arguments;
-  const isBuiltIn = action.kind === "path" && (typeof content === "string" || Array.isArray(edits));
-  if (!isBuiltIn) return JSON.stringify(call.arguments, null, 2);
-  // In turn, so that the diff starts from what earlier calls of this reply make of the file.
-  const file = await ledger.inTurn(call.id, action.subject, async (path) =>
-    loadText(context.operations, path, await context.operations.stat(path)),
-  );
-  const change = await (call.name === "write" ? planWrite(file, String(content)) : planEdits(file, edits as Edit[]));
-  return `--- ${action.subject}\n+++ ${action.subject}\n${change.details.diff}`;
+async function exactly(bench: Workbench, { call, action }: Question): Promise<string> {
+  if (action.kind === "command" || call.name === "read") return action.subject;
+  // Why an edit does not apply may quote the file, so the model must not learn it before the user has agreed.
+  const diff = action.kind === "path" && (await diffOf(bench, call, action.subject).catch(() => undefined));
+  return diff ? `--- ${action.subject}\n+++ ${action.subject}\n${diff}` : JSON.stringify(call.arguments, null, 2);
+}
+
+/** In turn, so that the diff starts from what earlier calls of this reply make of the file. */
+function diffOf({ ledger, context: { operations } }: Workbench, call: ToolCall, path: string): Promise<string> {
+  return ledger.inTurn(call.id, path, async () => {
+    const file = await loadText(operations, path, await operations.stat(path));
+    const { content, edits } = call.arguments;
+    const change = await (call.name === "write"
+      ? planWrite(file, content as string)
+      : planEdits(file, edits as Edit[]));
+    return change.details.diff;
+  });
 }
 
 function ruleFor({ name, subject }: Action): string {

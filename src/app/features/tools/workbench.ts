@@ -18,6 +18,8 @@ export class Workbench {
   readonly ledger: FileLedger;
   /** By call id, the file that policy judged. The call may touch no other, even if a link has moved since. */
   readonly judgedPaths = new Map<string, string>();
+  /** Gives more news for the model, if there is any. */
+  afterJob: (() => string | undefined) | undefined;
   #core: Core;
   #shells: Promise<Shells> | undefined;
   #isClosing = false;
@@ -28,7 +30,7 @@ export class Workbench {
     this.userHome = env.HOME || homedir();
     this.context = {
       operations: { ...localFiles(cwd, this.userHome), spawn: async (request) => (await this.shells()).spawn(request) },
-      jobs: new Jobs((news) => void (this.#isClosing || core.tell(notice("job", this.mask(news))))),
+      jobs: new Jobs((news) => this.#tellJobEnd(news)),
       // One folder a project, because its commands may read it.
       logFolder: join(home, "output", Bun.hash(cwd).toString(36)),
       outputBytes: () => budgetFor(core.agent.state.model).toolOutputBytes,
@@ -53,6 +55,11 @@ export class Workbench {
   async close(): Promise<void> {
     this.#isClosing = true;
     await (await this.#shells)?.close();
+  }
+
+  #tellJobEnd(news: string): void {
+    const text = [news, this.afterJob?.()].filter(Boolean).join("\n");
+    if (!this.#isClosing) void this.#core.tell(notice("job", this.mask(text)));
   }
 }
 
