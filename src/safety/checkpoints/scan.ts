@@ -9,7 +9,7 @@ import { captureWithStats, IGNORED, stampOf } from "./file-state.ts";
 import type { Project } from "./project.ts";
 import type { Folder, Listing, Snapshot } from "./snapshot.ts";
 import { bytesOnDisk } from "./store.ts";
-import { trackedDespiteRules } from "./tracked.ts";
+import { trackedIn } from "./tracked.ts";
 
 const MAX_PATHS = 1_000_000;
 const PAUSE_EVERY_MS = 10;
@@ -34,7 +34,7 @@ class Scan {
   readonly #snapshot: Snapshot = { time: Date.now(), folders: {} };
   readonly #changed: { path: string; folder: Folder; ignored: Set<string> }[] = [];
   readonly #sizes: number[] = [];
-  readonly #tracked = new Map<string, Promise<Set<string>>>();
+  readonly #tracked = new Map<string, ReturnType<typeof trackedIn>>();
   readonly #home: string;
   #lastPause = performance.now();
 
@@ -117,9 +117,9 @@ class Scan {
   async #untracked(path: string, names: string[]): Promise<string[]> {
     const repository = repositoryOf(path);
     if (!repository) return names;
-    const ask = (): Promise<Set<string>> => trackedDespiteRules(repository, this.project.env.PATH);
-    const tracked = await this.#tracked.getOrInsertComputed(repository, ask);
-    return names.filter((name) => !tracked.has(`${path}/${name}`));
+    const ask = (): ReturnType<typeof trackedIn> => trackedIn(repository, this.project.env.PATH);
+    const isTracked = await this.#tracked.getOrInsertComputed(repository, ask);
+    return names.filter((name) => !isTracked(`${path}/${name}`));
   }
 
   /** A snapshot may fill half of the store. The smallest files come first, because source code is small. */

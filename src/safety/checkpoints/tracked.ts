@@ -1,21 +1,39 @@
-// Undo's only use of git. It reads the index, and is kept from starting any program that the repository names.
+// A file that git tracks is covered even if an ignore rule matches it. This is undo's only use of git:
+// it lists the index, and is kept from starting any program that the repository names.
 
-import { dirname, join } from "node:path";
+import { statsOf } from "../../io/stats.ts";
+import { stampOf } from "./file-state.ts";
 
-/** The paths that git tracks although an ignore rule matches them, and the folders that lead to them. */
-export async function trackedDespiteRules(repository: string, PATH = ""): Promise<Set<string>> {
-  const paths = new Set<string>();
+const listed = new Map<string, { stamp: string | undefined; names: string[] }>();
+
+/** Gives a test for a tracked file, or a folder that holds one. Without git, nothing is tracked. */
+export async function trackedIn(repository: string, PATH = ""): Promise<(path: string) => boolean> {
+  const index = statsOf(`${repository}/.git/index`);
+  const stamp = index && stampOf(index);
+  const known = listed.get(repository);
+  const names = stamp && stamp === known?.stamp ? known.names : await listIndex(repository, PATH);
+  listed.set(repository, { stamp, names });
+  return (path) => {
+    const name = path.slice(repository.length + 1);
+    return firstFrom(names, name) === name || firstFrom(names, `${name}/`).startsWith(`${name}/`);
+  };
+}
+
+async function listIndex(cwd: string, PATH: string): Promise<string[]> {
   const git = Bun.which("git", { PATH });
-  if (!git) return paths;
-  const patterns = ["--exclude-standard", "--exclude=node_modules/", "--exclude=__pycache__/"];
-  const listing = Bun.spawn([git, "-c", "core.fsmonitor=false", "ls-files", "-z", "-c", "-i", ...patterns], {
-    cwd: repository,
-    env: { GIT_ALLOW_PROTOCOL: "" },
-    stderr: "ignore",
-    timeout: 10_000,
-  });
-  for (const name of (await new Response(listing.stdout).text()).split("\0")) {
-    for (let path = join(repository, name); path.length > repository.length; path = dirname(path)) paths.add(path);
+  if (!git) return [];
+  const options = { cwd, env: { GIT_ALLOW_PROTOCOL: "" }, stderr: "ignore", timeout: 10_000 } as const;
+  const { stdout } = Bun.spawn([git, "-c", "core.fsmonitor=false", "ls-files", "-z"], options);
+  return (await new Response(stdout).text()).split("\0").slice(0, -1).sort();
+}
+
+/** A binary search: the first name that does not sort before `start`. */
+function firstFrom(sorted: string[], start: string): string {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if ((sorted[middle] ?? "") < start) low = middle + 1;
+    else high = middle;
   }
-  return paths;
+  return sorted[low] ?? "";
 }
