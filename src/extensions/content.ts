@@ -1,8 +1,11 @@
 // Checks what an extension hands in for the session. One malformed block in the history would fail every later request.
 
 import type { CustomMessage, ToolResult } from "../agent/types.ts";
+import { messageOf } from "../io/errors.ts";
+import { prepareImage } from "../io/image.ts";
 import { isObject } from "../io/json.ts";
 import type { Content, ImageContent } from "../model/types.ts";
+import { clipMiddle } from "../text/excerpt.ts";
 import type { NewMessage } from "./types.ts";
 
 const CONTENT_SHAPE =
@@ -24,6 +27,20 @@ export function imagesIn(content: string | Content[]): ImageContent[] {
 export function checkedResult(result: ToolResult): ToolResult {
   if (!isContent(result?.content)) throw new Error(`The extension gave a broken result: ${CONTENT_SHAPE}`);
   return { ...result, details: asStored(result.details) };
+}
+
+/** What a model can take: texts that share `maxBytes`, and images that decode. */
+export async function withinLimits(result: ToolResult, maxBytes: number): Promise<ToolResult> {
+  const bytesOf = (block: Content): number => (block.type === "text" ? Buffer.byteLength(block.text) : 0);
+  const share = maxBytes / result.content.reduce((sum, block) => sum + bytesOf(block), 1);
+  const content = result.content.map(async (block): Promise<Content> => {
+    if (block.type === "text") return { ...block, text: clipMiddle(block.text, Math.ceil(bytesOf(block) * share)) };
+    return prepareImage(Buffer.from(block.data, "base64")).then(
+      (image) => image.content,
+      (error) => ({ type: "text", text: `[An image was left out: ${messageOf(error)}]` }),
+    );
+  });
+  return { ...result, content: await Promise.all(content) };
 }
 
 export function customMessage({ customType, content, display, details }: NewMessage): CustomMessage {

@@ -43,6 +43,15 @@ export class Extension {
     this.#host.report(this.source.path, event, messageOf(error));
   }
 
+  /** Runs the extension's code with no time limit, and reports what it throws. */
+  async guard<T>(what: string, action: () => T): Promise<Awaited<T> | undefined> {
+    try {
+      return await action();
+    } catch (error) {
+      this.report(what, error);
+    }
+  }
+
   /** Takes back all that was registered. A timer that the extension left running can no longer act. */
   unload(): void {
     this.#unloaded = true;

@@ -28,7 +28,7 @@ export async function chainToolResult(runner: Runner, call: ToolCall, first: Too
   for await (const { extension, result } of runner.ask<"tool_result">(event)) {
     const { content = current.content, details = current.details, isError = current.isError } = result ?? {};
     const changed = (): ToolResult => checkedResult({ ...current, content, details, isError });
-    if (result) current = (await runner.guard(extension, event.type, changed)) ?? current;
+    if (result) current = (await extension.guard(event.type, changed)) ?? current;
     Object.assign(event, current);
   }
   return current;
@@ -58,7 +58,7 @@ export async function chainRunStart(
   for await (const { extension, result } of runner.ask<"before_agent_start">(event)) {
     if (typeof result?.systemPrompt === "string") event.systemPrompt = result.systemPrompt;
     const message = result?.message;
-    if (message) await runner.guard(extension, event.type, () => messages.push(customMessage(message)));
+    if (message) await extension.guard(event.type, () => messages.push(customMessage(message)));
   }
   const sections = Object.values(event.systemPromptOptions.sections);
   return { systemPrompt: [event.systemPrompt, ...sections].filter(Boolean).join("\n\n"), messages };

@@ -45,7 +45,7 @@ export class AgentNotifications {
     for (const { extension, result } of await this.#runner.notify(event)) {
       const refuse = (): void =>
         refuseOptions(`the result of ${event.type}`, result, LACKING_RESULTS[event.type] ?? []);
-      if (result) await this.#runner.guard(extension, event.type, refuse);
+      if (result) await extension.guard(event.type, refuse);
     }
   }
 }

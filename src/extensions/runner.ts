@@ -2,6 +2,7 @@
 // Nothing that an extension throws, and no promise of its own that never settles, gets past this file.
 
 import { messageOf } from "../io/errors.ts";
+import { within } from "../io/within.ts";
 import type { EventName, EventOf, Events, ResultOf } from "./events.ts";
 import { type AnyHandler, Extension } from "./extension.ts";
 import type { ExtensionHost } from "./host.ts";
@@ -43,11 +44,11 @@ export class Runner {
       this.extensions.push(extension);
       const started = performance.now();
       const loading = this.#load(extension);
-      await this.#wait(loading, HEAD_START_MS);
+      await within(HEAD_START_MS, loading);
       reportBlocking(extension, "load", started);
       loads.push(loading);
     }
-    await this.#wait(Promise.all(loads), Math.min(STARTUP_LIMIT_MS, this.#host.timeoutMs()));
+    await within(Math.min(STARTUP_LIMIT_MS, this.#host.timeoutMs()), Promise.all(loads));
     for (const extension of this.#stillLoading) {
       extension.report("load", "It is slow to load. pith goes on, and the extension joins when it is ready.");
     }
@@ -100,15 +101,6 @@ export class Runner {
     return outcomes;
   }
 
-  /** For commands, shortcuts and the bus, which have no time limit because no run waits for them. */
-  async guard<T>(extension: Extension, what: string, action: () => T): Promise<Awaited<T> | undefined> {
-    try {
-      return await action();
-    } catch (error) {
-      extension.report(what, error);
-    }
-  }
-
   #loaded(): Extension[] {
     return this.extensions.filter((extension) => !this.#stillLoading.has(extension));
   }
@@ -129,7 +121,7 @@ export class Runner {
   #broadcast(channel: string, data: unknown): void {
     for (const extension of this.extensions) {
       for (const listener of extension.handlers.get(`channel:${channel}`) ?? []) {
-        void this.guard(extension, channel, () => listener(data as never, this.#host.context));
+        void extension.guard(channel, () => listener(data as never, this.#host.context));
       }
     }
   }
@@ -156,7 +148,7 @@ export class Runner {
     return { extension, failure };
   }
 
-  /** Undefined when the time runs out. `work` must not reject. */
+  /** Like `within`, but with a clock that can stop. `work` must not reject. */
   async #wait<T>(work: Promise<T>, limitMs: number): Promise<T | undefined> {
     const { promise: timeUp, resolve } = Promise.withResolvers<undefined>();
     const tickMs = Math.min(TICK_MS, limitMs);

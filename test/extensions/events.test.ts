@@ -155,6 +155,15 @@ test("a tool replaces a built-in one, tools can be narrowed, and a malformed res
   expect(space.requests.slice(1).map(lastTextOf)).toEqual(["own read", expect.stringContaining("a broken result")]);
 });
 
+test("a tool's result is cut to the budget, and a damaged image becomes a note", async () => {
+  const body = `pi.registerTool({ name: "big", description: "", parameters: { type: "object" }, execute: () => ({ content: [
+    { type: "text", text: "start " + "x".repeat(5e6) + " end" }, { type: "image", data: "AAAA", mimeType: "image/png" }] }) });`;
+  const space = withExtensions({ body }, { script: [call("big", {}), "ok"] });
+  await space.run(["-p", "go"]);
+  expect(lastTextOf(space.requests[1])).toMatch(/^start x+\n.*left out.*\nx+ end\s+\[An image was left out/);
+  expect(lastTextOf(space.requests[1]).length).toBeLessThan(52_000);
+});
+
 test("-p waits for messages that are sent as a run ends, and they are never commands", async () => {
   const body = `
     const off = pi.on("agent_end", () => { off(); pi.sendUserMessage("/reload"); });

@@ -9,7 +9,8 @@ import { inspect } from "../../resources/files.ts";
 import { projectConfigFolder } from "../../resources/project.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature } from "../feature.ts";
-import type { Binding, Completions, Shortcuts } from "./extension-binding.ts";
+import type { Binding } from "./extensions/binding.ts";
+import type { Completion, Shortcut } from "./extensions/registrations.ts";
 
 export function extensions(core: Core) {
   let binding: Binding | undefined;
@@ -17,31 +18,34 @@ export function extensions(core: Core) {
   async function load(): Promise<void> {
     const sources = findSources(core);
     if (!binding && sources.length > 0) {
-      binding = new (await import("./extension-binding.ts")).Binding(core);
+      binding = new (await import("./extensions/binding.ts")).Binding(core);
       Object.assign(feature, binding.hooks());
+      core.features.push(binding.lastHooks());
     }
     await binding?.load(sources);
   }
 
+  async function complete({ name, prefix }: { name: string; prefix: string }): Promise<{ items: Completion[] }> {
+    return { items: (await binding?.registered.complete(name, prefix)) ?? [] };
+  }
+
+  function getShortcuts(): { shortcuts: Shortcut[] } {
+    return { shortcuts: binding?.registered.shortcuts() ?? [] };
+  }
+
   async function runShortcut({ key }: { key: string }): Promise<void> {
-    if (!(await binding?.runShortcut(key))) throw new Error(`No extension has the shortcut ${key}.`);
+    if (!(await binding?.registered.runShortcut(key))) throw new Error(`No extension has the shortcut ${key}.`);
   }
 
   const feature = {
     start: load,
-    async reload(): Promise<void> {
-      await load();
-      await binding?.runner.startSession({ reason: "reload" });
-    },
+    reload: load,
     // The app subscribes this once, before anything is loaded.
     onEvent: (event) => binding?.onEvent(event),
     commands: {
-      get_shortcuts: command({}, (): Shortcuts => binding?.shortcuts() ?? { shortcuts: [] }),
+      get_shortcuts: command({}, getShortcuts),
       run_shortcut: command({ key: Type.String() }, runShortcut),
-      get_argument_completions: command(
-        { name: Type.String(), prefix: Type.String() },
-        async ({ name, prefix }): Promise<Completions> => binding?.complete(name, prefix) ?? { items: [] },
-      ),
+      get_argument_completions: command({ name: Type.String(), prefix: Type.String() }, complete),
     },
   } satisfies Feature;
   return feature;

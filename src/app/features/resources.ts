@@ -20,8 +20,8 @@ import { promptSections } from "../../resources/system-prompt.ts";
 import { expandTemplate, loadTemplates, type Template } from "../../resources/templates.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature, type SlashCommand } from "../feature.ts";
-import { folderInstructions } from "./folder-instructions.ts";
-import { askForTrust, decideTrust } from "./trust.ts";
+import { folderInstructions } from "./resources/folder-instructions.ts";
+import { askForTrust, decideTrust } from "./resources/trust.ts";
 
 interface Loaded {
   contextFiles: ContextFile[];

@@ -1,16 +1,16 @@
 // From the extensions to the orchestrator: what `pi` and `ctx` do.
 
-import type { AgentMessage, MaybePromise } from "../../agent/types.ts";
-import { asStored, checkedContent, customMessage, imagesIn } from "../../extensions/content.ts";
-import { exec } from "../../extensions/exec.ts";
-import type { ExtensionHost } from "../../extensions/host.ts";
-import { namingWhatLacks, refuseOptions } from "../../extensions/lacking.ts";
-import type { ExtensionCommandContext, ExtensionContext, SessionReader } from "../../extensions/types.ts";
-import { messageOf } from "../../io/errors.ts";
-import { textOf } from "../../model/messages.ts";
-import { measureContext } from "../../session/compaction/size.ts";
-import type { Core } from "../core.ts";
-import { UiBridge } from "./extension-ui.ts";
+import type { AgentMessage, MaybePromise } from "../../../agent/types.ts";
+import { asStored, checkedContent, customMessage, imagesIn } from "../../../extensions/content.ts";
+import { exec } from "../../../extensions/exec.ts";
+import type { ExtensionHost } from "../../../extensions/host.ts";
+import { namingWhatLacks, refuseOptions } from "../../../extensions/lacking.ts";
+import type { ExtensionCommandContext, ExtensionContext, SessionReader } from "../../../extensions/types.ts";
+import { messageOf } from "../../../io/errors.ts";
+import { textOf } from "../../../model/messages.ts";
+import { measureContext } from "../../../session/compaction/size.ts";
+import type { Core } from "../../core.ts";
+import { UiBridge } from "./ui.ts";
 
 type Actions = ExtensionHost["actions"];
 

@@ -1,8 +1,8 @@
 // `ctx.ui`, on the orchestrator's UI. Extensions are not type-checked when they load, so all is made text here.
 
-import { lacking, namingWhatLacks } from "../../extensions/lacking.ts";
-import type { DialogOptions, ExtensionUI } from "../../extensions/types.ts";
-import type { Core } from "../core.ts";
+import { lacking, namingWhatLacks } from "../../../extensions/lacking.ts";
+import type { DialogOptions, ExtensionUI } from "../../../extensions/types.ts";
+import type { Core } from "../../core.ts";
 
 const asItIs = (text: string): string => text;
 const uncoloured = (_colour: string, text: string): string => text;

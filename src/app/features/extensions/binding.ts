@@ -1,69 +1,57 @@
-// From the orchestrator to the extensions: its hooks become their events, and what they registered becomes its own.
+// From the orchestrator to the extensions: its hooks and events become theirs.
 
-import type { MaybePromise, Tool } from "../../agent/types.ts";
-import { checkedResult, imagesIn } from "../../extensions/content.ts";
-import type { BuildSystemPromptOptions, EventName } from "../../extensions/events.ts";
-import type { Extension } from "../../extensions/extension.ts";
-import { namingWhatLacks } from "../../extensions/lacking.ts";
-import * as merge from "../../extensions/merge.ts";
-import { AgentNotifications } from "../../extensions/notifications.ts";
-import { Runner } from "../../extensions/runner.ts";
-import { catchStrayErrors } from "../../extensions/stray-errors.ts";
-import type { SourceInfo, ToolDefinition } from "../../extensions/types.ts";
-import { textOf } from "../../model/messages.ts";
-import type { Model, ThinkingLevel } from "../../model/types.ts";
-import type { Core } from "../core.ts";
-import type { AppEvent, SessionChange } from "../events.ts";
-import type { Feature, PlannedRun, SlashCommand } from "../feature.ts";
-import { Host } from "./extension-host.ts";
-
-export interface Shortcuts {
-  shortcuts: { key: string; description?: string }[];
-}
-
-export interface Completions {
-  items: { value: string; label: string }[];
-}
+import type { MaybePromise } from "../../../agent/types.ts";
+import { imagesIn } from "../../../extensions/content.ts";
+import type { BuildSystemPromptOptions, EventName, Events } from "../../../extensions/events.ts";
+import { namingWhatLacks } from "../../../extensions/lacking.ts";
+import * as merge from "../../../extensions/merge.ts";
+import { AgentNotifications } from "../../../extensions/notifications.ts";
+import { Runner } from "../../../extensions/runner.ts";
+import { catchStrayErrors } from "../../../extensions/stray-errors.ts";
+import type { SourceInfo } from "../../../extensions/types.ts";
+import { textOf } from "../../../model/messages.ts";
+import type { Model, ThinkingLevel } from "../../../model/types.ts";
+import type { Core } from "../../core.ts";
+import type { AppEvent, SessionChange } from "../../events.ts";
+import type { Feature, PlannedRun } from "../../feature.ts";
+import { Host } from "./host.ts";
+import { Registrations } from "./registrations.ts";
 
 export class Binding {
-  readonly runner: Runner;
+  readonly registered: Registrations;
+  #runner: Runner;
   #core: Core;
   #host: Host;
   #notifications: AgentNotifications;
   #releaseErrors: () => void;
-  /** One tool for each definition, because the orchestrator tells a change of tools by identity. */
-  #tools = new WeakMap<ToolDefinition, Tool>();
   #previous: { model?: Model; level: ThinkingLevel } = { level: "off" };
 
   constructor(core: Core) {
     this.#core = core;
     this.#host = new Host(core);
-    this.runner = new Runner(this.#host);
-    core.models.wireHooks = merge.wireHooks(this.runner);
-    this.#notifications = new AgentNotifications(this.runner);
-    const paths = (): string[] => this.runner.extensions.map(({ source }) => source.path);
+    this.#runner = new Runner(this.#host);
+    this.registered = new Registrations(core, this.#host, this.#runner);
+    core.models.wireHooks = merge.wireHooks(this.#runner);
+    this.#notifications = new AgentNotifications(this.#runner);
+    const paths = (): string[] => this.#runner.extensions.map(({ source }) => source.path);
     this.#releaseErrors = catchStrayErrors(paths, (path, error) => this.#host.report(path, "background", error));
   }
 
   /** Replaces the extensions that are loaded. */
   async load(sources: SourceInfo[]): Promise<void> {
-    await this.runner.endSession("reload");
-    this.runner.unload();
+    await this.#runner.endSession("reload");
+    this.#runner.unload();
     this.#host.reset();
-    await this.runner.load(sources);
+    await this.#runner.load(sources);
   }
 
   hooks(): Feature {
-    const { runner } = this;
+    const runner = this.#runner;
     const when = <T>(name: EventName, ask: () => T): T | undefined => (runner.hears(name) ? ask() : undefined);
     return {
-      tools: () => this.#registered("tools").map(({ item }) => this.#toolFor(item)),
-      slashCommands: () => this.#slashCommands(),
-      promptSections: () => ({ tool_guidelines: this.#toolGuidelines() }),
-      ready: () => {
-        this.#previous = { model: this.#core.model, level: this.#core.agent.state.thinkingLevel };
-        return runner.startSession({ reason: "startup" });
-      },
+      tools: () => this.registered.tools(),
+      slashCommands: () => this.registered.slashCommands(),
+      promptSections: () => ({ tool_guidelines: this.registered.toolGuidelines() }),
       onInput: async (input) => {
         const changed = await merge.chainInput(runner, input);
         return changed === "handled" ? changed : { ...changed, images: changed.images ?? [] };
@@ -77,8 +65,21 @@ export class Binding {
         return merge.planCompaction(runner, { reason, customInstructions, signal, preparation });
       },
       beforeSessionChange: (change) => this.#beforeSessionChange(change),
+    };
+  }
+
+  /** These run after every other feature's, so that an extension finds the session and its model in place. */
+  lastHooks(): Feature {
+    const runner = this.#runner;
+    const start = (fields: Events["session_start"]): Promise<void> => {
+      this.#previous = { model: this.#core.model, level: this.#core.agent.state.thinkingLevel };
+      return runner.startSession(fields);
+    };
+    return {
+      ready: () => start({ reason: "startup" }),
+      reload: () => start({ reason: "reload" }),
       afterSessionChange: async ({ reason }, { file, leafId }) => {
-        if (reason !== "tree") return runner.startSession({ reason, previousSessionFile: file });
+        if (reason !== "tree") return start({ reason, previousSessionFile: file });
         await runner.notify({ type: "session_tree", oldLeafId: leafId, newLeafId: this.#core.session.leafId });
       },
       close: async () => {
@@ -114,80 +115,11 @@ export class Binding {
     }
   }
 
-  shortcuts(): Shortcuts {
-    return {
-      shortcuts: this.#registered("shortcuts").map(({ name, item }) => ({ key: name, description: item.description })),
-    };
-  }
-
-  /** False when no extension has it. */
-  async runShortcut(key: string): Promise<boolean> {
-    const found = this.#registered("shortcuts").find(({ name }) => name === key.toLowerCase());
-    if (found) await this.runner.guard(found.extension, key, () => found.item.handler(this.#host.context));
-    return found !== undefined;
-  }
-
-  async complete(command: string, prefix: string): Promise<Completions> {
-    const found = this.#registered("commands").find(({ name }) => name === command);
-    const items =
-      found &&
-      (await this.runner.guard(found.extension, `/${command}`, () => found.item.getArgumentCompletions?.(prefix)));
-    return { items: Array.isArray(items) ? items : [] };
-  }
-
-  /** Of two with one name, that of the extension which loaded later. */
-  #registered<Kind extends "tools" | "commands" | "shortcuts">(kind: Kind): Registered<Kind>[] {
-    const all = this.runner.extensions.flatMap((extension) =>
-      [...extension[kind]].map(([name, item]) => ({ name, item, extension }) as Registered<Kind>),
-    );
-    return [...new Map(all.map((registered) => [registered.name, registered])).values()];
-  }
-
-  #slashCommands(): SlashCommand[] {
-    return this.#registered("commands").map(({ name, item, extension }) => ({
-      name,
-      description: item.description,
-      source: "extension",
-      sourceInfo: extension.source,
-      run: async (args) => {
-        await this.runner.guard(extension, `/${name}`, () => item.handler(args, this.#host.commandContext));
-      },
-    }));
-  }
-
-  #toolFor(definition: ToolDefinition): Tool {
-    const { name, description, parameters, executionMode, prepareArguments } = definition;
-    const execute: Tool["execute"] = async (id, args, signal, onUpdate) =>
-      checkedResult(
-        await definition.execute(id, args, signal, (part) => onUpdate(checkedResult(part)), this.#host.context),
-      );
-    const tool = this.#tools.get(definition) ?? {
-      name,
-      description,
-      parameters,
-      executionMode,
-      prepareArguments,
-      execute,
-    };
-    this.#tools.set(definition, tool);
-    return tool;
-  }
-
-  #toolGuidelines(): string {
-    const active = this.#host.actions.getActiveTools();
-    const lines = this.#registered("tools")
-      .filter(({ name }) => active.includes(name))
-      .flatMap(({ name, item }) =>
-        [item.promptSnippet && `${name}: ${item.promptSnippet}`, item.promptGuidelines].flat(),
-      );
-    return [...new Set(lines)].flatMap((line) => (line ? `- ${line}` : [])).join("\n");
-  }
-
   async #beforeRun(run: PlannedRun): Promise<void> {
     // A change of session that failed after `session_shutdown` left the old one open.
-    await this.runner.startSession({ reason: "resume" });
+    await this.#runner.startSession({ reason: "resume" });
     const content = run.messages.find((message) => message.role === "user")?.content ?? "";
-    const { systemPrompt, messages } = await merge.chainRunStart(this.runner, {
+    const { systemPrompt, messages } = await merge.chainRunStart(this.#runner, {
       prompt: textOf(content),
       images: imagesIn(content),
       systemPrompt: run.systemPrompt,
@@ -211,7 +143,7 @@ export class Binding {
   }
 
   async #beforeSessionChange({ reason, entryId = null, path }: SessionChange): Promise<"cancel" | undefined> {
-    const { runner } = this;
+    const runner = this.#runner;
     const oldLeafId = this.#core.session.leafId;
     if (reason === "tree") {
       return merge.gateSessionChange(runner, {
@@ -229,7 +161,7 @@ export class Binding {
   }
 
   async #announce(event: AppEvent): Promise<void> {
-    const { runner } = this;
+    const runner = this.#runner;
     const { model: previousModel, level: previousLevel } = this.#previous;
     if (event.type === "session_info_changed") await runner.notify(event);
     if (event.type === "model_changed") {
@@ -247,10 +179,4 @@ export class Binding {
     if (event.result) await runner.notify({ type: "session_compact", reason, compactionEntry });
     else await runner.notify({ type: "session_compact_failed", reason, aborted, errorMessage });
   }
-}
-
-interface Registered<Kind extends "tools" | "commands" | "shortcuts"> {
-  name: string;
-  item: NonNullable<ReturnType<Extension[Kind]["get"]>>;
-  extension: Extension;
 }

@@ -2,11 +2,16 @@
 // so the start of the request stays the same.
 
 import { relative } from "node:path";
-import { notice } from "../../agent/messages.ts";
-import type { ToolCall } from "../../model/types.ts";
-import { type ContextFile, contextFileIn, describeContextFile, subfoldersOn } from "../../resources/context-files.ts";
-import type { Core } from "../core.ts";
-import type { Feature } from "../feature.ts";
+import { notice } from "../../../agent/messages.ts";
+import type { ToolCall } from "../../../model/types.ts";
+import {
+  type ContextFile,
+  contextFileIn,
+  describeContextFile,
+  subfoldersOn,
+} from "../../../resources/context-files.ts";
+import type { Core } from "../../core.ts";
+import type { Feature } from "../../feature.ts";
 
 /** Past these, a command is most likely a script or a here-document. */
 const MAX_WORDS = 40;

@@ -1,9 +1,9 @@
 // Decides whether a project's own settings, extensions, MCP servers, skills and prompts load.
 
 import { relative } from "node:path";
-import { messageOf } from "../../io/errors.ts";
-import { type Places, projectResources } from "../../resources/project.ts";
-import type { Core } from "../core.ts";
+import { messageOf } from "../../../io/errors.ts";
+import { type Places, projectResources } from "../../../resources/project.ts";
+import type { Core } from "../../core.ts";
 
 const [NOT_NOW, YES, NEVER] = ["Not now", "Trust it", "Never for this project"];
 const WHAT_IT_MEANS =
@@ -32,7 +32,7 @@ export async function askForTrust(
   title = "Trust this project?",
 ): Promise<string | undefined> {
   if (!named(places)) throw new Error("This project has nothing that needs trust.");
-  const { fingerprint, recordAnswer } = await import("../../resources/trust.ts");
+  const { fingerprint, recordAnswer } = await import("../../../resources/trust.ts");
   // Taken before the question, so that what changes while it is open is not approved along with the rest.
   const sha256 = fingerprint(places.cwd, projectResources(places).active);
   const message = `${places.cwd} brings ${named(places)}.\n${WHAT_IT_MEANS}`;
@@ -45,7 +45,7 @@ export async function askForTrust(
 
 async function storedOrAsked(core: Core, places: Places, active: string[]): Promise<boolean> {
   try {
-    const standing = (await import("../../resources/trust.ts")).standingOf(places, active);
+    const standing = (await import("../../../resources/trust.ts")).standingOf(places, active);
     if (standing === "approved" || standing === "refused" || !core.ui.available) return standing === "approved";
     const title = standing === "changed" ? "This project changed since you trusted it. Trust it again?" : undefined;
     return (await askForTrust(core, places, title)) === YES;

@@ -1,0 +1,106 @@
+// What the extensions registered, as the orchestrator's own tools, slash commands and shortcuts.
+
+import type { Tool, ToolResult } from "../../../agent/types.ts";
+import { checkedResult, withinLimits } from "../../../extensions/content.ts";
+import type { Extension } from "../../../extensions/extension.ts";
+import type { Runner } from "../../../extensions/runner.ts";
+import type { ToolDefinition } from "../../../extensions/types.ts";
+import type { Core } from "../../core.ts";
+import type { SlashCommand } from "../../feature.ts";
+import { workbenchOf } from "../tools/workbench.ts";
+import type { Host } from "./host.ts";
+
+export interface Shortcut {
+  key: string;
+  description?: string;
+}
+
+export interface Completion {
+  value: string;
+  label: string;
+}
+
+export class Registrations {
+  #core: Core;
+  #host: Host;
+  #runner: Runner;
+  /** One tool for each definition, because the orchestrator tells a change of tools by identity. */
+  #tools = new WeakMap<ToolDefinition, Tool>();
+
+  constructor(core: Core, host: Host, runner: Runner) {
+    this.#core = core;
+    this.#host = host;
+    this.#runner = runner;
+  }
+
+  tools(): Tool[] {
+    const registered = [...this.#byName(({ tools }) => tools).values()];
+    return registered.map(({ item }) => this.#tools.getOrInsertComputed(item, () => this.#toolFor(item)));
+  }
+
+  toolGuidelines(): string {
+    const registered = this.#byName(({ tools }) => tools);
+    const lines = this.#host.actions.getActiveTools().flatMap((name) => {
+      const { promptSnippet, promptGuidelines = [] } = registered.get(name)?.item ?? {};
+      return (promptSnippet ? [`${name}: ${promptSnippet}`] : []).concat(promptGuidelines);
+    });
+    return [...new Set(lines)].map((line) => `- ${line}`).join("\n");
+  }
+
+  slashCommands(): SlashCommand[] {
+    return [...this.#byName(({ commands }) => commands)].map(([name, { item, extension }]) => ({
+      name,
+      description: item.description,
+      source: "extension",
+      sourceInfo: extension.source,
+      run: async (args) => {
+        await extension.guard(`/${name}`, () => item.handler(args, this.#host.commandContext));
+      },
+    }));
+  }
+
+  async complete(name: string, prefix: string): Promise<Completion[]> {
+    const found = this.#byName(({ commands }) => commands).get(name);
+    const items = await found?.extension.guard(`completing /${name}`, () =>
+      found.item.getArgumentCompletions?.(prefix),
+    );
+    return Array.isArray(items) ? items : [];
+  }
+
+  shortcuts(): Shortcut[] {
+    return [...this.#byName(({ shortcuts }) => shortcuts)].map(([key, { item }]) => ({
+      key,
+      description: item.description,
+    }));
+  }
+
+  /** False when no extension has it. */
+  async runShortcut(key: string): Promise<boolean> {
+    const found = this.#byName(({ shortcuts }) => shortcuts).get(key.toLowerCase());
+    await found?.extension.guard(key, () => found.item.handler(this.#host.context));
+    return found !== undefined;
+  }
+
+  /** Of two with one name, that of the extension which loaded later. */
+  #byName<Item>(
+    registryOf: (extension: Extension) => Map<string, Item>,
+  ): Map<string, { item: Item; extension: Extension }> {
+    const all = new Map<string, { item: Item; extension: Extension }>();
+    for (const extension of this.#runner.extensions) {
+      for (const [name, item] of registryOf(extension)) all.set(name, { item, extension });
+    }
+    return all;
+  }
+
+  #toolFor(definition: ToolDefinition): Tool {
+    const { name, description, parameters, executionMode, prepareArguments } = definition;
+    const execute: Tool["execute"] = async (id, args, signal, onUpdate) => {
+      const update = (part: ToolResult): void => onUpdate(checkedResult(part));
+      const result = checkedResult(await definition.execute(id, args, signal, update, this.#host.context));
+      // Masked before it is cut, because half a key would no longer be recognised.
+      const bench = workbenchOf(this.#core);
+      return withinLimits(bench.mask(result), bench.context.outputBytes());
+    };
+    return { name, description, parameters, executionMode, prepareArguments, execute };
+  }
+}
