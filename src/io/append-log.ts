@@ -1,6 +1,17 @@
 // A private file of lines that only grows. It outlasts a full disk, a torn last line and its own deletion.
 
-import { closeSync, existsSync, fstatSync, mkdirSync, openSync, readSync, rmSync, statSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  readSync,
+  rmSync,
+  statSync,
+  writeSync,
+} from "node:fs";
 import { dirname, extname } from "node:path";
 import { type Line, linesFromEnd } from "./file-lines.ts";
 
@@ -21,6 +32,7 @@ export class AppendLog {
     this.#beforeCreating = beforeCreating;
     if (!existsSync(path)) return;
     this.#fd = openSync(path, "a+");
+    fchmodSync(this.#fd, 0o600);
     const [last] = this.linesFromEnd();
     if (last?.text) this.add("");
   }

@@ -72,7 +72,7 @@ export interface Carried {
   modifiedFiles: string[];
 }
 
-export interface Compaction {
+interface Compaction {
   type: "compaction";
   summary: string;
   tokensBefore: number;
@@ -84,7 +84,6 @@ export interface Compaction {
   /** Pi's way to name the tail. The entry's own id means that nothing is kept. */
   firstKeptEntryId?: string;
   systemMessage?: SystemMessage;
-  branchState?: BranchState;
   details?: Partial<Carried>;
   usage?: Usage;
 }
@@ -107,7 +106,8 @@ interface Placement {
   id: string;
   parentId: string | null;
   timestamp: string;
-  /** The totals of all earlier lines, so that a reader from the end can stop counting here. */
+  /** The state at the parent, and the totals of all earlier lines, so that a reader from the end can stop here. */
+  branchState?: BranchState;
   totalsBefore?: Totals;
   /** Repeated on every entry of a named session, so that the last line is enough to list it. */
   sessionName?: string;

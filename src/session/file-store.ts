@@ -4,11 +4,12 @@ import { existsSync, mkdirSync, realpathSync } from "node:fs";
 import { dirname } from "node:path";
 import { AppendLog } from "../io/append-log.ts";
 import { messageOf } from "../io/errors.ts";
-import type { Line } from "../io/file-lines.ts";
+import { type Line, linesFromStart } from "../io/file-lines.ts";
 import { tryLock } from "../io/lock.ts";
 import { replaceFile } from "../io/replace-file.ts";
 import { type Entry, type Header, messageIn } from "./entries.ts";
-import { damageReporter, entriesIn, isVersion1, readHeader, upgradedText, type Warn, withFile } from "./file.ts";
+import { damageReporter, entriesIn, isVersion1, readHeader, type Warn, withFile } from "./file.ts";
+import { upgradeVersion1 } from "./parse.ts";
 import type { SessionStore } from "./store.ts";
 
 export class SessionInUse extends Error {
@@ -35,7 +36,7 @@ export class FileStore implements SessionStore {
     const stored = this.#worthSaving ? withFile(path, readHeader) : undefined;
     if (this.#worthSaving) this.#lock(realpathSync(path));
     try {
-      if (isVersion1(stored)) replaceFile(realpathSync(path), withFile(path, upgradedText));
+      if (isVersion1(stored)) upgradeInPlace(path);
       this.#log = new AppendLog(path, (created) => this.#lock(created));
     } catch (error) {
       this.#unlock?.();
@@ -87,4 +88,10 @@ export class FileStore implements SessionStore {
     this.#unlock = tryLock(`${path}.lock`);
     if (!this.#unlock) throw new SessionInUse(path);
   }
+}
+
+/** Entries with parents cannot follow entries without ids. */
+function upgradeInPlace(path: string): void {
+  const lines = withFile(path, ({ fd, size }) => upgradeVersion1(linesFromStart(fd, size)));
+  replaceFile(path, lines.map((line) => line.text).join("\n"));
 }

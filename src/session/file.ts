@@ -3,8 +3,8 @@
 import { closeSync, constants, fstatSync, openSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { copyBytes, createFile } from "../io/append-log.ts";
-import { type Line, linesFromEnd, linesFromStart } from "../io/file-lines.ts";
-import { type Entry, type Header, newHeader, PI_VERSION } from "./entries.ts";
+import { type Line, linesFromStart } from "../io/file-lines.ts";
+import { type Entry, type Header, newHeader } from "./entries.ts";
 import { isHeader, parseObject, refuseNewerFormat, toEntry, upgradeVersion1 } from "./parse.ts";
 import { MemoryStore } from "./store.ts";
 
@@ -59,10 +59,6 @@ export function isVersion1(header: Header | undefined): boolean {
   return header !== undefined && (header.version ?? 1) < 2;
 }
 
-export function upgradedText({ fd, size }: OpenFile): string {
-  return upgradeVersion1(Array.from(linesFromStart(fd, size), (line) => line.text)).join("\n");
-}
-
 /** Skips headers and blank lines. Any other line that is not an entry goes to `onDamage`. */
 export function* entriesIn(lines: Iterable<Line>, onDamage?: (line: Line) => void): Generator<Entry> {
   for (const line of lines) {
@@ -89,35 +85,23 @@ export function damageReporter(path: string, warn: Warn): (line: Line) => void {
 export function readSnapshot(path: string, warn: Warn): MemoryStore {
   return withFile(path, (file) => {
     const header = readHeader(file) ?? newHeader("");
-    const lines = isVersion1(header) ? splitLines(upgradedText(file)).reverse() : linesFromEnd(file.fd, file.size);
-    return new MemoryStore(header, [...entriesIn(lines, damageReporter(path, warn))].reverse());
+    const lines = linesFromStart(file.fd, file.size);
+    const entries = entriesIn(isVersion1(header) ? upgradeVersion1(lines) : lines, damageReporter(path, warn));
+    return new MemoryStore(header, [...entries]);
   });
 }
 
 /** Copies every line, known or not, to a new file with another header. */
 export function copySession(source: string, target: string, header: Header): void {
   withFile(source, (file) => {
-    const old = readHeader(file);
-    const fill = (fd: number): void => {
-      // The version stays, because it describes the lines that are copied.
-      writeFileSync(fd, `${JSON.stringify({ ...header, version: old ? old.version : PI_VERSION })}\n`);
-      copyBytes(file.fd, fd, endOfHeader(file), file.size);
-    };
-    closeSync(createFile(target, fill));
-  });
-}
-
-function endOfHeader({ fd, size }: OpenFile): number {
-  const lines = linesFromStart(fd, size).filter((line) => line.text.trim());
-  const [first, second] = lines.take(2);
-  return first && isHeader(parseObject(first.text)) ? (second?.offset ?? size) : 0;
-}
-
-function splitLines(text: string): Line[] {
-  let end = 0;
-  return text.split("\n").map((line) => {
-    const offset = end;
-    end += Buffer.byteLength(line) + 1;
-    return { text: line, offset };
+    // The version stays, because it describes the lines that are copied.
+    const { version } = readHeader(file) ?? header;
+    const [first, second] = linesFromStart(file.fd, file.size);
+    const start = isHeader(parseObject(first?.text ?? "")) ? (second?.offset ?? file.size) : 0;
+    const fd = createFile(target, (copy) => {
+      writeFileSync(copy, `${JSON.stringify({ ...header, version })}\n`);
+      copyBytes(file.fd, copy, start, file.size);
+    });
+    closeSync(fd);
   });
 }

@@ -7,7 +7,9 @@ import type { Session } from "./session.ts";
 export function copyBranch(source: Session, leafId: string | null, target: Session): void {
   const labels = source.labels();
   const branch = source.branch(leafId).filter((entry) => !isMove(entry));
-  for (const entry of branch) target.adopt(entry);
+  // The totals and the name that the source noted on its entries cover its other branches too.
+  for (const { id, parentId, timestamp, totalsBefore, sessionName, ...body } of branch)
+    target.append(body, id, timestamp);
   const copied = new Map(
     branch.filter((entry) => entry.type === "label").map(({ targetId, label }) => [targetId, label]),
   );

@@ -5,8 +5,8 @@ import { textOf } from "../model/messages.ts";
 import { oneLine } from "../text/excerpt.ts";
 import { type Entry, messageIn } from "./entries.ts";
 import { entriesIn, idInFileName, type OpenFile, withFile } from "./file.ts";
-import { nameIn } from "./ledger.ts";
 import { isHeader, parseObject, toEntry } from "./parse.ts";
+import { nameIn } from "./state.ts";
 import { typedText } from "./tree.ts";
 
 /** How far into a file the first prompt is looked for. */

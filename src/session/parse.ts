@@ -1,6 +1,7 @@
 // From stored lines to headers and entries. A line of the wrong shape counts as damaged, so it never reaches a request.
 
 import { isObject, type JsonObject } from "../io/config-file.ts";
+import type { Line } from "../io/file-lines.ts";
 import { emptyUsage } from "../model/messages.ts";
 import { type Entry, type Header, PI_VERSION, PITH_VERSION } from "./entries.ts";
 
@@ -32,19 +33,18 @@ export function toEntry(value: JsonObject | undefined): Entry | undefined {
   return hasUsableBody(value) ? (value as unknown as Entry) : undefined;
 }
 
-/** Version 1 is a plain list: its entries have no ids, and a compaction names its tail by position. */
-export function upgradeVersion1(lines: string[]): string[] {
+/** To version 2. Version 1 is a plain list: its entries have no ids, and a compaction names its tail by position. */
+export function upgradeVersion1(lines: Iterable<Line>): Line[] {
   const idAt = (position: number): string => position.toString(16).padStart(8, "0");
   let position = 0;
-  return lines.map((line) => {
-    const value = parseObject(line);
+  return Array.from(lines, (line) => {
+    const value = parseObject(line.text);
     if (!value) return line;
-    if (isHeader(value)) return JSON.stringify({ ...value, version: PI_VERSION });
+    if (isHeader(value)) return { ...line, text: JSON.stringify({ ...value, version: 2 }) };
     const { firstKeptEntryIndex: kept, ...entry } = value;
     if (typeof kept === "number") entry.firstKeptEntryId = idAt(kept);
-    hasUsableBody(entry);
-    position++;
-    return JSON.stringify({ ...entry, id: idAt(position), parentId: position > 1 ? idAt(position - 1) : null });
+    const parentId = position > 0 ? idAt(position) : null;
+    return { ...line, text: JSON.stringify({ ...entry, id: idAt(++position), parentId }) };
   });
 }
 

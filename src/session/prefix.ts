@@ -29,11 +29,6 @@ export function systemMessageFor(prefix: Prefix, old?: Prefix): SystemMessage {
   };
 }
 
-export function samePrefix(a: Prefix, b: Prefix): boolean {
-  const text = (prefix: Prefix): string => JSON.stringify({ ...systemMessageFor(prefix), timestamp: 0 });
-  return text(a) === text(b);
-}
-
 function patch(old: Prefix | undefined, message: SystemMessage): Prefix {
   const sections = { ...old?.sections };
   const added = textOf(message.content ?? "");

@@ -2,11 +2,9 @@
 // Only the active branch back to its checkpoint is held in memory; anything older is read when someone asks.
 
 import type { AgentMessage } from "../agent/types.ts";
-import type { ThinkingLevel } from "../model/types.ts";
 import { contextItems, takeSinceCheckpoint } from "./context.ts";
 import {
   type BranchState,
-  type Compaction,
   type Entry,
   type Header,
   isMove,
@@ -14,11 +12,10 @@ import {
   type NewEntry,
   newEntryId,
   newHeader,
-  PINS,
   type Totals,
 } from "./entries.ts";
-import { Ledger } from "./ledger.ts";
-import { type Prefix, prefixAfter, samePrefix, systemMessageFor } from "./prefix.ts";
+import { type Prefix, prefixAfter, systemMessageFor } from "./prefix.ts";
+import { branchStateAt, Ledger } from "./state.ts";
 import { MemoryStore, type SessionStore } from "./store.ts";
 import { ancestry, wholeTree } from "./walk.ts";
 
@@ -31,8 +28,9 @@ export class Session {
   #recent: Entry[] = [];
   #prefix: Prefix | undefined;
   #ledger = new Ledger();
-  /** Counting took a read of the whole store, so the next entry should record the result. */
+  /** These two took a read far back, so the next entry records what was found. */
   #recounted = false;
+  #olderState: BranchState | undefined;
   #tree: Map<string, Entry> | undefined;
 
   static inMemory(cwd: string): Session {
@@ -96,9 +94,18 @@ export class Session {
     };
   }
 
-  /** Returns the new entry's id. */
-  append(entry: NewEntry): string {
-    return this.adopt({ ...entry, id: newEntryId(), parentId: null, timestamp: new Date().toISOString() });
+  /** Returns the new entry's id. A copy of an entry passes the id and the time that it had. */
+  append(body: NewEntry, id = newEntryId(), timestamp = new Date().toISOString()): string {
+    const entry: Entry = Object.assign({ type: body.type, id, parentId: this.leafId, timestamp }, body);
+    this.#write(entry);
+    this.#prefix = prefixAfter(this.#prefix, entry);
+    while (this.#recent.length > 0 && this.#recent.at(-1)?.id !== entry.parentId) this.#recent.pop();
+    this.#recent.push(entry);
+    if (entry.type === "compaction") {
+      this.#load(this.ancestors());
+      this.#tree = undefined;
+    }
+    return id;
   }
 
   appendMessage(message: AgentMessage): string {
@@ -107,38 +114,25 @@ export class Session {
     return this.append({ type: "custom_message", customType, content, display, details });
   }
 
-  /** Hangs an entry under the leaf with the id and time that it has, which is how a branch is copied. */
-  adopt(source: Entry): string {
-    const entry = this.#place(source, this.leafId);
-    this.#write(entry);
-    this.#prefix = prefixAfter(this.#prefix, entry);
-    while (this.#recent.length > 0 && this.#recent.at(-1)?.id !== entry.parentId) this.#recent.pop();
-    this.#recent.push(entry);
-    if (entry.type === "compaction") {
-      this.#recent = takeSinceCheckpoint(this.ancestors());
-      this.#tree = undefined;
-    }
-    return entry.id;
-  }
-
   /** Null starts a new root. The move is an entry too, so it survives a restart. */
   moveTo(id: string | null): void {
     if (id === this.leafId) return;
     if (id !== null) this.requireEntry(id);
-    const move = { type: "custom", customType: MOVE, id: newEntryId(), parentId: id } as const;
-    this.#write(this.#place({ ...move, timestamp: new Date().toISOString() }, id));
-    this.#load(this.#ancestry(move.id));
+    const move = newEntryId();
+    this.#olderState = undefined;
+    this.#write({ type: "custom", id: move, parentId: id, timestamp: new Date().toISOString(), customType: MOVE });
+    this.#load(this.#ancestry(move));
   }
 
   setPrefix(prefix: Prefix): void {
-    if (this.#prefix && samePrefix(prefix, this.#prefix)) return;
     this.append({ type: "message", message: systemMessageFor(prefix, this.#prefix) });
   }
 
   /** The leaf and its ancestors, newest first. The store is read only if the caller goes on past the checkpoint. */
   *ancestors(): Generator<Entry> {
     yield* this.#recent.toReversed();
-    yield* this.#ancestry(this.#recent[0]?.parentId ?? null);
+    const [oldest] = this.#recent;
+    if (oldest?.parentId) yield* this.#ancestry(oldest.parentId);
   }
 
   /** Every entry of every branch, in the order written. */
@@ -182,56 +176,47 @@ export class Session {
     this.#prefix = this.#recent.reduce<Prefix | undefined>(prefixAfter, undefined);
   }
 
-  /** Adds what lets a later reader stop at this entry. */
-  #place(source: Entry, parentId: string | null): Entry {
-    const { type, id, timestamp, parentId: _parent, totalsBefore: _totals, sessionName: _name, ...body } = source;
-    const entry = { type, id, parentId, timestamp, ...body } as Entry;
-    if (entry.type === "compaction") Object.assign(entry, this.#checkpointFields(entry));
-    if (entry.type === "compaction" || this.#recounted) entry.totalsBefore = { ...this.totals };
-    if (this.#ledger.name && entry.type !== "session_info") entry.sessionName = this.#ledger.name;
-    this.#recounted = false;
-    return entry;
-  }
-
-  #checkpointFields(entry: Compaction & Entry): Partial<Compaction> {
-    // Pi reads only `firstKeptEntryId`, so a tail that came without ids is matched to its entries.
-    const tailIds = (length: number): (string | undefined)[] =>
-      length > 0
-        ? contextItems(this.#recent)
-            .slice(-length)
-            .map((item) => item.entryId)
-        : [];
-    const keptIds = entry.retainedIds ?? tailIds(entry.retainedTail?.length ?? 0);
-    return {
-      firstKeptEntryId: entry.firstKeptEntryId ?? keptIds.find(Boolean) ?? entry.id,
-      systemMessage: entry.systemMessage ?? (this.#prefix && systemMessageFor(this.#prefix)),
-      branchState: { model: this.#latest("model"), thinkingLevel: this.#latest("thinkingLevel"), pins: this.pins },
-    };
-  }
-
+  /** Adds what lets a later reader stop here: at a checkpoint, and after a read that had to go far back. */
   #write(entry: Entry): void {
+    const isCheckpoint = entry.type === "compaction";
+    if (isCheckpoint) {
+      entry.firstKeptEntryId ??= this.#firstOfTail(entry.retainedTail?.length) ?? entry.id;
+      entry.systemMessage ??= this.#prefix && systemMessageFor(this.#prefix);
+    }
+    if (isCheckpoint || this.#olderState) {
+      entry.branchState = {
+        model: this.#latest("model"),
+        thinkingLevel: this.#latest("thinkingLevel"),
+        pins: this.pins,
+      };
+    }
+    if (isCheckpoint || this.#recounted) entry.totalsBefore = { ...this.totals };
+    if (this.#ledger.name !== undefined && entry.type !== "session_info") entry.sessionName = this.#ledger.name;
+    this.#olderState = undefined;
+    this.#recounted = false;
     this.#store.append(entry);
     this.#ledger.addNewer(entry);
     this.#tree?.set(entry.id, entry);
   }
 
-  #latest<Key extends keyof BranchState>(key: Key): BranchState[Key] {
-    for (const entry of this.ancestors()) {
-      if (entry.type === "compaction" && entry.branchState) return entry.branchState[key];
-      const value = stateSetBy(entry)[key];
-      if (value !== undefined) return value;
-    }
-    return undefined;
+  #firstOfTail(length = 0): string | undefined {
+    return length > 0 ? contextItems(this.#recent).at(-length)?.entryId : undefined;
   }
 
-  *#ancestry(id: string | null): Generator<Entry> {
-    const tree = this.#tree;
-    if (!tree?.has(id ?? "")) return yield* ancestry(() => this.#store.newestFirst(), id);
-    for (let entry = tree.get(id ?? ""); entry; entry = tree.get(entry.parentId ?? "")) yield entry;
+  #latest<Key extends keyof BranchState>(key: Key): BranchState[Key] {
+    const near = branchStateAt(this.#recent.toReversed())[key];
+    const older = this.#recent[0]?.parentId;
+    if (near !== undefined || !older || this.#recent.some((entry) => entry.branchState)) return near;
+    this.#olderState ??= branchStateAt(this.#ancestry(older));
+    return this.#olderState[key];
+  }
+
+  #ancestry(id: string | null): Iterable<Entry> {
+    return ancestry(() => (this.#tree ? this.entries().reverse() : this.#store.newestFirst()), id);
   }
 
   #wholeTree(): Map<string, Entry> {
-    this.#tree ??= wholeTree(() => this.#store.newestFirst());
+    this.#tree ??= wholeTree([...this.#store.newestFirst()]);
     return this.#tree;
   }
 
@@ -243,15 +228,4 @@ export class Session {
     this.#recounted = true;
     return this.#ledger;
   }
-}
-
-function stateSetBy(entry: Entry): BranchState {
-  if (entry.type === "model_change") return { model: { provider: entry.provider, modelId: entry.modelId } };
-  if (entry.type === "thinking_level_change") return { thinkingLevel: entry.thinkingLevel };
-  if (entry.type === "custom" && entry.customType === PINS && Array.isArray(entry.data)) return { pins: entry.data };
-  if (entry.type !== "message" || entry.message.role !== "assistant") return {};
-  // Pi also notes the thinking level on each reply.
-  const { provider, model, thinkingLevel }: { provider: string; model: string; thinkingLevel?: ThinkingLevel } =
-    entry.message;
-  return { model: { provider, modelId: model }, thinkingLevel };
 }

@@ -127,6 +127,8 @@ test("sessions are listed newest first with their names, searched by their text,
   expect(await list()).toEqual(["later", "Parser work", ""]);
   expect(await list({ query: 'parser "quokkas"' })).toEqual(["Parser work"]);
   expect(await list({ query: "assistant" })).toEqual([]);
+  for (const name of ["Named", ""]) await pith.send("set_session_name", { name });
+  await pith.ask("more");
   await expect(pith.send("delete_session", { sessionPath: await pith.file() })).rejects.toThrow("open session");
   await pith.send("delete_session", { sessionPath: named });
   expect(await list()).toEqual(["later", ""]);

@@ -265,6 +265,21 @@ test("a prompt larger than the window is refused unclipped, and the next one wor
   expect(lastSent(pith)).toContain("A small one, then.");
 });
 
+test("a prompt followed by more command output than fits is still compacted", async () => {
+  const ran = (_, index) => ({
+    role: "bashExecution",
+    command: `cat ${index}`,
+    output: paste("out", 4000),
+    exitCode: 0,
+  });
+  const pith = await start(chat, {
+    ...SMALL,
+    session: fileOf([user("never touch X"), ...Array.from({ length: 20 }, ran)]),
+  });
+  const { summary, estimatedTokensAfter } = await pith.send("compact");
+  expect([summary, estimatedTokensAfter < 3000]).toEqual([expect.stringContaining("never touch X"), true]);
+});
+
 test("a pin can be removed, and one that cannot fit is refused", async () => {
   const pith = await start(chat, SMALL);
   await pith.ask("one", "/pin first rule", "/pin second rule", paste("two", 2000));

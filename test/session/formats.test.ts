@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSnapshot } from "../../src/session/file.ts";
 import { Session } from "../../src/session/session.ts";
@@ -34,7 +34,12 @@ test("what stands behind Pi's checkpoint is fetched on demand, and counted only 
   expect(session.buildContext()).toMatchObject({ thinkingLevel: "high", model: { provider: "mock", modelId: "m" } });
   expect([session.name, session.totals.cost]).toEqual(["Early", 0.5]);
   say(session, "new");
-  expect(recordsOf(session.file).at(-1)).toMatchObject({ sessionName: "Early", totalsBefore: { cost: 0.5 } });
+  expect(recordsOf(session.file).at(-1)).toMatchObject({
+    sessionName: "Early",
+    totalsBefore: { cost: 0.5 },
+    branchState: { thinkingLevel: "high" },
+  });
+  expect(statSync(session.file).mode & 0o777).toBe(0o600);
   expect(reopen(session).totals).toMatchObject({ cost: 0.5, userMessages: 3 });
 });
 
@@ -77,7 +82,7 @@ test("version 1 is read as it is, and upgraded in place before pith adds to it",
   const session = open(path);
   say(session, "new");
   expect(contextOf(reopen(session))).toEqual(["summary", "kept", "new"]);
-  expect([JSON.parse(linesOf(path)[0]).version, linesOf(path)[4]]).toEqual([3, "torn"]);
+  expect([JSON.parse(linesOf(path)[0]).version, linesOf(path)[4]]).toEqual([2, "torn"]);
 });
 
 test("version 2 calls custom messages hook messages", () => {

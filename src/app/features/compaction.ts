@@ -97,7 +97,8 @@ export function compaction(core: Core) {
 export async function askForSummary(core: Core, job: SummaryJob, signal: AbortSignal): Promise<Summary> {
   const { summarize } = await import("../../session/compaction/summarize.ts");
   const { model } = core.agent.state;
-  return summarize(job, (request) => complete(core, { ...request, model, tools: [], thinkingLevel: "off", signal }));
+  const fitted = { ...job, summaryTokens: Math.min(job.summaryTokens, model.maxTokens) };
+  return summarize(fitted, (request) => complete(core, { ...request, model, tools: [], thinkingLevel: "off", signal }));
 }
 
 /** Undefined when there is nothing to compact. After a throw the session is as it was. */
@@ -127,7 +128,9 @@ async function compact(
     };
   } catch (error) {
     const aborted = signal.aborted || error instanceof Cancelled;
-    const errorMessage = aborted ? undefined : `${messageOf(error)} The history is unchanged.`;
+    const errorMessage = aborted
+      ? undefined
+      : `${messageOf(error)} The history is unchanged. Try /compact again, or with another model.`;
     await core.emit({ type: "compaction_end", reason, aborted, willRetry: false, errorMessage });
     throw new Error(errorMessage ?? "Compaction was cancelled.");
   }

@@ -2,6 +2,7 @@
 
 import { Type } from "@sinclair/typebox";
 import type { AgentMessage } from "../../agent/types.ts";
+import { expandHome } from "../../io/paths.ts";
 import { measureContext } from "../../session/compaction/size.ts";
 import { inCallOrder, itemsIn } from "../../session/context.ts";
 import type { Totals } from "../../session/entries.ts";
@@ -40,7 +41,8 @@ export function reportCommands(core: Core) {
   function exportAs(format: ExportFormat) {
     return command({ outputPath: Type.Optional(Type.String()) }, async ({ outputPath }): Promise<{ path: string }> => {
       const { writeExport } = await import("../../session/export/write.ts");
-      return { path: writeExport(core.session, format, core.options.cwd, outputPath) };
+      const { cwd, env } = core.options;
+      return { path: writeExport(core.session, format, cwd, outputPath && expandHome(outputPath, env.HOME ?? "~")) };
     });
   }
 

@@ -74,6 +74,7 @@ export function commitCompaction(session: Session, plan: CompactionPlan, summary
     summary: text,
     tokensBefore: plan.tokensBefore,
     tokensAfter: measureContext(session, []).prefixTokens + estimateTokens(text) + sizeOf(plan.tail),
+    firstKeptEntryId: plan.tail.find((item) => item.entryId)?.entryId,
     retainedTail,
     retainedIds: plan.tail.map((item) => item.entryId ?? ""),
     details,

@@ -62,7 +62,7 @@ export async function summarize(job: SummaryJob, ask: Ask): Promise<Summary> {
 }
 
 function promptFor({ instructions, summaryTokens }: SummaryJob, summary: string, piece: string): string {
-  const words = Math.min(Math.floor(summaryTokens / 2), 1500);
+  const words = Math.min(Math.floor(summaryTokens * 0.4), 1500);
   const parts = [
     summary && `<summary-so-far>\n${summary}\n</summary-so-far>`,
     `<transcript>\n${piece}\n</transcript>`,

@@ -16,7 +16,8 @@ export function chooseTail(items: ContextItem[], wanted: number, limit: number):
   const fitted = clipResults(items.slice(unanswered), limit);
   if (sizeOf(fitted) <= limit) return fitted;
   const prompt = items.findLastIndex((item) => item.message.role === "user");
-  return items.slice(prompt >= unanswered ? Math.min(prompt, cut) : cut);
+  const isJustSent = prompt >= unanswered && sizeOf(items.slice(prompt + 1)) <= limit;
+  return items.slice(isJustSent ? Math.min(prompt, cut) : cut);
 }
 
 export function sizeOf(items: readonly ContextItem[]): number {

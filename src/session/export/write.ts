@@ -16,7 +16,7 @@ const WRITE_LENGTH = 256 * 1024;
 /** Returns the absolute path. Without `output`, the file is named after the session and put in `cwd`. */
 export function writeExport(session: Session, format: ExportFormat, cwd: string, output?: string): string {
   const name = `pith-session-${session.header.id.replace(/\W/g, "").slice(0, 8)}.${format === "html" ? "html" : "md"}`;
-  const wanted = resolve(cwd, output ?? ".");
+  const wanted = resolve(cwd, output || ".");
   const path = statSync(wanted, { throwIfNoEntry: false })?.isDirectory() ? resolve(wanted, name) : wanted;
   refuseOtherFile(path);
   mkdirSync(dirname(path), { recursive: true });

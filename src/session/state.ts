@@ -1,9 +1,33 @@
-// The facts that cover a whole session, every branch included: its name and its totals.
+// What a session knows besides its messages. Both readers go from the newest entry back, and stop at a recorded state.
 
 import { toolCallsOf } from "../model/messages.ts";
 import type { Usage } from "../model/types.ts";
-import type { Entry, Totals } from "./entries.ts";
+import { type BranchState, type Entry, PINS, type Totals } from "./entries.ts";
 
+export function branchStateAt(ancestors: Iterable<Entry>): BranchState {
+  const state: BranchState = {};
+  for (const entry of ancestors) {
+    for (const { model, thinkingLevel, pins } of [stateSetBy(entry), entry.branchState ?? {}]) {
+      state.model ??= model;
+      state.thinkingLevel ??= thinkingLevel;
+      state.pins ??= pins;
+    }
+    if (entry.branchState) break;
+  }
+  return state;
+}
+
+function stateSetBy(entry: Entry): BranchState {
+  if (entry.type === "model_change") return { model: { provider: entry.provider, modelId: entry.modelId } };
+  if (entry.type === "thinking_level_change") return { thinkingLevel: entry.thinkingLevel };
+  if (entry.type === "custom" && entry.customType === PINS && Array.isArray(entry.data)) return { pins: entry.data };
+  if (entry.type !== "message" || entry.message.role !== "assistant") return {};
+  // Pi also notes the thinking level on each reply.
+  const { thinkingLevel } = entry.message as Pick<BranchState, "thinkingLevel">;
+  return { model: { provider: entry.message.provider, modelId: entry.message.model }, thinkingLevel };
+}
+
+/** The facts that cover every branch: the name and the totals. */
 export class Ledger {
   readonly totals: Totals = {
     userMessages: 0,
