@@ -1,16 +1,19 @@
 // What a picker shows of each session. Only the two ends of a file are read, unless its text is searched.
 
-import { type Line, linesFromEnd, linesFromStart } from "../io/file-lines.ts";
+import { type Line, linesFromStart, readChunk } from "../io/file-lines.ts";
 import { textOf } from "../model/messages.ts";
 import { oneLine } from "../text/excerpt.ts";
 import { type Entry, messageIn } from "./entries.ts";
-import { entriesIn, idInFileName, type OpenFile, withFile } from "./file.ts";
+import { idInFileName, type OpenFile, withFile } from "./file.ts";
 import { isHeader, parseObject, toEntry } from "./parse.ts";
 import { nameIn } from "./state.ts";
 import { typedText } from "./tree.ts";
 
 /** How far into a file the first prompt is looked for. */
 const HEAD_BYTES = 512 * 1024;
+const TAIL_BYTES = 1024;
+/** The last field of the last line. Matching it saves parsing a line of any length. */
+const LAST_NAME = /"(?:sessionName|session_info".*"name)":("(?:[^"\\\n]|\\.)*")}\s*$/;
 
 export interface SessionInfo {
   path: string;
@@ -34,7 +37,7 @@ export async function listSessions(paths: string[], query = ""): Promise<Session
     try {
       withFile(path, (file) => {
         const info = describe(file);
-        if (mentions(file, info, words)) found.push(info);
+        if (words.length === 0 || mentions(file, info, words)) found.push(info);
       });
     } catch {
       // One file that is gone or unreadable must not hide the rest.
@@ -58,8 +61,9 @@ function describe({ path, fd, size, modified }: OpenFile): SessionInfo {
     info.firstMessage = oneLine(typed) || "(image)";
     break;
   }
-  const [last] = entriesIn(linesFromEnd(fd, size));
-  return { ...info, name: oneLine((last && nameIn(last)) ?? info.name ?? "") || undefined };
+  const [, lastName] = LAST_NAME.exec(String(readChunk(fd, Math.max(size - TAIL_BYTES, 0), TAIL_BYTES))) ?? [];
+  info.name = oneLine(lastName ? JSON.parse(lastName) : (info.name ?? "")) || undefined;
+  return info;
 }
 
 function mentions({ fd, size }: OpenFile, info: SessionInfo, words: string[]): boolean {

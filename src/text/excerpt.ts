@@ -4,8 +4,10 @@ import { plainText } from "./plain.ts";
 
 /** The start of a text on one clean line. */
 export function oneLine(text: string, length = 120): string {
-  const start = text.trimStart().slice(0, length * 4);
-  const line = plainText(start).replace(/\s+/g, " ").trim();
+  const start = text.trimStart().slice(0, length * 2);
+  const line = plainText(start)
+    .replace(/\s{2,}|[^\S ]/g, " ")
+    .trim();
   return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed();
 }
 
