@@ -6,6 +6,7 @@ import { root, workspace } from "../support/pith.ts";
 import { lastTextOf, toolNamesOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { until, writeFiles } from "../support/scratch.ts";
+import { inTerminal } from "../support/terminal.ts";
 import { ask, shown, withExtensions } from "./support.ts";
 
 const says = (word) => `export default () => console.log("loaded ${word}");`;
@@ -109,6 +110,21 @@ test("among ten extensions, the broken and the stuck are named and the others wo
   ]) {
     expect(stderr).toMatch(line);
   }
+});
+
+test("the editor takes typing while an extension loads, and survives one that fails in a timer", async () => {
+  const bodies = {
+    slow: 'while (!require("node:fs").existsSync("go")) await Bun.sleep(5);',
+    timer: 'pi.on("agent_start", () => { setTimeout(() => { throw new Error("late"); }); });',
+  };
+  const ui = inTerminal({ place: withExtensions(bodies, { script: ["the answer"] }), columns: 160 });
+  await ui.idle();
+  ui.type("early");
+  await ui.draftIs("early");
+  writeFiles(ui.cwd, { go: "" });
+  ui.type("\r");
+  await ui.shows(/timer\.ts.*late/);
+  await ui.shows("the answer");
 });
 
 test("a slow extension joins when it is ready", async () => {

@@ -1,10 +1,11 @@
 import { expect, test } from "bun:test";
-import { lstatSync, readFileSync, symlinkSync } from "node:fs";
+import { existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { setInJson } from "../../src/resources/json-edit.ts";
 import { DEFAULT_SETTINGS, VALUE_RULES } from "../../src/resources/settings.ts";
 import { mergeSettings, readSettings, saveSetting } from "../../src/resources/settings-file.ts";
+import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { scratch } from "../support/scratch.ts";
@@ -135,6 +136,18 @@ test("a run with broken settings names the file, answers, and leaves the file al
   expect(stdout).toBe("ok\n");
   expect(stderr).toContain(`${space.home}/settings.json is not valid JSON`);
   expect(readFileSync(join(space.home, "settings.json"), "utf8")).toBe('{"defaultModel" "m"}');
+});
+
+test.each([
+  ["a mistyped guard", { sandbox: "readonly" }, {}, false],
+  ["a trusted project that loosens a guard", { sandbox: "read-only" }, { sandbox: "off" }, false],
+  ["a trusted project that adds a rule", {}, { permissions: { deny: ["write"] } }, false],
+  ["no guard", {}, {}, true],
+])("a write under %s", async (_what, user, project, written) => {
+  const script = [call("write", { path: "made.txt", content: "x" }), "ok"];
+  const space = workspace({ script, config: { "settings.json": user }, files: { ".pith/settings.json": project } });
+  await space.run(["-p", "--approve", "go"]);
+  expect([space.requests.length, existsSync(join(space.cwd, "made.txt"))]).toEqual([2, written]);
 });
 
 test("the manual lists every setting", () => {
