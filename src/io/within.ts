@@ -4,7 +4,8 @@
 export function within<T>(ms: number, work: Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
   const { promise: overdue, resolve } = Promise.withResolvers<undefined>();
   const giveUp = (): void => resolve(undefined);
-  const timer = setTimeout(giveUp, signal?.aborted ? 0 : ms);
+  const timer = ms === Infinity ? undefined : setTimeout(giveUp, ms);
+  if (signal?.aborted) giveUp();
   signal?.addEventListener("abort", giveUp);
   return Promise.race([work, overdue]).finally(() => {
     clearTimeout(timer);

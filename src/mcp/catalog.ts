@@ -3,7 +3,8 @@
 import type { RemoteTool, Server } from "./server.ts";
 
 const WITH_SCHEMA = 5;
-const WITHOUT_SCHEMA = 20;
+const IN_BRIEF = 20;
+const NAMES_ONLY_ABOVE = 50;
 const SUMMARY_LENGTH = 100;
 const INSTRUCTIONS_LENGTH = 1000;
 
@@ -20,35 +21,33 @@ export function offersOf(servers: Server[]): Offer[] {
   );
 }
 
-export function describeTool({ id, tool }: Offer, detail: "name" | "brief" | "full"): string {
-  const description = String(tool.description ?? "").trim();
-  if (detail === "name") return id;
-  if (detail === "brief") return `${id}: ${description.split("\n", 1).join("").slice(0, SUMMARY_LENGTH)}`;
-  return `${id}: ${description}\nInput schema: ${JSON.stringify(tool.inputSchema, withoutDialect)}\n`;
+export function inBrief({ id, tool }: Offer): string {
+  const [firstLine = ""] = String(tool.description ?? "")
+    .trim()
+    .split("\n", 1);
+  return `${id}: ${firstLine.slice(0, SUMMARY_LENGTH)}`;
 }
 
-/** The best matches in full and the next in brief. Without a query, or a match, all tools as briefly as `room` demands. */
-export function searchText(servers: Server[], query: string, room: number): string {
+/** The best matches in full and the next in brief. Without a query or a match, a list of all tools. */
+export function searchText(servers: Server[], query: string): string {
   const offers = offersOf(servers);
   const down = servers
     .filter(({ tools }) => !tools)
     .map(({ config, state }) => `Server ${config.name} is unavailable (${state}).`);
-  const found = rank(offers, query.trim().toLowerCase());
+  const found = rank(offers, query.trim().toLowerCase()).slice(0, WITH_SCHEMA + IN_BRIEF);
   if (found.length > 0) {
-    const shown = found.slice(0, WITH_SCHEMA + WITHOUT_SCHEMA);
-    const lines = shown.map((offer, index) => describeTool(offer, index < WITH_SCHEMA ? "full" : "brief"));
-    const more = found.length > shown.length ? [`${found.length - shown.length} more tools match less well.`] : [];
-    return [...down, ...lines, ...more].join("\n");
+    return [...down, ...found.slice(0, WITH_SCHEMA).map(inFull), ...found.slice(WITH_SCHEMA).map(inBrief)].join("\n");
   }
+  const heading = `${query ? "Nothing matches. " : ""}There are ${offers.length} tools. Search for one to get its schema.`;
+  const list = offers.map((offer) => (offers.length > NAMES_ONLY_ABOVE ? offer.id : inBrief(offer)));
   const advice = servers.flatMap(({ config, instructions }) => {
     return instructions ? [`\n${config.name} says: ${instructions.slice(0, INSTRUCTIONS_LENGTH)}`] : [];
   });
-  const heading = `${query ? "Nothing matches. " : ""}There are ${offers.length} tools. Search for one to get its schema.`;
-  const listing = (detail: "name" | "brief"): string => {
-    return [...down, heading, ...offers.map((offer) => describeTool(offer, detail)), ...advice].join("\n");
-  };
-  const brief = listing("brief");
-  return brief.length <= room / 4 ? brief : listing("name");
+  return [...down, heading, ...list, ...advice].join("\n");
+}
+
+function inFull({ id, tool }: Offer): string {
+  return `${id}: ${tool.description ?? ""}\nInput schema: ${JSON.stringify(tool.inputSchema)}\n`;
 }
 
 /** A word counts more in a name than in a description, and more the fewer tools have it. */
@@ -68,8 +67,4 @@ function rank(offers: Offer[], query: string): Offer[] {
     .filter(({ score }) => score > 0)
     .sort((a, b) => b.score - a.score)
     .map(({ offer }) => offer);
-}
-
-function withoutDialect(key: string, value: unknown): unknown {
-  return key === "$schema" ? undefined : value;
 }

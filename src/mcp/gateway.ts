@@ -2,11 +2,12 @@
 // Its definition depends on `mcp.json` alone, so what servers offer never changes the start of a request.
 
 import { type Static, Type } from "@sinclair/typebox";
+import { textResult } from "../agent/messages.ts";
 import type { Tool, ToolResult } from "../agent/types.ts";
 import { messageOf } from "../io/errors.ts";
 import type { JsonObject } from "../io/json.ts";
 import { within } from "../io/within.ts";
-import { describeTool, type Offer, offersOf, searchText } from "./catalog.ts";
+import { inBrief, type Offer, offersOf, searchText } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
 import { toToolResult } from "./results.ts";
 import { Server } from "./server.ts";
@@ -21,19 +22,14 @@ const parameters = Type.Object({
   arguments: Type.Optional(Type.Object({}, { additionalProperties: true, description: "As the tool's schema says" })),
 });
 
-/** How much one result may hold, which changes with the model. */
-export interface OutputLimit {
-  bytes(): number;
-  fit(text: string): string;
-}
-
 export class Gateway {
   readonly tool: Tool<typeof parameters>;
   readonly #servers: Server[];
 
+  /** `fit` cuts a text down to what one result may hold. */
   constructor(
     configs: ServerConfig[],
-    private readonly output: OutputLimit,
+    private readonly fit: (text: string) => string,
   ) {
     this.#servers = configs.map((config) => new Server(config));
     const names = configs.map(({ name, description }) => (description ? `${name} (${description})` : name));
@@ -64,7 +60,7 @@ export class Gateway {
     const lines = servers.flatMap((server) => [
       `${server.config.name}: ${server.state}`,
       ...server.rejected.map((tool) => `  ${tool} is left out: its x-mcp-header annotations are invalid`),
-      ...(name ? offersOf([server]).map((offer) => `  ${describeTool(offer, "brief")}`) : []),
+      ...(name ? offersOf([server]).map((offer) => `  ${inBrief(offer)}`) : []),
     ]);
     return lines.join("\n");
   }
@@ -80,22 +76,17 @@ export class Gateway {
   ): Promise<ToolResult> {
     if (!args.tool) {
       await within(SEARCH_PATIENCE_MS, this.refresh(this.#servers, signal), signal);
-      return {
-        content: [
-          { type: "text", text: this.output.fit(searchText(this.#servers, args.search ?? "", this.output.bytes())) },
-        ],
-      };
+      return textResult(this.fit(searchText(this.#servers, args.search ?? "")));
     }
-    const offer = await this.#find(args.tool, signal);
+    const { server, tool } = await this.#find(args.tool, signal);
     const onProgress = ({ progress, total, message }: JsonObject): void => {
-      onUpdate({
-        content: [{ type: "text", text: `${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim() }],
-      });
+      onUpdate(textResult(`${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim()));
     };
-    const result = await offer.server.call(offer.tool, args.arguments ?? {}, { signal, onProgress }).catch((error) => {
-      return { content: [{ type: "text", text: blame(offer.server, error) }], isError: true };
-    });
-    return toToolResult(result, this.output.fit);
+    try {
+      return await toToolResult(await server.call(tool, args.arguments ?? {}, { signal, onProgress }), this.fit);
+    } catch (error) {
+      return textResult(this.fit(blame(server, error)), true);
+    }
   }
 
   /** A name without its server will do when only one server has it. */

@@ -48,19 +48,18 @@ export class Server {
     const problem = this.#problem ?? this.#connection?.failure?.message;
     if (problem) return `failed: ${problem}`;
     return this.#connection
-      ? `connected, ${this.tools?.length ?? 0} tools (MCP ${this.#connection.version})`
+      ? `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.#connection.version})`
       : "not started";
   }
 
   /** Asks the server each time, so that no notification of a change has to be listened for. */
   async listTools(signal?: AbortSignal): Promise<RemoteTool[]> {
-    const tools: RemoteTool[] = [];
+    let tools: RemoteTool[] = [];
     let cursor: unknown;
     for (let pages = 0; pages === 0 || cursor; pages++) {
       if (pages === MAX_PAGES) throw new Error("its list of tools never ends");
       const page = await this.#request("tools/list", { cursor }, { signal }).catch(noToolsAtAll);
-      for (const tool of Array.isArray(page.tools) ? page.tools : [])
-        if (typeof tool?.name === "string") tools.push(tool);
+      if (Array.isArray(page.tools)) tools = tools.concat(page.tools.filter((tool) => typeof tool?.name === "string"));
       cursor = page.nextCursor;
     }
     const mirrors = "url" in this.config.target && this.#connection?.version === STATELESS_VERSION;
@@ -90,15 +89,18 @@ export class Server {
   /** A request that may have reached the server is never sent twice. */
   async #request(method: string, params: JsonObject, options: Partial<RequestOptions>): Promise<JsonObject> {
     for (let attempt = 1; ; attempt++) {
-      const connection = await within(3 * PROBE_MS + this.config.timeoutMs, this.#connect(), options.signal);
-      if (!connection) throw options.signal?.reason ?? new Error("it is still starting");
+      const connection = await within(Infinity, this.#connect(), options.signal);
+      if (!connection) throw new Error("interrupted by the user");
       try {
         const result = await connection.request(method, params, { timeoutMs: this.config.timeoutMs, ...options });
         this.#problem = undefined;
         return result;
       } catch (error) {
-        if (error instanceof RpcError) this.tools = undefined;
-        else if (!options.signal?.aborted) this.#problem = messageOf(error);
+        if (options.signal?.aborted) throw error;
+        // The next call lists the tools first. A server that cannot do even that in time is hung, and is replaced.
+        this.tools = undefined;
+        if (error instanceof TimeoutError && method === "tools/list") await connection.close();
+        if (!(error instanceof RpcError)) this.#problem = messageOf(error);
         if (!(error instanceof SessionExpired) || attempt > 1) throw error;
         connection.failure = error;
       }

@@ -1,4 +1,4 @@
-// A server as a child process, with one JSON message a line. It runs in a process group of its own, which never outlives pith.
+// A server as a child process, with one JSON message a line. Its process group never outlives pith.
 
 import { existsSync } from "node:fs";
 import { readLines } from "../io/lines.ts";

@@ -79,6 +79,17 @@ test("a call times out and is cancelled", async () => {
   await until(() => called(server.seen, "notifications/cancelled")[0]);
 });
 
+test("a server that has hung is replaced", async () => {
+  const server = fake({ count: 1 });
+  const { say } = connect({ s: { ...server.entry, timeout: 1 } });
+  const works = async () => (await say({ tool: "tool_0" })) === "tool_0 ran";
+  await until(works);
+  const [hung] = server.pids().slice(-1);
+  expect(await say({ tool: "hang", arguments: { forGood: true } })).toContain("no answer");
+  await until(works);
+  expect(() => process.kill(hung, 0)).toThrow();
+});
+
 test("a session is named in each request, renewed when it expires, and ended", async () => {
   let expire = true;
   const server = serve({ era: "handshake", count: 1 }, ({ method }) => {

@@ -35,6 +35,7 @@ function answer({ id, method, params }, options) {
     const [all, from] = [toolsOf(options), Number(params.cursor ?? 0)];
     return result({ tools: all.slice(from, from + PAGE), nextCursor: all[from + PAGE] && String(from + PAGE) });
   }
+  if (params.name === "hang" && params.arguments.forGood) options.mute = true;
   if (params.name === "hang") return;
   if (params.name === "reply") return result(params.arguments);
   if (params.name === "env") return result(text(JSON.stringify(process.env)));

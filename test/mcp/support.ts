@@ -19,7 +19,7 @@ export function connect(mcpServers, env = {}) {
   const folder = scratch({ "mcp.json": { mcpServers } });
   const { servers, problems } = readServers([join(folder, "mcp.json")], folder, { PATH: process.env.PATH, ...env });
   if (problems.length > 0) throw new Error(problems.join("\n"));
-  const gateway = new Gateway(servers, { bytes: () => 50_000, fit: (text) => text });
+  const gateway = new Gateway(servers, (text) => text);
   afterTest(() => gateway.close());
   const use = (args, signal = new AbortController().signal, onUpdate = () => {}) =>
     gateway.tool.execute("id", args, signal, onUpdate);

@@ -1,4 +1,4 @@
-// MCP servers, behind one tool. Without an `mcp.json` nothing of the client is loaded, and no server holds up the start.
+// MCP servers, behind one tool. Without an `mcp.json`, nothing of the client is loaded.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
@@ -30,13 +30,10 @@ export function mcp(core: Core) {
     for (const problem of problems) core.ui.notify(problem, "warning");
     if (servers.length === 0) return;
     const { context } = workbenchOf(core);
-    gateway = new Gateway(servers, {
-      bytes: context.outputBytes,
-      fit(text): string {
-        const output = new Output(context.logFolder);
-        output.add(Buffer.from(text));
-        return output.finish(context.outputBytes()).text;
-      },
+    gateway = new Gateway(servers, (text) => {
+      const output = new Output(context.logFolder);
+      output.add(Buffer.from(text));
+      return output.finish(context.outputBytes()).text;
     });
     if (core.ui.available) warmUp = setTimeout(connect, WARM_UP_AFTER_MS);
   }

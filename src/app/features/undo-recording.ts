@@ -1,6 +1,7 @@
 // Records each run for undo. Trouble here is said at once, and never stops the run.
 
 import { messageOf } from "../../io/errors.ts";
+import { within } from "../../io/within.ts";
 import type { ToolCall } from "../../model/types.ts";
 import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "../../safety/checkpoints/describe.ts";
 import { netChanges } from "../../safety/checkpoints/history.ts";
@@ -19,7 +20,6 @@ export class Recording {
   readonly #closing = new AbortController();
   readonly #endings = new Map<string, () => unknown>();
   readonly #said = new Set<string>();
-  #shownStatus: string | undefined;
   #recorder: Recorder | undefined;
   #used = false;
   #tidying: Promise<unknown> | undefined;
@@ -31,13 +31,11 @@ export class Recording {
   }
 
   async beforeCall(prompt: string, call: ToolCall, signal: AbortSignal): Promise<void> {
-    const { promise: interrupted, resolve } = Promise.withResolvers<unknown>();
-    const slow = setTimeout(() => this.#status("Saving files for undo"), SAY_SLOW_AFTER_MS);
-    signal.addEventListener("abort", resolve);
-    await Promise.race([this.#guarded(() => this.#begin(this.#recorderFor(prompt), call, signal)), interrupted]);
-    signal.removeEventListener("abort", resolve);
-    clearTimeout(slow);
-    this.#status(undefined);
+    const begun = this.#guarded(() => this.#begin(this.#recorderFor(prompt), call, signal)).then(() => true);
+    if (await within(SAY_SLOW_AFTER_MS, begun, signal)) return;
+    this.core.ui.show({ method: "setStatus", statusKey: "undo", statusText: "Saving files for undo" });
+    await within(Infinity, begun, signal);
+    this.core.ui.show({ method: "setStatus", statusKey: "undo" });
   }
 
   async afterCall(id: string): Promise<void> {
@@ -109,10 +107,5 @@ export class Recording {
   #warnOnce(message: string): void {
     if (!this.#said.has(message)) this.core.ui.notify(message, "warning");
     this.#said.add(message);
-  }
-
-  #status(statusText: string | undefined): void {
-    if (statusText !== this.#shownStatus) this.core.ui.show({ method: "setStatus", statusKey: "undo", statusText });
-    this.#shownStatus = statusText;
   }
 }

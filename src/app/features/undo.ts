@@ -36,7 +36,8 @@ export function undo(core: Core) {
     beforeRun({ messages }): void {
       const first = messages.find((message) => message.role === "user");
       prompt = first ? textOf(first.content) : "queued messages";
-      if (core.settings.undo.enabled) timer = setTimeout(async () => (await load()).prepare(prompt), SNAPSHOT_AFTER_MS);
+      if (!core.settings.undo.enabled || core.activeTools?.includes("bash") === false) return;
+      timer = setTimeout(async () => (await load()).prepare(prompt), SNAPSHOT_AFTER_MS);
     },
     async beforeToolCall(call, signal): Promise<undefined> {
       if (call.name === "read" || !core.settings.undo.enabled) return;

@@ -22,7 +22,6 @@ export interface Journal extends Origin {
   /** Sorts by time. */
   id: string;
   version: number;
-  /** When it began to change files. */
   time: number;
   /** The hash of the snapshot from before the run's first command. */
   baseline?: string;

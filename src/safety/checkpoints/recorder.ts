@@ -13,6 +13,9 @@ import { HEARTBEAT_MS, settle, settleAbandoned } from "./settle.ts";
 import { type Snapshot, stateIn } from "./snapshot.ts";
 import { missedCommands, type Span } from "./timing.ts";
 
+/** The user may save files while the model thinks. After this many times its cost, a snapshot is taken again. */
+const FRESH_FOR_SCANS = 20;
+
 export class Recorder {
   readonly #id: Promise<string>;
   readonly #edits = new Map<string, Change>();
@@ -20,7 +23,7 @@ export class Recorder {
   #release: (() => void) | undefined;
   #preparing: Promise<string | undefined> | undefined;
   #baseline: Snapshot | undefined;
-  #used = false;
+  #staleAt = Infinity;
   #running = 0;
   #heartbeat: Timer | undefined;
 
@@ -38,12 +41,17 @@ export class Recorder {
     });
   }
 
-  /** Takes the snapshot, once. Gives the reason when it could not be taken. */
+  /** Takes the snapshot, or gives the reason why not. Once a command has run, the snapshot stays. */
   prepare(): Promise<string | undefined> {
+    if (this.#spans.length === 0 && Date.now() > this.#staleAt) {
+      this.#preparing = undefined;
+      this.#staleAt = Infinity;
+    }
     this.#preparing ??= this.#locked(async (id) => {
       const [snapshot, baseline] = await takeSnapshot(this.project, this.signal);
       appendLine(this.project.store, id, { baseline });
       this.#baseline = snapshot;
+      this.#staleAt = Date.now() + FRESH_FOR_SCANS * (Date.now() - snapshot.time + 1);
       return undefined;
     }).catch(messageOf);
     return this.#preparing;
@@ -53,12 +61,10 @@ export class Recorder {
   async beforeCommand(): Promise<() => void> {
     const { store } = this.project;
     const [id, gap] = [await this.#id, await this.prepare()];
-    this.#noteUse(id);
-    if (gap && this.#spans.length === 0) appendLine(store, id, { gap });
     const span: Span = [Date.now(), Infinity];
     this.#spans.push(span);
     if (this.#running++ === 0) {
-      appendLine(store, id, { busy: span[0] });
+      appendLine(store, id, { busy: span[0], gap });
       // After a crash, the journal's own time tells until when the command ran.
       const touch = (): unknown => utimes(journalFile(store, id), new Date(), new Date()).catch(() => {});
       this.#heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
@@ -93,7 +99,6 @@ export class Recorder {
 
   #noteEdits(paths: string[], beforeOf: (now: FileState, path: string) => FileState): Promise<void> {
     return this.#locked((id) => {
-      this.#noteUse(id);
       for (const path of paths) {
         const after = capture(this.project, path);
         const edit = { path, before: beforeOf(after, path), after };
@@ -110,11 +115,6 @@ export class Recorder {
     if (!this.#baseline || this.#spans.length === 0) return now;
     if (missedCommands(path, this.#spans, this.#baseline.time)) return now;
     return earlier?.before ?? stateIn(this.project.store, this.#baseline, path) ?? now;
-  }
-
-  #noteUse(id: string): void {
-    if (!this.#used) appendLine(this.project.store, id, { time: Date.now() });
-    this.#used = true;
   }
 
   async #locked<T>(work: (id: string) => Promise<T> | T): Promise<T> {

@@ -24,7 +24,7 @@ export async function takeSnapshot(project: Project, signal?: AbortSignal): Prom
   }
   const previous = store.getJson<Snapshot>(readText(store.latestFile) ?? "") ?? { time: 0, folders: {} };
   const snapshot = await new Scan(project, previous, signal).run();
-  const hash = store.put(JSON.stringify(snapshot));
+  const hash = store.putJson(snapshot);
   // Written over, never truncated: ext4 would start a flush. A torn name only costs the next scan its head start.
   writeFileSync(store.latestFile, hash, { mode: 0o600, flag: existsSync(store.latestFile) ? "r+" : "w" });
   return [snapshot, hash];

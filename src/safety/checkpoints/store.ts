@@ -25,6 +25,8 @@ export class Store {
   readonly sizeFile: string;
   readonly lockFile: string;
   #uncounted = 0;
+  /** The latest snapshot, which is slow to parse in a large project. */
+  #newest: { hash: string; value: object } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
   constructor(readonly path: string) {
@@ -66,7 +68,14 @@ export class Store {
     }
   }
 
+  putJson(value: object): string {
+    const hash = this.put(JSON.stringify(value));
+    this.#newest = { hash, value };
+    return hash;
+  }
+
   getJson<T>(hash: string): T | undefined {
+    if (hash === this.#newest?.hash) return this.#newest.value as T;
     const content = this.get(hash);
     return content && JSON.parse(content.toString());
   }

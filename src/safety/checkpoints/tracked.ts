@@ -14,17 +14,19 @@ export async function trackedIn(repository: string, PATH = ""): Promise<(path: s
   const names = stamp && stamp === known?.stamp ? known.names : await listIndex(repository, PATH);
   listed.set(repository, { stamp, names });
   return (path) => {
-    const name = path.slice(repository.length + 1);
+    const name = Buffer.from(path.slice(repository.length + 1)).toString("latin1");
     return firstFrom(names, name) === name || firstFrom(names, `${name}/`).startsWith(`${name}/`);
   };
 }
 
+/** One character for each byte, so that git's order is also JavaScript's. */
 async function listIndex(cwd: string, PATH: string): Promise<string[]> {
   const git = Bun.which("git", { PATH });
   if (!git) return [];
   const options = { cwd, env: { GIT_ALLOW_PROTOCOL: "" }, stderr: "ignore", timeout: 10_000 } as const;
   const { stdout } = Bun.spawn([git, "-c", "core.fsmonitor=false", "ls-files", "-z"], options);
-  return (await new Response(stdout).text()).split("\0").slice(0, -1).sort();
+  const listing = Buffer.from(await new Response(stdout).arrayBuffer());
+  return listing.toString("latin1").split("\0").slice(0, -1);
 }
 
 /** A binary search: the first name that does not sort before `start`. */

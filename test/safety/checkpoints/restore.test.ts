@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test";
+import { expect, setSystemTime, test } from "bun:test";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -49,9 +49,9 @@ test("any series of runs is undone and redone step by step", async () => {
 });
 
 test("uncommitted work comes back after git reset --hard and git clean, in nested repositories too", async () => {
-  const here = folderWith({ a: "1", "inner/b": "1", ".gitignore": "*.cfg\nout/", "kept.cfg": "1", "out/kept": "1" });
-  sh(here.cwd, `(cd inner; ${GIT_INIT}); git init -q; git add -f kept.cfg out/kept; ${GIT_INIT}`);
-  writeFiles(here.cwd, { a: "mine", "inner/b": "mine", "kept.cfg": "mine", "out/kept": "mine", draft: "mine" });
+  const here = folderWith({ a: "1", "inner/b": "1", ".gitignore": "*.cfg\nout/", "képt.cfg": "1", "out/kept": "1" });
+  sh(here.cwd, `(cd inner; ${GIT_INIT}); git init -q; git add -f képt.cfg out/kept; ${GIT_INIT}`);
+  writeFiles(here.cwd, { a: "mine", "inner/b": "mine", "képt.cfg": "mine", "out/kept": "mine", draft: "mine" });
   const before = picture(here.cwd);
   await here.run("git reset -q --hard; git clean -qf; git -C inner reset -q --hard");
   expect([here.read("inner/b"), here.read("out/kept")]).toEqual(["1", "1"]);
@@ -114,8 +114,32 @@ test("what the user does during a run, while no command runs, is theirs", async 
   writeFiles(here.cwd, { between: "mine", both: "mine" });
   await run.write("both", "mine, edited");
   await run.finish();
-  expect(Object.keys(await here.undo())).toEqual(["before", "between", "d/gone"]);
+  expect(await here.undo()).toMatchObject({ between: "changed while no command ran" });
+  expect(existsSync(join(here.cwd, "d/gone"))).toBe(false);
   expect(["a", "before", "between", "both"].map(here.read)).toEqual(["1", "mine\n", "mine", "mine"]);
+});
+
+test("what the user saves while the model thinks survives the first command", async () => {
+  const here = folderWith({ a: "1" });
+  const run = here.begin();
+  await run.recorder.prepare();
+  writeFiles(here.cwd, { a: "mine" });
+  setSystemTime(Date.now() + 600_000);
+  const preparing = run.recorder.prepare();
+  setSystemTime();
+  await preparing;
+  await run.command("rm a");
+  await run.finish();
+  await here.undo();
+  expect(here.read("a")).toBe("mine");
+});
+
+test("read-only files and folders are no obstacle", async () => {
+  const here = folderWith({ "d/a": "1", b: "1" });
+  const before = picture(here.cwd);
+  await here.run("echo 2 > b; mkdir e; touch e/c; rm d/a; chmod 444 b e/c; chmod 555 d e");
+  expect(await here.undo()).toEqual({});
+  expect(picture(here.cwd)).toEqual(before);
 });
 
 test("two piths in one folder each undo their own changes", async () => {
