@@ -6,8 +6,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { readLines } from "../../src/io/lines.ts";
 import { workspace } from "../support/pith.ts";
+import { rpcClient } from "../support/rpc.ts";
 import { until } from "../support/scratch.ts";
-import { recordsOf } from "./harness.ts";
+import { fileOf, recordsOf, reply, result, toolCall, user } from "./harness.ts";
 
 const bash = (command) => ({ name: "bash", args: { command } });
 
@@ -94,3 +95,21 @@ test("killed at 200 random points, it resumes each time with all that it had ack
   const runs = readFileSync(join(pith.cwd, "runs"), "utf8").trim().split("\n");
   expect(new Set(runs).size).toBe(runs.length);
 }, 180_000);
+
+test("stored history that a provider would reject is repaired for the request, and for its summary", async () => {
+  const broken = [
+    user("half an emoji \ud83c"),
+    result("no-call", "orphan"),
+    reply([toolCall("open")]),
+    user("x".repeat(900)),
+    reply("ok"),
+  ];
+  const pith = workspace({ script: () => "Fine." });
+  const client = rpcClient(pith, ["--session", fileOf(broken)]);
+  await client.send({ type: "prompt", message: "go on" });
+  await client.next("agent_settled");
+  expect((await client.send({ type: "compact" })).success).toBe(true);
+  const [turn, summary] = pith.requests.map((request) => request.messages);
+  expect(turn.filter((message) => message.role === "tool")).toMatchObject([{ tool_call_id: "open" }]);
+  for (const messages of [turn, summary]) expect(JSON.stringify(messages)).toContain("half an emoji \ufffd");
+});
