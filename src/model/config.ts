@@ -137,7 +137,7 @@ const OAUTH_RULES = { ...OAUTH_URL_RULES, clientId: text, clientSecret: text, sc
 export function checkProvider(value: unknown, where: string): ProviderConfig {
   check(value, PROVIDER_RULES, where);
   const config = value as ProviderConfig;
-  if (config.oauth !== undefined) check(config.oauth, OAUTH_RULES, `${where}.oauth`, ["tokenUrl"]);
+  if (isObject(config.oauth)) check(config.oauth, OAUTH_RULES, `${where}.oauth`, ["tokenUrl"]);
   for (const [index, model] of (config.models ?? []).entries()) checkModel(model, `${where}.models[${index}]`, ["id"]);
   for (const [id, model] of Object.entries(config.modelOverrides ?? {})) {
     checkModel(model, `${where}.modelOverrides.${id}`, []);

@@ -1,8 +1,11 @@
 // Runs the compiled binary against the real llama-server and `ollama serve`, on their usual ports, with nothing
 // configured. It moves into a network namespace of its own first (Linux), so it never meets a server of yours.
 //
-//   micromamba create -p /tmp/llm -c conda-forge llama.cpp ollama
-//   bun test/checks/local-servers.ts /tmp/llm/bin
+// The two need a folder each: in one, Ollama loads llama.cpp's libraries and crashes.
+//
+//   micromamba create -p /tmp/llama -c conda-forge llama.cpp
+//   micromamba create -p /tmp/ollama -c conda-forge ollama
+//   bun test/checks/local-servers.ts /tmp/llama/bin/llama-server /tmp/ollama/bin/ollama
 
 import { equal, match, ok } from "node:assert/strict";
 import { join } from "node:path";
@@ -10,11 +13,11 @@ import { binary } from "../support/pith.ts";
 import { afterTest, cleanUp, scratch, until, writeFiles } from "../support/scratch.ts";
 import { tinyGguf } from "./tiny-gguf.ts";
 
-const [bin, inside] = process.argv.slice(2);
-if (!bin) throw new Error("Give the folder that holds llama-server and ollama.");
+const [llamaServer, ollamaProgram, inside] = process.argv.slice(2);
+if (!ollamaProgram) throw new Error("Give the paths of llama-server and ollama.");
 const pith = binary();
 if (inside !== "--inside") {
-  const again = [process.execPath, import.meta.path, bin, "--inside"];
+  const again = [process.execPath, import.meta.path, llamaServer, ollamaProgram, "--inside"];
   const isolated = ["unshare", "-rn", "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...again];
   process.exit(Bun.spawnSync(isolated, { stdio: ["ignore", "inherit", "inherit"] }).exitCode);
 }
@@ -26,6 +29,8 @@ const OLLAMA_TEMPLATE = `<|im_start|>system
 {{ .Content }}{{ if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}<|im_end|>
 {{ end }}{{ end }}<|im_start|>assistant
 `;
+const CALL = '<tool_call>\n{"name": "read", "arguments": {"path": "a.txt"}}\n</tool_call>';
+const SUMMARY = "The user keeps writing about a fox.";
 const prose = (bytes) => "the quick brown fox jumps over the lazy dog ".repeat(bytes / 44);
 const promptOf = ({ usage }) => usage.input + usage.cacheRead;
 
@@ -117,6 +122,11 @@ async function commonChecks(provider, id, window) {
   await check(`${provider} is found, with its window`, async () => {
     match((await user("", "", {}).run(["--list-models"])).stdout, new RegExp(`${name} +${window} `));
   });
+  await check(`doctor reports ${provider}`, async () => {
+    const { stdout, code } = await user(provider, id).run(["doctor"]);
+    equal(code, 0, stdout);
+    match(stdout, new RegExp(`default model +${name}`));
+  });
   await check(`${provider} streams a reply and counts it`, async () => {
     const { reply, events, stderr } = await user(provider, id).say("Hello");
     equal(reply?.stopReason, "length", reply?.errorMessage ?? stderr);
@@ -135,79 +145,84 @@ async function commonChecks(provider, id, window) {
     equal(replies[0]?.failure?.kind, "overflow", replies[0]?.errorMessage ?? stderr);
     return replies[0].errorMessage;
   });
-  await check(`a long session on ${provider} is compacted to fit`, async () => {
+}
+
+/** For a model that always says `SUMMARY`. */
+function compactionCheck(provider, id, window) {
+  return check(`a long session on ${provider} is compacted to fit`, async () => {
     const { say } = user(provider, id);
     let compactions = 0;
-    for (let turn = 0; turn < 7; turn++) {
+    for (let turn = 0; turn < 8; turn++) {
       const { reply, events, stderr } = await say(prose(window * 0.45), "-c");
-      equal(reply?.stopReason, "length", reply?.errorMessage ?? stderr);
+      equal(reply?.stopReason, "stop", reply?.errorMessage ?? stderr);
       compactions += events.filter((event) => event.type === "compaction_end" && event.result).length;
     }
     ok(compactions > 0, "nothing was compacted");
+    return `${compactions} times in 8 turns`;
   });
 }
 
-async function llamaCpp(gguf) {
-  const flags = ["-m", gguf, "--alias", "tiny", "-c", "8192", "-np", "1", "--jinja", "--port", "8080"];
-  await serve([join(bin, "llama-server"), ...flags], {}, "http://127.0.0.1:8080/health");
-  await commonChecks("llama.cpp", "tiny", 8192);
-  await check("llama.cpp reuses its cache in a resumed session", async () => {
-    const { say } = user("llama.cpp", "tiny");
+/** For a model that always says `CALL`. */
+function callCheck(provider, id) {
+  return check(`a call parsed by ${provider} runs, and its result is accepted`, async () => {
+    const { say, cwd } = user(provider, id);
+    writeFiles(cwd, { "a.txt": "The content" });
+    const { replies, events, stderr } = await say("Read", "--max-turns", "2");
+    equal(replies.map((reply) => reply.stopReason).join(), "toolUse,toolUse", JSON.stringify(replies) + stderr);
+    match(JSON.stringify(events.find((event) => event.type === "tool_execution_end").result), /The content/);
+  });
+}
+
+function gguf(says) {
+  return join(scratch({ "tiny.gguf": tinyGguf(16_384, says) }), "tiny.gguf");
+}
+
+async function withLlamaCpp(says, checks) {
+  const flags = ["-m", gguf(says), "--alias", "tiny", "-c", "8192", "-np", "1", "--jinja", "--port", "8080"];
+  await serve([llamaServer, ...flags], {}, "http://127.0.0.1:8080/health");
+  await checks("llama.cpp", "tiny", 8192).finally(cleanUp);
+}
+
+async function withOllama(says, checks) {
+  const env = { HOME: scratch(), OLLAMA_NO_CLOUD: "1" };
+  await serve([ollamaProgram, "serve"], env, OLLAMA);
+  const cwd = scratch({ Modelfile: `FROM ${gguf(says)}\nTEMPLATE """${OLLAMA_TEMPLATE}"""\n` });
+  const created = Bun.spawnSync([ollamaProgram, "create", "tiny"], { cwd, env });
+  ok(created.success, String(created.stderr));
+  await checks("ollama", "tiny:latest", 16_384).finally(cleanUp);
+}
+
+function cacheCheck(provider, id) {
+  return check(`${provider} reuses its cache in a resumed session`, async () => {
+    const { say } = user(provider, id);
     const [first, second] = [(await say(prose(2000))).reply, (await say("More", "-c")).reply];
     ok(second.usage.cacheRead >= promptOf(first) - 2, JSON.stringify(second.usage));
     return `${second.usage.cacheRead} of ${promptOf(second)} tokens`;
   });
-  await check("a call that llama.cpp writes is decoded", async () => {
-    // The grammar of a required call makes even noise a call, and the bias closes its strings.
-    const samplingParams = {
-      tool_choice: "required",
-      logit_bias: [
-        ['"', 30],
-        ["}", 30],
-        ["<", 30],
-      ],
-    };
-    const { say } = user("llama.cpp", "tiny", { samplingParams, modelOverrides: { tiny: { maxTokens: 300 } } });
-    const { replies, stderr } = await say("Read", "--tools", "read", "--max-turns", "2");
-    const call = replies[0]?.content.find((block) => block.type === "toolCall");
-    equal(call?.name, "read", JSON.stringify(replies[0]) ?? stderr);
-    ok(replies[1] && replies[1].stopReason !== "error", replies[1]?.errorMessage);
-    return JSON.stringify(call.arguments).slice(0, 60);
-  });
 }
 
-async function ollama(gguf) {
-  const env = { HOME: scratch(), OLLAMA_NO_CLOUD: "1" };
-  await serve([join(bin, "ollama"), "serve"], env, OLLAMA);
-  const cwd = scratch({ Modelfile: `FROM ${gguf}\nTEMPLATE """${OLLAMA_TEMPLATE}"""\n` });
-  const created = Bun.spawnSync([join(bin, "ollama"), "create", "tiny"], { cwd, env });
-  ok(created.success, String(created.stderr));
-  await commonChecks("ollama", "tiny:latest", 16_384);
-
-  const viaV1 = {
-    baseUrl: `${OLLAMA}/v1`,
-    api: "openai-completions",
-    models: [{ id: "tiny", contextWindow: 128_000, maxTokens: 24 }],
+async function ollamaWindowChecks(provider, id, window) {
+  const models = [{ id: "tiny", contextWindow: 128_000, maxTokens: 24 }];
+  const users = {
+    found: user(provider, id),
+    "set up for /v1": user("mine", "tiny", { baseUrl: `${OLLAMA}/v1`, models }),
   };
-  for (const [how, who] of [
-    ["found", user("ollama", "tiny:latest")],
-    ["configured for /v1", user("mine", "tiny", viaV1)],
-  ]) {
+  for (const [how, { say }] of Object.entries(users)) {
     await check(`ollama, ${how}, reads a prompt past its default 4096 tokens`, async () => {
-      await fetch(`${OLLAMA}/api/generate`, { method: "POST", body: JSON.stringify({ model: "tiny", keep_alive: 0 }) });
-      const { reply, stderr } = await who.say(prose(20_000));
+      await fetch(`${OLLAMA}/api/generate`, { method: "POST", body: JSON.stringify({ model: id, keep_alive: 0 }) });
+      const { reply, stderr } = await say(prose(20_000));
       ok(promptOf(reply) > 6000, reply.errorMessage ?? `${promptOf(reply)} tokens ${stderr}`);
-      equal((await (await fetch(`${OLLAMA}/api/ps`)).json()).models[0].context_length, 16_384);
+      equal((await (await fetch(`${OLLAMA}/api/ps`)).json()).models[0].context_length, window);
       return `${promptOf(reply)} tokens`;
     });
   }
-  await check("doctor reports ollama", async () => {
-    const { stdout, code } = await user("ollama", "tiny:latest").run(["doctor"]);
-    equal(code, 0, stdout);
-    match(stdout, /default model +ollama\/tiny/);
-  });
 }
 
-for (const checks of [llamaCpp, ollama]) {
-  await checks(join(scratch({ "tiny.gguf": tinyGguf(16_384) }), "tiny.gguf")).finally(cleanUp);
+for (const [withServer, ownChecks] of [
+  [withLlamaCpp, cacheCheck],
+  [withOllama, ollamaWindowChecks],
+]) {
+  await withServer(undefined, (...model) => commonChecks(...model).then(() => ownChecks(...model)));
+  await withServer(CALL, callCheck);
+  await withServer(SUMMARY, compactionCheck);
 }

@@ -4,6 +4,8 @@
 const WIDTH = 64;
 const HIDDEN = 128;
 const ALIGNMENT = 32;
+const END = 2;
+const FIRST_PIECE = 260;
 const [UINT32, INT32, FLOAT32, BOOL, STRING, ARRAY] = [4, 5, 6, 7, 8, 9];
 const [NORMAL, UNKNOWN, CONTROL, BYTE] = [1, 2, 3, 6];
 
@@ -63,8 +65,23 @@ function vocabulary() {
   ];
 }
 
-export function tinyGguf(contextLength) {
-  const tokens = vocabulary();
+function matrix(name, size, says) {
+  if (!says) {
+    const noise = Float32Array.from({ length: size }, () => Math.random() - 0.5);
+    // Special tokens and raw bytes are never likely, so the noise is endless and valid UTF-8.
+    return name === "output" ? noise.fill(0, 0, FIRST_PIECE * WIDTH) : noise;
+  }
+  // Dimension 0 means "any token" and predicts the last one. Dimension 1 means "the last one" and predicts the end.
+  const values = new Float32Array(size);
+  const last = size - WIDTH;
+  if (name === "token_embd") for (let row = 0; row < size; row += WIDTH) values[row === last ? row + 1 : row] = 1;
+  if (name === "output") values[last] = values[END * WIDTH + 1] = 10;
+  return values;
+}
+
+/** With `says`, the weights are set so that every reply is exactly that text. */
+export function tinyGguf(contextLength, says) {
+  const tokens = [...vocabulary(), ...(says ? [[says.replaceAll(" ", "▁"), NORMAL]] : [])];
   const fields = [
     ["general.architecture", STRING, "llama"],
     ["general.file_type", UINT32, 0],
@@ -81,7 +98,7 @@ export function tinyGguf(contextLength) {
     ["tokenizer.ggml.scores", FLOAT32, tokens.map(([token]) => token.length)],
     ["tokenizer.ggml.token_type", INT32, tokens.map(([, type]) => type)],
     ["tokenizer.ggml.bos_token_id", UINT32, 1],
-    ["tokenizer.ggml.eos_token_id", UINT32, 2],
+    ["tokenizer.ggml.eos_token_id", UINT32, END],
     ["tokenizer.ggml.add_space_prefix", BOOL, false],
     ["tokenizer.chat_template", STRING, TEMPLATE],
   ];
@@ -104,11 +121,7 @@ export function tinyGguf(contextLength) {
   const weights = [];
   let offset = 0;
   for (const [name, shape] of Object.entries(shapes)) {
-    const values = Float32Array.from({ length: shape[0] * (shape[1] ?? 1) }, () =>
-      shape[1] ? Math.random() - 0.5 : 1,
-    );
-    // Raw bytes are never likely, so the noise is valid UTF-8.
-    if (name === "output") values.fill(0, 0, 260 * WIDTH);
+    const values = shape[1] ? matrix(name, shape[1] * shape[0], says) : new Float32Array(WIDTH).fill(1);
     infos.push(string(`${name}.weight`), u32(shape.length), ...shape.map(u64), u32(0), u64(offset));
     weights.push(Buffer.from(values.buffer));
     offset += values.byteLength;

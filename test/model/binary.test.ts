@@ -1,0 +1,197 @@
+// Choosing and switching models, as users of the compiled binary meet it.
+
+import { expect, test } from "bun:test";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { workspace } from "../support/pith.ts";
+import { rpcClient } from "../support/rpc.ts";
+import { KEY, server } from "./harness.ts";
+import { llamaCpp, ollama, serverWith } from "./local-servers.ts";
+import { APIS, replyAs } from "./streams.ts";
+
+const CHAT = "openai-completions";
+const LONG = "A sentence of ordinary words. ".repeat(500);
+const configured = (providers, more = {}) =>
+  workspace({ ...more, config: { "models.json": { providers }, ...more.config } });
+
+/** One provider for each protocol, named after it. Each calls `bash` once, then answers with its name. */
+function everyProtocol() {
+  const servers = {};
+  const providers = {};
+  for (const api of APIS) {
+    const calling = { thinking: "Hm", calls: [{ name: "bash", args: { command: `echo ran-$((1+1))-${api}` } }] };
+    servers[api] = server(({ number }) => replyAs(api, number === 0 ? calling : api));
+    providers[api] = {
+      api,
+      baseUrl: servers[api].origin,
+      models: [{ id: "m", reasoning: true, contextWindow: 50_000 }],
+    };
+  }
+  return { ...configured(providers), servers };
+}
+
+test("one session goes through every protocol, and resumes with its last model and level", async () => {
+  const { run, servers } = everyProtocol();
+  for (const api of APIS.toReversed()) {
+    expect(await run(["-c", "-p", "Go", "--model", `${api}/m:high`])).toMatchObject({ code: 0, stdout: `${api}\n` });
+  }
+  for (const api of APIS) expect(servers[CHAT].requests[1].text).toContain(`ran-2-${api}`);
+  await run(["-c", "-p", "Go", "--model", "openai-responses/m"]);
+  expect((await run(["-c", "-p", "Go"])).stdout).toBe("openai-responses\n");
+  expect(servers["openai-responses"].requests.at(-1).body.reasoning.effort).toBe("high");
+});
+
+test("the model and thinking commands answer as Pi's do", async () => {
+  const rpc = rpcClient(everyProtocol());
+  const data = async (type, more) => (await rpc.send({ type, ...more })).data;
+  expect((await data("get_available_models")).models.map((model) => model.provider)).toEqual(APIS);
+  expect(await data("cycle_model")).toMatchObject({
+    model: { provider: APIS[1] },
+    thinkingLevel: "medium",
+    isScoped: false,
+  });
+  expect(await data("cycle_thinking_level")).toEqual({ level: "high" });
+  expect(await data("set_model", { provider: CHAT, modelId: "m" })).toMatchObject({ provider: CHAT, id: "m" });
+  expect(await data("get_available_thinking_levels")).toEqual({ levels: ["off", "minimal", "low", "medium", "high"] });
+  await data("prompt", { message: "/model anthropic" });
+  await data("set_thinking_level", { level: "max" });
+  expect(await data("get_state")).toMatchObject({ model: { provider: "anthropic-messages" }, thinkingLevel: "high" });
+  expect((await rpc.send({ type: "set_model", provider: "xai", modelId: "grok-4.7" })).error).toContain("XAI_API_KEY");
+  expect((await rpc.send({ type: "set_model", provider: "nobody", modelId: "m" })).error).toContain("no provider");
+});
+
+test.each([
+  [[], "pith login"],
+  [["--model", "sonnet"], "set ANTHROPIC_API_KEY"],
+  [["--model", "ollama/coder"], "No ollama server answers"],
+  [["--model", "nonsense"], "--list-models"],
+])("with nothing set up, %j says what to do", async (args, words) => {
+  const { code, stdout, stderr } = await configured({}).run(["-p", "Hello", ...args]);
+  expect([code, stdout]).toEqual([1, ""]);
+  expect(stderr).toContain(words);
+});
+
+test("a local default that is down is never replaced by a model elsewhere", async () => {
+  const space = workspace({
+    script: ["Hi"],
+    config: { "settings.json": { defaultProvider: "ollama", defaultModel: "coder" } },
+  });
+  expect(await space.run(["-p", "Hello"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("No ollama server"),
+  });
+  expect(space.requests).toEqual([]);
+});
+
+test("a stalled stream is asked for again, and the call of a cut one never runs", async () => {
+  const script = [{ text: "Thinking it over", hold: new Promise(() => {}) }, "Done"];
+  const stalled = workspace({ script, config: { "settings.json": { retry: { stallTimeoutMs: 50 } } } });
+  expect((await stalled.run(["-p", "Go"])).stdout).toBe("Done\n");
+
+  const whole = await replyAs(CHAT, { calls: [{ name: "write", args: { path: "made", content: "x" } }] }).text();
+  const cut = whole.split("\n\n").slice(0, -4).join("\n\n");
+  const space = workspace({ script: [new Response(cut), "Done"] });
+  expect((await space.run(["-p", "Go"])).stdout).toBe("Done\n");
+  expect(await Bun.file(join(space.cwd, "made")).exists()).toBe(false);
+});
+
+test("HTTP_PROXY carries requests for other hosts, and never those for loopback", async () => {
+  const proxy = server(() => replyAs(CHAT, "Proxied"));
+  const near = server(() => replyAs(CHAT, "Direct"));
+  const providers = { far: { baseUrl: "http://models.invalid/v1" }, near: { baseUrl: near.origin } };
+  const { run } = configured(providers, { env: { HTTP_PROXY: proxy.origin } });
+  expect((await run(["-p", "Hello", "--model", "far/m"])).stdout).toBe("Proxied\n");
+  expect((await run(["-p", "Hello", "--model", "near/m"])).stdout).toBe("Direct\n");
+});
+
+test("Ollama that was set up through /v1 gets a real window before a prompt could be cut", async () => {
+  const served = ollama();
+  const { run } = configured({
+    ollama: { baseUrl: `${served.origin}/v1`, models: [{ id: "coder", contextWindow: 128_000 }] },
+  });
+  await run(["-p", "Short"]);
+  expect(served.requests.map(({ path }) => path)).toEqual(["/v1/chat/completions"]);
+  await run(["-p", LONG]);
+  expect(served.requests.at(-1)).toMatchObject({
+    path: "/api/chat",
+    body: { truncate: false, options: { num_ctx: 32_768 } },
+  });
+});
+
+test("a server that reads far less than it was sent is reported, and its loaded window is used", async () => {
+  const served = llamaCpp(8192, {
+    "/v1/chat/completions": () => replyAs(CHAT, { text: "Hi", usage: { input: 1000 } }),
+  });
+  const rpc = rpcClient(
+    configured({ mine: { baseUrl: `${served.origin}/v1`, models: [{ id: "m", contextWindow: 128_000 }] } }),
+  );
+  await rpc.send({ type: "prompt", message: LONG });
+  expect((await rpc.next((record) => record.method === "notify")).message).toContain("read only 1000");
+  await rpc.next("agent_settled");
+  expect((await rpc.send({ type: "get_state" })).data.model.contextWindow).toBe(8192);
+});
+
+test("a single-slot server gets one request at a time, summaries included", async () => {
+  let open = 0;
+  let most = 0;
+  const calling = { calls: [{ name: "bash", args: { command: "yes words $$ | head -300" } }] };
+  async function answer({ body, number }) {
+    most = Math.max(most, ++open);
+    await new Promise(setImmediate);
+    open--;
+    return replyAs(CHAT, {
+      ...(body.tools && number < 24 ? calling : { text: "Words" }),
+      usage: { input: 0, output: 0 },
+    });
+  }
+  const served = llamaCpp(8192, { "/v1/chat/completions": answer });
+  const { stdout } = await configured({}, { env: { PITH_LOCAL_SERVERS: served.origin } }).run(["--mode", "json", "Go"]);
+  expect(stdout).toContain('"compaction_end"');
+  expect(most).toBe(1);
+});
+
+test("--list-models shows what can be used, or else the catalog", async () => {
+  const env = { XAI_API_KEY: KEY, PITH_LOCAL_SERVERS: llamaCpp().origin };
+  const { stdout } = await workspace({ env }).run(["--list-models"]);
+  expect(stdout).toMatch(/mock\/m .*xai\/grok-4.7 +500000 .*llama.cpp\/coder.gguf +8192 /s);
+  expect(stdout).not.toContain("claude");
+  const searched = await workspace().run(["--list-models", "opus"]);
+  expect(searched).toMatchObject({
+    stdout: expect.stringContaining("claude-opus-5-6"),
+    stderr: expect.stringContaining("pith login"),
+  });
+});
+
+test("doctor says what it found, and shows no secret", async () => {
+  const env = {
+    XAI_API_KEY: KEY,
+    PITH_LOCAL_SERVERS: llamaCpp(4096).origin,
+    HTTPS_PROXY: "http://me:password@proxy.invalid",
+  };
+  const { stdout, code } = await workspace({ env }).run(["doctor"]);
+  expect(code).toBe(0);
+  for (const words of ["key from XAI_API_KEY", "4096 tokens", "HTTPS_PROXY", /default model +mock\/m/])
+    expect(stdout).toMatch(words);
+  expect(stdout).not.toMatch(/made-up|password/);
+});
+
+test("doctor names each problem", async () => {
+  const gone = serverWith({});
+  await gone.stop();
+  const models = [{ id: "m" }];
+  const providers = {
+    down: { baseUrl: gone.origin, models },
+    unset: { baseUrl: gone.origin, apiKey: "$NOPE", models },
+  };
+  const space = configured(providers, {
+    config: { "auth.json": { xai: { key: "!exit 4" } }, "settings.json": { retyr: 1 } },
+  });
+  chmodSync(join(space.home, "auth.json"), 0o644);
+  const { stdout, code } = await space.run(["doctor"]);
+  expect(code).toBe(1);
+  for (const words of ["retyr", "chmod 600", "server is running", "NOPE", "exit code 4"])
+    expect(stdout).toMatch(new RegExp(`problem .*${words}`));
+  expect((await workspace({ config: { "models.json": "{oops" } }).run(["doctor"])).stdout).toMatch(
+    /problem +models.json .*not valid JSON/,
+  );
+});

@@ -1,0 +1,85 @@
+import { expect, test } from "bun:test";
+import { chooseModel, defaultModel, nameOf, noModelAdvice } from "../../src/model/choose.ts";
+import { localAddresses } from "../../src/model/discovery.ts";
+import { ask, KEY, modelsWith, server } from "./harness.ts";
+import { llamaCpp, lmStudio, ollama, serverWith, vllm } from "./local-servers.ts";
+
+const finding = (servers, options = {}) =>
+  modelsWith({ ...options, env: { PITH_LOCAL_SERVERS: servers.map((one) => one.origin).join(), ...options.env } });
+
+test.each([
+  ["llama.cpp/coder.gguf", 8192, llamaCpp],
+  ["lmstudio/coder", 12_000, lmStudio],
+  ["vllm/org/coder", 24_000, vllm],
+  ["ollama/coder:latest", 32_768, ollama],
+])("with nothing configured, %s is found with a window of %d and answers", async (name, window, start) => {
+  const models = finding([start()]);
+  const model = await defaultModel(models);
+  expect([nameOf(model), model.contextWindow]).toEqual([name, window]);
+  expect((await ask(models.provider, model)).stopReason).toBe("stop");
+});
+
+test.each([
+  [{ loaded: 4096 }, 32_768],
+  [{ loaded: 65_536 }, 65_536],
+  [{ most: 8192 }, 8192],
+  [{ parameters: "stop x\nnum_ctx   12000" }, 12_000],
+])("Ollama with %j is asked for a window of %d, and never to truncate", async (state, num_ctx) => {
+  const served = ollama(state);
+  const models = finding([served]);
+  await ask(models.provider, (await chooseModel(models, "ollama/coder")).model);
+  expect(served.requests.at(-1).body).toMatchObject({
+    model: "coder:latest",
+    truncate: false,
+    shift: false,
+    options: { num_ctx },
+  });
+});
+
+test("Ollama's embedding models are left out, and its cloud models come last", async () => {
+  const models = finding([ollama()]);
+  await models.discover();
+  expect(models.available().map(({ id }) => id)).toEqual(["coder:latest", "plain:latest", "big:cloud"]);
+});
+
+test("other programs on those ports are passed over", async () => {
+  const gone = server(() => ({}));
+  await gone.stop();
+  const odd = [() => new Response("<html>"), () => ({ data: 5, models: "x" }), () => ({ data: [{}], models: [null] })];
+  const models = finding([gone, ...odd.map(server), vllm(), vllm()]);
+  await models.discover();
+  expect([...models.servers.keys()]).toEqual(["vllm", expect.stringMatching(/^vllm-\d+$/)]);
+});
+
+test("a server with nothing to offer says why", async () => {
+  const loading = server(() => Response.json({ error: { message: "Loading model" } }, { status: 503 }));
+  const models = finding([loading, serverWith({ "/api/tags": { models: [] } })]);
+  expect(await defaultModel(models)).toBeUndefined();
+  expect(noModelAdvice(models)).toMatch(/llama.cpp is still loading.*ollama pull/);
+});
+
+test("nothing is searched for when the model is known", async () => {
+  const served = vllm();
+  const models = finding([served], { env: { XAI_API_KEY: KEY } });
+  await defaultModel(models);
+  for (const pattern of ["grok", "xai/new-model", "openai/gpt-6-luna"]) await chooseModel(models, pattern);
+  expect(served.requests).toEqual([]);
+});
+
+test("a configured server that lists no models is asked for them, and only it gets its key", async () => {
+  const [own, stranger] = [vllm(), vllm()];
+  const models = finding([stranger], { providers: { vllm: { baseUrl: `${own.origin}/v1`, apiKey: KEY } } });
+  await models.discover();
+  await models.discover();
+  for (const model of models.available()) await ask(models.provider, model);
+  expect(models.available()).toHaveLength(2);
+  expect(own.requests.every(({ headers }) => headers.authorization === `Bearer ${KEY}`)).toBe(true);
+  expect(JSON.stringify(stranger.requests)).not.toContain(KEY);
+});
+
+test("the usual addresses are all on loopback", () => {
+  const ports = (env, only) => localAddresses({ env }, only).map((address) => address.replace("http://127.0.0.1:", ""));
+  expect(ports({})).toEqual(["11434", "9931", "8080", "1234", "8000"]);
+  expect(ports({ OLLAMA_HOST: "0.0.0.0:5000" }, "ollama")).toEqual(["5000"]);
+  expect(ports({ OLLAMA_HOST: "gpu.test:5000" }, "ollama")).toEqual(["11434"]);
+});

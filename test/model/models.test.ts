@@ -1,0 +1,84 @@
+import { expect, test } from "bun:test";
+import { chooseModel, defaultModel, nameOf } from "../../src/model/choose.ts";
+import { fauxProvider } from "../../src/model/faux.ts";
+import { ask, joined, KEY, mock, modelsWith } from "./harness.ts";
+
+const baseUrl = "https://models.test/v1";
+const mine = { baseUrl, models: [{ id: "m" }, { id: "coder:7b" }] };
+
+test("a model needs only an id, and the user's own come before any vendor's", async () => {
+  const model = await defaultModel(modelsWith({ providers: { mine }, env: { ANTHROPIC_API_KEY: KEY } }));
+  expect(model).toMatchObject({
+    id: "m",
+    provider: "mine",
+    api: "openai-completions",
+    reasoning: false,
+    input: ["text"],
+  });
+});
+
+test("a provider whose variable is unset is passed over", async () => {
+  const models = modelsWith({ providers: { mine: { ...mine, apiKey: "$NOPE" } }, env: { XAI_API_KEY: KEY } });
+  expect((await defaultModel(models)).provider).toBe("xai");
+  expect(await defaultModel(modelsWith())).toBeUndefined();
+});
+
+test.each([
+  ["mine/coder:7b", "mine/coder:7b", undefined],
+  ["coder:7b:high", "mine/coder:7b", "high"],
+  ["m", "mine/m", undefined],
+  ["opus", "anthropic/claude-opus-5-6", undefined],
+  ["Opus 4.8:off", "anthropic/claude-opus-4-8", "off"],
+  ["anthropic/haiku", "anthropic/claude-haiku-5-5", undefined],
+  ["anthropic/claude-opus-5", "anthropic/claude-opus-5", undefined],
+  ["mine/unlisted", "mine/unlisted", undefined],
+  ["grok", "xai/grok-4.7", undefined],
+  ["openai/gpt-6.2-sol", "openrouter/openai/gpt-6.2-sol", undefined],
+])("--model %s is %s", async (pattern, name, thinkingLevel) => {
+  const models = modelsWith({ providers: { mine }, env: { ANTHROPIC_API_KEY: KEY, OPENROUTER_API_KEY: KEY } });
+  const choice = await chooseModel(models, pattern);
+  expect([nameOf(choice.model), choice.thinkingLevel]).toEqual([name, thinkingLevel]);
+});
+
+test.each(["gpt-4o", "nope", "nobody/m", "(", "constructor/x"])(
+  "--model %s is refused, not taken for another",
+  async (pattern) => {
+    await expect(chooseModel(modelsWith({ env: { OPENAI_API_KEY: KEY } }), pattern)).rejects.toThrow(
+      "No model matches",
+    );
+  },
+);
+
+test("models.json changes a built-in model field by field", () => {
+  const modelOverrides = { "grok-4.7": { contextWindow: 1000, cost: { output: 1 } } };
+  const model = modelsWith({ providers: { xai: { modelOverrides } } }).find("xai", "grok-4.7");
+  expect(model).toMatchObject({ contextWindow: 1000, reasoning: true, cost: { input: 2, output: 1 } });
+});
+
+test("models.json may have a BOM, CRLF, comments, trailing commas and keys of other programs", () => {
+  const provider = `"mine": {"baseUrl": "${baseUrl}", "oauth": "radius", "models": [{"id": "m"}, {"id": "i", "type": "image"},]}`;
+  const files = { "models.json": `\uFEFF{\r\n// mine\r\n"$schema": "x", "providers": {${provider}},\r\n}` };
+  expect(modelsWith({ files }).available().map(nameOf)).toEqual(["mine/m"]);
+});
+
+test.each([
+  [{ ...mine, baseUrl: "localhost:8080" }, "mine.baseUrl must be an address"],
+  [{ ...mine, models: [{ name: "x" }] }, "mine.models[0].id must be text"],
+  [{ ...mine, models: ["m"] }, "mine.models[0] must be an object"],
+  [{ ...mine, models: [{ id: "m", contextWindow: "8k" }] }, "mine.models[0].contextWindow must be a whole number"],
+  [{ ...mine, oauth: { clientId: "c" } }, "mine.oauth.tokenUrl must be an address"],
+])("a mistake in models.json is named by file and key: %j", (provider, words) => {
+  expect(() => modelsWith({ providers: { mine: provider } }).all()).toThrow(`models.json: ${words}`);
+});
+
+test("an unknown api fails only its own requests, and says what to use", async () => {
+  expect((await mock("bedrock").ask()).errorMessage).toContain("Use one of openai-completions");
+});
+
+test("code can add a provider, answer for it, and take it away", async () => {
+  const models = modelsWith();
+  models.registerProvider("own", { stream: fauxProvider(["Hi"]).provider, models: [{ id: "m" }] });
+  expect(joined(await ask(models.provider, await defaultModel(models)), "text")).toBe("Hi");
+  models.unregisterProvider("own");
+  expect(models.available()).toEqual([]);
+});

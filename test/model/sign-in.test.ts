@@ -1,0 +1,189 @@
+// `pith login` and `logout` in the compiled binary. OAuth runs against oauth2-mock-server, which checks PKCE.
+
+import { expect, test } from "bun:test";
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { OAuth2Server } from "oauth2-mock-server";
+import { workspace } from "../support/pith.ts";
+import { rpcClient } from "../support/rpc.ts";
+import { afterTest, until, writeFiles } from "../support/scratch.ts";
+import { KEY, server } from "./harness.ts";
+import { replyAs } from "./streams.ts";
+
+const stored = ({ home }) => JSON.parse(readFileSync(join(home, "auth.json"), "utf8"));
+const piped = (text) => ({ stdin: Buffer.from(text) });
+
+/** The provider `sso` with its API and its sign-in server. `grants` collects what was asked of the token endpoint. */
+async function withOAuth(more = {}) {
+  const issuer = new OAuth2Server();
+  await issuer.issuer.keys.generate("ES256");
+  await issuer.start(0, "127.0.0.1");
+  afterTest(() => issuer.stop());
+  const origin = `http://127.0.0.1:${issuer.address().port}`;
+  const grants = [];
+  issuer.service.on("beforeResponse", (_response, request) => grants.push(request.body));
+  const api = server(() => replyAs("anthropic-messages", "Hi"));
+  const oauth = {
+    clientId: "my-client",
+    scope: "models",
+    authorizationUrl: `${origin}/authorize`,
+    tokenUrl: `${origin}/token`,
+    ...more,
+  };
+  const sso = { api: "anthropic-messages", baseUrl: api.origin, oauth, models: [{ id: "m" }] };
+  return { ...workspace({ config: { "models.json": { providers: { sso } } } }), issuer, grants, api };
+}
+
+/** Starts a sign-in, and waits for the address that it shows. */
+async function begin(space, args) {
+  const child = space.spawn(["login", ...args], { stdin: "pipe" });
+  let shown = "";
+  const finished = (async () => {
+    for await (const chunk of child.stderr) shown += Buffer.from(chunk);
+    return { code: await child.exited, shown };
+  })();
+  const url = await until(() => /(http\S+)\s/.exec(shown)?.[1]);
+  return { url, finished, type: (line) => void (child.stdin.write(`${line}\n`), child.stdin.flush()) };
+}
+
+const redirectOf = async (url) => (await fetch(url, { redirect: "manual" })).headers.get("location");
+
+test("a typed key is not echoed, is stored for the owner only, and is used", async () => {
+  const space = workspace({ config: { "auth.json": "{}" } });
+  chmodSync(join(space.home, "auth.json"), 0o644);
+  let screen = "";
+  const terminal = { cols: 80, rows: 24, data: (_, bytes) => void (screen += Buffer.from(bytes)) };
+  const child = space.spawn(["login"], { terminal, stdout: undefined, stderr: undefined });
+  await until(() => screen.includes("Number or name"));
+  child.terminal.write("mock\r");
+  await until(() => screen.includes("API key for mock"));
+  child.terminal.write("typed-$ecret-key\r");
+  expect(await child.exited).toBe(0);
+  await until(() => screen.includes("Signed in"));
+  expect(screen).not.toContain("ecret");
+  expect(statSync(join(space.home, "auth.json")).mode & 0o777).toBe(0o600);
+
+  const { origin, requests } = server(() => replyAs("openai-completions", "Hi"));
+  writeFiles(space.home, { "models.json": { providers: { mock: { baseUrl: origin, models: [{ id: "m" }] } } } });
+  await space.run(["-p", "Hello"]);
+  expect(requests[0].headers.authorization).toBe("Bearer typed-$ecret-key");
+});
+
+test("processes that sign in at once lose nothing, and logout removes one", async () => {
+  const space = workspace({ env: { XAI_API_KEY: KEY } });
+  const names = ["anthropic", "google", "groq", "openai", "openrouter", "xai"];
+  await Promise.all(names.map((name) => space.run(["login", name], piped(`key-of-${name}\r\n`))));
+  expect(stored(space)).toEqual(
+    Object.fromEntries(names.map((name) => [name, { type: "api_key", key: `key-of-${name}` }])),
+  );
+  expect((await space.run(["logout", "xai"])).stderr).toContain("the key from XAI_API_KEY");
+  expect(Object.keys(stored(space)).sort()).toEqual(names.slice(0, -1));
+});
+
+test.each([
+  [["login", "nobody"], "key", "There is no provider"],
+  [["login", "openai"], "", "Nothing was changed"],
+  [["login", "openai"], "two words", "That is no API key"],
+  [["login", "openai", "--device"], "", "It offers: key"],
+  [["login", "openai", "sk-on-the-command-line"], "", "Usage"],
+  [["logout", "openai"], "", "Nothing is stored"],
+])("%j with %j stores nothing and says why", async (args, input, words) => {
+  const space = workspace();
+  const { code, stderr } = await space.run(args, piped(input));
+  expect([code > 0, existsSync(join(space.home, "auth.json"))]).toEqual([true, false]);
+  expect(stderr).toContain(words);
+});
+
+test("the browser's callback signs in with PKCE, and a forged one is ignored", async () => {
+  const space = await withOAuth();
+  const { url, finished } = await begin(space, ["sso"]);
+  const query = Object.fromEntries(new URL(url).searchParams);
+  expect(query).toMatchObject({ client_id: "my-client", scope: "models", code_challenge_method: "S256" });
+  expect((await fetch(`${query.redirect_uri}?code=forged&state=wrong`)).status).toBe(404);
+  expect(await (await fetch(url)).text()).toContain("return to pith");
+  expect((await finished).code).toBe(0);
+  expect(space.grants).toMatchObject([{ grant_type: "authorization_code", code_verifier: expect.any(String) }]);
+
+  expect((await space.run(["-p", "Hello"])).stdout).toBe("Hi\n");
+  expect(space.api.requests[0].headers.authorization).toBe(`Bearer ${stored(space).sso.access}`);
+});
+
+test.each([
+  ["address", (address) => address, 0],
+  ["code", (address) => new URL(address).searchParams.get("code"), 0],
+  ["address of another sign-in", (address) => address.replace("state=", "state=x"), 1],
+  ["wrong code", () => "wrong", 1],
+])("a pasted %s", async (_, paste, code) => {
+  const space = await withOAuth();
+  const { url, finished, type } = await begin(space, ["sso"]);
+  type(paste(await redirectOf(url)));
+  expect((await finished).code).toBe(code);
+  expect(existsSync(join(space.home, "auth.json"))).toBe(code === 0);
+});
+
+test("an expired token is renewed once, however many processes need it", async () => {
+  const space = await withOAuth();
+  writeFiles(space.home, { "auth.json": { sso: { type: "oauth", access: "old", refresh: "r1", expires: 1 } } });
+  const runs = await Promise.all([1, 2, 3].map(() => space.run(["-p", "Hello"])));
+  expect(runs.map(({ stdout }) => stdout)).toEqual(["Hi\n", "Hi\n", "Hi\n"]);
+  expect(space.grants).toMatchObject([{ grant_type: "refresh_token", refresh_token: "r1" }]);
+  expect(stored(space).sso.refresh).not.toBe("r1");
+});
+
+test("a refused renewal asks for a new sign-in and keeps the file", async () => {
+  const space = await withOAuth();
+  space.issuer.service.on("beforeResponse", (response) =>
+    Object.assign(response, { statusCode: 400, body: { error: "invalid_grant" } }),
+  );
+  writeFiles(space.home, { "auth.json": { sso: { type: "oauth", access: "old", refresh: "r1", expires: 1 } } });
+  expect(await space.run(["-p", "Hello"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("pith login sso"),
+  });
+  expect(stored(space).sso.refresh).toBe("r1");
+});
+
+test.each([
+  [{ access_token: "device-token" }, 0, "Signed in"],
+  [{ error: "access_denied" }, 1, "access_denied"],
+])("the device flow polls until it gets %j", async (last, code, words) => {
+  const device = server(({ path, number }) => {
+    if (path === "/device")
+      return { device_code: "d", user_code: "WDJB-MJHT", verification_uri: "https://sso.test/go", interval: 0 };
+    return Response.json(number < 2 ? { error: "authorization_pending" } : last, {
+      status: number < 2 || code ? 400 : 200,
+    });
+  });
+  const space = await withOAuth({
+    deviceAuthorizationUrl: `${device.origin}/device`,
+    tokenUrl: `${device.origin}/token`,
+  });
+  const run = await space.run(["login", "sso", "--device"]);
+  expect(run).toMatchObject({ code, stderr: expect.stringMatching(new RegExp(`WDJB-MJHT.*${words}`, "s")) });
+  expect(device.requests[2].body).toMatchObject({ device_code: "d", client_id: "my-client" });
+});
+
+test("OpenRouter's flow names no client, and the key that it gives is never run as a command", async () => {
+  const site = server(() => ({ key: "!touch ran" }));
+  const oauth = { authorizationUrl: `${site.origin}/auth`, tokenUrl: `${site.origin}/keys` };
+  const space = workspace({ config: { "models.json": { providers: { openrouter: { oauth } } } } });
+  const { url, finished } = await begin(space, ["openrouter", "--browser"]);
+  const query = Object.fromEntries(new URL(url).searchParams);
+  expect(Object.keys(query).sort()).toEqual(["callback_url", "code_challenge", "code_challenge_method"]);
+  await fetch(`${query.callback_url}?code=abc`);
+  expect((await finished).code).toBe(0);
+  expect(Bun.CryptoHasher.hash("sha256", site.requests[0].body.code_verifier, "base64url")).toBe(query.code_challenge);
+  expect(stored(space).openrouter).toEqual({ type: "api_key", key: "$!touch ran" });
+});
+
+test("/login asks for a secret, and gives a model to someone who had none", async () => {
+  const space = workspace({ config: { "models.json": {} } });
+  const rpc = rpcClient(space);
+  const done = rpc.send({ type: "prompt", message: "/login deepseek" });
+  const { id, secret } = await rpc.next((record) => record.method === "input");
+  rpc.write({ type: "extension_ui_response", id, value: KEY });
+  expect([secret, (await done).success]).toEqual([true, true]);
+  expect((await rpc.send({ type: "get_state" })).data.model.provider).toBe("deepseek");
+  await rpc.send({ type: "prompt", message: "/logout deepseek" });
+  expect(stored(space)).toEqual({});
+});

@@ -1,0 +1,175 @@
+import { expect, test } from "bun:test";
+import { chooseModel, defaultModel } from "../../src/model/choose.ts";
+import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
+import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/model/thinking.ts";
+import { ask, KEY, mock, modelsWith, resultFor, server, TOOL } from "./harness.ts";
+import { replyAs, sse, streamed } from "./streams.ts";
+
+const CALLING = { thinking: "Hm", text: "Reading", calls: [{ id: "call_long_id", name: "read", args: { path: "a" } }] };
+const GO = userMessage("Go");
+
+/** A built-in vendor, moved to loopback. */
+async function vendor(pattern, script = CALLING) {
+  let model;
+  const { origin, requests } = server(() => replyAs(model.api, script));
+  const models = modelsWith({ providers: { [pattern.split("/")[0]]: { baseUrl: origin, apiKey: KEY } } });
+  ({ model } = await chooseModel(models, pattern));
+  const send = async (request) => [await ask(models.provider, model, request), requests.at(-1)];
+  return { model, send, sent: async (request) => (await send(request))[1] };
+}
+
+test.each([
+  ["ANTHROPIC_API_KEY", "api.anthropic.com", "x-api-key", "/v1/messages"],
+  ["OPENAI_API_KEY", "api.openai.com", "authorization", "/responses"],
+  ["GEMINI_API_KEY", "generativelanguage.googleapis.com", "x-goog-api-key", ":streamGenerateContent?alt=sse"],
+  ["OPENROUTER_API_KEY", "openrouter.ai", "authorization", "/chat/completions"],
+  ["DEEPSEEK_API_KEY", "api.deepseek.com", "authorization", "/chat/completions"],
+  ["GROQ_API_KEY", "api.groq.com", "authorization", "/chat/completions"],
+  ["XAI_API_KEY", "api.x.ai", "authorization", "/responses"],
+  ["MISTRAL_API_KEY", "api.mistral.ai", "authorization", "/chat/completions"],
+  ["MOONSHOT_API_KEY", "api.moonshot.ai", "authorization", "/chat/completions"],
+  ["ZAI_API_KEY", "api.z.ai", "authorization", "/chat/completions"],
+  ["DASHSCOPE_API_KEY", "dashscope-intl.aliyuncs.com", "authorization", "/chat/completions"],
+])("%s alone gives a priced default model at %s", async (variable, host, header, path) => {
+  const env = { [variable]: KEY };
+  const usual = await defaultModel(modelsWith({ env }));
+  expect(new URL(usual.baseUrl)).toMatchObject({ protocol: "https:", host });
+
+  const { origin, requests } = server(() => replyAs(usual.api, "Hi"));
+  const models = modelsWith({ env, providers: { [usual.provider]: { baseUrl: origin } } });
+  const reply = await ask(models.provider, await defaultModel(models));
+  expect(reply).toMatchObject({ stopReason: "stop", model: usual.id });
+  expect(reply.usage.cost.total).toBeGreaterThan(0);
+  expect(requests[0].headers[header]).toEndWith(KEY);
+  expect(requests[0].path).toEndWith(path);
+});
+
+test("a key that is set beside OPENAI_BASE_URL goes to that address", async () => {
+  const model = await defaultModel(
+    modelsWith({ env: { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: "https://gateway.test/v1/" } }),
+  );
+  expect(model.baseUrl).toBe("https://gateway.test/v1");
+});
+
+const gemini = (thinkingConfig) => ({ generationConfig: { thinkingConfig } });
+test.each([
+  [
+    "anthropic/claude-opus-5-6",
+    "max",
+    { thinking: { type: "adaptive", display: "summarized" }, output_config: { effort: "max" } },
+  ],
+  ["anthropic/claude-opus-5-6", "off", { thinking: { block_binding: {} }, output_config: { effort: "low" } }],
+  ["anthropic/claude-opus-4-8", "off", { thinking: { type: "disabled" } }],
+  ["anthropic/claude-haiku-4-5", "low", { thinking: { type: "enabled", budget_tokens: 4096 } }],
+  ["openai/gpt-6.2-sol", "xhigh", { reasoning: { effort: "xhigh", summary: "auto" }, store: false }],
+  ["openai/gpt-6-luna", "off", { reasoning: { effort: "none" } }],
+  ["google/gemini-3.8-flash", "max", gemini({ includeThoughts: true, thinkingLevel: "HIGH" })],
+  ["google/gemini-2.5-flash", "off", gemini({ thinkingBudget: 0 })],
+  ["openrouter/qwen/qwen4-max", "medium", { reasoning: { effort: "high" } }],
+  ["deepseek/deepseek-flash", "off", { thinking: { type: "disabled" } }],
+  ["zai/glm-5.4", "low", { thinking: { type: "enabled", clear_thinking: false }, tool_stream: true }],
+  ["qwen/qwen4-max", "high", { enable_thinking: true }],
+  ["moonshotai/kimi-k3.1-pro", "max", { reasoning_effort: "max" }],
+])("%s at level %s is asked for %j", async (name, thinkingLevel, fields) => {
+  expect((await (await vendor(name)).sent({ thinkingLevel })).body).toMatchObject(fields);
+});
+
+test("levels that a model lacks are not offered, and round up", async () => {
+  const { model } = await vendor("deepseek/deepseek-v4-pro");
+  expect(thinkingLevelsOf(model)).toEqual(["off", "high", "max"]);
+  expect(nearestThinkingLevel(model, "low")).toBe("high");
+  expect(nearestThinkingLevel({ ...model, reasoning: false }, "max")).toBe("off");
+});
+
+test("an unlisted model thinks only when asked to", async () => {
+  const { sent } = await vendor("anthropic/claude-future-9");
+  expect((await sent()).body.thinking).toBeUndefined();
+  expect((await sent({ thinkingLevel: "high" })).body.output_config).toEqual({ effort: "high" });
+});
+
+test("an unknown compatible server gets only what all of them accept", async () => {
+  const { ask, requests } = mock("openai-completions", "Hi", { model: { reasoning: false, contextWindow: 8192 } });
+  await ask({ messages: [userMessage("word ".repeat(4000))], thinkingLevel: "high", sessionId: "s" });
+  const { body } = requests[0];
+  expect(Object.keys(body).sort()).toEqual(["max_tokens", "messages", "model", "stream", "stream_options", "tools"]);
+  expect(body.messages.map(({ role, content }) => [role, typeof content])).toEqual([
+    ["system", "string"],
+    ["user", "string"],
+  ]);
+  expect(body.tools).toEqual([{ type: "function", function: TOOL }]);
+  expect(body.max_tokens).toBeWithin(1000, 8192 - 5000);
+});
+
+test.each([
+  ["anthropic/claude-sonnet-5-6", 3],
+  ["openrouter/anthropic/claude-sonnet-5.6", 2],
+  ["openrouter/z-ai/glm-5.4", 0],
+])("%s gets %d cache marks, however long the history", async (name, marks) => {
+  const { send, sent } = await vendor(name);
+  const messages = [GO];
+  for (let turn = 0; turn < 4; turn++) {
+    const [reply] = await send({ messages });
+    messages.push(reply, resultFor(toolCallsOf(reply)[0]));
+  }
+  const { text, body } = await sent({ messages });
+  expect(text.split("cache_control").length - 1).toBe(marks);
+  expect(JSON.stringify(body.messages.at(-1)).includes("cache_control")).toBe(marks > 0);
+});
+
+test("the session keys the cache at OpenAI and OpenRouter", async () => {
+  expect((await (await vendor("openai/gpt-6-luna")).sent({ sessionId: "s1" })).body.prompt_cache_key).toBe("s1");
+  expect((await (await vendor("openrouter/z-ai/glm-5.4")).sent({ sessionId: "s1" })).headers["x-session-id"]).toBe(
+    "s1",
+  );
+});
+
+test("a long prompt is priced at its tier", async () => {
+  const { send } = await vendor("anthropic/claude-haiku-5-5", { text: "Hi", usage: { input: 200_000, output: 0 } });
+  expect((await send())[0].usage.cost.total).toBeCloseTo(0.1);
+});
+
+async function afterForeignCall(name, thinkingLevel = "high") {
+  const reply = await mock("openai-completions", CALLING).ask();
+  const messages = [GO, reply, resultFor(toolCallsOf(reply)[0])];
+  const { sent } = await vendor(name);
+  return [
+    (await sent({ messages, thinkingLevel })).body,
+    (await sent({ messages: [...messages, GO], thinkingLevel })).body,
+  ];
+}
+
+test("Mistral gets nine-character ids, and a reply between a result and the user", async () => {
+  const [, { messages }] = await afterForeignCall("mistral/mistral-large-4");
+  expect(messages.map((message) => message.role)).toEqual(["system", "user", "assistant", "tool", "assistant", "user"]);
+  expect(messages[3].tool_call_id).toMatch(/^[a-z0-9]{9}$/);
+  expect(messages[2].tool_calls[0].id).toBe(messages[3].tool_call_id);
+});
+
+test("DeepSeek gets a reasoning field on every reply, and Gemini a stand-in signature", async () => {
+  expect((await afterForeignCall("deepseek/deepseek-flash"))[0].messages[2].reasoning_content).toBe("");
+  const [{ contents }] = await afterForeignCall("google/gemini-3.8-flash");
+  expect(contents[1].parts[1].thoughtSignature).toBe("skip_thought_signature_validator");
+});
+
+test("budgeted thinking waits for the next prompt when a turn began without it", async () => {
+  const bodies = await afterForeignCall("anthropic/claude-haiku-4-5");
+  expect(bodies.map((body) => body.thinking.type)).toEqual(["disabled", "enabled"]);
+});
+
+test("Responses items go back with their ids only beside their reasoning", async () => {
+  const { send, sent } = await vendor("openai/gpt-6.2-sol");
+  const [reply] = await send();
+  const inputFor = async (content) => (await sent({ messages: [GO, { ...reply, content }] })).body.input.slice(1, -1);
+  expect((await inputFor(reply.content)).map((item) => item.id)).toEqual(["rs_1", "msg_1", "fc_0"]);
+  expect(await inputFor(reply.content.slice(1))).toEqual([
+    { type: "message", role: "assistant", content: "Reading", phase: "commentary" },
+    { type: "function_call", call_id: "call_long_id", name: "read", arguments: '{"path":"a"}', status: "completed" },
+  ]);
+});
+
+test("encrypted reasoning that comes only in the final response is kept", async () => {
+  const item = { type: "reasoning", id: "rs_1", summary: [] };
+  const completed = { type: "response.completed", response: { output: [{ ...item, encrypted_content: "late" }] } };
+  const answer = () => streamed(sse([{ type: "response.output_item.done", output_index: 0, item }, completed]));
+  expect((await mock("openai-responses", answer).ask()).content[0].thinkingSignature).toContain("late");
+});
