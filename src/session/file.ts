@@ -45,9 +45,13 @@ export function readHeader({ path, fd, size }: OpenFile): Header | undefined {
     }
     // Entries under a damaged header are still a session.
     if (toEntry(value)) return { ...newHeader(""), id: idInFileName(path) };
-    foreign ||= !text.startsWith(HEADER_START) && !HEADER_START.startsWith(text);
+    const isTornHeader = HEADER_START.startsWith(text.slice(0, HEADER_START.length)) && !text.includes('"parentId"');
+    foreign ||= !isTornHeader;
   }
-  if (foreign) throw new Error(`${path} is not a session file, so pith left it as it is. Give another path or id.`);
+  if (foreign)
+    throw new Error(
+      `${path} is not a session file with one JSON entry a line, so pith left it as it is. Give another path or id.`,
+    );
   return undefined;
 }
 

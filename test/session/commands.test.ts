@@ -168,3 +168,16 @@ test("--fork copies every branch, --name names it, and --no-session writes nothi
   expect([await unsaved.file(), (await unsaved.context()).length]).toEqual([undefined, 6]);
   expect([existsSync(join(unsaved.place.home, "sessions")), readFileSync(source, "utf8")]).toEqual([false, before]);
 });
+
+test("a stored image that the provider rejects gives way to a note, with one retry", async () => {
+  const picky = (request) =>
+    JSON.stringify(request.messages).includes("AAAA") ? { failure: { kind: "image" } } : "Fine.";
+  const pith = await start(picky, {
+    session: fileOf([user([{ type: "image", mimeType: "image/png", data: "AAAA" }]), reply("ok")]),
+  });
+  expect(await pith.ask("one", "two")).toBeUndefined();
+  expect([pith.requests.length, sentText(pith.requests[2])]).toEqual([
+    3,
+    expect.stringContaining("image was left out"),
+  ]);
+});

@@ -8,7 +8,7 @@ import { readLines } from "../../src/io/lines.ts";
 import { workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { until } from "../support/scratch.ts";
-import { fileOf, recordsOf, reply, result, toolCall, user } from "./harness.ts";
+import { fileOf, linesOf, recordsOf, reply, result, toolCall, user } from "./harness.ts";
 
 const bash = (command) => ({ name: "bash", args: { command } });
 
@@ -60,39 +60,40 @@ test("killed at 200 random points, it resumes each time with all that it had ack
     return { text: `reply ${made}`, calls: [mark(), mark()] };
   };
   const pith = workspace({ script, model: { contextWindow: 8192 } });
-  const path = join(pith.cwd, "s.jsonl");
   const keyOf = (message) => message.toolCallId ?? JSON.stringify(message.content);
-  const storedKeys = () => {
-    const parsed = readFileSync(path, "utf8")
-      .split("\n")
-      .flatMap((line) => Bun.JSONL.parseChunk(line).values);
-    return new Set(parsed.flatMap((entry) => (entry.message ? keyOf(entry.message) : [])));
-  };
+  const wholeRecords = (lines) => lines.flatMap((line) => Bun.JSONL.parseChunk(line).values);
 
-  const acknowledged = [];
-  let compactions = 0;
-  for (const [round, killAt] of fc
-    .sample(fc.noBias(fc.integer({ min: 1, max: 45 })), { seed: 4, numRuns: 200 })
-    .entries()) {
-    const child = pith.spawn(["--mode", "json", "--session", path, `prompt ${round}`]);
-    let seen = 0;
+  /** Returns what the process had reported as done by the time it died. */
+  async function killAfter(events, args) {
+    const child = pith.spawn(["--mode", "json", ...args]);
+    const seen = [];
     for await (const lines of readLines(child.stdout)) {
-      for (const event of lines.flatMap((line) => Bun.JSONL.parseChunk(line).values)) {
-        if (event.type === "tool_execution_end") acknowledged.push(event.toolCallId);
-        if (event.type === "message_end" && event.message.role !== "custom") acknowledged.push(keyOf(event.message));
-        if (event.type === "compaction_end" && event.result) compactions++;
-        if (++seen === killAt) child.kill("SIGKILL");
-      }
+      if (seen.push(...wholeRecords(lines)) >= events) child.kill("SIGKILL");
     }
     await child.exited;
     expect(child.signalCode).toBe("SIGKILL");
+    const messages = seen.filter((event) => event.type === "message_end" && event.message.role !== "custom");
+    const results = seen.filter((event) => event.type === "tool_execution_end");
+    return [...messages.map((event) => keyOf(event.message)), ...results.map(keyOf)];
   }
 
-  expect(await pith.run(["-p", "--session", path, "finish now"])).toMatchObject({ stdout: "Finished.\n", code: 0 });
-  const stored = storedKeys();
-  expect(acknowledged.filter((key) => !stored.has(key))).toEqual([]);
-  expect(Math.min(acknowledged.length / 200, compactions)).toBeGreaterThan(1);
-  const runs = readFileSync(join(pith.cwd, "runs"), "utf8").trim().split("\n");
+  async function killOneSessionOften(seed) {
+    const path = join(pith.cwd, `${seed}.jsonl`);
+    const points = fc.sample(fc.noBias(fc.integer({ min: 1, max: 45 })), { seed, numRuns: 50 });
+    const acknowledged = [];
+    for (const [round, events] of points.entries()) {
+      acknowledged.push(...(await killAfter(events, ["--session", path, `prompt ${round}`])));
+    }
+    expect(await pith.run(["-p", "--session", path, "finish now"])).toMatchObject({ stdout: "Finished.\n", code: 0 });
+    const entries = wholeRecords(linesOf(path));
+    const stored = new Set(entries.flatMap((entry) => (entry.message ? keyOf(entry.message) : [])));
+    expect(acknowledged.length).toBeGreaterThan(50);
+    expect(acknowledged.filter((key) => !stored.has(key))).toEqual([]);
+    expect(entries.map((entry) => entry.type)).toContain("compaction");
+  }
+
+  await Promise.all([1, 2, 3, 4].map(killOneSessionOften));
+  const runs = linesOf(join(pith.cwd, "runs"));
   expect(new Set(runs).size).toBe(runs.length);
 }, 180_000);
 

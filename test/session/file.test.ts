@@ -120,6 +120,7 @@ test("a BOM, CRLF and blank lines change nothing", () => {
 
 test.each([
   ["another kind of file", "# Notes\n", "is not a session file"],
+  ["a session on one line", '{"type":"session","id":"x"}\r{"type":"custom","parentId":null}', "one JSON entry a line"],
   ["a newer Pi format", '{"type":"session","version":4,"id":"x"}\n', "format version 4"],
   ["a newer pith format", '{"type":"session","version":3,"pithVersion":2,"id":"x"}\n', "format version pith 2"],
 ])("%s is refused by name and left untouched", (_name, text, message) => {
