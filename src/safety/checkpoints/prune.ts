@@ -57,7 +57,7 @@ function trimOther(store: Store, keep: number): void {
   }
 }
 
-/** Keeps the newest journals and those of unfinished runs, then deletes every copy that nothing refers to. */
+/** Keeps the newest journals and those of unfinished runs. */
 function trim(store: Store, keep: number): void {
   const open = new Set(journalIds(store, ".lock"));
   const finished = readJournals(store).filter(({ id }) => !open.has(id));
@@ -65,7 +65,11 @@ function trim(store: Store, keep: number): void {
   if (old.length > 0) writeFileSync(join(store.path, "pruned"), String(old.at(-1)?.time), { mode: 0o600 });
   for (const { id } of old) deleteJournal(store, id);
   if (keep === 0) rmSync(store.latestFile, { force: true });
+  sweep(store);
+}
 
+/** Deletes every copy that nothing refers to. */
+export function sweep(store: Store): void {
   const used = referencedObjects(store);
   let size = 0;
   for (const name of readdirSync(store.objects)) {

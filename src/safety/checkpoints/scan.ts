@@ -3,10 +3,12 @@
 
 import { existsSync, readdirSync, realpathSync, type Stats, writeFileSync } from "node:fs";
 import { readText } from "../../io/config-file.ts";
+import { codeOf } from "../../io/errors.ts";
 import { IgnoreRules, repositoryOf } from "../../io/ignore.ts";
 import { statsOf } from "../../io/stats.ts";
 import { captureWithStats, IGNORED, stampOf } from "./file-state.ts";
 import type { Project } from "./project.ts";
+import { sweep } from "./prune.ts";
 import type { Folder, Listing, Snapshot } from "./snapshot.ts";
 import { bytesOnDisk } from "./store.ts";
 import { trackedIn } from "./tracked.ts";
@@ -23,7 +25,11 @@ export async function takeSnapshot(project: Project, signal?: AbortSignal): Prom
     throw new Error(`${root} is too wide to copy. Start pith in a project's folder`);
   }
   const previous = store.getJson<Snapshot>(readText(store.latestFile) ?? "") ?? { time: 0, folders: {} };
-  const snapshot = await new Scan(project, previous, signal).run();
+  const snapshot = await new Scan(project, previous, signal).run().catch((error) => {
+    // Half a snapshot must not keep the last of the disk from the user's own files.
+    if (codeOf(error) === "ENOSPC") sweep(store);
+    throw error;
+  });
   const hash = store.putJson(snapshot);
   // Written over, never truncated: ext4 would start a flush. A torn name only costs the next scan its head start.
   writeFileSync(store.latestFile, hash, { mode: 0o600, flag: existsSync(store.latestFile) ? "r+" : "w" });

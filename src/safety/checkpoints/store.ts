@@ -4,6 +4,7 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../io/config-file.ts";
+import { codeOf } from "../../io/errors.ts";
 import { withLock } from "../../io/lock.ts";
 
 const BLOCK_BYTES = 4096;
@@ -44,7 +45,9 @@ export class Store {
       return withLock(this.lockFile, () => Promise.try(work).finally(() => this.#count()));
     });
     this.#queue = result.catch(() => {});
-    return result;
+    return result.catch((error) => {
+      throw codeOf(error) === "ENOSPC" ? new Error(`There is no room in ${this.path}. Free some disk space`) : error;
+    });
   }
 
   put(content: string | Uint8Array): string {
