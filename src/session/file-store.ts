@@ -27,6 +27,7 @@ export class FileStore implements SessionStore {
   /** A new session stays off the disk until it has a message, so that starting and quitting leaves nothing behind. */
   #worthSaving: boolean;
   #failing = false;
+  #closed = false;
 
   /** `fresh` is the header to use if the file is missing or empty. Throws `SessionInUse` when another process has it. */
   constructor(path: string, fresh: Header, warn: Warn = () => {}) {
@@ -51,7 +52,8 @@ export class FileStore implements SessionStore {
   }
 
   append(entry: Entry): void {
-    this.#log.add(JSON.stringify(entry));
+    if (this.#closed) return;
+    this.#log.add(serialize(entry));
     this.#worthSaving ||= messageIn(entry) !== undefined;
     if (this.#worthSaving) this.#save();
   }
@@ -61,12 +63,12 @@ export class FileStore implements SessionStore {
   }
 
   close(): void {
+    if (this.#closed) return;
+    this.#closed = true;
     if (this.#failing) this.#save();
     if (this.#failing) this.#warn(`The end of this session could not be saved to ${this.file}.`);
-    this.#worthSaving = this.#failing = false;
     this.#log.close();
     this.#unlock?.();
-    this.#unlock = undefined;
   }
 
   #save(): void {
@@ -87,6 +89,15 @@ export class FileStore implements SessionStore {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
     this.#unlock = tryLock(`${path}.lock`);
     if (!this.#unlock) throw new SessionInUse(path);
+  }
+}
+
+/** A tool's `details` may be no JSON, such as a circle of objects. The result is saved without them. */
+function serialize(entry: Entry): string {
+  try {
+    return JSON.stringify(entry);
+  } catch {
+    return JSON.stringify(entry, (key, value) => (key === "details" ? undefined : value));
   }
 }
 

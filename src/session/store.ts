@@ -5,7 +5,7 @@ import type { Entry, Header } from "./entries.ts";
 export interface SessionStore {
   readonly header: Header;
   readonly file?: string;
-  /** Never throws: what cannot be saved now is kept, and saved with a later entry. */
+  /** What the disk cannot take now is kept, and saved with a later entry. */
   append(entry: Entry): void;
   /** Lazy, so a reader that stops early pays only for what it took. */
   newestFirst(): Iterable<Entry>;

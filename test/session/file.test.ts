@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { linesFromEnd, linesFromStart } from "../../src/io/file-lines.ts";
 import { withFile } from "../../src/session/file.ts";
 import { scratch } from "../support/scratch.ts";
-import { contextOf, fileOf, linesOf, newPath, open, recordsOf, reopen, reply, say, user } from "./harness.ts";
+import { contextOf, fileOf, linesOf, newPath, open, recordsOf, reopen, reply, result, say, user } from "./harness.ts";
 
 function saved(...texts) {
   const session = open(newPath());
@@ -140,6 +140,12 @@ test("a file deleted during a run is written again whole, compacted history incl
   expect(linesOf(session.file).slice(0, -1)).toEqual(before);
   expect(() => open(session.file)).toThrow("open in another pith");
   expect(contextOf(reopen(session))).toEqual(["sum", "new"]);
+});
+
+test("a result whose details are no JSON is saved without them", () => {
+  const session = open(newPath());
+  session.appendMessage(result("a", "kept", { details: { size: 1n } }));
+  expect(contextOf(reopen(session))).toEqual(["kept"]);
 });
 
 test("a file that takes the session's name is not overwritten", () => {
