@@ -9,7 +9,7 @@ const CHAT = "openai-completions";
 
 test.each([
   ["$ONE", "1"],
-  ["a-${ONE}-$$ONE", "a-1-$ONE"],
+  [`a-\${ONE}-$$ONE`, "a-1-$ONE"],
   ["$!not a command", "!not a command"],
   ["!echo from-$ONE", "from-1"],
   ["ONE", "ONE"],

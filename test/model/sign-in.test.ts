@@ -43,7 +43,7 @@ async function begin(space, args) {
     return { code: await child.exited, shown };
   })();
   const url = await until(() => /(http\S+)\s/.exec(shown)?.[1]);
-  return { url, finished, type: (line) => void (child.stdin.write(`${line}\n`), child.stdin.flush()) };
+  return { url, finished, type: (line) => [child.stdin.write(`${line}\n`), child.stdin.flush()] };
 }
 
 const redirectOf = async (url) => (await fetch(url, { redirect: "manual" })).headers.get("location");
@@ -51,16 +51,17 @@ const redirectOf = async (url) => (await fetch(url, { redirect: "manual" })).hea
 test("a typed key is not echoed, is stored for the owner only, and is used", async () => {
   const space = workspace({ config: { "auth.json": "{}" } });
   chmodSync(join(space.home, "auth.json"), 0o644);
-  let screen = "";
-  const terminal = { cols: 80, rows: 24, data: (_, bytes) => void (screen += Buffer.from(bytes)) };
+  const chunks = [];
+  const screen = () => chunks.join("");
+  const terminal = { cols: 80, rows: 24, data: (_, bytes) => chunks.push(String(Buffer.from(bytes))) };
   const child = space.spawn(["login"], { terminal, stdout: undefined, stderr: undefined });
-  await until(() => screen.includes("Number or name"));
+  await until(() => screen().includes("Number or name"));
   child.terminal.write("mock\r");
-  await until(() => screen.includes("API key for mock"));
+  await until(() => screen().includes("API key for mock"));
   child.terminal.write("typed-$ecret-key\r");
   expect(await child.exited).toBe(0);
-  await until(() => screen.includes("Signed in"));
-  expect(screen).not.toContain("ecret");
+  await until(() => screen().includes("Signed in"));
+  expect(screen()).not.toContain("ecret");
   expect(statSync(join(space.home, "auth.json")).mode & 0o777).toBe(0o600);
 
   const { origin, requests } = server(() => replyAs("openai-completions", "Hi"));
