@@ -1,5 +1,8 @@
 // A conversation as a tree that only grows. A new entry hangs under the leaf, and `moveTo` picks another leaf.
 // Only the active branch back to its checkpoint is held in memory; anything older is read when someone asks.
+//
+// The core is entries.ts, store.ts, this file and context.ts, then compaction/plan.ts. The rest serves them:
+// walk, state and prefix read a branch; file-store, file and parse put it on disk; folder and listing find it again.
 
 import type { AgentMessage } from "../agent/types.ts";
 import { contextItems, takeSinceCheckpoint } from "./context.ts";

@@ -64,7 +64,8 @@ function renderQuote({ number, text, interrupted }: Quote): string {
 }
 
 function promptsBehindCheckpoint(session: Session): AgentMessage[] {
-  const inTail = new Set(session.buildContext().messages.map((message) => JSON.stringify(message)));
+  const prompts = session.buildContext().messages.filter((message) => message.role === "user");
+  const inTail = new Set(prompts.map((message) => JSON.stringify(message)));
   const edited = new Set<string>();
   const isWanted = (entry: Entry): boolean => {
     if (entry.type === "context_edit") edited.add(entry.targetId);
