@@ -66,6 +66,13 @@ test.each([
   expect(compactions(pith).length).toBeLessThan(8);
 });
 
+test("a count far above the estimate, as with hidden reasoning, does not shrink what is carried", async () => {
+  const request = paste("never touch X", 3000);
+  const pith = await start([{ text: "Fine.", usage: { input: 1000, output: 120_000 } }, VAGUE, "Fine."]);
+  await pith.ask(request, "Go on.");
+  expect(compactions(pith)[0].result.details).toMatchObject({ narrative: VAGUE, quotes: [{ text: request }] });
+});
+
 test("a batch of results larger than the window is clipped in the context, and stays whole in the file", async () => {
   const calls = (turn) => Array.from({ length: 10 }, (_, index) => fill(4000, `result-${turn}-${index}`));
   const pith = await start(worker(2, { calls }), SMALL);

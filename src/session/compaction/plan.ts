@@ -28,15 +28,10 @@ export interface CompactionPlan extends SummaryJob {
  * After an overflow the provider has refused this much, whatever the window is said to be, so the plan aims lower.
  */
 export function planCompaction(session: Session, window: number, overflowed = false): CompactionPlan | undefined {
-  const context = contextItems(session.recent);
-  const size = measureContext(
-    session,
-    context.map((item) => item.message),
-  );
-  const items = context.filter(isWorthKeeping);
+  const size = measureContext(session, session.buildContext().messages);
+  const items = contextItems(session.recent).filter(isWorthKeeping);
   const pinTokens = estimateTokens(session.pins.join("\n"));
-  // Budgets are in estimated tokens, so they shrink for a model that counts more than the estimate does.
-  const scaled = window / Math.max(size.tokens / (size.prefixTokens + size.messageTokens + 1), 1);
+  const scaled = window / densityOf(size);
   const free = scaled - budgetFor({ contextWindow: scaled }).reserve - size.prefixTokens - pinTokens;
   const room = overflowed ? Math.min(free, Math.max(size.messageTokens * 0.8, SMALLEST_ROOM)) : free;
   const budget = budgetFor({ contextWindow: Math.max(room, 0) });
@@ -81,6 +76,14 @@ export function commitCompaction(session: Session, plan: CompactionPlan, summary
     usage: summary.usage,
   });
   return session.requireEntry(id) as EntryOf<"compaction">;
+}
+
+/**
+ * Real tokens for each estimated one; budgets shrink by it. Text is rarely over twice as dense as the estimate:
+ * a higher count comes from what compaction drops anyway, such as hidden reasoning.
+ */
+function densityOf({ tokens, prefixTokens, messageTokens }: ContextSize): number {
+  return Math.min(Math.max(tokens / (prefixTokens + messageTokens + 1), 1), 2);
 }
 
 /** The last summary goes on as `previous`, and a failed request is no part of the conversation. */
