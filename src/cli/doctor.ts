@@ -17,6 +17,7 @@ import { authorize, protocolOf } from "../model/request.ts";
 import type { Model } from "../model/types.ts";
 import type { Settings } from "../resources/settings.ts";
 import { mergeSettings, readSettings } from "../resources/settings-file.ts";
+import { describeSandbox } from "../safety/sandbox/describe.ts";
 import { columns } from "../text/columns.ts";
 
 type Finding = [verdict: "ok" | "note" | "problem", subject: string, words: string];
@@ -38,6 +39,8 @@ export async function doctor(_args: string[], place: Place): Promise<number> {
   for (const file of ["mcp.json", "keybindings.json"]) {
     findings.push(...(await attempt(file, () => void readConfig(join(place.home, file)))));
   }
+  const sandbox = await describeSandbox();
+  findings.push([sandbox.available ? "ok" : "note", "sandbox", sandbox.text]);
   if (broken.length === 0) findings.push(...(await providers(models)), ...(await usualModel(models, settings)));
 
   writeOut(columns(findings));
@@ -92,7 +95,7 @@ async function provider(models: Models, name: string): Promise<Finding[]> {
   const sample = listed[0] ?? buildModel(name, vendor, "");
   for (const model of listed) await protocolOf(model);
   // This runs a key's command, and renews a sign-in that has expired.
-  await authorize(models.credentials, vendor, sample);
+  await authorize(models, sample);
 
   const from = models.credentials.source(name, vendor)?.from;
   const count = listed.length === 1 ? "1 model" : `${listed.length} models`;

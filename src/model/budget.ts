@@ -5,6 +5,8 @@ import type { AssistantMessage, Content, Message, Model, ModelRequest } from "./
 const IMAGE_TOKENS = 1600;
 const MESSAGE_FRAME_TOKENS = 4;
 const SMALLEST_REPLY_TOKENS = 256;
+/** Gateways hold credit for the whole limit, and some models' limit is a million. */
+const LARGEST_REPLY_TOKENS = 131_072;
 
 export interface Budget {
   /** Room kept free for the reply: compaction starts above `contextWindow - reserve`. */
@@ -51,7 +53,7 @@ export function estimatePromptTokens(prompt: Pick<ModelRequest, "systemPrompt" |
 }
 
 /** Many servers reject a limit that overshoots the window. The prompt is only an estimate, so ask for half the room. */
-export function replyLimit({ model, maxTokens = Infinity }: ModelRequest, promptTokens: number): number {
+export function replyLimit({ model, maxTokens = LARGEST_REPLY_TOKENS }: ModelRequest, promptTokens: number): number {
   const room = Math.max(Math.floor((model.contextWindow - promptTokens) / 2), SMALLEST_REPLY_TOKENS);
   return Math.min(model.maxTokens, maxTokens, room);
 }

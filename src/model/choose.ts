@@ -4,7 +4,7 @@ import { fuzzyFilter } from "../text/fuzzy.ts";
 import type { Models } from "./models.ts";
 import { isThinkingLevel } from "./thinking.ts";
 import type { Model, ThinkingLevel } from "./types.ts";
-import { LOCAL_PORTS } from "./vendors.ts";
+import { isLocalName, notRunning } from "./vendors.ts";
 
 export interface Choice {
   model: Model;
@@ -13,12 +13,6 @@ export interface Choice {
 
 export function nameOf({ provider, id }: Pick<Model, "provider" | "id">): string {
   return `${provider}/${id}`;
-}
-
-/** Whether a search for local servers is what gives a provider this name. */
-export function isLocalName(provider: string): boolean {
-  const program = provider.replace(/-\d+$/, "");
-  return program === "local" || Object.hasOwn(LOCAL_PORTS, program);
 }
 
 /** What the settings name, or else the first model that can be used. */
@@ -99,8 +93,7 @@ async function matchWithin(models: Models, provider: string, id: string): Promis
 async function reach(models: Models, provider: string): Promise<void> {
   if (isLocalName(provider) && !models.vendor(provider)?.baseUrl) {
     await models.discover(provider);
-    if (!models.servers.has(provider))
-      throw new Error(`No ${provider} server answers on this machine. Start it first.`);
+    if (!models.servers.has(provider)) throw new Error(notRunning(provider));
   }
   models.requireVendor(provider);
 }

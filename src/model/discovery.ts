@@ -55,7 +55,7 @@ export function localAddresses({ env }: Models, only?: string): string[] {
 
 async function inspectOwn(models: Models, model: Model): Promise<Server | undefined> {
   try {
-    const { key, headers } = await authorize(models.credentials, models.vendor(model.provider) ?? {}, model);
+    const { key, headers } = await authorize(models, model);
     return await inspect(model.baseUrl, { ...(key && bearer(key)), ...headers } as Record<string, string>);
   } catch {
     // A missing key is reported by the request that needs it.

@@ -29,9 +29,9 @@ export class VendorError extends Error {
 }
 
 const BAD_KEY =
-  /api[ _-]?key.{0,20}(invalid|not valid|expired)|(invalid|incorrect).{0,12}api[ _-]?key|authentication_error/;
+  /api[ _-]?key.{0,20}(invalid|not valid|expired)|(invalid|incorrect).{0,12}api[ _-]?key|authentication_error|unauthenticated/;
 const NO_CREDIT =
-  /insufficient[_ ](quota|balance|credits)|billing_|credit balance|exceeded_current_quota|"1308"|"1113"/;
+  /insufficient[_ ](quota|balance|credits)|billing_|credit balance|exceeded_current_quota|^1308 |^1113 /;
 const RATE_LIMIT = /rate[_ ]?limit|too many requests|resource_exhausted|tokens per min/;
 const OVERFLOW = new RegExp(
   [
@@ -49,7 +49,7 @@ const OVERFLOW = new RegExp(
     "context size has been exceeded",
   ].join("|"),
 );
-const IMAGE = /image|vision|multimodal|mmproj/;
+const IMAGE = /image|\bvision|multimodal|mmproj/;
 /** A second sample may well be a valid call. */
 const BAD_GENERATION = /tool_use_failed/;
 const BAD_REQUEST = /invalid_request|invalid_prompt|not_found|permission|policy/;
@@ -99,12 +99,13 @@ function tooLong(modelId: string): string {
 
 function explainVendorError({ body, response }: VendorError, { model, messages }: ModelRequest): RequestFailure {
   const status = response?.status ?? statusIn(body);
-  const text = (typeof body === "string" ? body : JSON.stringify(body)).slice(0, 10_000).toLowerCase();
+  const said = wordsIn(body);
+  // Never the whole body: it may quote the request, and so any code that the model has read.
+  const text = [...labelsIn(body), said?.slice(0, 600)].join(" ").toLowerCase();
   const name = model.provider;
   const failure = (kind: Failure["kind"], what: string, next: string): RequestFailure => {
-    const said = wordsIn(body);
     const sentence = `${what}${status ? ` (${status})` : ""}${said ? `: ${quote(said)}` : "."} ${next}`;
-    return new RequestFailure(kind, sentence, (response && askedDelay(response.headers)) ?? delayIn(text));
+    return new RequestFailure(kind, sentence, (response && askedDelay(response.headers)) ?? delayIn(body));
   };
   const verdict = response?.headers.get("x-should-retry");
   const hasImages = messages.some((message) => imagesOf(message.content).length > 0);
@@ -136,15 +137,22 @@ function explainVendorError({ body, response }: VendorError, { model, messages }
   return failure("refused", `${name} rejected the request`, next);
 }
 
+/** An error's names for programs, its code first. */
+function labelsIn(body: unknown): unknown[] {
+  const outer = Array.isArray(body) ? body[0] : body;
+  const error = isObject(outer) && isObject(outer.error) ? outer.error : outer;
+  return isObject(error) ? [error.code, error.status_code, error.type, error.status] : [];
+}
+
 /** An error inside a stream may carry the status that it would have had. */
 function statusIn(body: unknown): number | undefined {
-  const error = isObject(body) && isObject(body.error) ? body.error : {};
-  return [error.status_code, error.code].map(Number).find((code) => code >= 400 && code < 600);
+  const numbers = labelsIn(body).map(Number);
+  return numbers.find((code) => code >= 400 && code < 600);
 }
 
 /** Gemini puts its wait in the body. */
-function delayIn(text: string): number | undefined {
-  const seconds = /"retrydelay":"(\d+(?:\.\d+)?)s"/.exec(text)?.[1];
+function delayIn(body: unknown): number | undefined {
+  const seconds = /"retryDelay":"(\d+(?:\.\d+)?)s"/.exec(JSON.stringify(body))?.[1];
   return seconds === undefined ? undefined : Number(seconds) * 1000;
 }
 

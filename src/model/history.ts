@@ -157,5 +157,9 @@ function cleanReply(reply: AssistantMessage, model: Model): AssistantMessage["co
 
 /** A model may make up a tool's name, and vendors reject odd ones even in history. */
 function portableName(name: string): string {
-  return name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+  return (
+    String(name ?? "")
+      .replace(/[^\w-]/g, "_")
+      .slice(0, 64) || "unnamed"
+  );
 }

@@ -1,6 +1,6 @@
 // Asks a model server what it is, which models it has, and how large a window each really gets.
 
-import type { ModelConfig, ProviderConfig } from "./config.ts";
+import { type ModelConfig, type ProviderConfig, WANTED_WINDOW } from "./config.ts";
 import { send } from "./http.ts";
 import type { Model } from "./types.ts";
 
@@ -15,8 +15,6 @@ export interface Server extends ProviderConfig {
 type Ask = <Answer>(path: string, body?: object) => Promise<Answer | undefined>;
 
 const ANSWER_LIMIT_MS = 1500;
-/** Enough for real work, and small enough for a laptop's memory. */
-const WANTED_WINDOW = 32_768;
 /** What a server that has not loaded the model yet may well give it. */
 const CAUTIOUS_WINDOW = 4096;
 const ON_OR_OFF = { minimal: null, low: null, high: null };

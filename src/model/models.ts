@@ -10,14 +10,15 @@ import type { Server } from "./local.ts";
 import { requestReply } from "./request.ts";
 import type { Timeouts, WireHooks } from "./transport.ts";
 import type { Model, Provider } from "./types.ts";
-import { VENDORS, type Vendor } from "./vendors.ts";
+import { isLocalName, notRunning, VENDORS, type Vendor } from "./vendors.ts";
 
 export class Models {
   readonly env: Env;
   readonly configPath: string;
   readonly credentials: Credentials;
   wireHooks: WireHooks = {};
-  timeouts: Timeouts = {};
+  /** Asked for each request, because settings can change. */
+  timeouts = (): Timeouts => ({});
   /** The servers that the last searches found, by provider name. */
   readonly servers = new Map<string, Server>();
 
@@ -87,6 +88,7 @@ export class Models {
     if (vendor.baseUrl || vendor.stream || vendor.models?.some((model) => model.baseUrl)) {
       return this.credentials.problem(name, vendor);
     }
+    if (isLocalName(name)) return notRunning(name);
     return `The provider ${name} has no baseUrl. Add one in ${this.configPath}.`;
   }
 

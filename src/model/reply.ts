@@ -61,7 +61,7 @@ export class Reply {
     const taken = this.message.content.some((block) => block.type === "toolCall" && block.id === id);
     return this.#start({
       type: "toolCall",
-      id: id && !taken ? id : shortId(String(Math.random())),
+      id: id && typeof id === "string" && !taken ? id : shortId(String(Math.random())),
       name,
       arguments: {},
     });
@@ -80,7 +80,7 @@ export class Reply {
   }
 
   add(part: Part | undefined, delta: string | undefined): void {
-    if (!part || !delta || !this.#open.has(part)) return;
+    if (!part || !delta || typeof delta !== "string" || !this.#open.has(part)) return;
     this.hasOutput = true;
     const { block, contentIndex } = part;
     if (block.type === "toolCall") {

@@ -1,60 +1,41 @@
 // One attempt at one reply, from a request to a finished message: key, repair, encoding, transport, failure.
 
-import type { Credentials } from "./auth/credentials.ts";
 import { estimatePromptTokens, replyLimit } from "./budget.ts";
 import { mergeFields, modelConfig } from "./config.ts";
 import { explain, RequestFailure } from "./failures.ts";
 import { repairHistory, wellFormed } from "./history.ts";
+import type { Models } from "./models.ts";
 import { bearer, PROTOCOLS, type Protocol, type WireRequest } from "./protocols/protocol.ts";
 import { Reply } from "./reply.ts";
 import { thinkingFor } from "./thinking.ts";
-import { streamReply, type Timeouts, type WireHooks } from "./transport.ts";
-import type { AssistantMessage, Model, ModelRequest, StreamSink } from "./types.ts";
-import type { Vendor } from "./vendors.ts";
+import { streamReply } from "./transport.ts";
+import type { AssistantMessage, Failure, Model, ModelRequest, StreamSink } from "./types.ts";
 
-/** What a request needs from the registry. */
-export interface Route {
-  readonly credentials: Credentials;
-  readonly wireHooks: WireHooks;
-  readonly timeouts: Timeouts;
-  vendor(name: string): Vendor | undefined;
-}
-
-export async function requestReply(route: Route, request: ModelRequest, sink: StreamSink): Promise<AssistantMessage> {
-  const reply = new Reply(request.model);
+export async function requestReply(models: Models, request: ModelRequest, sink: StreamSink): Promise<AssistantMessage> {
+  const { model, signal } = request;
+  const reply = new Reply(model);
   try {
-    const vendor = route.vendor(request.model.provider) ?? {};
-    if (vendor.stream) return await vendor.stream(request, sink);
-    await exchange(route, vendor, request, reply, sink);
-    await reply.deliver(sink);
+    const custom = models.vendor(model.provider)?.stream;
+    if (custom) return await custom(request, sink);
+    const protocol = await protocolOf(model);
+    const { key, headers } = await authorize(models, model, signal);
+    const http = protocol.encode({ ...prepare(request), key });
+    const sessionHeader = model.compat?.sessionHeader;
+    Object.assign(http.headers, sessionHeader && { [sessionHeader]: request.sessionId }, headers);
+    http.payload = mergeFields(http.payload, model.samplingParams ?? {});
+    await streamReply({ http, protocol, reply, sink, signal, hooks: models.wireHooks, timeouts: models.timeouts() });
   } catch (error) {
-    if (request.signal?.aborted) {
-      reply.abort();
-      return reply.message;
-    }
-    const { kind, delayMs, message } = explain(error, request);
-    if (kind === "auth") route.credentials.distrust(request.model.provider);
-    // Some servers quote the key in their error, and errors are stored in the session.
-    reply.fail(delayMs === undefined ? { kind } : { kind, delayMs }, route.credentials.mask(message));
+    if (signal?.aborted) reply.abort();
+    else recordFailure(models, reply, explain(error, request));
   }
   return reply.message;
 }
 
-async function exchange(
-  route: Route,
-  vendor: Vendor,
-  request: ModelRequest,
-  reply: Reply,
-  sink: StreamSink,
-): Promise<void> {
-  const { model, signal } = request;
-  const protocol = await protocolOf(model);
-  const { key, headers } = await authorize(route.credentials, vendor, model, signal);
-  const http = protocol.encode({ ...prepare(request), key });
-  const { sessionHeader } = model.compat ?? {};
-  Object.assign(http.headers, sessionHeader && { [sessionHeader]: request.sessionId }, headers);
-  http.payload = mergeFields(http.payload, model.samplingParams ?? {});
-  await streamReply({ http, protocol, reply, sink, signal, hooks: route.wireHooks, timeouts: route.timeouts });
+function recordFailure({ credentials }: Models, reply: Reply, { kind, delayMs, message }: RequestFailure): void {
+  const canRenew = kind === "auth" && credentials.distrust(reply.model.provider);
+  const failure: Failure = canRenew ? { kind: "network", delayMs: 0 } : { kind, delayMs };
+  // Some servers quote the key in their error, and errors are stored in the session.
+  reply.fail(failure, credentials.mask(message));
 }
 
 export function protocolOf({ api, provider, baseUrl }: Model): Promise<Protocol> {
@@ -82,14 +63,15 @@ export function prepare(request: ModelRequest): WireRequest {
 
 /** The key for the protocol to place, and the user's own headers. Only the provider's own origin gets either. */
 export async function authorize(
-  credentials: Credentials,
-  vendor: Vendor,
+  models: Models,
   model: Model,
   signal?: AbortSignal,
 ): Promise<{ key?: string; headers: Record<string, string | undefined> }> {
+  const { credentials } = models;
+  const vendor = models.vendor(model.provider) ?? {};
   const config = modelConfig(vendor, model.id);
-  if (URL.parse(config.baseUrl ?? vendor.baseUrl ?? "")?.origin !== new URL(model.baseUrl).origin)
-    return { headers: {} };
+  const ownOrigin = URL.parse(config.baseUrl ?? vendor.baseUrl ?? "")?.origin;
+  if (ownOrigin !== new URL(model.baseUrl).origin) return { headers: {} };
   const found = await credentials.key(model.provider, vendor, signal);
   const headers = found?.bearer ? bearer(found.key) : {};
   for (const [name, value] of Object.entries({ ...vendor.headers, ...config.headers })) {

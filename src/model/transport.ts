@@ -59,6 +59,7 @@ export async function streamReply(exchange: Exchange): Promise<void> {
     }
     signal?.throwIfAborted();
     decoder.finish();
+    await reply.deliver(sink);
     watchdog.release();
   } catch (error) {
     watchdog.hangUp();

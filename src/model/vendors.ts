@@ -102,3 +102,13 @@ export const LOCAL_PORTS: Record<string, number[]> = {
   lmstudio: [1234],
   vllm: [8000],
 };
+
+/** Whether a search for local servers is what gives a provider this name. */
+export function isLocalName(provider: string): boolean {
+  const program = provider.replace(/-\d+$/, "");
+  return program === "local" || Object.hasOwn(LOCAL_PORTS, program);
+}
+
+export function notRunning(provider: string): string {
+  return `No ${provider} server answers on this machine. Start it first.`;
+}

@@ -140,8 +140,11 @@ async function commonChecks(provider, id, window) {
     equal(reply?.stopReason, "length", reply?.errorMessage ?? stderr);
   });
   await check(`${provider}'s overflow is an overflow`, async () => {
-    // Digits cost a token each, so pith's estimate says that this fits.
-    const { replies, stderr } = await user(provider, id).say("1234567890".repeat(window / 8));
+    // Digits cost a token each, so pith's estimate says that the second prompt fits. Ollama would rather drop the first.
+    const { say } = user(provider, id);
+    const digits = "1234567890".repeat(window / 18);
+    equal((await say(digits)).reply?.stopReason, "length");
+    const { replies, stderr } = await say(digits.slice(0, window / 2), "-c");
     equal(replies[0]?.failure?.kind, "overflow", replies[0]?.errorMessage ?? stderr);
     return replies[0].errorMessage;
   });

@@ -75,7 +75,7 @@ describe.each([...APIS, "faux"])("%s", (api) => {
   });
 
   test("counts and prices tokens, with cached ones apart", async () => {
-    const cacheRead = api === "ollama-chat" ? 0 : 5000;
+    const cacheRead = 5000;
     const cacheWrite = api === "ollama-chat" || api === "google-generative-ai" ? 0 : 400;
     const counts = { input: 1000, output: 200, cacheRead, cacheWrite };
     const { usage } = await subject(api, { text: "Hi", usage: counts }).ask();

@@ -48,6 +48,7 @@ test.each([
     "Bad schema",
   ],
   ["refused", 422, { detail: [{ loc: ["body"], msg: "Extra inputs are not permitted" }] }, "Extra inputs"],
+  ["refused", 422, { detail: [{ msg: "Bad role", input: "// on a rate limit, or an invalid API key" }] }, "Bad role"],
   ["refused", 404, error("No such model\u001b]0;title\u0007"), 'model id "m"'],
 ])("%s: status %d with %j is a sentence with a next step", async (kind, status, body, words) => {
   const { ask, requests } = failing(status, body);

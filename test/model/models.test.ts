@@ -56,7 +56,7 @@ test("models.json changes a built-in model field by field", () => {
 });
 
 test("models.json may have a BOM, CRLF, comments, trailing commas and keys of other programs", () => {
-  const provider = `"mine": {"baseUrl": "${baseUrl}", "oauth": "radius", "models": [{"id": "m"}, {"id": "i", "type": "image"},]}`;
+  const provider = `"mine": {"baseUrl": "${baseUrl}", "promptCache": {}, "models": [{"id": "m"}, {"id": "i", "type": "image"},]}`;
   const files = { "models.json": `\uFEFF{\r\n// mine\r\n"$schema": "x", "providers": {${provider}},\r\n}` };
   expect(modelsWith({ files }).available().map(nameOf)).toEqual(["mine/m"]);
 });

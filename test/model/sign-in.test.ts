@@ -14,7 +14,7 @@ const stored = ({ home }) => JSON.parse(readFileSync(join(home, "auth.json"), "u
 const piped = (text) => ({ stdin: Buffer.from(text) });
 
 /** The provider `sso` with its API and its sign-in server. `grants` collects what was asked of the token endpoint. */
-async function withOAuth(more = {}) {
+async function withOAuth(more = {}, refuse = () => undefined) {
   const issuer = new OAuth2Server();
   await issuer.issuer.keys.generate("ES256");
   await issuer.start(0, "127.0.0.1");
@@ -22,7 +22,7 @@ async function withOAuth(more = {}) {
   const origin = `http://127.0.0.1:${issuer.address().port}`;
   const grants = [];
   issuer.service.on("beforeResponse", (_response, request) => grants.push(request.body));
-  const api = server(() => replyAs("anthropic-messages", "Hi"));
+  const api = server((request) => refuse(request) ?? replyAs("anthropic-messages", "Hi"));
   const oauth = {
     clientId: "my-client",
     scope: "models",
@@ -129,6 +129,18 @@ test("an expired token is renewed once, however many processes need it", async (
   expect(runs.map(({ stdout }) => stdout)).toEqual(["Hi\n", "Hi\n", "Hi\n"]);
   expect(space.grants).toMatchObject([{ grant_type: "refresh_token", refresh_token: "r1" }]);
   expect(stored(space).sso.refresh).not.toBe("r1");
+});
+
+test.each([
+  [1, 0],
+  [99, 1],
+])("a token that is rejected %d times is renewed once, and pith exits with %d", async (rejections, code) => {
+  const space = await withOAuth({}, ({ number }) =>
+    number < rejections ? new Response("", { status: 401 }) : undefined,
+  );
+  writeFiles(space.home, { "auth.json": { sso: { type: "oauth", access: "revoked", refresh: "r1" } } });
+  expect((await space.run(["-p", "Hello"])).code).toBe(code);
+  expect([space.grants.length, space.api.requests.length]).toEqual([1, 2]);
 });
 
 test("a refused renewal asks for a new sign-in and keeps the file", async () => {

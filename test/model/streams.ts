@@ -130,7 +130,11 @@ function ollama({ thinking, text, calls, length, usage }) {
     ...pieces(text).map((content) => ({ content })),
     ...calls.map(({ id, name, args }) => ({ tool_calls: [{ id, function: { name, arguments: args } }] })),
   ];
-  const counts = { prompt_eval_count: usage.input, eval_count: usage.output };
+  const counts = {
+    prompt_eval_count: usage.input + usage.cacheRead,
+    prompt_eval_cached_count: usage.cacheRead,
+    eval_count: usage.output,
+  };
   return [
     ...messages.map((message) => ({ message, done: false })),
     { done: true, done_reason: length ? "length" : "stop", ...counts },

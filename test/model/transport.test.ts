@@ -11,7 +11,7 @@ test.each([
   ["sends only pings", () => endless(": ping\n\n", sse([chunk({ role: "assistant", content: "" })]))],
 ])("a server that %s meets the first-token timer", async (_, answer) => {
   const { ask, models } = mock(CHAT, answer);
-  models.timeouts = { firstTokenTimeoutMs: 40, stallTimeoutMs: NEVER };
+  models.timeouts = () => ({ firstTokenTimeoutMs: 40, stallTimeoutMs: NEVER });
   expect(await ask()).toMatchObject({
     failure: { kind: "network" },
     errorMessage: expect.stringContaining("firstTokenTimeoutMs"),
@@ -23,7 +23,7 @@ test.each([
   ["goes on with only pings", `: ping\n\n${sse([{ type: "ping" }])}`],
 ])("a stream that %s meets the stall timer", async (_, more) => {
   const { ask, models } = mock(CHAT, () => endless(sse([chunk({ content: "Hi" })]), more));
-  models.timeouts = { firstTokenTimeoutMs: NEVER, stallTimeoutMs: 40 };
+  models.timeouts = () => ({ firstTokenTimeoutMs: NEVER, stallTimeoutMs: 40 });
   expect(await ask()).toMatchObject({
     failure: { kind: "network" },
     errorMessage: expect.stringContaining("stallTimeoutMs"),

@@ -2,17 +2,10 @@
 
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../io/errors.ts";
-import {
-  type Choice,
-  chooseModel,
-  exactModel,
-  isLocalName,
-  nameOf,
-  noModelAdvice,
-  usualChoice,
-} from "../../model/choose.ts";
+import { type Choice, chooseModel, exactModel, nameOf, noModelAdvice, usualChoice } from "../../model/choose.ts";
 import { isThinkingLevel, nearestThinkingLevel, THINKING_LEVELS, thinkingLevelsOf } from "../../model/thinking.ts";
 import type { Model, ThinkingLevel } from "../../model/types.ts";
+import { isLocalName } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature, type SlashCommand } from "../feature.ts";
 import { watchWindow } from "./window.ts";
@@ -28,14 +21,15 @@ export function models(core: Core) {
 
   async function adopt({ model, thinkingLevel }: Choice): Promise<void> {
     wanted = thinkingLevel ?? wanted;
-    // Asking an unknown model to think could get every request rejected.
-    const usual = model.guessed?.includes("reasoning") ? "off" : (wanted ?? core.settings.defaultThinkingLevel);
-    const level = nearestThinkingLevel(model, thinkingLevel ?? usual ?? "medium");
-    const before = { ...state };
+    const isSwitch = nameOf(model) !== nameOf(state.model);
+    const before = state.thinkingLevel;
+    let level = wanted ?? core.settings.defaultThinkingLevel ?? "medium";
+    // Asking an unknown model to think could get every request rejected, so only the user may.
+    if (model.guessed?.includes("reasoning")) level = thinkingLevel ?? (isSwitch ? "off" : before);
     state.model = model;
-    state.thinkingLevel = level;
-    if (nameOf(model) !== nameOf(before.model)) await core.emit({ type: "model_changed", model });
-    if (level !== before.thinkingLevel) await core.emit({ type: "thinking_level_changed", level });
+    state.thinkingLevel = nearestThinkingLevel(model, level);
+    if (isSwitch) await core.emit({ type: "model_changed", model });
+    if (state.thinkingLevel !== before) await core.emit({ type: "thinking_level_changed", level: state.thinkingLevel });
   }
 
   /** Replies say which model wrote them, but not how hard it thought. */
@@ -64,20 +58,21 @@ export function models(core: Core) {
   /** At the start the command line wins. After that, a session's own model does. */
   async function restore(starting: boolean): Promise<void> {
     const saved = core.session.buildContext();
-    const given = core.options.model;
-    recordedLevel = saved.thinkingLevel;
+    const { model: given, thinking } = core.options;
     let choice: Choice | undefined;
     if (typeof given === "object") choice = { model: given };
     else if (given && starting) choice = await chooseModel(core.models, given);
     else choice = await savedOrUsual(saved.model);
-    const asked = starting ? (core.options.thinking ?? choice?.thinkingLevel) : undefined;
-    wanted = asked ?? saved.thinkingLevel ?? wanted;
-    if (choice)
-      await adopt({ model: choice.model, thinkingLevel: asked ?? saved.thinkingLevel ?? choice.thinkingLevel });
+    const asked = starting ? (thinking ?? (given ? choice?.thinkingLevel : undefined)) : undefined;
+    // Finding the saved level can mean reading the whole file.
+    recordedLevel = choice?.model.reasoning && !asked ? saved.thinkingLevel : undefined;
+    wanted = asked ?? recordedLevel ?? wanted;
+    if (choice) await adopt({ ...choice, thinkingLevel: asked ?? recordedLevel ?? choice.thinkingLevel });
   }
 
   /** A chosen model that is out of reach is never swapped in silence, and a local one never for one in the cloud. */
   async function savedOrUsual(saved?: { provider: string; modelId: string }): Promise<Choice | undefined> {
+    whyNoModel = undefined;
     try {
       const resumed = saved && (await resume(core, saved.provider, saved.modelId));
       const model = resumed ?? core.model;
@@ -131,6 +126,7 @@ export function models(core: Core) {
     { name: "thinking", description: "Set how hard the model thinks", run: pickLevel },
   ];
   const window = watchWindow(core);
+  core.models.timeouts = () => core.settings.retry;
 
   return {
     start: () => restore(true),
@@ -140,7 +136,7 @@ export function models(core: Core) {
     async reload() {
       core.models.reload();
       if (!core.model || typeof core.options.model === "object") return;
-      await adopt({ model: core.models.find(core.model.provider, core.model.id) ?? core.model, thinkingLevel: wanted });
+      await adopt({ model: core.models.find(core.model.provider, core.model.id) ?? core.model });
     },
     async onInput() {
       // A key or a server may have turned up since the start.
@@ -152,10 +148,7 @@ export function models(core: Core) {
       return undefined;
     },
     beforeRun: recordLevel,
-    beforeRequest() {
-      core.models.timeouts = core.settings.retry;
-      return window.beforeRequest();
-    },
+    beforeRequest: window.beforeRequest,
     commands: {
       get_available_models: command({}, async (): Promise<{ models: Model[] }> => ({ models: await listAvailable() })),
       set_model: command(

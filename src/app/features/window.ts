@@ -3,10 +3,10 @@
 
 import { convertToLlm } from "../../agent/messages.ts";
 import { estimatePromptTokens } from "../../model/budget.ts";
-import { isLocalName, nameOf } from "../../model/choose.ts";
+import { nameOf } from "../../model/choose.ts";
 import { isSelfHosted } from "../../model/http.ts";
 import type { AssistantMessage, Model } from "../../model/types.ts";
-import { LOCAL_PORTS } from "../../model/vendors.ts";
+import { isLocalName, LOCAL_PORTS } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
 import type { AppEvent } from "../events.ts";
 
@@ -25,8 +25,8 @@ export function watchWindow(core: Core): WindowWatch {
   const asks = new WeakMap<Model, number>();
   const warned = new Set<string>();
 
-  function isWatched({ api, baseUrl }: Model): boolean {
-    return !core.options.provider && api === "openai-completions" && baseUrl !== "" && isSelfHosted(baseUrl);
+  function isWatched({ baseUrl }: Model): boolean {
+    return !core.options.provider && baseUrl !== "" && isSelfHosted(baseUrl);
   }
 
   /** Leaves out the replies: templates drop their reasoning, and failed ones are never sent. */
@@ -36,6 +36,8 @@ export function watchWindow(core: Core): WindowWatch {
   }
 
   async function ask(model: Model): Promise<undefined> {
+    // Here the window is what pith asks for, so one that the user chose is true.
+    if (model.api === "ollama-chat" && !model.guessed?.includes("contextWindow")) return;
     asks.set(model, (asks.get(model) ?? 0) + 1);
     const { measure } = await import("../../model/discovery.ts");
     const served = await measure(core.models, model);

@@ -19,6 +19,7 @@ export interface KeySource {
 }
 
 const REFRESH_AHEAD_MS = 60_000;
+const JUST_RENEWED_MS = 60_000;
 const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 /** Shorter keys are placeholders such as `ollama`, and masking those would garble ordinary text. */
 const SHORTEST_SECRET = 8;
@@ -29,6 +30,7 @@ export class Credentials {
   #stored: JsonObject | undefined;
   #outputs = new Map<string, string>();
   #rejected = new Set<string>();
+  #renewedAt = 0;
   /** Every secret that has been in use, also those that were since replaced. */
   #used = new Set<string>();
 
@@ -78,11 +80,16 @@ export class Credentials {
     return output;
   }
 
-  /** After a provider rejected its key: the next request reads the file, runs the command or renews the token anew. */
-  distrust(name: string): void {
+  /**
+   * After a provider rejected its key: the next request reads the file, runs the command or renews the token anew.
+   * True when that is worth doing at once, which it is for a token that was not itself just renewed.
+   */
+  distrust(name: string): boolean {
     const stored = credentialIn(this.#stored ?? {}, name);
-    if (stored?.type === "oauth") this.#rejected.add(stored.access);
     this.reload();
+    if (stored?.type !== "oauth" || !stored.refresh || this.#rejected.has(stored.access)) return false;
+    this.#rejected.add(stored.access);
+    return Date.now() > this.#renewedAt + JUST_RENEWED_MS;
   }
 
   reload(): void {
@@ -164,6 +171,7 @@ export class Credentials {
   async #token(name: string, vendor: Vendor, known: Tokens): Promise<string> {
     if (this.#isFresh(known)) return known.access;
     const { renew } = await import("./oauth.ts");
+    this.#renewedAt = Date.now();
     let access = "";
     await this.#update(async (file) => {
       const stored = credentialIn(file, name);

@@ -58,13 +58,15 @@ interface Chunk {
   done?: boolean;
   done_reason?: string;
   prompt_eval_count?: number;
+  /** A part of `prompt_eval_count`, which older versions leave out. */
+  prompt_eval_cached_count?: number;
   eval_count?: number;
 }
 
 export function decoder(reply: Reply): Decoder {
   const prose = new ThinkTags(reply);
   return {
-    read({ message = {}, done = false, done_reason, prompt_eval_count, eval_count }: Chunk): boolean {
+    read({ message = {}, done = false, done_reason, ...counts }: Chunk): boolean {
       if (message.thinking) reply.add(reply.thinking(), message.thinking);
       prose.add(message.content ?? "");
       for (const call of message.tool_calls ?? []) {
@@ -75,7 +77,8 @@ export function decoder(reply: Reply): Decoder {
       }
       if (done) {
         reply.message.rawStopReason = done_reason || "stop";
-        reply.count({ input: prompt_eval_count, output: eval_count });
+        const cacheRead = counts.prompt_eval_cached_count ?? 0;
+        reply.count({ input: (counts.prompt_eval_count ?? 0) - cacheRead, cacheRead, output: counts.eval_count });
       }
       return done;
     },
