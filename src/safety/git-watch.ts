@@ -19,7 +19,6 @@ const HARMLESS = new RegExp(
 const MOST_CONFIG_BYTES = 1024 * 1024;
 
 export class GitWatch {
-  #parsed = new Map<string, { version: string; settings: [string, string][] }>();
   #project: string;
   #userHome: string;
 
@@ -55,7 +54,7 @@ export class GitWatch {
       if (version) triggers.set(path, version);
     }
     for (const file of folders.flatMap((folder) => [join(folder, "config"), join(folder, "config.worktree")])) {
-      for (const [key, value] of this.#settingsIn(file)) {
+      for (const [key, value] of settingsIn(file)) {
         const name = `${key} in ${file}`;
         const isHarmless = HARMLESS.test(key) || (key === "core.worktree" && file.includes("/modules/"));
         if (!isHarmless || value.includes("ext::")) triggers.set(name, `${triggers.get(name)}\n${value}`);
@@ -65,21 +64,12 @@ export class GitWatch {
   }
 
   #hookFolders(folders: string[]): string[] {
-    const settings = folders.flatMap((folder) => this.#settingsIn(join(folder, "config")));
+    const settings = folders.flatMap((folder) => settingsIn(join(folder, "config")));
     const moved = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
     return [
       ...folders.map((folder) => join(folder, "hooks")),
       ...moved.map((path) => resolve(workTreeOf(this.#project) ?? this.#project, expandHome(path, this.#userHome))),
     ];
-  }
-
-  #settingsIn(file: string): [string, string][] {
-    const version = versionOf(file);
-    if (!version) return [];
-    const known = this.#parsed.get(file);
-    const settings = known?.version === version ? known.settings : readSettings(file, version);
-    this.#parsed.set(file, { version, settings });
-    return settings;
   }
 }
 
@@ -87,7 +77,9 @@ export function changedTriggers(before: Triggers, after: Triggers): string[] {
   return [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name));
 }
 
-function readSettings(file: string, version: string): [string, string][] {
+function settingsIn(file: string): [string, string][] {
+  const version = versionOf(file);
+  if (!version) return [];
   let text: string;
   try {
     if (statSync(file).size > MOST_CONFIG_BYTES) throw new Error("Too large");

@@ -24,8 +24,8 @@ export interface Folders {
   userHome: string;
 }
 
-/** Substitutions and redirections do more than the words that a pattern sees. Joining the two outputs does not. */
-const HIDDEN_WORK = /\$\(|`|[<>](?!&\d)/;
+/** Syntax by which a line can do more than the words that a pattern sees. `2>&1` is harmless. */
+const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
 
 /** The longest rule that fits, which is taken to be the most specific. */
 export function matchingRule(
@@ -43,10 +43,10 @@ export function matchingRule(
   if (action.kind !== "command" || rules.length === 0) return fitting(action.subject);
   const parts = simpleCommands(action.subject);
   if (list !== "allow") return [action.subject, ...parts].map(fitting).find(Boolean);
-  // To be allowed, a line must be allowed in every part.
+  // To be allowed, a line must be allowed in every part, and is as specific as its loosest.
   const whole = rules.find((rule) => [undefined, "*", action.subject].includes(patternOf(rule)));
   const each = HIDDEN_WORK.test(action.subject) ? [] : parts.map(fitting);
-  return (each.every(Boolean) ? each[0] : undefined) ?? whole;
+  return (each.every(Boolean) ? rules.findLast((rule) => each.includes(rule)) : undefined) ?? whole;
 }
 
 export function patternOf(rule: string): string | undefined {

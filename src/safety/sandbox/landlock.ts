@@ -2,7 +2,7 @@
 // Landlock can only grant, and a grant covers all beneath a folder. So a folder that holds something more restricted
 // is granted entry by entry, and entries that appear in it later get only what the restricted thing gets.
 
-import { lstatSync, type Stats } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../io/paths.ts";
 import { HARMLESS_DEVICE } from "./known-paths.ts";
@@ -47,7 +47,7 @@ function leastAccessWithin(paths: Map<string, Access>, folder: string): Access {
 
 export function statsOf(path: string): Stats | undefined {
   try {
-    return lstatSync(path, { throwIfNoEntry: false });
+    return statSync(path, { throwIfNoEntry: false });
   } catch {
     return undefined;
   }

@@ -50,9 +50,10 @@ export function planEdits(file: TextFile, edits: Edit[]): Promise<Change> {
   const inText = indexMapper(text);
   let result = "";
   let copied = 0;
-  for (const match of matches.sort((a, b) => a.start - b.start || a.end - b.end)) {
+  for (const [index, match] of matches.sort((a, b) => a.start - b.start).entries()) {
     const start = inText(match.start);
-    if (start < copied) throw new Error("Nothing was changed. Two of the edits overlap: merge them into one.");
+    if (start < copied || match.start === matches[index - 1]?.start)
+      throw new Error("Nothing was changed. Two of the edits overlap: merge them into one.");
     const end = inText(match.end);
     result +=
       text.slice(copied, start) + withEndingsOf(text.slice(start, end), match.replacement, endingAt(text, start));

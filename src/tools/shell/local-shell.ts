@@ -48,16 +48,14 @@ export class LocalShell {
     return !this.#supervisor?.commands.size;
   }
 
-  /** Starts the supervisor if none is running. Rejects when it cannot be started or confined. */
-  async start(): Promise<Supervisor> {
+  /** Starts the supervisor if none is running. */
+  start(): Supervisor {
     if (!this.#supervisor || this.#supervisor.hasEnded) {
       const variables = Object.entries({ ...this.#options.env, ...NON_INTERACTIVE });
       const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
       this.#supervisor = new Supervisor({ ...this.#options, env });
     }
-    const supervisor = this.#supervisor;
-    await supervisor.ready;
-    return supervisor;
+    return this.#supervisor;
   }
 
   async spawn(request: CommandRequest): Promise<RunningCommand> {
@@ -68,7 +66,7 @@ export class LocalShell {
       throw new Error(`The command is over ${formatBytes(MOST_COMMAND_BYTES)}. Write it to a file and run that.`);
     }
     this.#shell ??= this.#findShell();
-    return (await this.start()).run(request, cwd, this.#shell);
+    return this.start().run(request, cwd, this.#shell);
   }
 
   async close(): Promise<void> {

@@ -4,7 +4,6 @@ import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readLines } from "../../io/lines.ts";
 import type { CommandRequest, RunningCommand } from "../operations.ts";
-import { KILLED } from "./exit-code.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { shellQuote } from "./quote.ts";
 import { SupervisedCommand } from "./supervised-command.ts";
@@ -69,15 +68,12 @@ export class Supervisor {
   }
 
   async run(request: CommandRequest, cwd: string, shell: string): Promise<RunningCommand> {
-    await this.ready;
     const pipe = new OutputPipe(this.#freePipes.pop() ?? this.#makePipe(), request.onOutput);
     const id = String(++this.#lastId);
     const command = new SupervisedCommand(this, id, pipe);
     this.commands.set(id, command);
-    this.#process.ref();
     this.#order(`pith_run ${[id, pipe.path, cwd, shell, request.command].map(shellQuote).join(" ")}`);
-    if (this.hasEnded) command.onExit(KILLED);
-    await command.started;
+    await Promise.all([this.ready, command.started]);
     return command;
   }
 
@@ -86,8 +82,6 @@ export class Supervisor {
     if (!this.commands.delete(id)) return;
     if (freePipe) this.#freePipes.push(freePipe);
     this.announceGroups();
-    // An idle supervisor does not keep a program from ending.
-    if (this.commands.size === 0 && !this.hasEnded) this.#process.unref();
   }
 
   announceGroups(): void {
@@ -102,7 +96,6 @@ export class Supervisor {
   async close(): Promise<void> {
     this.hasEnded = true;
     void Promise.resolve(this.#process.stdin.end()).catch(() => {});
-    this.#process.ref();
     await this.#process.exited;
   }
 

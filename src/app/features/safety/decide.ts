@@ -24,7 +24,7 @@ const MASK_REFUSAL = "It holds a [masked key], which only stands for the real on
 export async function decide(court: Court, call: ToolCall, signal: AbortSignal): Promise<Decision> {
   const { core, bench, shells, triggerPlaces } = court;
   if (holdsMask(call.arguments)) return { decision: "denied", by: "policy", reason: MASK_REFUSAL };
-  const { policy } = shells;
+  const policy = shells.refresh();
   const needsSandbox = call.name === "bash" && policy.mode !== "off" && !call.arguments.unsandboxed;
   const missing = needsSandbox ? await shells.whyNoSandbox() : undefined;
   if (missing) call.arguments.unsandboxed = true;
@@ -71,5 +71,5 @@ function permissionsOf({ core, warnOnce }: Court): Permissions {
   const broken = [...permissions.deny, ...permissions.ask].find((rule) => !isWellFormed(rule));
   if (!broken) return permissions;
   warnOnce(`"${broken}" in permissions is not a rule like bash(git push*). Until it is, every call needs approval.`);
-  return { ...permissions, allow: [], ask: ["*"] };
+  return { allow: [], ask: ["*"], deny: permissions.deny.filter(isWellFormed) };
 }

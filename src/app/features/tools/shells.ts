@@ -7,7 +7,7 @@ import { messageOf } from "../../../io/errors.ts";
 import { canonicalPath, expandHome } from "../../../io/paths.ts";
 import { isWhollyWritable, statsOf } from "../../../safety/sandbox/landlock.ts";
 import { confine } from "../../../safety/sandbox/launch.ts";
-import { accessTo, buildPolicy, createCaches, type Policy, type Surroundings } from "../../../safety/sandbox/policy.ts";
+import { accessTo, buildPolicy, createCaches, type Policy } from "../../../safety/sandbox/policy.ts";
 import { withoutKeys } from "../../../safety/secrets.ts";
 import type { CommandRequest, RunningCommand } from "../../../tools/operations.ts";
 import { LocalShell } from "../../../tools/shell/local-shell.ts";
@@ -17,40 +17,51 @@ import type { Core } from "../../core.ts";
 import type { Workbench } from "./workbench.ts";
 
 export class Shells {
+  policy: Policy;
   #core: Core;
   #bench: Workbench;
-  #policy: { settings: string; policy: Policy } | undefined;
-  #confined: { policy: Policy; shell: LocalShell; credentialFolders: string[]; seen: string } | undefined;
-  #free: { policy: Policy; shell: LocalShell } | undefined;
+  #builtFor: { settings: string; folders: string } | undefined;
+  #current: { confined?: LocalShell; free?: LocalShell } = {};
   /** A shell that was replaced may still have jobs. */
   #all: LocalShell[] = [];
   #ownTemporaryFolder: string | undefined;
-  #whyNoSandbox: string | undefined;
 
   constructor(core: Core, bench: Workbench) {
     this.#core = core;
     this.#bench = bench;
-  }
-
-  get policy(): Policy {
-    const { sandbox, writablePaths, shellPath } = this.#core.settings;
-    const settings = JSON.stringify([sandbox, writablePaths, shellPath]);
-    if (this.#policy?.settings !== settings) this.#policy = { settings, policy: buildPolicy(this.#surroundings()) };
-    return this.#policy.policy;
+    if (core.settings.sandbox !== "off") createCaches(bench.userHome, core.options.env.PATH ?? "");
+    this.policy = this.refresh();
   }
 
   get isIdle(): boolean {
     return this.#all.every((shell) => shell.isIdle);
   }
 
+  /**
+   * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
+   * That waits while jobs run, because commands in a new sandbox could not signal them.
+   */
+  refresh(): Policy {
+    const { sandbox: mode, writablePaths, shellPath } = this.#core.settings;
+    const { userHome, context } = this.#bench;
+    const settings = JSON.stringify([mode, writablePaths, shellPath]);
+    const folders = ["", ".config", ".ssh"].map((name) => statsOf(join(userHome, name))?.mtimeMs).join();
+    if (this.#builtFor?.settings === settings && (this.#builtFor.folders === folders || !this.isIdle))
+      return this.policy;
+    this.#builtFor = { settings, folders };
+    this.#current = {};
+    for (const shell of this.#all) if (shell.isIdle) void shell.close();
+    this.policy = buildPolicy({ ...this.#core.options, mode, writablePaths, userHome, logFolder: context.logFolder });
+    return this.policy;
+  }
+
   /** Starts the sandbox, which is the only sure way to learn whether there is one. Gives the reason if not. */
   async whyNoSandbox(): Promise<string | undefined> {
     try {
-      if (this.#whyNoSandbox === undefined) await this.#confinedShell().start();
+      await this.#confinedShell().start().ready;
     } catch (error) {
-      this.#whyNoSandbox = messageOf(error) || "its launcher failed";
+      return messageOf(error) || "its launcher failed";
     }
-    return this.#whyNoSandbox;
   }
 
   spawn(request: CommandRequest): Promise<RunningCommand> {
@@ -65,30 +76,16 @@ export class Shells {
   }
 
   #freeShell(): LocalShell {
-    const { policy } = this;
-    if (this.#free?.policy !== policy) this.#free = { policy, shell: this.#newShell({}, (launch) => confine(launch)) };
-    return this.#free.shell;
+    this.#current.free ??= this.#newShell({}, (launch) => confine(launch));
+    return this.#current.free;
   }
 
-  /** Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones. */
   #confinedShell(): LocalShell {
-    const current = this.#confined;
-    if (current?.policy === this.policy) {
-      // Jobs stay in the old sandbox, where later commands could not signal them.
-      if (!current.shell.isIdle || lastChanges(current.credentialFolders) === current.seen) return current.shell;
-    }
-    if (current?.shell.isIdle) void current.shell.close();
-    const { userHome } = this.#bench;
-    createCaches(userHome, this.#core.options.env.PATH ?? "");
-    const policy = buildPolicy(this.#surroundings());
-    const shell = this.#newShell({ TMPDIR: this.#temporaryFolder(policy) }, (launch, pipeFolder) => {
-      const paths = new Map(buildPolicy(this.#surroundings()).paths).set(canonicalPath(pipeFolder), "write");
-      return confine(launch, { ...policy, paths });
-    });
-    const realHome = canonicalPath(userHome);
-    const credentialFolders = [realHome, join(realHome, ".config"), join(realHome, ".ssh")];
-    this.#confined = { policy: this.policy, shell, credentialFolders, seen: lastChanges(credentialFolders) };
-    return shell;
+    const { policy } = this;
+    this.#current.confined ??= this.#newShell({ TMPDIR: this.#temporaryFolder() }, (launch, pipeFolder) =>
+      confine(launch, { ...policy, paths: new Map(policy.paths).set(canonicalPath(pipeFolder), "write") }),
+    );
+    return this.#current.confined;
   }
 
   #newShell(extra: Record<string, string>, launcher: (launch: Launch, pipeFolder: string) => Launch): LocalShell {
@@ -109,21 +106,11 @@ export class Shells {
   }
 
   /** When the usual folder holds something protected, such as PITH_HOME, commands get one of their own inside it. */
-  #temporaryFolder(policy: Policy): string {
+  #temporaryFolder(): string {
+    const { policy } = this;
     const usual = canonicalPath(this.#core.options.env.TMPDIR || "/tmp");
     if (isWhollyWritable(policy, usual) || !statsOf(usual)) return usual;
     this.#ownTemporaryFolder ??= mkdtempSync(join(accessTo(policy, usual) === "write" ? usual : "/var/tmp", "pith-"));
     return this.#ownTemporaryFolder;
   }
-
-  #surroundings(): Surroundings {
-    const { options, settings } = this.#core;
-    const { userHome, context } = this.#bench;
-    const { sandbox: mode, writablePaths } = settings;
-    return { ...options, mode, writablePaths, userHome, logFolder: context.logFolder };
-  }
-}
-
-function lastChanges(folders: string[]): string {
-  return folders.map((folder) => statsOf(folder)?.mtimeMs).join();
 }

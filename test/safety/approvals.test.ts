@@ -1,0 +1,172 @@
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { bash, callSpace } from "../support/calls.ts";
+import { call } from "../support/chat-server.ts";
+import { scratch } from "../support/scratch.ts";
+
+const write = (path) => call("write", { path, content: "new\n" });
+const outside = (command) => bash(command, { unsandboxed: true });
+const NEEDS_APPROVAL = expect.stringContaining("needs approval");
+
+function repository(options) {
+  const space = callSpace(options);
+  Bun.spawnSync(["git", "init", "-q"], { cwd: space.cwd, env: space.env });
+  return space;
+}
+
+test("the user sees the exact command, and one yes lets out one command", async () => {
+  const space = callSpace();
+  const client = space.attended();
+  const command = "touch ~/a # \x1b[2K\u202e";
+  await client.start([outside(command), outside(command), outside("touch ~/b")]);
+  const dialog = await client.answer("Yes");
+  expect(dialog).toMatchObject({
+    title: expect.stringContaining("outside the sandbox"),
+    message: "touch ~/a # \\u{1b}[2K\\u{202e}",
+  });
+  await client.answer("No");
+  await client.answer("No, and say why");
+  await client.answer("use the project folder");
+  const results = await client.finish();
+  expect(results).toEqual([
+    "(no output)",
+    expect.stringContaining("said no"),
+    expect.stringContaining("use the project folder"),
+  ]);
+  expect(["a", "b"].map((name) => existsSync(join(space.userHome, name)))).toEqual([true, false]);
+});
+
+test("always holds for that command in that project, in later runs too", async () => {
+  const space = callSpace();
+  const client = space.attended();
+  await client.start([outside("echo *")]);
+  await client.answer("Always");
+  await client.finish();
+  expect((await space.headless([outside("echo *"), outside("echo other")])).results).toEqual(["*", NEEDS_APPROVAL]);
+  expect((await space.headless([outside("echo *")], [], { cwd: scratch() })).results).toEqual([NEEDS_APPROVAL]);
+});
+
+test("an abort while the user is asked runs nothing", async () => {
+  const space = callSpace();
+  const client = space.attended();
+  await client.start([outside("touch ran")]);
+  await client.next((record) => record.method === "select");
+  await client.send({ type: "abort" });
+  expect(existsSync(join(space.cwd, "ran"))).toBe(false);
+});
+
+test.each([[[]], [["--mode", "json"]]])(
+  "headless %j, the answer is no, and the run fails with a rule that works",
+  async (mode) => {
+    const space = callSpace();
+    const refused = await space.headless([outside("echo a && echo b")], mode);
+    expect(refused).toMatchObject({ code: 1, results: [NEEDS_APPROVAL] });
+    const rule = JSON.parse(refused.stderr.match(/add (".*") to permissions.allow/)[1]);
+    writeFileSync(join(space.home, "settings.json"), JSON.stringify({ permissions: { allow: [rule] } }));
+    expect(await space.headless([outside("echo a && echo b")], mode)).toMatchObject({ code: 0, results: ["a\nb"] });
+  },
+);
+
+test("the user sees each change as a diff from what the one before it left", async () => {
+  const client = callSpace({ files: { a: "one\n" }, settings: { permissions: { ask: ["*"] } } }).attended();
+  const edit = (oldText, newText) => ({ name: "edit", args: { path: "a", edits: [{ oldText, newText }] } });
+  await client.start([{ calls: [edit("one", "two"), edit("two", "three")] }]);
+  expect((await client.answer("Yes")).message).toEndWith("/a\n@@ -1,1 +1,1 @@\n-one\n+two");
+  expect((await client.answer("Yes")).message).toEndWith("-two\n+three");
+});
+
+test("a path that is redirected while the user is asked is not written", async () => {
+  const space = callSpace({ files: { "docs/a": "" }, settings: { permissions: { ask: ["write"] } } });
+  const client = space.attended();
+  await client.start([write("docs/new")]);
+  const { id, options } = await client.next((record) => record.method === "select");
+  renameSync(join(space.cwd, "docs"), join(space.cwd, "moved"));
+  symlinkSync(space.userHome, join(space.cwd, "docs"));
+  client.write({ type: "extension_ui_response", id, value: options[0] });
+  expect(await client.finish()).toEqual([expect.stringContaining("now leads to")]);
+  expect(existsSync(join(space.userHome, "new"))).toBe(false);
+});
+
+test("what git or pith would run needs approval, wherever it is kept", async () => {
+  const paths = [".pith/extensions/a.ts", ".git/hooks/pre-commit", ".git/config", "hooks/pre-push", "alias/post-merge"];
+  const tryAll = async (settings) => {
+    const space = repository({ settings });
+    writeFileSync(join(space.cwd, ".git/config"), "[core]\n\thooksPath = hooks\n");
+    symlinkSync(".git/hooks", join(space.cwd, "alias"));
+    const calls = [call("read", { path: ".git/config" }), ...[...paths, ".gitignore", ".github/ci.yml"].map(write)];
+    return (await space.headless(calls)).results.slice(1).map((result) => /^(Created|Replaced)/.test(result));
+  };
+  expect(await tryAll()).toEqual([...paths.map(() => false), true, true]);
+  expect(await tryAll({ permissions: { allow: ["write(**)"] } })).not.toContain(false);
+});
+
+test("a .env file is not shown without approval, but its template is, and a new one can be made", async () => {
+  const files = { ".env": "A=hidden", "app/.env.local": "A=hidden", ".env.example": "A=" };
+  const calls = [
+    ...Object.keys(files).map((path) => call("read", { path })),
+    call("edit", { path: ".env", edits: [{ oldText: "A=guess", newText: "" }] }),
+    write("other/.env"),
+  ];
+  const { results } = await callSpace({ files }).headless(calls);
+  expect(results).toEqual([NEEDS_APPROVAL, NEEDS_APPROVAL, "A=", NEEDS_APPROVAL, expect.stringContaining("Created")]);
+  const allowed = await callSpace({ files, settings: { permissions: { allow: ["read(.env*)"] } } }).headless(calls);
+  expect(allowed.results.filter((result) => result.includes("hidden"))).toHaveLength(3);
+});
+
+test("what nothing can take back is asked first", async () => {
+  const gone = async (settings) => {
+    const space = repository({ settings });
+    await space.headless([bash("rm -rf .git")]);
+    return !existsSync(join(space.cwd, ".git"));
+  };
+  expect([await gone(), await gone({ permissions: { allow: ["bash(rm *)"] } })]).toEqual([false, true]);
+});
+
+test("a project can add rules, but cannot loosen the user's", async () => {
+  const files = {
+    ".pith/settings.json": { permissions: { allow: ["bash(echo asked)"], ask: [], deny: ["bash(echo denied)"] } },
+  };
+  const space = callSpace({ files, settings: { permissions: { ask: ["bash(echo a*)"] } } });
+  const { results } = await space.headless(
+    ["asked", "denied", "free"].map((word) => bash(`echo ${word}`)),
+    ["--approve"],
+  );
+  expect(results).toEqual([NEEDS_APPROVAL, expect.stringContaining("forbids it"), "free"]);
+});
+
+test("a deny rule with a typo fails closed, and is named", async () => {
+  const { results, stderr } = await callSpace({ settings: { permissions: { deny: ["bash(rm *"] } } }).headless([
+    bash("true"),
+  ]);
+  expect(results).toEqual([NEEDS_APPROVAL]);
+  expect(stderr).toContain('"bash(rm *" in permissions');
+});
+
+test("a command that changes what git runs is reported at once, and ordinary git is not", async () => {
+  const space = repository();
+  mkdirSync(join(space.cwd, ".git/hooks"), { recursive: true });
+  const { results, stderr } = await space.headless([
+    bash("git config user.name A; git remote add origin ../elsewhere; git config branch.main.remote origin"),
+    bash("echo 'echo hi' > .git/hooks/pre-commit"),
+    bash("git config core.fsmonitor ./watch"),
+    bash("mkdir .pith; echo {} > .pith/mcp.json"),
+    bash("true"),
+  ]);
+  const changed = ["hooks/pre-commit", "core.fsmonitor", "mcp.json"];
+  expect(results).toEqual(["(no output)", ...changed.map((name) => expect.stringContaining(name)), "(no output)"]);
+  for (const name of changed) expect(stderr).toContain(name);
+});
+
+test("a background job that plants a hook is reported when it ends, and the user's own hook is not", async () => {
+  const space = repository();
+  const client = space.attended();
+  await client.play([bash("true")]);
+  writeFileSync(join(space.cwd, ".git/hooks/pre-commit"), "mine");
+  await client.play([bash("until [ -e go ]; do sleep 0.01; done; touch .git/hooks/pre-push", { background: true })]);
+  writeFileSync(join(space.cwd, "go"), "");
+  const { message } = await client.next((record) => record.notifyType === "warning");
+  expect(message).toContain("pre-push");
+  expect(message).not.toContain("pre-commit");
+  expect(readFileSync(join(space.cwd, ".git/hooks/pre-commit"), "utf8")).toBe("mine");
+});

@@ -1,0 +1,168 @@
+import { expect, test } from "bun:test";
+import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import fc from "fast-check";
+import { Jobs } from "../../src/tools/shell/jobs.ts";
+import { MOST_LOG_BYTES } from "../../src/tools/shell/log-file.ts";
+import { Output } from "../../src/tools/shell/output.ts";
+import { isRunning, pidIn } from "../support/processes.ts";
+import { scratch, until } from "../support/scratch.ts";
+import { inOwnProcess, toolbox } from "./toolbox.ts";
+
+test("each command gets a fresh shell in the working folder, and its text as it was sent", async () => {
+  const { bash, cwd } = toolbox();
+  await bash({ command: "cd /; export LEFT=over" });
+  const { text } = await bash({ command: `pwd; echo "[$LEFT]" 'it'\\''s $& \\n 字'\necho err >/dev/stderr` });
+  expect(text).toBe(`${cwd}\n[] it's $& \\n 字\nerr`);
+});
+
+test("parallel commands do not wait for each other or mix their output", async () => {
+  const { bash } = toolbox();
+  const meet = (own, other) =>
+    bash({ command: `touch ${own}; until [ -e ${other} ]; do sleep 0.01; done; echo ${own}` });
+  expect((await Promise.all([meet("a", "b"), meet("b", "a")])).map(({ text }) => text)).toEqual(["a", "b"]);
+});
+
+test("output is streamed while the command runs", async () => {
+  const { bash, path } = toolbox();
+  const onUpdate = (partial) => partial.content[0].text === "first\n" && writeFileSync(path("seen"), "");
+  const result = await bash(
+    { command: "echo first; until [ -e seen ]; do sleep 0.01; done; echo second" },
+    undefined,
+    onUpdate,
+  );
+  expect(result.text).toBe("first\nsecond");
+});
+
+test("nothing can wait for a person", async () => {
+  const { bash } = toolbox();
+  const { text } = await bash({
+    command: "cat; read -r line || echo no stdin; (: </dev/tty) 2>/dev/null || echo no terminal",
+  });
+  expect(text).toBe("no stdin\nno terminal");
+  const commit = await bash({
+    command: "git init -q; git -c user.name=A -c user.email=a@example.com commit --allow-empty",
+  });
+  expect(commit.text).toContain("empty commit message");
+});
+
+test("the default timeout applies, also when the call asks for none", async () => {
+  const result = await toolbox({}, { timeoutSeconds: () => 0.05 }).bash({ command: "sleep 600", timeout: 0 });
+  expect(result).toMatchObject({ isError: true, text: expect.stringContaining("Stopped after 0.05 s") });
+});
+
+test("an abort kills a group that ignores SIGTERM, and keeps the output so far", async () => {
+  const { bash, path } = toolbox();
+  const controller = new AbortController();
+  const running = bash({ command: "trap '' TERM; echo partial; sleep 600 & echo $! > pid; wait" }, controller.signal);
+  const child = await pidIn(path("pid"));
+  controller.abort();
+  expect(await running).toMatchObject({ text: "partial\n[Stopped by the user.]", isError: true });
+  expect(isRunning(child)).toBe(false);
+});
+
+test("a death by signal is never a success", async () => {
+  const result = await toolbox().bash({ command: "kill -KILL $$" });
+  expect(result).toMatchObject({ isError: true, text: expect.stringContaining("exit code 137 (SIGKILL)") });
+});
+
+test("a background job returns at once, logs its output and reports its end", async () => {
+  const news = [];
+  const { bash, path } = toolbox({}, { jobs: new Jobs((text) => news.push(text)) });
+  const { details } = await bash({
+    command: "echo up; until [ -e stop ]; do sleep 0.01; done; exit 4",
+    background: true,
+  });
+  await until(() => readFileSync(details.job.logPath, "utf8") === "up\n");
+  expect(news).toEqual([]);
+  writeFileSync(path("stop"), "");
+  expect(await until(() => news[0])).toMatch(/^Job 1 .* ended with exit code 4/);
+});
+
+test("a job's log is capped, and keeps the latest output", async () => {
+  const news = [];
+  const { bash } = toolbox({}, { jobs: new Jobs((text) => news.push(text)) });
+  const { details } = await bash({ command: `yes | head -c ${MOST_LOG_BYTES + 1e6}; echo last`, background: true });
+  await until(() => news[0]);
+  expect(statSync(details.job.logPath).size).toBeLessThan(2e6);
+  expect(readFileSync(details.job.logPath, "utf8")).toEndWith("last\n");
+});
+
+test("long output keeps its start and end, and the whole goes to a private file", async () => {
+  const { text, details } = await toolbox({}, { outputBytes: () => 1000 }).bash({ command: "seq 200000" });
+  expect(text).toMatch(/^1\n2\n[\d\n]+\n\[The middle of 1.2 MB .*\]\n1999\d\d\n[\d\n]+\n200000$/);
+  expect(text.length).toBeLessThanOrEqual(1000);
+  expect(
+    readFileSync(details.fullOutputPath, "utf8")
+      .split("\n")
+      .every((line, at) => line === (at < 200_000 ? `${at + 1}` : "")),
+  ).toBe(true);
+  expect(statSync(details.fullOutputPath).mode & 0o777).toBe(0o600);
+});
+
+test("500 MB of output stays under 100 MB of memory, and its file is capped", () => {
+  const cwd = scratch();
+  const { value, peakMb } = inOwnProcess(cwd, 'return tools.bash({ command: "yes | head -c 500000000; echo end" })');
+  expect(value).toEndWith("y\nend");
+  expect(peakMb).toBeLessThan(100);
+  expect(statSync(join(cwd, value.match(/in (logs.*)\]/)[1])).size).toBeLessThanOrEqual(MOST_LOG_BYTES);
+});
+
+test("a full disk costs only the saved copy", () => {
+  const { value } = inOwnProcess(scratch(), 'return tools.bash({ command: "seq 200000" })', "ulimit -f 16");
+  expect(value).toContain("could not be saved: EFBIG");
+  expect(value).toEndWith("200000");
+});
+
+test("old logs are pruned", async () => {
+  const { bash, logFolder } = toolbox();
+  mkdirSync(logFolder);
+  for (const name of ["old.log", "recent.log"]) writeFileSync(join(logFolder, name), "");
+  utimesSync(join(logFolder, "old.log"), 0, 0);
+  await bash({ command: "seq 100000" });
+  expect(["old.log", "recent.log"].map((name) => existsSync(join(logFolder, name)))).toEqual([false, true]);
+});
+
+test("output that ends in one huge line shows its tail", async () => {
+  const { text } = await toolbox().bash({
+    command: "echo start; yes 字 | head -n 1000000 | tr -d '\\n'; echo THE-END",
+  });
+  expect(text).toMatch(/^start\n字+\n\[The middle.*\]\n字{10000,}THE-END$/);
+});
+
+test("NULs, colours, redraws and controls become clean text, wherever chunks are cut", () => {
+  const raw = Buffer.from(
+    "\x1b[31m字\x1b[0m\0😀\r\n10%\r50%\x1b[2K\x1b[1G100%\n|\b/\bdone\x07\n\x1b]0;never ends\nlast",
+  );
+  const property = fc.property(fc.array(fc.nat(raw.length)), (cuts) => {
+    const output = new Output("unused");
+    const points = [0, ...cuts.sort((a, b) => a - b), raw.length];
+    for (const [index, point] of points.slice(1).entries()) output.add(raw.subarray(points[index], point));
+    expect(output.finish(1000).text).toBe("字😀\n100%\ndone\n\nlast");
+  });
+  fc.assert(property, { seed: 7 });
+});
+
+test("a deleted working folder is an error, and work goes on when it is back", async () => {
+  const { bash, cwd } = toolbox();
+  await bash({ command: "true" });
+  rmSync(cwd, { recursive: true });
+  await expect(bash({ command: "true" })).rejects.toThrow("no longer exists");
+  mkdirSync(cwd);
+  expect((await bash({ command: "touch a; ls" })).text).toBe("a");
+});
+
+test("a command that kills the supervisor fails, and the next one runs", async () => {
+  const { bash } = toolbox();
+  const command = "kill -KILL $(ps -o ppid= -p $PPID); sleep 600";
+  const viaProc = "read -r _ _ _ parent _ < /proc/$PPID/stat; kill -KILL $parent; sleep 600";
+  expect((await bash({ command: process.platform === "linux" ? viaProc : command })).isError).toBe(true);
+  expect((await bash({ command: "echo again" })).text).toBe("again");
+});
+
+test("a command that cannot be passed to a shell is refused plainly", async () => {
+  const { bash } = toolbox();
+  await expect(bash({ command: "echo \0" })).rejects.toThrow("NUL");
+  await expect(bash({ command: `: ${"x".repeat(200_000)}` })).rejects.toThrow("Write it to a file");
+  expect((await bash({ command: `printf %s ${"x".repeat(120_000)} | wc -c` })).text.trim()).toBe("120000");
+});

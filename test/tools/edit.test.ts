@@ -1,0 +1,125 @@
+import { expect, test } from "bun:test";
+import { applyPatch } from "diff";
+import fc from "fast-check";
+import { planEdits } from "../../src/tools/files/change.ts";
+import { describeChange } from "../../src/tools/files/diff.ts";
+import { decodeFile } from "../../src/tools/files/encoding.ts";
+import { toolbox } from "./toolbox.ts";
+
+const bytesOf = (text) => Buffer.from(text, "latin1");
+
+test.each([
+  ["Latin-1", (word) => bytesOf(`caf\xe9 = ${word}\r\n\xff\n`)],
+  ["GBK", (word) => bytesOf(`\xd6\xd0\xce\xc4\x81\x5c = ${word}\n`)],
+  ["UTF-8 with a BOM", (word) => Buffer.from(`\ufeff字 = ${word}`)],
+  ["UTF-16LE with half an emoji", (word) => Buffer.from(`\ufeff字\ud83d = ${word}\r\n`, "utf16le")],
+  ["UTF-16BE", (word) => Buffer.from(`\ufeff字 = ${word}\r\n`, "utf16le").swap16()],
+])("an edit in %s leaves every other byte", async (_, content) => {
+  const { replace, bytes } = toolbox({ a: content("old") });
+  await replace("a", "= old", "= newer");
+  expect(bytes("a")).toEqual(content("newer"));
+});
+
+test("other characters than ASCII are not written into a file of unknown encoding", async () => {
+  const { replace, bytes } = toolbox({ a: bytesOf("caf\xe9 old\n") });
+  await expect(replace("a", "old", "süß")).rejects.toThrow("not UTF-8");
+  await expect(replace("a", "caf\ufffd old", "caf\ufffd new")).rejects.toThrow("not UTF-8");
+  expect(bytes("a")).toEqual(bytesOf("caf\xe9 old\n"));
+});
+
+test.each([
+  ["CRLF", "a\r\nb\r\nc", "a\nb", "a\nnew\nb", "a\r\nnew\r\nb\r\nc"],
+  ["mixed endings", "a\r\nb\nc\r\nd\n", "a\nb\nc\nd", "A\nb\nnew\nc\nD", "A\r\nb\nnew\nc\r\nD\n"],
+  ["a last line without an ending", "a\r\nb", "b", "b\nc", "a\r\nb\r\nc"],
+  ["a deleted line", "a\r\nb\r\nc\r\n", "b\n", "", "a\r\nc\r\n"],
+  ["CRLF from the model", "a\nb\n", "a\r\nb", "a\r\nc", "a\nc\n"],
+  ["dollar signs", "a = 1", "1", "$& $$ $' $` $1", "a = $& $$ $' $` $1"],
+  ["an empty file", "", "", "first\n", "first\n"],
+])("an exact edit handles %s", async (_, before, oldText, newText, after) => {
+  const { replace, text } = toolbox({ a: before });
+  expect((await replace("a", oldText, newText)).text).not.toContain("loose");
+  expect(text("a")).toBe(after);
+});
+
+test.each([
+  ["curly quotes", "say(“hi”, 1) // it’s\n", 'say("hi", 1)', 'say("hi", 2)', "say(“hi”, 2) // it’s\n"],
+  ["trailing blanks", "a  \nb \nc \n", "a\nb\n", "a\nB\n", "a  \nB\nc \n"],
+  [
+    "tabs for spaces",
+    "\tif a:\n\t\tb\n",
+    "    if a:\n        b",
+    "    if a:\n        if c:\n            b\n    d",
+    "\tif a:\n\t\tif c:\n\t\t\tb\n\td\n",
+  ],
+  ["one tab", "x\n\tgo()\r\n", "  go()", "  if a:\n    go()", "x\n\tif a:\r\n\t\tgo()\r\n"],
+  ["a missing level", "    a\n    b\n", "a\nb", "a\nif c:\n  b", "    a\n    if c:\n      b\n"],
+  ["a missing last newline", "a\nb", "b\n", "c\n", "a\nc"],
+])("a loose match allows for %s, fits the new text, and says so", async (_, before, oldText, newText, after) => {
+  const { replace, text } = toolbox({ a: before });
+  expect((await replace("a", oldText, newText)).text).toContain("loose");
+  expect(text("a")).toBe(after);
+});
+
+test("text that is nested differently is no match", async () => {
+  await expect(toolbox({ a: "if a:\n  b\nc\n" }).replace("a", "if a:\n  b\n  c", "x")).rejects.toThrow(
+    "not in the file",
+  );
+});
+
+test("no match shows the nearest lines", async () => {
+  const filler = "const other = 0;\n".repeat(50);
+  const { replace } = toolbox({ a: `${filler}function total(items) {\n  return sum(items);\n}\n${filler}` });
+  const failed = replace("a", "function total(list) {\n  return sum(list);", "x");
+  await expect(failed).rejects.toThrow("51|function total(items) {\n52|  return sum(items);");
+});
+
+test("two matches show both places, exact or loose", async () => {
+  const { replace } = toolbox({ a: "one\n\tgo()\n\n\ntwo\n\tgo()\n" });
+  for (const oldText of ["go()", "  go()"]) {
+    await expect(replace("a", oldText, "x")).rejects.toThrow(/more than one place.*1\|one\n2\|\tgo.*5\|two\n6\|\tgo/s);
+  }
+});
+
+test("a batch is all or nothing", async () => {
+  const { edit, text } = toolbox({ a: "one two three" });
+  const batch = (...pairs) => edit({ path: "a", edits: pairs.map(([oldText, newText]) => ({ oldText, newText })) });
+  await expect(batch(["one", "1"], ["four", "4"])).rejects.toThrow("edits[1]");
+  await expect(batch(["one two", "12"], ["two three", "23"])).rejects.toThrow("overlap");
+  await expect(batch(["one", "one!"], ["one", "one!"])).rejects.toThrow("overlap");
+  await expect(batch(["", "x"])).rejects.toThrow("empty");
+  await expect(batch(["one", "one"])).rejects.toThrow("already holds");
+  expect(text("a")).toBe("one two three");
+  await batch(["three", "one"], ["one", "three"]);
+  expect(text("a")).toBe("three two one");
+});
+
+test("details hold the diff", async () => {
+  const { details } = await toolbox({ a: "1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n" }).replace("a", "6", "six");
+  expect(details).toEqual({
+    diff: "@@ -3,7 +3,7 @@\n 3\n 4\n 5\n-6\n+six\n 7\n 8\n 9",
+    added: 1,
+    removed: 1,
+    firstChangedLine: 6,
+  });
+});
+
+test("any diff turns the old text into the new", async () => {
+  const text = fc.string({ unit: fc.constantFrom("a\n", "b\n", "\n", "c"), maxLength: 25, size: "max" });
+  const property = fc.asyncProperty(text, text, text, text, async (head, a, b, tail) => {
+    const [before, after] = [`${head}${a}${tail}\n`, `${head}${b}${tail}\n`];
+    expect(applyPatch(before, `${(await describeChange(before, after)).diff}\n`)).toBe(after);
+  });
+  await fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test("whatever bytes surround an edit, they survive", async () => {
+  const around = fc
+    .array(fc.constantFrom(0, 10, 13, 32, 0x80, 0xbb, 0xbf, 0xc3, 0xef))
+    .map((bytes) => Buffer.from(bytes));
+  const property = fc.asyncProperty(around, around, async (head, tail) => {
+    const file = (word) => Buffer.concat([head, Buffer.from(word), tail]);
+    const { bytes } = await planEdits(decodeFile(file("old")), [{ oldText: "old", newText: "newer" }]);
+    expect(bytes).toEqual(file("newer"));
+  });
+  await fc.assert(property, { seed: 7, numRuns: 300 });
+});
