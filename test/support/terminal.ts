@@ -4,6 +4,8 @@ import { emulator } from "./emulator.ts";
 import { binary, workspace } from "./pith.ts";
 import { afterTest, until } from "./scratch.ts";
 
+const ECHO = 0o10;
+
 export const KEYS = {
   enter: "\r",
   escape: "\x1b[27u",
@@ -20,15 +22,12 @@ export function inTerminal({ args = [], columns = 100, rows = 30, place, command
   const space = place ?? workspace(options);
   const view = emulator(columns, rows);
   const chunks = [];
-  const pty = new Bun.Terminal({
-    cols: columns,
-    rows,
-    data: (_, chunk) => chunks.push(chunk.slice()) && view.write(chunks.at(-1)),
-  });
-  const cookedFlags = pty.localFlags;
-  view.terminal.onData((answer) => pty.closed || pty.write(answer));
+  const terminal = { cols: columns, rows, data: (_, chunk) => chunks.push(chunk.slice()) && view.write(chunks.at(-1)) };
   const env = { TERM: "xterm-256color", PITH_LOCAL_SERVERS: "", ...space.env };
-  const child = Bun.spawn(command ?? [binary(), ...args], { cwd: space.cwd, env, terminal: pty });
+  // Only a pty that the spawn itself makes comes with a session of its own. Without one, Ctrl+Z would stop the tests.
+  const child = Bun.spawn(command ?? [binary(), ...args], { cwd: space.cwd, env, terminal });
+  const pty = child.terminal;
+  view.terminal.onData((answer) => pty.closed || pty.write(answer));
   afterTest(async () => {
     child.kill("SIGKILL");
     await child.exited;
@@ -59,7 +58,6 @@ export function inTerminal({ args = [], columns = 100, rows = 30, place, command
     resize(newColumns, newRows) {
       view.terminal.resize(newColumns, newRows);
       pty.resize(newColumns, newRows);
-      child.kill("SIGWINCH");
     },
     isRestored() {
       const last = (sequence) => ui.bytes().lastIndexOf(sequence);
@@ -71,7 +69,7 @@ export function inTerminal({ args = [], columns = 100, rows = 30, place, command
         ["[?7l", "[?7h"],
       ];
       const modesOff = pairs.every(([on, off]) => last(off) > last(on));
-      return modesOff && pty.localFlags === cookedFlags && view.terminal.buffer.active.type === "normal";
+      return modesOff && (pty.localFlags & ECHO) !== 0 && view.terminal.buffer.active.type === "normal";
     },
   };
   return ui;
