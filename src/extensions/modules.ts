@@ -2,7 +2,8 @@
 
 import { realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { type TSchema, Type } from "@sinclair/typebox";
+import * as typebox from "@sinclair/typebox";
+import * as typeboxValue from "@sinclair/typebox/value";
 import { messageOf } from "../io/errors.ts";
 import { lacking } from "./lacking.ts";
 import type { ExtensionFactory } from "./types.ts";
@@ -17,14 +18,14 @@ let ownModules: Set<string> | undefined;
 let agentDir = "";
 
 const helpers = {
-  Type,
+  Type: typebox.Type,
   CONFIG_DIR_NAME: ".pith",
   getAgentDir: (): string => agentDir,
   defineTool: <Tool>(tool: Tool): Tool => tool,
   isToolCallEventType: (name: string, event: { toolName: string }): boolean => event.toolName === name,
   /** Some providers reject the `anyOf` that a union of literals gives. */
-  StringEnum: (values: string[], options?: object): TSchema =>
-    Type.Unsafe({ type: "string", enum: values, ...options }),
+  StringEnum: (values: string[], options?: object): typebox.TSchema =>
+    typebox.Type.Unsafe({ type: "string", enum: values, ...options }),
   /** Runs the changes to one path one after another. */
   withFileMutationQueue<T>(path: string, change: () => Promise<T>): Promise<T> {
     const done = (fileQueues.get(resolve(path)) ?? Promise.resolve()).then(change, change);
@@ -59,14 +60,13 @@ function mapImports(): Set<string> {
   Bun.plugin({
     name: "pith extensions",
     setup(build): void {
-      const provide = (name: string, load: () => Promise<object>): void => {
-        build.module(name, async () => ({ loader: "object", exports: { ...(await load()) } }));
-      };
-      const piNames = PI_SCOPES.flatMap((scope) => PI_PACKAGES.map((name) => `${scope}/${name}`));
-      for (const name of piNames) build.module(name, () => ({ loader: "object", exports: helpers }));
+      const provide = (name: string, exports: object): void =>
+        void build.module(name, () => ({ loader: "object", exports: { ...exports } }));
+      for (const scope of PI_SCOPES) for (const name of PI_PACKAGES) provide(`${scope}/${name}`, helpers);
+      // These are loaded already: outside the executable, a late import would ask this plugin and wait for itself.
       for (const name of ["typebox", "@sinclair/typebox"]) {
-        provide(name, () => import("@sinclair/typebox"));
-        provide(`${name}/value`, () => import("@sinclair/typebox/value"));
+        provide(name, typebox);
+        provide(`${name}/value`, typeboxValue);
       }
       build.onResolve({ filter: OTHER_PI_PACKAGE }, ({ path }) => {
         throw lacking(`The module ${path}`);

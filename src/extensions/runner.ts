@@ -28,6 +28,8 @@ export class Runner {
   extensions: Extension[] = [];
   #host: ExtensionHost;
   #stillLoading = new Set<Extension>();
+  #loads: Promise<unknown> = Promise.resolve();
+  #lastChance: Promise<unknown> | undefined;
   /** Handlers that ran out of time once. A notification no longer waits for them. */
   #slow = new WeakSet<AnyHandler>();
   /** How the open session began. An extension that loads late is told too. */
@@ -48,10 +50,19 @@ export class Runner {
       reportBlocking(extension, "load", started);
       loads.push(loading);
     }
-    await within(Math.min(STARTUP_LIMIT_MS, this.#host.timeoutMs()), Promise.all(loads));
+    this.#loads = Promise.all(loads);
+    this.#lastChance = undefined;
+    await within(Math.min(STARTUP_LIMIT_MS, this.#host.timeoutMs()), this.#loads);
     for (const extension of this.#stillLoading) {
       extension.report("load", "It is slow to load. pith goes on, and the extension joins when it is ready.");
     }
+  }
+
+  /** An extension that is still loading may be a guard, so the first tool call waits as long as for a handler. */
+  async awaitLatecomers(): Promise<void> {
+    if (this.#stillLoading.size === 0) return;
+    this.#lastChance ??= this.#wait(this.#loads, this.#host.timeoutMs());
+    await this.#lastChance;
   }
 
   unload(): void {

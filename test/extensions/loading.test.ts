@@ -138,6 +138,17 @@ test("a slow extension joins when it is ready", async () => {
   expect(await until(() => shown(client)[0])).toBe("joined");
 });
 
+test("a tool call waits for a guard that is still loading", async () => {
+  const body = `while (!require("node:fs").existsSync("go")) await Bun.sleep(5);
+    pi.on("tool_call", () => ({ block: true, reason: "guarded" }));`;
+  const space = withExtensions({ guard: body }, { script: [{ calls: [{ name: "read", args: { path: "." } }] }, "ok"] });
+  const client = rpcClient(space);
+  await client.send({ type: "prompt", message: "hi" });
+  await client.next("tool_execution_start");
+  writeFiles(space.cwd, { go: "" });
+  expect((await client.next("tool_execution_end")).result.content[0].text).toContain("guarded");
+});
+
 test("a failure in a timer or a forgotten promise is named, and pith lives on", async () => {
   const bodies = {
     promise: 'pi.on("agent_start", () => { void (async () => { throw new Error("forgotten"); })(); });',

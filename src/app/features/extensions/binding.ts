@@ -58,7 +58,10 @@ export class Binding {
       },
       beforeRun: (run) => this.#beforeRun(run),
       transformContext: (messages) => when("context", () => merge.chainContext(runner, messages)) ?? messages,
-      beforeToolCall: (call) => when("tool_call", () => merge.gateToolCall(runner, call)),
+      beforeToolCall: async (call) => {
+        await runner.awaitLatecomers();
+        return when("tool_call", () => merge.gateToolCall(runner, call));
+      },
       afterToolCall: (call, result) => when("tool_result", () => merge.chainToolResult(runner, call, result)),
       beforeCompaction: ({ reason, customInstructions, signal, messages, ...rest }) => {
         const preparation = { ...rest, messagesToSummarize: messages };
