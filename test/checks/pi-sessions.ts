@@ -24,7 +24,7 @@ function answer(body) {
 }
 
 const space = workspace({ script: answer });
-const file = join(space.cwd, "shared.jsonl");
+const file = join(scratch(), "shared.jsonl");
 const piHome = scratch({
   "models.json": readFileSync(join(space.home, "models.json"), "utf8"),
   "settings.json": { compaction: { keepRecentTokens: 300 } },
