@@ -30,12 +30,15 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
 
 /** Comments and unknown fields change nothing. */
 function withLine(event: ServerEvent | undefined, line: string): ServerEvent | undefined {
+  // Nearly every line is this one.
+  if (!event && line.startsWith("data: ")) return { data: line.slice(6) };
   const colon = line.indexOf(":");
   if (colon <= 0) return event;
   const field = line.slice(0, colon);
   if (field !== "data" && field !== "event" && field !== "id" && field !== "retry") return event;
   const value = line.slice(line[colon + 1] === " " ? colon + 2 : colon + 1);
   const open = event ?? { data: "" };
-  open[field] = field === "data" && open.data ? `${open.data}\n${value}` : value;
+  if (field === "data") open.data = open.data ? `${open.data}\n${value}` : value;
+  else open[field] = value;
   return open;
 }

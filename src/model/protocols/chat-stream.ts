@@ -14,10 +14,15 @@ interface Chunk {
 }
 
 interface Delta extends Partial<Record<(typeof REASONING_FIELDS)[number], string>> {
-  content?: string | { text?: string; thinking?: { text?: string }[] }[];
+  content?: string | ContentPart[];
   refusal?: string;
   reasoning_details?: Detail[];
   tool_calls?: (CallDelta | null)[];
+}
+
+interface ContentPart {
+  text?: string;
+  thinking?: { text?: string }[];
 }
 
 /** OpenRouter's signed or encrypted reasoning. */
@@ -61,23 +66,33 @@ export function decoder(reply: Reply): Decoder {
     reply.add(part, text);
   }
 
-  function readDelta(delta: Delta): void {
+  function readReasoning(delta: Delta): void {
     const field = REASONING_FIELDS.find((name) => delta[name]);
     if (field) think(delta[field], field);
     for (const detail of delta.reasoning_details ?? []) {
       if (!field) think(detail.text ?? detail.summary, "reasoning");
       mergeDetail(details, detail);
     }
-    if (typeof delta.content === "string") prose.add(delta.content);
-    for (const part of Array.isArray(delta.content) ? delta.content : []) {
+  }
+
+  function readParts(parts: ContentPart[]): void {
+    for (const part of parts) {
       for (const thought of part.thinking ?? []) think(thought.text, "parts");
       prose.add(part.text ?? "");
     }
-    refusal += delta.refusal ?? "";
-    for (const call of delta.tool_calls ?? []) {
-      prose.flush();
-      if (call) calls.add(call);
-    }
+  }
+
+  /** This runs for every token, so a field that is absent costs one test and no more. */
+  function readDelta(delta: Delta): void {
+    const { content, tool_calls } = delta;
+    if (delta.reasoning_content || delta.reasoning || delta.reasoning_text || delta.reasoning_details)
+      readReasoning(delta);
+    if (typeof content === "string") prose.add(content);
+    else if (content) readParts(content);
+    if (delta.refusal) refusal += delta.refusal;
+    if (!tool_calls?.length) return;
+    prose.flush();
+    for (const call of tool_calls) if (call) calls.add(call);
   }
 
   return {
@@ -167,10 +182,12 @@ class CallAssembler {
   }
 
   #candidate({ index, id }: CallDelta, name: string): OpenCall | undefined {
+    const last = this.#calls.at(-1);
+    if (last && !id && last.index === index) return last;
     const byId = id ? this.#calls.findLast((call) => call.id === id && call.index === index) : undefined;
     const found = byId ?? this.#calls.findLast((call) => call.index === index);
     // Without a name it can begin a call only if both its index and its id are new.
-    return found ?? (name || (id && index !== undefined) ? undefined : this.#calls.at(-1));
+    return found ?? (name || (id && index !== undefined) ? undefined : last);
   }
 }
 

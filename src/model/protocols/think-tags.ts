@@ -31,6 +31,7 @@ export class ThinkTags {
   /** No tag can be completed any more. */
   flush(): void {
     const held = this.#held;
+    if (!held) return;
     this.#held = "";
     if (this.#state === "thinking") this.#think(held);
     else if (held.trim()) this.#continueAs("text", held);
