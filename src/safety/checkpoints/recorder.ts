@@ -1,7 +1,7 @@
 // Writes one run's journal. A file tool costs a copy of its one file. Commands can change anything,
 // so they share one snapshot of the project, and the journal notes when they ran.
 
-import { utimes } from "node:fs/promises";
+import { utimes } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../io/errors.ts";
 import { statsOf } from "../../io/stats.ts";
@@ -66,7 +66,7 @@ export class Recorder {
     if (this.#running++ === 0) {
       appendLine(store, id, { busy: span[0], gap });
       // After a crash, the journal's own time tells until when the command ran.
-      const touch = (): unknown => utimes(journalFile(store, id), new Date(), new Date()).catch(() => {});
+      const touch = (): unknown => utimes(journalFile(store, id), new Date(), new Date(), () => {});
       this.#heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
     }
     return () => {
