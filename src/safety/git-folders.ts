@@ -3,17 +3,12 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { readText } from "../io/config-file.ts";
+import { repositoryOf } from "../io/ignore.ts";
 import { canonicalPath } from "../io/paths.ts";
-
-/** The folder that holds `.git`, at or above `folder`. */
-export function workTreeOf(folder: string): string | undefined {
-  if (existsSync(join(folder, ".git"))) return folder;
-  return dirname(folder) === folder ? undefined : workTreeOf(dirname(folder));
-}
 
 /** The work tree's git folder, then the main one if it is a linked work tree. Empty outside a repository. */
 export function gitFolders(project: string): string[] {
-  const tree = workTreeOf(project);
+  const tree = repositoryOf(project);
   if (!tree) return [];
   const marker = join(tree, ".git");
   try {

@@ -3,8 +3,9 @@
 
 import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { repositoryOf } from "../io/ignore.ts";
 import { canonicalPath, expandHome } from "../io/paths.ts";
-import { gitFolders, workTreeOf } from "./git-folders.ts";
+import { gitFolders } from "./git-folders.ts";
 import { namesIn } from "./sandbox/policy.ts";
 
 /** From a file, or a setting in one, to a fingerprint of it. */
@@ -68,7 +69,7 @@ export class GitWatch {
     const moved = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
     return [
       ...folders.map((folder) => join(folder, "hooks")),
-      ...moved.map((path) => resolve(workTreeOf(this.#project) ?? this.#project, expandHome(path, this.#userHome))),
+      ...moved.map((path) => resolve(repositoryOf(this.#project) ?? this.#project, expandHome(path, this.#userHome))),
     ];
   }
 }

@@ -4,7 +4,7 @@ import { Type } from "@sinclair/typebox";
 import type { Tool } from "../agent/types.ts";
 import { type ToolContext, textResult } from "./context.ts";
 import { loadText, planEdits } from "./files/change.ts";
-import type { ChangeDetails } from "./files/diff.ts";
+import { type ChangeDetails, shortened } from "./files/diff.ts";
 import type { FileLedger } from "./files/ledger.ts";
 
 const parameters = Type.Object({
@@ -32,7 +32,7 @@ export function editTool({ operations }: ToolContext, ledger: FileLedger): Tool<
         // An edit shows the model nothing of the rest of the file, so it only keeps up to date what was.
         if (ledger.standing(file, info) === "current") ledger.markSeen(file, await operations.stat(file));
         const summary = `Edited ${path} at line ${details.firstChangedLine ?? 1} (+${details.added} -${details.removed}).`;
-        return textResult(summary + (loose ? LOOSE : ""), details);
+        return textResult(summary + (loose ? LOOSE : ""), shortened(details));
       }),
   };
 }

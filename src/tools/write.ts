@@ -5,7 +5,7 @@ import type { Tool } from "../agent/types.ts";
 import { formatBytes } from "../text/bytes.ts";
 import { type ToolContext, textResult } from "./context.ts";
 import { loadText, planWrite } from "./files/change.ts";
-import type { ChangeDetails } from "./files/diff.ts";
+import { type ChangeDetails, shortened } from "./files/diff.ts";
 import type { FileLedger } from "./files/ledger.ts";
 
 const parameters = Type.Object({ path: Type.String(), content: Type.String() });
@@ -31,7 +31,7 @@ export function writeTool({ operations }: ToolContext, ledger: FileLedger): Tool
         ledger.markSeen(file, await operations.stat(file));
         return textResult(
           `${info ? "Replaced" : "Created"} ${path} (${formatBytes(change.bytes.length)}).`,
-          change.details,
+          shortened(change.details),
         );
       }),
   };

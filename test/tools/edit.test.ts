@@ -103,6 +103,12 @@ test("details hold the diff", async () => {
   });
 });
 
+test("the diff of a huge line is cut short", async () => {
+  const { details } = await toolbox({ a: `${"x".repeat(1e6)}old` }).replace("a", "old", "new");
+  expect(details.diff.length).toBeLessThan(70_000);
+  expect(details).toMatchObject({ diff: expect.stringMatching(/left out$/), added: 1, removed: 1 });
+});
+
 test("any diff turns the old text into the new", async () => {
   const text = fc.string({ unit: fc.constantFrom("a\n", "b\n", "\n", "c"), maxLength: 25, size: "max" });
   const property = fc.asyncProperty(text, text, text, text, async (head, a, b, tail) => {

@@ -2,7 +2,7 @@
 // Landlock can only grant, and a grant covers all beneath a folder. So a folder that holds something more restricted
 // is granted entry by entry, and entries that appear in it later get only what the restricted thing gets.
 
-import { type Stats, statSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../../io/paths.ts";
 import { HARMLESS_DEVICE } from "./known-paths.ts";
@@ -12,7 +12,7 @@ import { type Access, accessTo, namesIn, type Policy } from "./policy.ts";
 const RISING: Access[] = ["none", "read", "write"];
 
 export function landlockRules(policy: Policy): Confinement {
-  const paths = new Map([...policy.paths].filter(([path]) => statsOf(path)));
+  const paths = new Map([...policy.paths].filter(([path]) => existsSync(path)));
   paths.set("/dev", "none");
   const grants: Grant[] = [];
   const visited = new Set<string>();
@@ -34,7 +34,7 @@ export function landlockRules(policy: Policy): Confinement {
 /** Whether commands can create entries in this folder under Landlock. */
 export function isWhollyWritable(policy: Policy, folder: string): boolean {
   const beneath = [...policy.paths].filter(
-    ([path]) => isWithin(folder, path) || (isWithin(path, folder) && statsOf(path)),
+    ([path]) => isWithin(folder, path) || (isWithin(path, folder) && existsSync(path)),
   );
   return leastAccessWithin(new Map(beneath), folder) === "write";
 }
@@ -43,12 +43,4 @@ function leastAccessWithin(paths: Map<string, Access>, folder: string): Access {
   const present = [accessTo({ paths }, folder)];
   for (const [path, access] of paths) if (isWithin(path, folder)) present.push(access);
   return RISING.find((access) => present.includes(access)) ?? "none";
-}
-
-export function statsOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
 }

@@ -13,6 +13,14 @@ export interface ChangeDetails {
 const CONTEXT_LINES = 3;
 /** Finding the shortest diff takes quadratic time. Past this many changed lines, the span is shown as replaced. */
 const MOST_EDITS = 1000;
+const MOST_STORED_CHARACTERS = 64 * 1024;
+
+/** For a result, which is stored and drawn. An approval shows the whole diff. */
+export function shortened(details: ChangeDetails): ChangeDetails {
+  if (details.diff.length <= MOST_STORED_CHARACTERS) return details;
+  const start = details.diff.slice(0, MOST_STORED_CHARACTERS).toWellFormed();
+  return { ...details, diff: `${start}\n\\ The rest of the diff is left out` };
+}
 
 export async function describeChange(before: string, after: string): Promise<ChangeDetails> {
   const [start, tail] = sharedEnds(before, after);

@@ -1,5 +1,6 @@
 // The two ways to run a command: waiting for it, as the model's `bash` and the user's `!` do, or as a job.
 
+import { within } from "../../io/within.ts";
 import type { ToolContext } from "../context.ts";
 import type { RunningCommand } from "../operations.ts";
 import type { Job } from "./jobs.ts";
@@ -62,16 +63,10 @@ async function waitOrStop(
   timeoutSeconds?: number,
   signal?: AbortSignal,
 ): Promise<Pick<CommandOutcome, "exitCode" | "stoppedBy">> {
-  const { promise: interrupted, resolve: interrupt } = Promise.withResolvers<"timeout" | "abort">();
-  const abort = (): void => interrupt("abort");
-  const delay = Math.min((timeoutSeconds ?? 0) * 1000, LONGEST_TIMER_MS);
-  const timer = delay > 0 ? setTimeout(interrupt, delay, "timeout") : undefined;
-  signal?.addEventListener("abort", abort);
-  if (signal?.aborted) abort();
-  const first = await Promise.race([running.exited, interrupted]);
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", abort);
-  if (typeof first === "number") return { exitCode: first };
+  const limit = timeoutSeconds ? Math.min(timeoutSeconds * 1000, LONGEST_TIMER_MS) : Infinity;
+  const exitCode = await within(limit, running.exited, signal);
+  if (exitCode !== undefined) return { exitCode };
+  const stoppedBy = signal?.aborted ? "abort" : "timeout";
   await running.stop();
-  return { exitCode: await running.exited, stoppedBy: first };
+  return { exitCode: await running.exited, stoppedBy };
 }

@@ -5,7 +5,8 @@ import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../../io/errors.ts";
 import { canonicalPath, expandHome } from "../../../io/paths.ts";
-import { isWhollyWritable, statsOf } from "../../../safety/sandbox/landlock.ts";
+import { statsOf } from "../../../io/stats.ts";
+import { isWhollyWritable } from "../../../safety/sandbox/landlock.ts";
 import { confine } from "../../../safety/sandbox/launch.ts";
 import { accessTo, buildPolicy, createCaches, type Policy } from "../../../safety/sandbox/policy.ts";
 import { withoutKeys } from "../../../safety/secrets.ts";
@@ -45,7 +46,7 @@ export class Shells {
     const { sandbox: mode, writablePaths, shellPath } = this.#core.settings;
     const { userHome, context } = this.#bench;
     const settings = JSON.stringify([mode, writablePaths, shellPath]);
-    const folders = ["", ".config", ".ssh"].map((name) => statsOf(join(userHome, name))?.mtimeMs).join();
+    const folders = ["", ".config/", ".ssh/"].map((name) => statsOf(`${userHome}/${name}`)?.mtimeMs).join();
     if (this.#builtFor?.settings === settings && (this.#builtFor.folders === folders || !this.isIdle))
       return this.policy;
     this.#builtFor = { settings, folders };
