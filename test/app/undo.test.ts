@@ -89,6 +89,14 @@ test("a run that only reads does not hide the last one that changed files", asyn
   expect(read(space, "a")).toBe("1");
 });
 
+test("a session file in the project is no change of the run", async () => {
+  const space = workspace({ script: [bash("rm a"), "Done"], files: { a: "1" } });
+  await space.run(["--session", "s.jsonl", "-p", "go"]);
+  const session = read(space, "s.jsonl");
+  expect((await space.run(["undo", "--yes", "--force"])).stdout).not.toContain("s.jsonl");
+  expect([read(space, "a"), read(space, "s.jsonl")]).toEqual(["1", session]);
+});
+
 test("the home folder is not copied: that is said, and edits are still covered", async () => {
   const script = [bash("true"), call("write", { path: "new", content: "x" }), "Done"];
   const space = workspace({ script });

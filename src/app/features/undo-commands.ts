@@ -45,11 +45,9 @@ export async function offerToRestore(core: Core, entryId: string | null): Promis
     core.ui.notify("That point lies inside a run. To take that run's changes back too, go to its prompt.");
   }
   const plan = await planRestore(project, reversal, false);
-  if (plan.steps.length + plan.leftAlone.length === 0) return;
-  const wanted = await core.ui.confirm(
-    "Restore the files as they were at that point?",
-    preview(project, reversal, plan),
-  );
+  const text = preview(project, reversal, plan);
+  if (plan.steps.length === 0) return plan.leftAlone.length > 0 ? core.ui.notify(text, "warning") : undefined;
+  const wanted = await core.ui.confirm("Restore the files as they were at that point?", text);
   if (wanted) await carryOut(core, project, reversal, plan);
 }
 

@@ -1,6 +1,7 @@
 // Records each run for undo. Trouble here is said at once, and never stops the run.
 
 import { messageOf } from "../../io/errors.ts";
+import { canonicalPath } from "../../io/paths.ts";
 import { within } from "../../io/within.ts";
 import type { ToolCall } from "../../model/types.ts";
 import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "../../safety/checkpoints/describe.ts";
@@ -64,9 +65,10 @@ export class Recording {
     const { options, settings, session } = this.core;
     const line = prompt.slice(0, 1000).replace(/\s+/g, " ").trim();
     const label = line.length > LABEL_LENGTH ? `${line.slice(0, LABEL_LENGTH).toWellFormed()}…` : line;
+    const file = session.file && canonicalPath(session.file);
     this.#recorder ??= new Recorder(
       openProject(options, settings.undo.maxMegabytes),
-      { session: session.header.id, label },
+      { session: session.header.id, label, own: file ? [file, `${file}.lock`] : [] },
       this.#closing.signal,
     );
     return this.#recorder;

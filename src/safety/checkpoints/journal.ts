@@ -15,6 +15,8 @@ export interface Origin {
   session: string;
   /** The prompt, or what was restored. */
   label: string;
+  /** pith's own files in the project, which are no change of the run. */
+  own?: string[];
 }
 
 /** The lines of a journal, merged. */

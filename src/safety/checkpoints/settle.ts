@@ -34,6 +34,7 @@ export async function settle(project: Project, id: string): Promise<Journal | un
   } catch (error) {
     gap = messageOf(error);
   }
+  for (const path of journal.own ?? []) found.delete(path);
   const changes = [...found.values()].filter(({ before, after }) => !sameState(before, after));
   if (!gap && changes.every(({ doubt }) => doubt)) return void deleteJournal(store, id);
   doubtMoves(changes, journal.time);
