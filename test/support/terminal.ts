@@ -53,7 +53,11 @@ export function inTerminal({ args = [], columns = 100, rows = 30, place, command
     draftIs: (draft) => waitFor(() => view.cursor().line.trimEnd() === `┃ ${draft}`, `the draft is ${draft}`),
     ready: () => ui.shows(/% of \d/),
     /** As a paste, so that no read can join it with the keys before it and make it look like one. */
-    send: (line) => pty.write(`${paste(line)}\r`),
+    send(line) {
+      const write = () => pty.write(`${paste(line)}\r`);
+      // Until pith has drawn something, the kernel would turn Enter into a line feed.
+      return chunks.length > 0 ? write() : until(() => chunks.length > 0).then(write);
+    },
     idle: () => ui.shows("Ask anything"),
     resize(newColumns, newRows) {
       view.terminal.resize(newColumns, newRows);

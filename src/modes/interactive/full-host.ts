@@ -105,10 +105,12 @@ export class FullHost implements Host, Component {
 
   setDraft(text: string): void {
     this.#prompt.set(text);
+    this.redraw();
   }
 
   giveBack(text: string): void {
     this.#prompt.giveBack(text);
+    this.redraw();
   }
 
   setTitle(title: string): void {

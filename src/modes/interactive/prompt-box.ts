@@ -107,6 +107,6 @@ export class PromptBox {
   async #searchHistory(): Promise<void> {
     const items = this.#history.entries.map((entry) => ({ value: entry, label: oneLine(entry), keywords: entry }));
     const chosen = await this.#client.host.choose({ title: "Earlier prompts", items, exact: true });
-    if (chosen?.value) this.giveBack(chosen.value);
+    if (chosen?.value) this.#client.host.giveBack(chosen.value);
   }
 }

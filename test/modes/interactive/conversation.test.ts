@@ -150,7 +150,7 @@ test("an approval shows all of a long command, and the answer decides", async ()
   ui.send("go");
   await ui.shows("Enter choose");
   expect(ui.text().match(/step\d+\./g)).toHaveLength(60);
-  expect(ui.text()).toContain("␛]0;x␇");
+  expect(ui.text()).toMatch(/# \S+\]0;x\S/);
   ui.type(KEYS.enter);
   await ui.shows("done!");
   expect(readFileSync(join(ui.cwd, "made.txt"), "utf8")).toBe("yes\n");

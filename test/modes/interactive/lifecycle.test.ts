@@ -29,7 +29,7 @@ test("Ctrl+C as soon as anything is drawn restores the terminal", async () => {
 });
 
 test("a crash, even under the pager, restores the terminal and says why", async () => {
-  const extension = `export default () => process.on("SIGUSR2", () => process.emit("uncaughtException", "a bad bug"));`;
+  const extension = `export default () => process.on("SIGUSR2", () => process.emit("uncaughtException", Object.assign(new Error(), { stack: "a bad bug\\n at /$bunfs/root/pith" })));`;
   const ui = inTerminal({ config: { "extensions/crash.ts": extension } });
   await ui.ready();
   ui.type(ctrl("o"));
