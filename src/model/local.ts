@@ -98,7 +98,7 @@ async function ollama(ask: Ask): Promise<Server | undefined> {
     return { ...tag, ...shown, name: tag.name, context_length: loaded?.context_length };
   });
   const chatting = (await Promise.all(described)).filter((one) => one.capabilities?.includes("completion") ?? true);
-  // A model that Ollama runs in its cloud must never become the default of someone who wants a local one.
+  // The first becomes the default, so a model that Ollama runs in its cloud comes after every local one.
   const merit = (one: OllamaModel): number =>
     (one.remote_host ? 0 : 4) + (one.capabilities?.includes("tools") ? 2 : 0) + (one.context_length ? 1 : 0);
   const models = bestFirst(chatting, merit).map(ollamaModel);

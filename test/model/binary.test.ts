@@ -104,18 +104,29 @@ test("HTTP_PROXY carries requests for other hosts, and never those for loopback"
   expect((await run(["-p", "Hello", "--model", "near/m"])).stdout).toBe("Direct\n");
 });
 
-test("Ollama that was set up through /v1 gets a real window before a prompt could be cut", async () => {
-  const served = ollama();
-  const { run } = configured({
-    ollama: { baseUrl: `${served.origin}/v1`, models: [{ id: "coder", contextWindow: 128_000 }] },
-  });
-  await run(["-p", "Short"]);
+test.each([
+  ["ollama", "Short", 128_000],
+  ["mine", LONG, undefined],
+])(
+  "Ollama set up through /v1 as %s gets a real window before anything could be cut",
+  async (name, prompt, contextWindow) => {
+    const served = ollama();
+    await configured({ [name]: { baseUrl: `${served.origin}/v1`, models: [{ id: "coder", contextWindow }] } }).run([
+      "-p",
+      prompt,
+    ]);
+    expect(served.requests.at(-1)).toMatchObject({
+      path: "/api/chat",
+      body: { truncate: false, options: { num_ctx: 32_768 } },
+    });
+  },
+);
+
+test("a short run with a known model sends nothing but its request", async () => {
+  const served = llamaCpp();
+  const env = { PITH_LOCAL_SERVERS: served.origin };
+  await configured({ mine: { baseUrl: `${served.origin}/v1`, models: [{ id: "m" }] } }, { env }).run(["-p", "Short"]);
   expect(served.requests.map(({ path }) => path)).toEqual(["/v1/chat/completions"]);
-  await run(["-p", LONG]);
-  expect(served.requests.at(-1)).toMatchObject({
-    path: "/api/chat",
-    body: { truncate: false, options: { num_ctx: 32_768 } },
-  });
 });
 
 test("a server that reads far less than it was sent is reported, and its loaded window is used", async () => {

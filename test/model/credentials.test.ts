@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratch } from "../support/scratch.ts";
+import { scratch, until } from "../support/scratch.ts";
 import { ask, KEY, mock, modelsWith, server } from "./harness.ts";
 import { replyAs } from "./streams.ts";
 
@@ -82,4 +82,14 @@ test("a broken auth.json is named and never replaced", async () => {
   const { credentials } = modelsWith({ files: { "auth.json": '{"a": "key" "b"' } });
   await expect(credentials.save("c", { type: "api_key", key: KEY })).rejects.toThrow("auth.json is not valid JSON");
   expect(readFileSync(credentials.path, "utf8")).toBe('{"a": "key" "b"');
+});
+
+test("an abort ends the wait for a key's command", async () => {
+  const HOME = scratch();
+  const controller = new AbortController();
+  const { ask } = mock(CHAT, "Hi", { provider: { apiKey: "!touch started; exec sleep 600" }, env: { HOME } });
+  const reply = ask({ signal: controller.signal });
+  await until(() => existsSync(join(HOME, "started")));
+  controller.abort();
+  expect((await reply).stopReason).toBe("aborted");
 });

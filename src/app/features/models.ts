@@ -3,7 +3,7 @@
 import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../io/errors.ts";
 import { type Choice, chooseModel, exactModel, nameOf, noModelAdvice, usualChoice } from "../../model/choose.ts";
-import { isThinkingLevel, nearestThinkingLevel, THINKING_LEVELS, thinkingLevelsOf } from "../../model/thinking.ts";
+import { nearestThinkingLevel, THINKING_LEVELS, thinkingLevelsOf } from "../../model/thinking.ts";
 import type { Model, ThinkingLevel } from "../../model/types.ts";
 import { isLocalName } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
@@ -104,27 +104,13 @@ export function models(core: Core) {
     return level ? { level } : null;
   }
 
-  async function pickModel(typed: string): Promise<void> {
-    const names = typed ? [] : (await listAvailable()).map(nameOf);
-    if (!typed && names.length === 0) throw new Error(noModelAdvice(core.models));
-    const pattern = typed || (await core.ui.select("Model", names));
-    if (pattern) core.ui.notify(`Model: ${nameOf(await switchTo(await chooseModel(core.models, pattern)))}`);
+  async function switchByName(words: string): Promise<void> {
+    if (!words) throw new Error("Name a model, as in /model opus:high.");
+    const model = await switchTo(await chooseModel(core.models, words));
+    core.ui.notify(`Model: ${nameOf(model)}`);
   }
 
-  async function pickLevel(typed: string): Promise<void> {
-    const levels = thinkingLevelsOf(state.model);
-    if (!state.model.reasoning) throw new Error(`${state.model.name} has no thinking levels.`);
-    const level = typed || (await core.ui.select("Thinking level", levels));
-    if (!level) return;
-    if (!isThinkingLevel(level)) throw new Error(`There is no level "${level}". Use one of: ${levels.join(", ")}.`);
-    await setLevel(level);
-    core.ui.notify(`Thinking: ${state.thinkingLevel}`);
-  }
-
-  const slashCommands: SlashCommand[] = [
-    { name: "model", description: "Switch to another model", run: pickModel },
-    { name: "thinking", description: "Set how hard the model thinks", run: pickLevel },
-  ];
+  const slashCommands: SlashCommand[] = [{ name: "model", description: "Switch to another model", run: switchByName }];
   const window = watchWindow(core);
   core.models.timeouts = () => core.settings.retry;
 

@@ -55,7 +55,7 @@ export function watchWindow(core: Core): WindowWatch {
     const sent = leastSent();
     if (sent < ALWAYS_FITS || read > sent / 2) return;
     warned.add(nameOf(model));
-    const what = `${nameOf(model)} read only ${read} of at least ${sent} tokens, so the server is dropping context.`;
+    const what = `${nameOf(model)} read only ${read} of some ${sent} tokens, so the server is dropping context.`;
     core.ui.notify(`${what} Load the model with a larger window, or set its contextWindow in models.json.`, "warning");
     return ask(model);
   }
@@ -64,6 +64,8 @@ export function watchWindow(core: Core): WindowWatch {
     beforeRequest() {
       const { model } = state;
       if (!isWatched(model) || !isInDoubt(core, model) || (asks.get(model) ?? 0) >= MOST_ASKS) return;
+      // Ollama also drops context while it writes, so not even a short prompt is safe there.
+      if (model.provider === "ollama" || model.baseUrl.includes(`:${LOCAL_PORTS.ollama}/`)) return ask(model);
       const messages = convertToLlm(state.messages);
       return estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? ask(model) : undefined;
     },
@@ -77,8 +79,7 @@ export function watchWindow(core: Core): WindowWatch {
 /** A window in models.json is believed, unless the server is of a kind that is known to load a smaller one. */
 function isInDoubt(core: Core, { guessed, provider, baseUrl }: Model): boolean {
   if (guessed?.includes("contextWindow")) return true;
-  const onUsualPort = Object.values(LOCAL_PORTS)
-    .flat()
-    .includes(Number(new URL(baseUrl).port));
+  const usualPorts = Object.values(LOCAL_PORTS).flat();
+  const onUsualPort = usualPorts.includes(Number(new URL(baseUrl).port));
   return !core.models.servers.has(provider) && (isLocalName(provider) || onUsualPort);
 }

@@ -4,6 +4,7 @@ import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { readConfig, updateConfig } from "../../io/config-file.ts";
 import { isObject, type JsonObject } from "../../io/json.ts";
+import { within } from "../../io/within.ts";
 import { RequestFailure } from "../failures.ts";
 import type { Vendor } from "../vendors.ts";
 import { type Env, expandVariables, isCommand, runCommand, variablesIn } from "./secret-value.ts";
@@ -64,7 +65,10 @@ export class Credentials {
     const credential = this.source(name, vendor)?.credential;
     if (!credential) return undefined;
     const isToken = credential.type === "oauth";
-    const key = await (isToken ? this.#token(name, vendor, credential) : this.resolve(credential.key, name, signal));
+    const finding = isToken ? this.#token(name, vendor, credential) : this.resolve(credential.key, name, signal);
+    // An abort ends only the wait: a renewal that was cut short could lose the new refresh token.
+    const key = await within(Infinity, finding, signal);
+    if (key === undefined) throw signal?.reason;
     this.#used.add(key);
     return { key, bearer: isToken || vendor.authHeader === true };
   }
