@@ -1,6 +1,6 @@
-// Locks between processes. A lock is a symlink whose target is the owner's pid, so it appears whole in one step.
+// Locks between processes. A lock is a symlink whose target names its owner, so it appears whole in one step.
 
-import { readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { readFileSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { codeOf } from "./errors.ts";
 
 const WAIT_LIMIT_MS = 30_000;
@@ -28,7 +28,7 @@ export async function withLock<T>(path: string, work: () => Promise<T>): Promise
 
 function claim(path: string): boolean {
   try {
-    symlinkSync(String(process.pid), path);
+    symlinkSync(identify(process.pid), path);
     return true;
   } catch (error) {
     if (codeOf(error) === "EEXIST") return false;
@@ -38,9 +38,21 @@ function claim(path: string): boolean {
 
 function isAbandoned(path: string): boolean {
   try {
-    process.kill(Number(readlinkSync(path)), 0);
-    return false;
+    const owner = readlinkSync(path);
+    const pid = Number.parseInt(owner, 10);
+    process.kill(pid, 0);
+    return identify(pid) !== owner;
   } catch (error) {
     return codeOf(error) === "ESRCH";
+  }
+}
+
+/** The pid, and on Linux the process's start time: in a container, each pith gets the pid of the one before it. */
+function identify(pid: number): string {
+  try {
+    const afterName = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ").at(-1);
+    return `${pid}:${afterName?.split(" ")[19]}`;
+  } catch {
+    return String(pid);
   }
 }

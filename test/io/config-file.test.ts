@@ -23,6 +23,13 @@ test("a symlinked file stays a link", async () => {
   expect(readConfig(join(folder, "real.json"))).toEqual({ a: 1 });
 });
 
+test.if(process.platform === "linux")("a lock whose pid now belongs to another process clears itself", async () => {
+  const path = join(scratch(), "a.json");
+  symlinkSync(`${process.pid}:1`, `${path}.lock`);
+  await updateConfig(path, (config) => Object.assign(config, { a: 1 }));
+  expect(readConfig(path)).toEqual({ a: 1 });
+});
+
 test("processes that write at once lose nothing, even after a dead one left its lock", async () => {
   const folder = scratch();
   const path = join(folder, "a.json");
