@@ -27,9 +27,9 @@ export function showControls(text: string): string {
 
 export function clip(line: string, width: number): string {
   if (widthOf(line) <= width) return line;
-  const head = Bun.sliceAnsi(line, 0, Math.max(0, width - 1));
+  const clipped = Bun.sliceAnsi(line, 0, Math.max(1, width), "…");
   // A wide character that straddles the cut comes along whole.
-  return `${widthOf(head) < width ? head : Bun.sliceAnsi(line, 0, Math.max(0, width - 2))}…`;
+  return widthOf(clipped) <= width ? clipped : Bun.sliceAnsi(line, 0, Math.max(1, width - 1), "…");
 }
 
 export function pad(text: string, width: number): string {

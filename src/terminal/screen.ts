@@ -20,7 +20,7 @@ export interface ScreenOptions {
   rewraps: boolean;
 }
 
-const FRAME_MS = 33;
+export const FRAME_MS = 33;
 
 export function renderSafely(render: () => string[]): string[] {
   try {

@@ -11,6 +11,7 @@ import { Activity } from "./activity.ts";
 import { APP_BINDINGS } from "./bindings.ts";
 import { OWN_COMMANDS, runSlashCommand } from "./commands/index.ts";
 import type { Host } from "./host.ts";
+import { Pacer } from "./pacer.ts";
 import { Requests } from "./requests.ts";
 import { Status } from "./status.ts";
 import { Transcript } from "./transcript.ts";
@@ -36,7 +37,9 @@ export class Client {
   shortcuts = new Map<string | undefined, { key: string; description?: string }>();
   readonly ended = Promise.withResolvers<Outcome>();
   readonly #requests = new Requests(this);
-  #notifyAfterMs = 0;
+  /** What is sent early waits for this, so that it shows after the conversation that it continues. */
+  readonly #started = Promise.withResolvers<void>();
+  readonly #pacer = new Pacer();
   #keyProblems = "";
   #shellRuns = false;
 
@@ -55,14 +58,16 @@ export class Client {
     await this.refresh();
     this.host.setTitle(`pith · ${basename(this.app.options.cwd)}`);
     await this.#replay();
+    this.#started.resolve();
   }
 
-  handle(event: AppEvent): void {
+  handle(event: AppEvent): Promise<void> | undefined {
     if (event.type === "agent_settled") this.alertIfLong(event.halt?.reason ?? "pith is done", event.aborted);
     this.transcript.handle(event);
     this.activity.handle(event);
     this.host.redraw();
-    if (event.type === "message_update") return;
+    if (event.type === "message_update") return this.#pacer.pause();
+    if (event.type === "message_end") this.#pacer.reset();
     if (event.type === "extension_ui_request" || event.type === "extension_ui_closed") this.#requests.handle(event);
     else if (event.type === "queue_update") this.status.queues = event;
     else if (event.type === "shutdown_requested") this.ended.resolve(0);
@@ -75,8 +80,9 @@ export class Client {
   async submit(text: string, queue: Queue = "steer", files: string[] = []): Promise<void> {
     const [slash, name = "", args = ""] = SLASH_COMMAND.exec(text) ?? [];
     const done = await this.attempt(async () => {
-      if (text.startsWith("!")) return this.#runShell(text);
       if (slash && (await runSlashCommand(this, name, args.trim()))) return;
+      await this.#started.promise;
+      if (text.startsWith("!")) return this.#runShell(text);
       const { disposition } = await this.app.send({
         type: "prompt",
         message: text,
@@ -117,7 +123,7 @@ export class Client {
   async refresh(): Promise<void> {
     const { settings } = await this.app.send({ type: "get_settings" });
     this.transcript.hideThinking = settings.hideThinkingBlock;
-    this.#notifyAfterMs = settings.notifyAfterSeconds * 1000;
+    this.status.settings = settings;
     const { commands } = await this.app.send({ type: "get_commands" });
     const isOwn = (name: string): boolean => OWN_COMMANDS.some((own) => own.name === name);
     this.commands = [...OWN_COMMANDS, ...commands.filter(({ name }) => !isOwn(name))];
@@ -128,7 +134,8 @@ export class Client {
   }
 
   alertIfLong(message: string, userIsHere = false): void {
-    if (!userIsHere && this.#notifyAfterMs > 0 && this.activity.runMs >= this.#notifyAfterMs) this.host.alert(message);
+    const seconds = this.status.settings?.notifyAfterSeconds;
+    if (!userIsHere && seconds && this.activity.runMs >= seconds * 1000) this.host.alert(message);
   }
 
   async #showSession(): Promise<void> {

@@ -21,8 +21,8 @@ export class FirstFrame implements Component {
   static async show(env: Environment): Promise<FirstFrame | undefined> {
     if (env.TERM === "dumb") return undefined;
     const frame = new FirstFrame(env);
-    // One turn of the event loop reads what was typed ahead.
-    await new Promise(setImmediate);
+    // Loading the app blocks for a while, so first read what was typed ahead.
+    await Bun.sleep(1);
     return frame;
   }
 

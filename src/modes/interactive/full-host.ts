@@ -139,10 +139,11 @@ export class FullHost implements Host, Component {
       ? `${keymap.label("tui.input.submit")} steers · ${keymap.label("app.message.followUp")} queues`
       : "Ask anything · / commands · @ files · ! shell";
     const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)), hint);
-    const below = [...this.#widgets(true), ...this.#footer(width)].slice(
-      0,
-      Math.max(0, Math.min(height - editor.length - 1, height >> 1)),
-    );
+    const below = [
+      ...this.#widgets(true),
+      ...(height > 12 && !this.#prompt.hasMenu ? [""] : []),
+      ...this.#footer(width),
+    ].slice(0, Math.max(0, Math.min(height - editor.length - 1, height >> 1)));
     const state = [
       ...activity.lines(`${keymap.label("app.interrupt")} interrupts`),
       ...this.#queued(),

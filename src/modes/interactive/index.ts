@@ -1,5 +1,7 @@
 // The terminal UI. The editor shows before the app has started, and the terminal is restored however the run ends.
 
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { version } from "../../../package.json";
 import type { App } from "../../app/app.ts";
 import { bold, dim } from "../../terminal/style.ts";
@@ -28,7 +30,7 @@ export async function runInteractive(app: App, opening: Opening): Promise<Outcom
     listen(["uncaughtException", "unhandledRejection"], (error) => ended.reject(crash(error))),
     captureConsole(client),
   ];
-  host.print([`${bold("pith")} ${dim(`${version} · /help lists commands and keys`)}`]);
+  host.print([`${bold("pith")} ${dim(`${version} · /help shows the way around`)}`]);
   host.open();
   begin(client, opening).catch(ended.reject);
   try {
@@ -51,10 +53,17 @@ async function hostFor(firstFrame: FirstFrame | undefined): Promise<(client: Cli
 async function begin(client: Client, { message, files, pickSession }: Opening): Promise<void> {
   await client.start();
   if (pickSession) await client.submit("/resume");
-  if (!client.status.state?.model)
+  if (needsSetUp(client, message))
     await client.attempt(async () => (await import("./commands/models.ts")).setUp(client));
   if (message || files.length > 0) await client.submit(message, "steer", files);
   client.host.redraw();
+}
+
+/** There is no model, or only one that was found on this machine and that the user has never chosen. */
+function needsSetUp({ app: { options }, status: { state, settings } }: Client, message: string): boolean {
+  if (!state?.model) return true;
+  const wasChosen = options.model || settings?.defaultModel || existsSync(join(options.home, "models.json"));
+  return !wasChosen && !message && state.messageCount === 0 && state.model.baseUrl.startsWith("http://");
 }
 
 function sayHowToResume({ status: { state }, transcript }: Client): void {

@@ -14,6 +14,7 @@ export class Status {
   branch: string | undefined;
   state: Result<{ type: "get_state" }> | undefined;
   stats: Result<{ type: "get_session_stats" }> | undefined;
+  settings: Result<{ type: "get_settings" }>["settings"] | undefined;
   queues: { steering: string[]; followUp: string[] } = { steering: [], followUp: [] };
   /** Footer texts and blocks of lines that features and extensions have set, by key. */
   readonly extras = new Map<string, string>();

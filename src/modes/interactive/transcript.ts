@@ -35,7 +35,7 @@ interface Streaming {
   isThinking: boolean;
   markdown: MarkdownStream;
   characters: number;
-  /** Whether any of its lines were printed. */
+  /** Whether the last line that was printed is one of its own. */
   begun: boolean;
 }
 
@@ -50,8 +50,6 @@ export class Transcript {
   hideThinking = false;
   #streaming: Streaming | undefined;
   #sawDelta = false;
-  /** Finished blocks that came while a reply was streaming. They wait for its end, so they never split a paragraph. */
-  readonly #waiting: string[][] = [];
   readonly #running = new Map<string, Call & { since: number; output: string }>();
   /** Calls of one line stand together, with no blank line between them. */
   #lastWasShortCall = false;
@@ -67,10 +65,8 @@ export class Transcript {
   /** Prints a block of lines, after a blank one. */
   say(lines: string[], isCall = false): void {
     if (lines.length === 0) return;
-    if (this.#streaming?.begun) {
-      this.#waiting.push(lines);
-      return;
-    }
+    // A block in the middle of a reply needs a blank line after it too.
+    if (this.#streaming) this.#streaming.begun = false;
     const isShortCall = isCall && lines.length === 1;
     this.#output.print(isShortCall && this.#lastWasShortCall ? lines : ["", ...lines]);
     this.#lastWasShortCall = isShortCall;
@@ -172,7 +168,6 @@ export class Transcript {
     this.#printStreamed(streaming, streaming.markdown.end(this.#output.width));
     this.#streaming = undefined;
     if (this.#isHidden(streaming)) this.say([hiddenThinking(streaming.characters)]);
-    for (const lines of this.#waiting.splice(0)) this.say(lines);
   }
 
   #report(event: AppEvent): void {

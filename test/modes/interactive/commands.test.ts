@@ -175,7 +175,7 @@ test("an extension's dialogs, status, widget, title, shortcut and logging all sh
     await ui.shows(title);
     ui.type(keys + KEYS.enter);
   }
-  await ui.shows(/got b,true,w,prefix\n\nmy-widget\nx{99}…\n\n┃.*\n.*my-status/);
+  await ui.shows(/got b,true,w,prefix\n\nmy-widget\nx{99}…\n\n┃.*\n\n.*my-status/);
   expect(ui.bytes()).toContain("\x1b]2;my-title");
 });
 

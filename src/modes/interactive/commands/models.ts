@@ -41,20 +41,21 @@ export async function chooseThinking({ app, host }: Client, typed: string): Prom
 /** Asks until there is a model, or the user gives up. */
 export async function setUp(client: Client): Promise<void> {
   const { app, host, status } = client;
-  do {
+  for (;;) {
     const items: Item<Model | "login" | "again" | "demo">[] = [
       ...(await availableModels(client)).map(itemOf),
       { value: "login", label: "Enter an API key, or sign in" },
       { value: "demo", label: "Watch the offline demo" },
       { value: "again", label: "Look again for a local server", detail: "Ollama, llama.cpp, LM Studio, vLLM" },
     ];
-    const { value } = (await host.choose({ title: "Welcome to pith. It needs a model.", items })) ?? {};
-    if (!value) return client.transcript.say([dim("No model yet. /model brings this back.")]);
+    const { value } = (await host.choose({ title: "Welcome to pith. Which model should it use?", items })) ?? {};
+    if (!value) return client.transcript.say([dim("/model and /login set one up later.")]);
     if (value === "demo") return client.ended.resolve("demo");
     if (value === "login") await client.attempt(() => app.send({ type: "prompt", message: "/login" }));
     else if (value !== "again") await client.attempt(() => use(client, value));
     await status.refresh();
-  } while (!status.state?.model);
+    if (status.state?.model && value !== "again") return;
+  }
 }
 
 async function availableModels({ app, activity }: Client): Promise<Model[]> {
