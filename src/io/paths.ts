@@ -1,8 +1,8 @@
 // Paths as the file system sees them.
 
-import { readlinkSync, realpathSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { codeOf } from "./errors.ts";
+import { statsOf } from "./stats.ts";
 
 const MOST_LINKS = 40;
 
@@ -12,27 +12,16 @@ export function expandHome(path: string, userHome: string): string {
 
 /** Resolves every link in an absolute path, also when the path or a link's target does not exist yet. */
 export function canonicalPath(path: string, linksFollowed = 0): string {
-  try {
-    return realpathSync.native(path);
-  } catch (error) {
-    if (codeOf(error) === "ELOOP" || linksFollowed > MOST_LINKS) throw new Error(`${path} is a loop of links.`);
-    if (dirname(path) === path) throw error;
-  }
+  if (existsSync(path) || dirname(path) === path) return realpathSync.native(path);
+  if (linksFollowed > MOST_LINKS) throw new Error(`${path} is a loop of links.`);
   const parent = canonicalPath(dirname(path), linksFollowed);
   const child = join(parent, basename(path));
-  const target = linkTarget(child);
-  return target === undefined ? child : canonicalPath(resolve(parent, target), linksFollowed + 1);
+  return statsOf(child)?.isSymbolicLink()
+    ? canonicalPath(resolve(parent, readlinkSync(child)), linksFollowed + 1)
+    : child;
 }
 
 /** Whether `path` is `folder` or lies beneath it. Both are absolute. */
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
-}
-
-function linkTarget(path: string): string | undefined {
-  try {
-    return readlinkSync(path);
-  } catch {
-    return undefined;
-  }
 }

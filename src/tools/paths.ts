@@ -1,14 +1,14 @@
 // From a `path` argument to the file that it means. Tools, policy and undo all use this, so they cannot disagree.
 
-import { lstatSync } from "node:fs";
 import { resolve } from "node:path";
 import { canonicalPath, expandHome } from "../io/paths.ts";
+import { statsOf } from "../io/stats.ts";
 
 const WIDE_SPACES = /[\u00a0\u2000-\u200a\u202f\u205f\u3000]/g;
 
 /** The canonical path that a tool call with this `path` touches on this machine. */
 export function resolveToolPath(path: string, cwd: string, userHome: string): string {
-  return canonicalPath(chooseSpelling(path, cwd, userHome, exists));
+  return canonicalPath(chooseSpelling(path, cwd, userHome, (candidate) => statsOf(candidate) !== undefined));
 }
 
 /** The literal path wins. Only when nothing is there are the usual slips tried. The result is absolute. */
@@ -23,12 +23,4 @@ export function chooseSpelling(
   // macOS puts a narrow space into the names of screenshots, which models type as a plain one.
   const slips = [bare, bare.replace(WIDE_SPACES, " "), bare.replace(/ (?=[AP]M\b)/, "\u202f"), bare.normalize("NFD")];
   return [...new Set([path, ...slips])].map(absolute).find(isThere) ?? absolute(path);
-}
-
-function exists(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch {
-    return false;
-  }
 }

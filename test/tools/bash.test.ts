@@ -3,8 +3,10 @@ import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writ
 import { join } from "node:path";
 import fc from "fast-check";
 import { Jobs } from "../../src/tools/shell/jobs.ts";
+import { LocalShell } from "../../src/tools/shell/local-shell.ts";
 import { MOST_LOG_BYTES } from "../../src/tools/shell/log-file.ts";
 import { Output } from "../../src/tools/shell/output.ts";
+import { descendantsOf } from "../../src/tools/shell/processes.ts";
 import { isRunning, pidIn } from "../support/processes.ts";
 import { scratch, until } from "../support/scratch.ts";
 import { inOwnProcess, toolbox } from "./toolbox.ts";
@@ -160,9 +162,43 @@ test("a command that kills the supervisor fails, and the next one runs", async (
   expect((await bash({ command: "echo again" })).text).toBe("again");
 });
 
+test.if(process.platform === "linux")("a killed spare process is replaced", async () => {
+  const { bash } = toolbox();
+  const supervisor = Number((await bash({ command: "cut -d ' ' -f 4 /proc/$PPID/stat" })).text);
+  const spare = await until(() => descendantsOf(supervisor).find(({ pid, group }) => pid === group));
+  process.kill(spare.pid, "SIGKILL");
+  await until(() => !isRunning(spare.pid));
+  expect((await bash({ command: "echo again" })).text).toBe("again");
+});
+
+test("many commands at once each get their own output", async () => {
+  const { bash } = toolbox();
+  const words = Array.from({ length: 30 }, (_, index) => `  ${index}\\ 字\n\t${"x".repeat(index * 300)}.`);
+  const results = await Promise.all(words.map((word) => bash({ command: `printf %s '${word}'` })));
+  expect(results.map(({ text }) => text)).toEqual(words);
+});
+
 test("a command that cannot be passed to a shell is refused plainly", async () => {
   const { bash } = toolbox();
   await expect(bash({ command: "echo \0" })).rejects.toThrow("NUL");
   await expect(bash({ command: `: ${"x".repeat(200_000)}` })).rejects.toThrow("Write it to a file");
   expect((await bash({ command: `printf %s ${"x".repeat(120_000)} | wc -c` })).text.trim()).toBe("120000");
+});
+
+test.if(process.platform === "linux")("a plain sh can supervise where there is no bash", async () => {
+  const cwd = scratch();
+  const launcher = (launch) => ({ ...launch, argv: ["/bin/sh"] });
+  const shell = new LocalShell({
+    cwd,
+    env: { PATH: process.env.PATH },
+    folder: scratch(),
+    shellPath: "/bin/sh",
+    launcher,
+  });
+  const spawn = (command) => shell.spawn({ command, onOutput() {} });
+  expect(await (await spawn("true\nexit 3")).exited).toBe(3);
+  await spawn("sleep 600 & echo $! > pid; wait");
+  const child = await pidIn(join(cwd, "pid"));
+  await shell.close();
+  expect(isRunning(child)).toBe(false);
 });

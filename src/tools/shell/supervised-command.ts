@@ -21,12 +21,10 @@ export class SupervisedCommand implements RunningCommand {
   readonly exited = this.#exit.promise;
   #hasExited = false;
   #supervisor: Supervisor;
-  #id: string;
   #pipe: OutputPipe;
 
-  constructor(supervisor: Supervisor, id: string, pipe: OutputPipe) {
+  constructor(supervisor: Supervisor, pipe: OutputPipe) {
     this.#supervisor = supervisor;
-    this.#id = id;
     this.#pipe = pipe;
   }
 
@@ -61,7 +59,7 @@ export class SupervisedCommand implements RunningCommand {
     if (!this.#hasExited || this.#signal(0)) return true;
     const isFree = this.#pipe.flush();
     this.#pipe.close();
-    this.#supervisor.release(this.#id, isFree ? this.#pipe.path : undefined);
+    this.#supervisor.release(this, isFree ? this.#pipe.path : undefined);
     return false;
   }
 
@@ -97,8 +95,8 @@ export class SupervisedCommand implements RunningCommand {
 
   /** Takes charge of what left the group, as a daemon does: its descendants, and orphans of no other command. */
   #adoptStrays(): void {
-    if (!this.#supervisor.commands.has(this.#id)) return;
-    const others = [...this.#supervisor.commands.values()].filter((command) => command !== this);
+    if (!this.#supervisor.commands.has(this)) return;
+    const others = [...this.#supervisor.commands].filter((command) => command !== this);
     const isMine = ({ group }: ProcessInfo): boolean => !others.some((other) => other.groups.has(group));
     const roots = this.#orphans().filter(isMine);
     if (!this.#hasExited) roots.push({ pid: this.pid, group: this.pid });

@@ -3,19 +3,28 @@
 
 pith_groups= # The commands' process groups, negated. pith tells them where orphans cannot be found.
 pith_kept=   # The groups that the user chose to keep after exit.
+pith_newline='
+'
 
 # Each command gets a process group of its own. Without a terminal, only bash can do that by itself.
 [ -n "$BASH_VERSION" ] && pith_setsid= || pith_setsid=setsid
 
-# Arguments: id, output pipe, folder, shell, command.
-pith_run() {
+# Forking takes as long as a small command, so one spare process always waits for the next, on descriptor 3.
+pith_prepare() {
   (
     set -m
-    { cd "$3" && exec $pith_setsid "$4" -c "$5"; } >"$2" 2>&1 </dev/null &
-    echo "started $1 $!"
+    { read -r pith_order <&3 && eval "$pith_order"; } &
+    echo "spare $!"
     wait $!
-    echo "exited $1 $?"
+    echo "exited $! $?"
   ) &
+}
+
+# Run by the spare. Arguments: output pipe, folder, shell, command.
+pith_become() {
+  echo taken
+  exec >"$1" 2>&1 </dev/null 3<&-
+  cd "$2" && exec $pith_setsid "$3" -c "$4"
 }
 
 # Adds the descendants of a process to pith_found. On Linux, orphans are handed to the supervisor, so none is missed.
@@ -52,4 +61,4 @@ pith_end_all() {
 exec 2>/dev/null
 trap pith_end_all EXIT
 trap exit HUP INT TERM
-echo ready
+pith_prepare

@@ -1,6 +1,6 @@
 // pith's side of the supervisor (see supervisor.sh). A sandbox confines that one process, and every command inherits it.
 
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readLines } from "../../io/lines.ts";
 import type { CommandRequest, RunningCommand } from "../operations.ts";
@@ -29,14 +29,19 @@ export interface SupervisorOptions {
 export class Supervisor {
   /** Rejects with what the launcher printed, when it could not start. */
   readonly ready: Promise<void>;
-  readonly commands = new Map<string, SupervisedCommand>();
+  readonly commands = new Set<SupervisedCommand>();
   readonly env: Record<string, string>;
   hasEnded = false;
   #process: Bun.Subprocess<"pipe", "pipe", "pipe">;
   #pipeFolder: string;
   #freePipes: string[] = [];
   #adoptsOrphans: boolean;
-  #lastId = 0;
+  #pipeCount = 0;
+  /** To the spare process, which takes one command from it. */
+  #toSpare: Bun.FileSink;
+  /** Sent, in this order, but not yet started. */
+  #waiting: SupervisedCommand[] = [];
+  #spare: { pid?: number; isTaken?: boolean } = {};
 
   constructor({ env, folder, launcher = (launch) => launch }: SupervisorOptions) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -49,15 +54,19 @@ export class Supervisor {
     this.#process = Bun.spawn(launch.argv, {
       cwd: "/",
       env: launch.env,
-      stdio: ["pipe", "pipe", "pipe"],
+      stdio: ["pipe", "pipe", "pipe", "pipe"],
       detached: true,
     });
-    this.#order((launch.input ?? "") + SCRIPT);
+    const socket = this.#process.stdio[3] as number;
+    this.#toSpare = Bun.file(socket).writer();
+    this.#send((launch.input ?? "") + SCRIPT);
     this.#adoptsOrphans = launch.adoptsOrphans ?? false;
     this.ready = new Promise((resolve, reject) => {
       void this.#listen(resolve);
       void this.#process.exited.then(async () => {
-        this.#onEnd();
+        this.#hangUp();
+        closeSync(socket);
+        for (const command of this.commands) command.onAbandoned();
         reject(new Error((await this.#process.stderr.text()).trim()));
       });
     });
@@ -69,62 +78,75 @@ export class Supervisor {
 
   async run(request: CommandRequest, cwd: string, shell: string): Promise<RunningCommand> {
     const pipe = new OutputPipe(this.#freePipes.pop() ?? this.#makePipe(), request.onOutput);
-    const id = String(++this.#lastId);
-    const command = new SupervisedCommand(this, id, pipe);
-    this.commands.set(id, command);
-    this.#order(`pith_run ${[id, pipe.path, cwd, shell, request.command].map(shellQuote).join(" ")}`);
+    const command = new SupervisedCommand(this, pipe);
+    this.commands.add(command);
+    this.#waiting.push(command);
+    const words = [pipe.path, cwd, shell, request.command].map(shellQuote).join(" ");
+    this.#send(`pith_become ${words.replaceAll("\n", `'"$pith_newline"'`)}`, this.#toSpare);
     await Promise.all([this.ready, command.started]);
     return command;
   }
 
   /** Nothing of the command is left to watch. Its pipe is used again if no process still holds it. */
-  release(id: string, freePipe?: string): void {
-    if (!this.commands.delete(id)) return;
+  release(command: SupervisedCommand, freePipe?: string): void {
+    if (!this.commands.delete(command)) return;
     if (freePipe) this.#freePipes.push(freePipe);
     this.announceGroups();
   }
 
   announceGroups(): void {
-    const commands = [...this.commands.values()];
+    const commands = [...this.commands];
     if (this.#adoptsOrphans && !commands.some((command) => command.kept)) return;
     const groups = (kept: boolean): number[] => commands.flatMap((one) => (one.kept === kept ? [...one.groups] : []));
     const targets = this.#adoptsOrphans ? [] : groups(false).map((group) => -group);
-    this.#order(`pith_groups='${targets.join(" ")}' pith_kept='${groups(true).join(" ")}'`);
+    this.#send(`pith_groups='${targets.join(" ")}' pith_kept='${groups(true).join(" ")}'`);
   }
 
   /** Ends every command that was not kept. */
   async close(): Promise<void> {
-    this.hasEnded = true;
-    void Promise.resolve(this.#process.stdin.end()).catch(() => {});
-    await this.#process.exited;
+    this.#hangUp();
+    if (this.commands.size > 0) await this.#process.exited;
   }
 
-  #order(line: string): void {
+  #send(line: string, sink = this.#process.stdin): void {
     if (this.hasEnded) return;
-    const { stdin } = this.#process;
-    // A supervisor that has died is noticed by `listen`.
-    void Promise.try(() => Promise.all([stdin.write(`${line}\n`), stdin.flush()])).catch(() => {});
+    // That the supervisor has died is noticed by its exit.
+    void Promise.try(() => Promise.all([sink.write(`${line}\n`), sink.flush()])).catch(() => {});
   }
 
   async #listen(onReady: () => void): Promise<void> {
     for await (const lines of readLines(this.#process.stdout)) {
-      for (const line of lines) {
-        const [event, id = "", number] = line.split(" ");
-        if (event === "ready") onReady();
-        if (event === "started") this.commands.get(id)?.onStart(Number(number));
-        if (event === "exited") this.commands.get(id)?.onExit(Number(number));
-      }
+      onReady();
+      for (const line of lines) this.#onReport(...line.split(" "));
     }
   }
 
-  #onEnd(): void {
+  /** `spare` and `taken` come from two processes, in either order. */
+  #onReport(event?: string, pid?: string, exitCode?: string): void {
+    const spare = this.#spare;
+    if (event === "spare") spare.pid = Number(pid);
+    if (event === "taken") spare.isTaken = true;
+    if (event === "exited")
+      this.commands
+        .values()
+        .find((command) => command.pid === Number(pid))
+        ?.onExit(Number(exitCode));
+    if (spare.pid && spare.isTaken) this.#waiting.shift()?.onStart(spare.pid);
+    else if (event !== "exited" || spare.pid !== Number(pid)) return;
+    // The spare has become a command, or something has killed it.
+    this.#spare = {};
+    this.#send("pith_prepare");
+  }
+
+  #hangUp(): void {
+    if (this.hasEnded) return;
     this.hasEnded = true;
-    for (const command of this.commands.values()) command.onAbandoned();
+    for (const sink of [this.#toSpare, this.#process.stdin]) void Promise.try(() => sink.end()).catch(() => {});
     rmSync(this.#pipeFolder, { recursive: true, force: true });
   }
 
   #makePipe(): string {
-    const path = join(this.#pipeFolder, String(++this.#lastId));
+    const path = join(this.#pipeFolder, String(++this.#pipeCount));
     const made = Bun.spawnSync([findProgram("mkfifo", this.env) ?? "mkfifo", "-m", "600", path], { cwd: "/", env: {} });
     if (!made.success) throw new Error(`Cannot make a pipe for the command's output: ${made.stderr}`);
     return path;
