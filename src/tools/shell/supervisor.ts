@@ -26,6 +26,11 @@ export interface SupervisorOptions {
   launcher?(launch: Launch, pipeFolder: string): Launch;
 }
 
+interface Spare {
+  pid?: number;
+  isTaken?: boolean;
+}
+
 export class Supervisor {
   /** Rejects with what the launcher printed, when it could not start. */
   readonly ready: Promise<void>;
@@ -41,7 +46,7 @@ export class Supervisor {
   #toSpare: Bun.FileSink;
   /** Sent, in this order, but not yet started. */
   #waiting: SupervisedCommand[] = [];
-  #spare: { pid?: number; isTaken?: boolean } = {};
+  #spare: Spare = {};
 
   constructor({ env, folder, launcher = (launch) => launch }: SupervisorOptions) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -117,23 +122,29 @@ export class Supervisor {
   async #listen(onReady: () => void): Promise<void> {
     for await (const lines of readLines(this.#process.stdout)) {
       onReady();
-      for (const line of lines) this.#onReport(...line.split(" "));
+      for (const line of lines) {
+        const [event, pid, exitCode] = line.split(" ");
+        if (event === "spare") this.#learnOfSpare({ pid: Number(pid) });
+        if (event === "taken") this.#learnOfSpare({ isTaken: true });
+        if (event === "exited") this.#onExit(Number(pid), Number(exitCode));
+      }
     }
   }
 
-  /** `spare` and `taken` come from two processes, in either order. */
-  #onReport(event?: string, pid?: string, exitCode?: string): void {
-    const spare = this.#spare;
-    if (event === "spare") spare.pid = Number(pid);
-    if (event === "taken") spare.isTaken = true;
-    if (event === "exited")
-      this.commands
-        .values()
-        .find((command) => command.pid === Number(pid))
-        ?.onExit(Number(exitCode));
-    if (spare.pid && spare.isTaken) this.#waiting.shift()?.onStart(spare.pid);
-    else if (event !== "exited" || spare.pid !== Number(pid)) return;
-    // The spare has become a command, or something has killed it.
+  /** Its pid and the news that it took a command come from two processes, in either order. */
+  #learnOfSpare(news: Spare): void {
+    const { pid, isTaken } = Object.assign(this.#spare, news);
+    if (!pid || !isTaken) return;
+    this.#waiting.shift()?.onStart(pid);
+    this.#replaceSpare();
+  }
+
+  #onExit(pid: number, exitCode: number): void {
+    if (pid === this.#spare.pid) this.#replaceSpare();
+    for (const command of this.commands) if (command.pid === pid) command.onExit(exitCode);
+  }
+
+  #replaceSpare(): void {
     this.#spare = {};
     this.#send("pith_prepare");
   }
