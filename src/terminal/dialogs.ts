@@ -54,6 +54,7 @@ export class Picker<Value> implements Component {
   readonly #done: (chosen: Chosen<Value> | undefined) => void;
   readonly #search: Editor;
   #list: List<Value>;
+  #texts: string[] | undefined;
 
   constructor(choice: Choice<Value>, keymap: Keymap, done: (chosen: Chosen<Value> | undefined) => void) {
     this.#choice = choice;
@@ -112,7 +113,8 @@ export class Picker<Value> implements Component {
     const textOf = (item: Item<Value>): string => `${Bun.stripANSI(item.label)} ${item.keywords ?? ""}`;
     if (!exact) return new List(fuzzyFilter(items, query, textOf));
     const words = query.split(/\s+/).map((word) => new RegExp(RegExp.escape(word), "i"));
-    return new List(items.filter((item) => words.every((word) => word.test(textOf(item)))));
+    this.#texts ??= items.map(textOf);
+    return new List(items.filter((_, index) => words.every((word) => word.test(this.#texts?.[index] ?? ""))));
   }
 }
 

@@ -4,13 +4,13 @@ import { Editor } from "./editor/editor.ts";
 import type { Keymap } from "./keymap.ts";
 import type { Key } from "./keys.ts";
 import { wrap } from "./layout.ts";
-import type { Component } from "./screen.ts";
+import { type Component, renderSafely } from "./screen.ts";
 import { bold, dim, inverse } from "./style.ts";
 
 export interface Document {
   title: string;
-  /** Called again when the width changes. Lines that are too wide are wrapped. */
-  lines(width: number): string[];
+  /** Each gives its lines for a width, and is asked only when the reader comes near it. Wide lines are wrapped. */
+  parts: ((width: number) => string[])[];
   startAtEnd?: boolean;
 }
 
@@ -19,6 +19,8 @@ export class Pager implements Component {
   readonly #keymap: Keymap;
   readonly #done: () => void;
   #rows: string[] = [];
+  /** How many parts come before `rows` and are not laid out yet. */
+  #unseen = 0;
   #width = 0;
   #page = 1;
   #top = 0;
@@ -43,7 +45,8 @@ export class Pager implements Component {
 
   render(width: number, height: number): string[] {
     this.#page = Math.max(1, height - 1);
-    if (width !== this.#width) this.#layOut(width);
+    if (width !== this.#width) this.#reset(width);
+    this.#layOutEarlier(() => this.#top < this.#page);
     this.#top = Math.max(0, Math.min(this.#top, this.#rows.length - this.#page));
     const rows = Array.from({ length: this.#page }, (_, index) => this.#highlight(this.#rows[this.#top + index] ?? ""));
     return [...rows, this.#typing ? `/${this.#typing.render(width - 1, 1)[0]}` : this.#status()];
@@ -61,7 +64,7 @@ export class Pager implements Component {
     else if (is("b", "pageup")) this.#top -= this.#page;
     else if (is("d", "ctrl+d")) this.#top += Math.ceil(this.#page / 2);
     else if (is("u", "ctrl+u")) this.#top -= Math.ceil(this.#page / 2);
-    else if (is("g", "home")) this.#top = 0;
+    else if (is("g", "home")) this.#top = -Infinity;
     else if (is("G", "end")) this.#top = this.#rows.length;
   }
 
@@ -79,6 +82,7 @@ export class Pager implements Component {
   }
 
   #findMatches(): void {
+    this.#layOutEarlier(() => true);
     const pattern = this.#pattern;
     this.#matches = pattern
       ? this.#rows.flatMap((row, index) => (Bun.stripANSI(row).search(pattern) < 0 ? [] : index))
@@ -91,12 +95,28 @@ export class Pager implements Component {
     this.#top = (this.#matches[this.#match] ?? 0) - Math.floor(this.#page / 3);
   }
 
-  #layOut(width: number): void {
-    const place = this.#width === 0 ? Number(this.#document.startAtEnd ?? false) : this.#top / (this.#rows.length || 1);
-    this.#rows = this.#document.lines(width).flatMap((line) => wrap(line, width));
+  #reset(width: number): void {
+    const isFirst = this.#width === 0;
+    const rowsBelow = isFirst ? this.#page : ((this.#rows.length - this.#top) * this.#width) / width;
+    const atStart = isFirst ? !this.#document.startAtEnd : this.#top === 0;
+    this.#rows = [];
+    this.#unseen = this.#document.parts.length;
     this.#width = width;
-    this.#top = Math.round(place * this.#rows.length);
-    this.#findMatches();
+    this.#top = atStart ? -Infinity : -Math.round(rowsBelow);
+    if (this.#pattern) this.#findMatches();
+  }
+
+  /** Works from the end backwards, with a blank row between parts, and keeps the same rows in view. */
+  #layOutEarlier(needsMore: () => boolean): void {
+    const added: string[][] = [];
+    while (this.#unseen > 0 && needsMore()) {
+      const part = this.#document.parts[--this.#unseen];
+      const rows = renderSafely(() => part?.(this.#width) ?? []).flatMap((line) => wrap(line, this.#width));
+      if (rows.length > 0) rows.push("");
+      added.push(rows);
+      this.#top += rows.length;
+    }
+    if (added.length > 0) this.#rows = added.reverse().flat().concat(this.#rows);
   }
 
   #highlight(row: string): string {
@@ -107,7 +127,8 @@ export class Pager implements Component {
   }
 
   #status(): string {
-    const place = `${Math.min(this.#top + this.#page, this.#rows.length)}/${this.#rows.length}`;
+    const below = this.#rows.length - this.#top - this.#page;
+    const place = below > 0 ? `${below} more below` : "end";
     const found = this.#matches.length > 0 ? `match ${this.#match + 1}/${this.#matches.length} · n/N next` : "no match";
     return `${inverse(bold(` ${this.#document.title} `))} ${dim(`q close · ${this.#pattern ? found : "/ search"} · ${place}`)}`;
   }

@@ -85,7 +85,7 @@ export class LineHost implements Host {
   }
 
   read(document: Document): void {
-    this.print(document.lines(this.width));
+    this.print(document.parts.flatMap((part) => ["", ...part(this.width)]));
   }
 
   setDraft(text: string): void {

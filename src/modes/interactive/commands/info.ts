@@ -55,7 +55,7 @@ export async function context({ app, host }: Client): Promise<void> {
     [plural(messages.length, "message"), String(sum(messages))],
     ["In all", String(sum([systemPrompt, ...tools, ...messages]))],
   ];
-  const part = (title: string, tokens: number, text: string): string[] => [
+  const part = (title: string, tokens: number, text: string) => (): string[] => [
     `${bold(cyan(oneLine(title)))} ${dim(plural(tokens, "token"))}`,
     ...plainText(text).split("\n"),
   ];
@@ -66,11 +66,11 @@ export async function context({ app, host }: Client): Promise<void> {
     ),
     ...messages.map(({ message, tokens }, index) => part(`${index + 1}. ${message.role}`, tokens, contentOf(message))),
   ];
-  host.read({
-    title: "Context",
-    lines: (width) =>
-      joinBlocks([[bold("The next request, in estimated tokens"), ...columns(totals, width)], ...parts]),
-  });
+  const summary = (width: number): string[] => [
+    bold("The next request, in estimated tokens"),
+    ...columns(totals, width),
+  ];
+  host.read({ title: "Context", parts: [summary, ...parts] });
 }
 
 export async function copy({ app, host, transcript }: Client): Promise<void> {

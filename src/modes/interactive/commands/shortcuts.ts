@@ -2,15 +2,14 @@
 
 import { dim } from "../../../terminal/style.ts";
 import type { Client } from "../client.ts";
-import { callsIn, joinBlocks, storedLines } from "../views/message.ts";
+import { callsIn, storedLines } from "../views/message.ts";
 
 /** The whole branch, with what compaction replaced and every line of output. */
 export async function readTranscript({ app, host }: Client): Promise<void> {
   const { messages } = await app.send({ type: "get_transcript" });
   const calls = callsIn(messages);
-  const lines = (width: number): string[] =>
-    joinBlocks(messages.map((message) => storedLines(message, { width, full: true }, calls)));
-  host.read({ title: "Transcript", lines, startAtEnd: true });
+  const parts = messages.map((message) => (width: number) => storedLines(message, { width, full: true }, calls));
+  host.read({ title: "Transcript", parts, startAtEnd: true });
 }
 
 /** Lines in the scrollback cannot be taken back, so this is for the thinking still to come. */

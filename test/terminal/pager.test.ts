@@ -1,0 +1,38 @@
+import { expect, test } from "bun:test";
+import { Keymap } from "../../src/terminal/keymap.ts";
+import { Pager } from "../../src/terminal/pager.ts";
+
+function pagerOf(count) {
+  const asked = new Set();
+  const parts = Array.from({ length: count }, (_, n) => () => asked.add(n) && [`part ${n}.`]);
+  const pager = new Pager({ title: "Test", parts, startAtEnd: true }, new Keymap(), () => {});
+  const shown = (width = 40) =>
+    pager
+      .render(width, 7)
+      .slice(0, -1)
+      .map((row) => Bun.stripANSI(row))
+      .filter(Boolean);
+  const type = (text) => pager.handleKey(text === "\r" ? { name: "enter" } : { name: "text", text });
+  shown();
+  return { asked, shown, type };
+}
+
+test("only the end of a long document is laid out, until the reader goes back", () => {
+  const { asked, shown, type } = pagerOf(10_000);
+  expect(shown()).toEqual(["part 9997.", "part 9998.", "part 9999."]);
+  expect(asked.size).toBeLessThan(10);
+  type("bbb");
+  expect(shown()).toEqual(["part 9988.", "part 9989.", "part 9990."]);
+  type("g");
+  expect(shown()[0]).toBe("part 0.");
+});
+
+test("a search covers what was never shown, and its matches go round, also after a resize", () => {
+  const { shown, type } = pagerOf(200);
+  type("/77.");
+  type("\r");
+  expect(shown()).toContain("part 177.");
+  shown(30);
+  type("n");
+  expect(shown(30)).toContain("part 77.");
+});
