@@ -4,6 +4,7 @@
 import { createInterface, type Interface } from "node:readline";
 import { writeOut } from "../../io/stdio.ts";
 import type { Choice, Chosen, Question, TextQuestion } from "../../terminal/dialogs.ts";
+import { takeOverInterrupt } from "../../terminal/interrupt.ts";
 import type { Document } from "../../terminal/pager.ts";
 import { fuzzyFilter } from "../../text/fuzzy.ts";
 import { plainText } from "../../text/plain.ts";
@@ -23,7 +24,7 @@ export class LineHost implements Host {
   #questionsOver: Promise<unknown> = Promise.resolve();
   #update: Timer | undefined;
   #prompted = false;
-  #otherInterrupts: NodeJS.SignalsListener[] = [];
+  #restoreInterrupt: (() => void) | undefined;
 
   constructor(client: Client) {
     this.#client = client;
@@ -32,16 +33,14 @@ export class LineHost implements Host {
   open(): void {
     this.#input = createInterface({ input: process.stdin, terminal: false });
     this.#input.on("line", (line) => this.#onLine(line)).on("close", () => this.#client.ended.resolve(0));
-    this.#otherInterrupts = process.listeners("SIGINT");
-    process.removeAllListeners("SIGINT").on("SIGINT", () => this.#onInterrupt());
+    this.#restoreInterrupt = takeOverInterrupt(() => this.#onInterrupt());
   }
 
   async close(): Promise<void> {
     clearTimeout(this.#update);
     this.#input?.close();
     this.#input = undefined;
-    process.removeAllListeners("SIGINT");
-    for (const listener of this.#otherInterrupts) process.on("SIGINT", listener);
+    this.#restoreInterrupt?.();
     this.print([]);
   }
 

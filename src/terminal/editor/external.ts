@@ -5,11 +5,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { readText } from "../../io/config-file.ts";
 import type { Environment } from "../features.ts";
+import { takeOverInterrupt } from "../interrupt.ts";
 
 export async function editExternally(text: string, env: Environment): Promise<string> {
   const command = env.VISUAL || env.EDITOR || "vi";
   const folder = mkdtempSync(join(tmpdir(), "pith-draft-"));
   const path = join(folder, "prompt.md");
+  // Ctrl+C is meant for the editor.
+  const restoreInterrupt = takeOverInterrupt(() => {});
   try {
     writeFileSync(path, text);
     // Through a shell, as git does, since the variable may hold arguments: `code --wait`.
@@ -21,6 +24,7 @@ export async function editExternally(text: string, env: Environment): Promise<st
     if (code !== 0) throw new Error(`${command} ended with status ${code}, so the draft is unchanged. Check $EDITOR.`);
     return (readText(path) ?? text).replace(/\r?\n$/, "");
   } finally {
+    restoreInterrupt();
     rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -85,6 +85,11 @@ test("Ctrl+G hands the draft and the keyboard to $EDITOR", async () => {
   await ui.waitFor(ui.isRestored);
   ui.type("world\r");
   await ui.draftIs("hello world");
+  ui.type(ctrl("g"));
+  await ui.shows(/editing.*editing/s);
+  ui.type(ctrl("c"));
+  await ui.shows("the draft is unchanged");
+  await ui.draftIs("hello world");
 });
 
 test("keybindings.json changes keys, with a BOM and comments, and a mistake in it is named", async () => {
