@@ -40,11 +40,13 @@ function parse(diff: string): Row[] {
       [oldLine, newLine] = [Number(hunk[1]), Number(hunk[3])];
       [oldEnd, newEnd] = [oldLine + Number(hunk[2] ?? 1), newLine + Number(hunk[4] ?? 1)];
       if (rows.at(-1)?.sign) rows.push({ sign: "", text: dim("⋮") });
+      // A command to approve may only look like a diff, so no text is ever dropped.
+      if (line !== hunk[0]) rows.push({ sign: "", text: line });
     } else if (" +-".includes(sign) && (oldLine < oldEnd || newLine < newEnd)) {
       rows.push({ sign, number: sign === "-" ? oldLine : newLine, text: line.slice(1) });
       if (sign !== "+") oldLine++;
       if (sign !== "-") newLine++;
-    } else if (!line.startsWith("\\ ")) {
+    } else if (line !== "\\ No newline at end of file") {
       rows.push({ sign: "", text: /^(?:---|\+\+\+) /.test(line) ? bold(line) : line });
     }
   }
