@@ -1,7 +1,7 @@
 // Imports extensions from disk. They get pith's own helpers and TypeBox under the names that Pi's extensions use.
 
 import { realpathSync } from "node:fs";
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import * as typebox from "@sinclair/typebox";
 import * as typeboxValue from "@sinclair/typebox/value";
 import { messageOf } from "../io/errors.ts";
@@ -13,8 +13,11 @@ const PI_PACKAGES = ["pi-coding-agent", "pi-ai", "pi-agent-core"];
 const OTHER_PI_PACKAGE = /^@(earendil-works|mariozechner)\/pi-/;
 
 const fileQueues = new Map<string, Promise<unknown>>();
-const entryFiles = new Set<string>();
-let ownModules: Set<string> | undefined;
+/** The extensions, and what they import by a relative path. */
+const extensionFiles = new Set<string>();
+/** Part of each such module's name. Deleting from `require.cache` cannot do this: a module that failed stays there. */
+let generation = 0;
+let mapped = false;
 let agentDir = "";
 
 const helpers = {
@@ -36,10 +39,8 @@ const helpers = {
 
 export async function importExtension(path: string, home: string): Promise<ExtensionFactory> {
   agentDir = home;
-  ownModules ??= mapImports();
-  const file = realpathSync(path);
-  entryFiles.add(file);
-  const module = await import(file).catch((error: unknown) => {
+  if (!mapped) mapImports();
+  const module = await import(freshName(realpathSync(path))).catch((error: unknown) => {
     throw explain(error);
   });
   if (typeof module.default === "function") return module.default;
@@ -48,15 +49,28 @@ export async function importExtension(path: string, home: string): Promise<Exten
 
 /** Makes the next import read each extension, and the files that it imports, from disk again. Packages stay. */
 export function forgetExtensions(): void {
-  const ownSource = resolve(import.meta.dir, "..");
-  for (const file of [...entryFiles, ...Object.keys(require.cache)]) {
-    const stays = ownModules?.has(file) || file.startsWith(ownSource) || file.includes("/node_modules/");
-    if (entryFiles.has(file) || (file.startsWith("/") && !stays)) delete require.cache[file];
+  generation++;
+}
+
+function freshName(file: string): string {
+  extensionFiles.add(file);
+  return generation > 0 ? `${file}?${generation}` : file;
+}
+
+/** Undefined leaves the import to Bun. */
+function resolveRelative({ path, importer }: Bun.OnResolveArgs): { path: string } | undefined {
+  if (!extensionFiles.has(importer)) return undefined;
+  try {
+    const file = Bun.resolveSync(resolve(dirname(importer), path), "/");
+    // A program that embeds pith may share one of its own modules with an extension.
+    return extensionFiles.has(file) || !(file in require.cache) ? { path: freshName(file) } : undefined;
+  } catch {
+    return undefined;
   }
 }
 
-/** Returns the modules that were loaded before any extension. */
-function mapImports(): Set<string> {
+function mapImports(): void {
+  mapped = true;
   Bun.plugin({
     name: "pith extensions",
     setup(build): void {
@@ -68,12 +82,12 @@ function mapImports(): Set<string> {
         provide(name, typebox);
         provide(`${name}/value`, typeboxValue);
       }
+      build.onResolve({ filter: /^\./ }, resolveRelative);
       build.onResolve({ filter: OTHER_PI_PACKAGE }, ({ path }) => {
         throw lacking(`The module ${path}`);
       });
     },
   });
-  return new Set(Object.keys(require.cache));
 }
 
 function explain(error: unknown): Error {

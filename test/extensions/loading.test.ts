@@ -194,6 +194,20 @@ test("/reload reads extensions and their imports again, finds new ones and drops
   expect(commands.filter(({ source }) => source === "extension").map(({ name }) => name)).toEqual(["mended", "fresh"]);
 });
 
+test("/reload takes a mended extension, whatever was wrong with it or with a file that it imports", async () => {
+  const entry = 'import { word } from "./word"; export default () => console.log("loaded", word);';
+  const space = workspace({ config: { "extensions/a/index.ts": `import { gone } from "typebox"; gone(); ${entry}` } });
+  const client = rpcClient(space);
+  await client.send({ type: "get_state" });
+  const good = (word) => `export const word = "${word}";`;
+  for (const source of [good("one"), "const = 1", good("two"), "throw 1", good("three"), "export {}", good("four")]) {
+    writeFiles(space.home, { "extensions/a/index.ts": entry, "extensions/a/word.ts": source });
+    await client.send({ type: "reload" });
+  }
+  client.child.stdin.end();
+  expect(loadedIn(await client.child.stderr.text())).toEqual(["one", "two", "three", "four"]);
+});
+
 test("pith guide prints the manual and the types, and the manual's example runs", async () => {
   const { stdout } = await workspace().run(["guide"]);
   expect(stdout).toContain("export interface ExtensionAPI");
