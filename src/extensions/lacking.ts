@@ -18,7 +18,7 @@ export function namingWhatLacks<T extends object>(name: string, object: T): T {
 }
 
 /** Throws if `options` sets any of `keys`. */
-export function refuseOptions(name: string, options: unknown, keys: string[]): void {
+export function refuseOptions(name: string, options: unknown, keys: string[] = []): void {
   const used = keys.find((key) => Object(options)[key] !== undefined);
   if (used) throw lacking(`"${used}" in ${name}`);
 }

@@ -13,6 +13,7 @@ type SessionGate = "session_before_switch" | "session_before_fork" | "session_be
 
 /** The first block wins. */
 export async function gateToolCall(runner: Runner, call: ToolCall): Promise<{ block: string } | undefined> {
+  await runner.awaitLatecomers();
   const event: EventOf<"tool_call"> = { type: "tool_call", ...describeCall(call) };
   for await (const { extension, result, failure } of runner.ask<"tool_call">(event)) {
     const { path } = extension.source;
@@ -23,6 +24,7 @@ export async function gateToolCall(runner: Runner, call: ToolCall): Promise<{ bl
 
 /** Each handler sees the result as the one before left it, and replaces only the fields that it returns. */
 export async function chainToolResult(runner: Runner, call: ToolCall, first: ToolResult): Promise<ToolResult> {
+  if (!runner.hears("tool_result")) return first;
   let current: ToolResult = { isError: false, ...first };
   const event: EventOf<"tool_result"> = { type: "tool_result", ...describeCall(call), ...current };
   for await (const { extension, result } of runner.ask<"tool_result">(event)) {
@@ -35,7 +37,10 @@ export async function chainToolResult(runner: Runner, call: ToolCall, first: Too
 }
 
 /** Transforms chain, and the first handler that takes the input ends it. */
-export async function chainInput(runner: Runner, input: Events["input"]): Promise<Events["input"] | "handled"> {
+export async function chainInput<Input extends Events["input"]>(
+  runner: Runner,
+  input: Input,
+): Promise<Input | "handled"> {
   let current = input;
   const event: EventOf<"input"> = { type: "input", ...input };
   for await (const { extension, result } of runner.ask<"input">(event)) {
@@ -66,6 +71,7 @@ export async function chainRunStart(
 
 /** Handlers chain on a copy, so what they change reaches this request and never the session. */
 export async function chainContext(runner: Runner, messages: AgentMessage[]): Promise<AgentMessage[]> {
+  if (!runner.hears("context")) return messages;
   const event: EventOf<"context"> = { type: "context", messages: JSON.parse(JSON.stringify(messages)) };
   for await (const { extension, result } of runner.ask<"context">(event)) {
     if (Array.isArray(result?.messages) && result.messages.every(isObject)) event.messages = result.messages;
@@ -77,16 +83,12 @@ export async function chainContext(runner: Runner, messages: AgentMessage[]): Pr
 /** Headers are changed in place, and payloads chain. */
 export function wireHooks(runner: Runner): WireHooks {
   return {
-    async headers(headers): Promise<void> {
-      await runner.notify({ type: "before_provider_headers", headers });
-    },
+    headers: (headers) => runner.notify({ type: "before_provider_headers", headers }),
     // The transport copies the whole request for this hook, so it is there only when it is wanted.
     get payload(): WireHooks["payload"] {
       return runner.hears("before_provider_request") ? (payload) => chainPayload(runner, payload) : undefined;
     },
-    async response(status, headers): Promise<void> {
-      await runner.notify({ type: "after_provider_response", status, headers });
-    },
+    response: (status, headers) => runner.notify({ type: "after_provider_response", status, headers }),
   };
 }
 

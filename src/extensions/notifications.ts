@@ -3,14 +3,7 @@
 import type { AgentEvent } from "../agent/types.ts";
 import type { AssistantMessage, StreamEvent } from "../model/types.ts";
 import type { EventName, EventOf } from "./events.ts";
-import { refuseOptions } from "./lacking.ts";
 import type { Runner } from "./runner.ts";
-
-/** Pi lets these notifications return something. Dropping it without a word would look like success. */
-const LACKING_RESULTS: Partial<Record<EventName, string[]>> = {
-  message_end: ["message"],
-  turn_end: ["entries", "continue"],
-};
 
 export class AgentNotifications {
   #runner: Runner;
@@ -29,8 +22,8 @@ export class AgentNotifications {
     if (event.type === "message_start" && event.message.role === "assistant") {
       this.#reply = { ...event.message, content: [] };
     }
-    if (this.#runner.hears(event.type))
-      return this.#notify({ ...event, ...this.#moreFor(event) } as EventOf<EventName>);
+    if (!this.#runner.hears(event.type)) return;
+    return this.#runner.notify({ ...event, ...this.#moreFor(event) } as EventOf<EventName>);
   }
 
   #moreFor(event: AgentEvent): object {
@@ -39,14 +32,6 @@ export class AgentNotifications {
     if (event.type !== "message_update" || !this.#reply) return {};
     grow(this.#reply, event.assistantMessageEvent);
     return { message: this.#reply };
-  }
-
-  async #notify(event: EventOf<EventName>): Promise<void> {
-    for (const { extension, result } of await this.#runner.notify(event)) {
-      const refuse = (): void =>
-        refuseOptions(`the result of ${event.type}`, result, LACKING_RESULTS[event.type] ?? []);
-      if (result) await extension.guard(event.type, refuse);
-    }
   }
 }
 

@@ -6,6 +6,7 @@ import { within } from "../io/within.ts";
 import type { EventName, EventOf, Events, ResultOf } from "./events.ts";
 import { type AnyHandler, Extension } from "./extension.ts";
 import type { ExtensionHost } from "./host.ts";
+import { refuseOptions } from "./lacking.ts";
 import { forgetExtensions, importExtension } from "./modules.ts";
 import type { SourceInfo } from "./types.ts";
 
@@ -16,8 +17,13 @@ const STARTUP_LIMIT_MS = 3000;
 const BLOCKING_LIMIT_MS = 1000;
 const AFTER_ABORT_LIMIT_MS = 500;
 const TICK_MS = 100;
+/** Pi lets these notifications return something. Dropping it without a word would look like success. */
+const LACKING_RESULTS: Partial<Record<EventName, string[]>> = {
+  message_end: ["message"],
+  turn_end: ["entries", "continue"],
+};
 
-export interface Outcome<Result = unknown> {
+interface Outcome<Result = unknown> {
   extension: Extension;
   result?: Result;
   /** Why the handler gave no result. It has been reported. */
@@ -65,7 +71,8 @@ export class Runner {
     await this.#lastChance;
   }
 
-  unload(): void {
+  async unload(reason: "reload" | "quit"): Promise<void> {
+    await this.endSession(reason);
     for (const extension of this.extensions.splice(0)) extension.unload();
     this.#stillLoading.clear();
     forgetExtensions();
@@ -101,15 +108,16 @@ export class Runner {
     }
   }
 
-  async notify<Name extends EventName>(event: EventOf<Name>, extensions = this.#loaded()): Promise<Outcome[]> {
-    const outcomes: Outcome[] = [];
+  async notify<Name extends EventName>(event: EventOf<Name>, extensions = this.#loaded()): Promise<void> {
     for (const extension of extensions) {
       for (const handler of extension.handlers.get(event.type) ?? []) {
         const outcome = this.#call(extension, handler, event);
-        if (!this.#slow.has(handler)) outcomes.push(await outcome);
+        if (this.#slow.has(handler)) continue;
+        const { result } = await outcome;
+        const refuse = (): void => refuseOptions(`the result of ${event.type}`, result, LACKING_RESULTS[event.type]);
+        if (result) await extension.guard(event.type, refuse);
       }
     }
-    return outcomes;
   }
 
   #loaded(): Extension[] {

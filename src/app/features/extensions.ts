@@ -1,4 +1,5 @@
 // Finds the extensions and, only when there are some, loads the code that binds them to the orchestrator.
+// They are two features, because their hooks belong at two places in the order.
 
 import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -12,6 +13,8 @@ import { command, type Feature } from "../feature.ts";
 import type { Binding } from "./extensions/binding.ts";
 import type { Completion, Shortcut } from "./extensions/registrations.ts";
 
+const bindings = new WeakMap<Core, Binding>();
+
 export function extensions(core: Core) {
   let binding: Binding | undefined;
 
@@ -19,8 +22,8 @@ export function extensions(core: Core) {
     const sources = findSources(core);
     if (!binding && sources.length > 0) {
       binding = new (await import("./extensions/binding.ts")).Binding(core);
-      Object.assign(feature, binding.hooks());
-      core.features.push(binding.lastHooks());
+      bindings.set(core, binding);
+      core.features.push(extensionSessions(core));
     }
     await binding?.load(sources);
   }
@@ -29,26 +32,42 @@ export function extensions(core: Core) {
     return { items: (await binding?.registered.complete(name, prefix)) ?? [] };
   }
 
-  function getShortcuts(): { shortcuts: Shortcut[] } {
-    return { shortcuts: binding?.registered.shortcuts() ?? [] };
-  }
-
   async function runShortcut({ key }: { key: string }): Promise<void> {
     if (!(await binding?.registered.runShortcut(key))) throw new Error(`No extension has the shortcut ${key}.`);
   }
 
-  const feature = {
+  return {
     start: load,
     reload: load,
-    // The app subscribes this once, before anything is loaded.
+    tools: () => binding?.registered.tools() ?? [],
+    slashCommands: () => binding?.registered.slashCommands() ?? [],
+    promptSections: () => ({ tool_guidelines: binding?.registered.toolGuidelines() ?? "" }),
+    onInput: (input) => binding?.onInput(input),
+    beforeRun: (run) => binding?.beforeRun(run),
+    transformContext: (messages) => binding?.transformContext(messages) ?? messages,
+    beforeToolCall: (call) => binding?.beforeToolCall(call),
+    afterToolCall: (call, result) => binding?.afterToolCall(call, result),
+    beforeCompaction: (plan) => binding?.beforeCompaction(plan),
+    beforeSessionChange: (change) => binding?.sessions.beforeChange(change),
     onEvent: (event) => binding?.onEvent(event),
     commands: {
-      get_shortcuts: command({}, getShortcuts),
+      get_shortcuts: command({}, (): { shortcuts: Shortcut[] } => ({
+        shortcuts: binding?.registered.shortcuts() ?? [],
+      })),
       run_shortcut: command({ key: Type.String() }, runShortcut),
       get_argument_completions: command({ name: Type.String(), prefix: Type.String() }, complete),
     },
   } satisfies Feature;
-  return feature;
+}
+
+/** Comes last, so that an extension finds the session and its model in place. */
+export function extensionSessions(core: Core): Feature {
+  return {
+    ready: () => bindings.get(core)?.sessions.start({ reason: "startup" }),
+    reload: () => bindings.get(core)?.sessions.start({ reason: "reload" }),
+    afterSessionChange: (change, previous) => bindings.get(core)?.sessions.afterChange(change, previous),
+    close: () => bindings.get(core)?.close(),
+  };
 }
 
 /** In load order: the user's, the project's, then those named with `-e`, which `--no-extensions` leaves alone. */
