@@ -85,12 +85,16 @@ function changesByOthers({ store }: Project, ownId: string, since: number): Map<
   return new Map(changes.filter(({ before, after }) => !sameState(before, after)).map((one) => [one.path, one]));
 }
 
-/** After `mv .env notes`, the new file is all that is left of one that undo cannot bring back. */
+/** After `mv /tmp/data.csv .`, the new file is all that is left of one that undo cannot bring back. */
 function doubtMoves(changes: Change[], since: number): void {
-  if (!changes.some(({ before, after }) => before.kind === "uncopied" && after.kind === "none")) return;
+  const ignoredVanished = changes.some(({ before, after }) => before.kind === "uncopied" && after.kind === "none");
   const copied = new Set(changes.map(({ before }) => before.kind === "file" && before.hash));
+  const isOld = (time = 0): boolean => time > 0 && time < since - TICK_MS;
   for (const change of changes) {
     if (change.before.kind !== "none" || change.after.kind !== "file" || copied.has(change.after.hash)) continue;
-    if ((statsOf(change.path)?.mtimeMs ?? since) < since - TICK_MS) change.doubt ??= "may be an ignored file, moved";
+    // Unpacking an archive gives old times too, but a new birth. Not every file system records births.
+    const { mtimeMs, birthtimeMs } = statsOf(change.path) ?? {};
+    if (isOld(mtimeMs) && (isOld(birthtimeMs) || ignoredVanished))
+      change.doubt ??= "moved here, and may be the only copy";
   }
 }

@@ -197,11 +197,20 @@ test("what has no copy is named, and what is left of it is never deleted", async
   await here.run("mv .env notes; mv big bigger; touch new");
   expect(await here.undo()).toEqual({
     ".env": "no copy: ignored",
-    notes: "may be an ignored file, moved",
+    notes: "moved here, and may be the only copy",
     big: "no copy: too large",
     bigger: "no copy: too large",
   });
   expect(here.names()).toEqual([".gitignore", "bigger", "notes"]);
+});
+
+test("a file moved in from outside or from an ignored folder is kept, and an unpacked one is not", async () => {
+  const files = { "data.csv": "1", "old.txt": "2", "p/.gitignore": "out", "p/out/weights": "3" };
+  const here = folderWith(files, { inside: "p" });
+  await later();
+  await here.run("mv ../data.csv out/weights .; cp -p ../old.txt .");
+  expect(Object.keys(await here.undo())).toEqual(["data.csv", "weights"]);
+  expect(here.names()).toEqual([".gitignore", "data.csv", "out", "weights"]);
 });
 
 test("a restore never writes through a link", async () => {
