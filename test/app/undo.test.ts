@@ -109,8 +109,8 @@ test("the home folder is not copied: that is said, and edits are still covered",
 });
 
 test("what undo cannot cover is said, and the run goes on", async () => {
-  const lossy = workspace({ script: [bash("rm .env"), "Done"], files: { ".env": "1", ".gitignore": ".env" } });
-  expect((await lossy.run(["-p", "go"])).stderr).toContain(".env (ignored)");
+  const lossy = workspace({ script: [bash("rm key.pem"), "Done"], files: { "key.pem": "1", ".gitignore": "key.pem" } });
+  expect((await lossy.run(["-p", "go"])).stderr).toContain("key.pem (ignored)");
   const broken = workspace({ script: [bash("touch a"), "Done"], config: { undo: "a file in the way" } });
   expect(await broken.run(["-p", "go"])).toMatchObject({ code: 0, stderr: expect.stringContaining("cannot cover") });
   expect(read(broken, "a")).toBe("");

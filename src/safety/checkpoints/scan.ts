@@ -17,6 +17,8 @@ const MAX_PATHS = 1_000_000;
 const PAUSE_EVERY_MS = 10;
 /** File times are coarse: a stamp this close to a scan may stay the same through another change. */
 const CLOCK_STEP_MS = 2000;
+/** Ignored for being private, not for being made by a tool: nothing else could bring these back. */
+const LOCAL_SETTINGS = /\/\.env[^/]*$|\.local(\.\w+)?$/;
 
 /** Returns the snapshot and its hash. The caller holds the store's lock. */
 export async function takeSnapshot(project: Project, signal?: AbortSignal): Promise<[Snapshot, string]> {
@@ -71,8 +73,9 @@ class Scan {
     const names = sameNames ? old.names : namesIn(path);
     if (!names) return;
     const rules = inherited.inside(path, names);
-    const matched =
-      sameNames && old.rules === rules.key ? old.matched : names.filter((name) => rules.ignores(`${path}/${name}`));
+    const isMatched = (name: string): boolean =>
+      rules.ignores(`${path}/${name}`) && !isLocalSettings(`${path}/${name}`);
+    const matched = sameNames && old.rules === rules.key ? old.matched : names.filter(isMatched);
     const ignored = new Set(matched.length > 0 ? await this.#untracked(path, matched) : []);
     const { fingerprint, settled, subfolders } = this.#look(path, names, ignored);
     const folder = { listing: old?.listing ?? "", stamp, names, rules: rules.key, matched, fingerprint };
@@ -154,6 +157,10 @@ interface Look {
   fingerprint: string;
   settled: boolean;
   subfolders: [string, Stats][];
+}
+
+function isLocalSettings(path: string): boolean {
+  return LOCAL_SETTINGS.test(path) && statsOf(path)?.isFile() === true;
 }
 
 function namesIn(folder: string): string[] | undefined {

@@ -171,19 +171,34 @@ test("commands and edits of one file in one run go back to the start", async () 
 });
 
 test("ignored files are covered when a file tool changed them", async () => {
-  const here = folderWith({ ".gitignore": ".env\nout/", ".env": "1" });
+  const here = folderWith({ ".gitignore": "key.pem\nout/", "key.pem": "1" });
   const before = picture(here.cwd);
   const run = here.begin();
   await run.command("true");
-  await run.write(".env", "2");
+  await run.write("key.pem", "2");
   await run.write("out/deep/new", "x");
   await run.finish();
   await here.undo();
   expect(picture(here.cwd)).toEqual(before);
 });
 
+test("ignored settings such as .env come back after a command, but not a virtual environment of that name", async () => {
+  const settings = { ".env": "1", "web/.env.production": "2", "settings.local.json": "3" };
+  const here = folderWith({ ".gitignore": ".env*\n*.local.json", ...settings, "py/.env/lib": "4" });
+  await here.run("echo > .env; rm web/.env.production settings.local.json py/.env/lib");
+  await here.undo();
+  expect(Object.keys(settings).map(here.read)).toEqual(["1", "2", "3"]);
+  expect(picture(join(here.cwd, "py/.env"))).toEqual({});
+});
+
 test("a change to the ignore rules makes no file look new or deleted", async () => {
-  const here = folderWith({ ".gitignore": ".env\nout/", ".env": "1", "out/deep/a": "1", "src/b": "1", "src/c": "1" });
+  const here = folderWith({
+    ".gitignore": "key.pem\nout/",
+    "key.pem": "1",
+    "out/deep/a": "1",
+    "src/b": "1",
+    "src/c": "1",
+  });
   const before = picture(here.cwd);
   const { changes } = await here.run("echo src > .gitignore; echo 2 > src/b");
   expect(changes.map(({ path }) => path.slice(here.cwd.length)).sort()).toEqual(["/.gitignore", "/src/b"]);
@@ -192,11 +207,11 @@ test("a change to the ignore rules makes no file look new or deleted", async () 
 });
 
 test("what has no copy is named, and what is left of it is never deleted", async () => {
-  const here = folderWith({ ".gitignore": ".env", ".env": "1", big: "x".repeat(300_000) }, { maxMegabytes: 1 });
+  const here = folderWith({ ".gitignore": "key.pem", "key.pem": "1", big: "x".repeat(300_000) }, { maxMegabytes: 1 });
   await later();
-  await here.run("mv .env notes; mv big bigger; touch new");
+  await here.run("mv key.pem notes; mv big bigger; touch new");
   expect(await here.undo()).toEqual({
-    ".env": "no copy: ignored",
+    "key.pem": "no copy: ignored",
     notes: "moved here, and may be the only copy",
     big: "no copy: too large",
     bigger: "no copy: too large",
