@@ -97,6 +97,13 @@ test("a session file in the project is no change of the run", async () => {
   expect([read(space, "a"), read(space, "s.jsonl")]).toEqual(["1", session]);
 });
 
+test("nor is the file in which a session goes on after a command replaced its own", async () => {
+  const space = workspace({ script: [bash("cp s.jsonl t; mv t s.jsonl; rm a"), "Done"], files: { a: "1" } });
+  await space.run(["--session", "s.jsonl", "-p", "go"]);
+  expect((await space.run(["undo", "--yes", "--force"])).stdout).not.toContain("s.jsonl");
+  expect(Object.keys(picture(space.cwd))).toHaveLength(3);
+});
+
 test("the home folder is not copied: that is said, and edits are still covered", async () => {
   const script = [bash("true"), call("write", { path: "new", content: "x" }), "Done"];
   const space = workspace({ script });

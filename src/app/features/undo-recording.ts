@@ -65,10 +65,10 @@ export class Recording {
     const { options, settings, session } = this.core;
     const line = prompt.slice(0, 1000).replace(/\s+/g, " ").trim();
     const label = line.length > LABEL_LENGTH ? `${line.slice(0, LABEL_LENGTH).toWellFormed()}…` : line;
-    const file = session.file && canonicalPath(session.file);
+    const sessionFile = session.file && canonicalPath(session.file);
     this.#recorder ??= new Recorder(
       openProject(options, settings.undo.maxMegabytes),
-      { session: session.header.id, label, own: file ? [file, `${file}.lock`] : [] },
+      { session: session.header.id, label, sessionFile },
       this.#closing.signal,
     );
     return this.#recorder;

@@ -15,8 +15,8 @@ export interface Origin {
   session: string;
   /** The prompt, or what was restored. */
   label: string;
-  /** pith's own files in the project, which are no change of the run. */
-  own?: string[];
+  /** No change of the run, even in the project. Nor are its lock and its successors, whose names begin with it. */
+  sessionFile?: string;
 }
 
 /** The lines of a journal, merged. */

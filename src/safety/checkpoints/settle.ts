@@ -34,8 +34,8 @@ export async function settle(project: Project, id: string): Promise<Journal | un
   } catch (error) {
     gap = messageOf(error);
   }
-  for (const path of journal.own ?? []) found.delete(path);
-  const changes = [...found.values()].filter(({ before, after }) => !sameState(before, after));
+  const isOwn = (path: string): boolean => journal.sessionFile !== undefined && path.startsWith(journal.sessionFile);
+  const changes = [...found.values()].filter(({ path, before, after }) => !isOwn(path) && !sameState(before, after));
   if (!gap && changes.every(({ doubt }) => doubt)) return void deleteJournal(store, id);
   doubtMoves(changes, journal.time);
   appendLine(store, id, { changes, gap, ended });
