@@ -1,6 +1,6 @@
 // Looking at a session file without changing it: its header, its entries, and copies of it.
 
-import { closeSync, constants, fstatSync, openSync, writeFileSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { copyBytes, createFile } from "../io/append-log.ts";
 import { type Line, linesFromStart } from "../io/file-lines.ts";
@@ -53,6 +53,18 @@ export function readHeader({ path, fd, size }: OpenFile): Header | undefined {
       `${path} is not a session file with one JSON entry a line, so pith left it as it is. Give another path or id.`,
     );
   return undefined;
+}
+
+/** The ids of a session and of those it was forked from, each with the time until which its past is this one's too. */
+export function lineage(header: Header): Map<string, number> {
+  const until = new Map([[header.id, Infinity]]);
+  for (let child = header; child.parentSession && existsSync(child.parentSession); ) {
+    const parent = withFile(child.parentSession, readHeader);
+    if (!parent || until.has(parent.id)) break;
+    until.set(parent.id, Date.parse(child.timestamp));
+    child = parent;
+  }
+  return until;
 }
 
 export function idInFileName(path: string): string {

@@ -184,3 +184,34 @@ test("a move in the tree offers the files of that point, on either branch", asyn
   await pith.answering({ type: "navigate_tree", entryId: leafId }, true);
   expect(picture(space.cwd)).toEqual(afterSecond);
 });
+
+test("a move to a point inside a run restores what is known of it, and names the rest", async () => {
+  const write = (path, content) => call("write", { path, content });
+  const first = [write("a", "1"), write("brief", "1"), bash("echo 1 > made")];
+  const space = workspace({ script: [...first, write("a", "2"), bash("rm brief; echo 2 > made"), "Done"] });
+  const pith = client(space);
+  await pith.prompt("go");
+  const { entries, leafId } = (await pith.send({ type: "get_entries" })).data;
+  const results = entries.filter(({ message }) => message?.role === "toolResult");
+  const moveTo = (entryId) => pith.answering({ type: "navigate_tree", entryId }, true);
+  const contents = () => Object.fromEntries(Object.keys(picture(space.cwd)).map((name) => [name, read(space, name)]));
+
+  expect((await moveTo(results[2].id)).message).toContain("made (not seen at that point)");
+  expect(contents()).toEqual({ a: "1", made: "2\n" });
+  await moveTo(results[1].id);
+  expect(contents()).toEqual({ a: "1", brief: "1" });
+  await moveTo(leafId);
+  expect(contents()).toEqual({ a: "2", made: "2\n" });
+});
+
+test("a move in a fork takes back the runs that it inherited", async () => {
+  const space = workspace({ script: ["one", "two"].flatMap((word) => [bash(`echo ${word} > a`), "Done"]) });
+  const pith = client(space);
+  await pith.prompt("first");
+  await pith.prompt("second");
+  await pith.send({ type: "clone" });
+  await pith.send({ type: "clone" });
+  const { messages } = (await pith.send({ type: "get_fork_messages" })).data;
+  await pith.answering({ type: "navigate_tree", entryId: messages[1].entryId }, true);
+  expect(read(space, "a")).toBe("one\n");
+});

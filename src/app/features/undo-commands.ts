@@ -7,6 +7,7 @@ import * as history from "../../safety/checkpoints/history.ts";
 import { openProject, type Project } from "../../safety/checkpoints/project.ts";
 import { prunedUntil } from "../../safety/checkpoints/prune.ts";
 import { type Plan, planRestore, restore } from "../../safety/checkpoints/restore.ts";
+import { lineage } from "../../session/file.ts";
 import type { Core } from "../core.ts";
 
 const PATHS_TOLD = 30;
@@ -38,12 +39,10 @@ export async function offerToRestore(core: Core, entryId: string | null): Promis
   const { session } = core;
   const project = projectOf(core);
   const time = Date.parse((entryId ? session.requireEntry(entryId) : session.header).timestamp);
-  const journals = (await history.load(project)).filter((journal) => journal.session === session.header.id);
+  const forkedAt = lineage(session.header);
+  const journals = (await history.load(project)).filter((one) => one.time < (forkedAt.get(one.session) ?? 0));
   const reversal = history.returnTo(journals, session.header.id, time);
   if (time < prunedUntil(project.store)) core.ui.notify("Undo no longer reaches back to that point.", "warning");
-  if (journals.some((run) => run.time < time && time < (run.ended ?? 0) - 1)) {
-    core.ui.notify("That point lies inside a run. To take that run's changes back too, go to its prompt.");
-  }
   const plan = await planRestore(project, reversal, false);
   const text = preview(project, reversal, plan);
   if (plan.steps.length === 0) return plan.leftAlone.length > 0 ? core.ui.notify(text, "warning") : undefined;

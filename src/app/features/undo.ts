@@ -43,6 +43,10 @@ export function undo(core: Core) {
       if (call.name === "read" || !core.settings.undo.enabled) return;
       await (await load()).beforeCall(prompt, call, signal);
     },
+    // Ahead of the result's entry, so that the call counts as over at that point. The event covers calls that never ran.
+    async afterToolCall(call): Promise<undefined> {
+      await (await recording)?.afterCall(call.id);
+    },
     onEvent(event): MaybePromise<void> {
       if (event.type === "tool_execution_end") return recording?.then((one) => one.afterCall(event.toolCallId));
       if (event.type !== "agent_end" && event.type !== "agent_settled") return;

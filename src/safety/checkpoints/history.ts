@@ -4,6 +4,7 @@
 import { existsSync } from "node:fs";
 import { type Change, sameState } from "./file-state.ts";
 import { type Journal, type Origin, readJournals } from "./journal.ts";
+import { partAfter } from "./midway.ts";
 import type { Project } from "./project.ts";
 import { settleAbandoned } from "./settle.ts";
 
@@ -30,9 +31,9 @@ export function next(kind: "undo" | "redo", history: Journal[], session?: string
   return journal && { kind, session: journal.session, label: journal.label, journals: [journal] };
 }
 
-/** Reverses all that a session did to files after `time`, on whichever branch. */
+/** Reverses all that `history` did to files after `time`, on whichever branch. */
 export function returnTo(history: Journal[], session: string, time: number): Reversal {
-  const journals = history.filter((journal) => journal.session === session && journal.time >= time);
+  const journals = history.flatMap((journal) => partAfter(journal, time) ?? []);
   return { kind: "undo", session, label: "the changes after that point", journals };
 }
 

@@ -5,7 +5,7 @@ import { appendFileSync, existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../io/config-file.ts";
 import { tryLock } from "../../io/lock.ts";
-import type { Change } from "./file-state.ts";
+import type { Change, FileState } from "./file-state.ts";
 import type { Store } from "./store.ts";
 
 const VERSION = 1;
@@ -17,6 +17,12 @@ export interface Origin {
   label: string;
   /** No change of the run, even in the project. Nor are its lock and its successors, whose names begin with it. */
   sessionFile?: string;
+}
+
+export interface Sighting {
+  path: string;
+  state: FileState;
+  at: number;
 }
 
 /** The lines of a journal, merged. */
@@ -33,14 +39,15 @@ export interface Journal extends Origin {
   spans: [from: number, to?: number][];
   /** What `edit` and `write` did, one change for each path. */
   edits: Map<string, Change>;
+  /** Each such path's state just before and just after each of those calls. */
+  sightings: Sighting[];
   /** The outcome. A run that has none is still going, or was cut off. */
   changes?: Change[];
-  ended?: number;
   /** The journals that a restore turned from done to undone, or back. */
   toggles?: string[];
 }
 
-type Line = Partial<Journal> & { busy?: number; idle?: number; edit?: Change };
+type Line = Partial<Journal> & { busy?: number; idle?: number; edit?: Change; at?: number };
 
 export function journalFile(store: Store, id: string): string {
   return join(store.journals, `${id}.jsonl`);
@@ -73,12 +80,13 @@ export function journalIds(store: Store, ending: ".jsonl" | ".lock" = ".jsonl"):
 
 /** Undefined when it is gone, has lost its first line, or comes from a later pith. */
 export function readJournal(store: Store, id: string): Journal | undefined {
-  const journal = { id, spans: [], edits: new Map() } as unknown as Journal;
+  const journal = { id, spans: [], edits: new Map(), sightings: [] } as unknown as Journal;
   for (const text of readText(journalFile(store, id))?.split("\n") ?? []) {
-    const { busy, idle, edit, ...fields } = (Bun.JSONL.parseChunk(text).values[0] ?? {}) as Line;
+    const { busy, idle, edit, at, ...fields } = (Bun.JSONL.parseChunk(text).values[0] ?? {}) as Line;
     if (busy) journal.spans.push([busy]);
     if (idle) journal.spans.at(-1)?.push(idle);
     if (edit) journal.edits.set(edit.path, edit);
+    if (edit && at) journal.sightings.push({ path: edit.path, state: edit.after, at });
     Object.assign(journal, fields);
   }
   return journal.version === VERSION ? journal : undefined;

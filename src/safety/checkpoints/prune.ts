@@ -91,9 +91,10 @@ function referencedObjects(store: Store): Set<string> {
     }
   };
   markSnapshot(readText(store.latestFile));
-  for (const { baseline, changes, edits } of readJournals(store)) {
+  for (const { baseline, changes, edits, sightings } of readJournals(store)) {
     if (!changes) markSnapshot(baseline);
     for (const { before, after } of changes ?? edits.values()) [before, after].forEach(markState);
+    for (const { state } of sightings) markState(state);
   }
   return used;
 }

@@ -103,7 +103,7 @@ export class Recorder {
         const after = capture(this.project, path);
         const edit = { path, before: beforeOf(after, path), after };
         this.#edits.set(path, edit);
-        appendLine(this.project.store, id, { edit });
+        appendLine(this.project.store, id, { edit, at: Date.now() });
       }
     });
   }

@@ -38,8 +38,8 @@ export async function settle(project: Project, id: string): Promise<Journal | un
   const changes = [...found.values()].filter(({ path, before, after }) => !isOwn(path) && !sameState(before, after));
   if (!gap && changes.every(({ doubt }) => doubt)) return void deleteJournal(store, id);
   doubtMoves(changes, journal.time);
-  appendLine(store, id, { changes, gap, ended });
-  return { ...journal, changes, gap, ended };
+  appendLine(store, id, { changes, gap });
+  return { ...journal, changes, gap };
 }
 
 export async function settleAbandoned(project: Project): Promise<void> {
