@@ -215,3 +215,12 @@ test("a move in a fork takes back the runs that it inherited", async () => {
   await pith.answering({ type: "navigate_tree", entryId: messages[1].entryId }, true);
   expect(read(space, "a")).toBe("one\n");
 });
+
+test("--keep spares a file that was saved while a command ran, and a typo in it changes nothing", async () => {
+  const space = workspace({ script: [bash("echo 2 | tee a 'my notes'"), "Done"], files: { a: "1", "my notes": "1" } });
+  await space.run(["-p", "go"]);
+  expect(await space.run(["undo", "-y", "--keep", "my note"])).toMatchObject({ code: 1, stdout: "" });
+  expect((await space.run(["undo", "--keep", "./my notes"])).stdout).toContain("my notes (kept)");
+  await client(space).answering("/undo --keep my notes --force", true);
+  expect([read(space, "a"), read(space, "my notes")]).toEqual(["1", "2\n"]);
+});

@@ -43,7 +43,7 @@ export async function offerToRestore(core: Core, entryId: string | null): Promis
   const journals = (await history.load(project)).filter((one) => one.time < (forkedAt.get(one.session) ?? 0));
   const reversal = history.returnTo(journals, session.header.id, time);
   if (time < prunedUntil(project.store)) core.ui.notify("Undo no longer reaches back to that point.", "warning");
-  const plan = await planRestore(project, reversal, false);
+  const plan = await planRestore(project, reversal);
   const text = preview(project, reversal, plan);
   if (plan.steps.length === 0) return plan.leftAlone.length > 0 ? core.ui.notify(text, "warning") : undefined;
   const wanted = await core.ui.confirm("Restore the files as they were at that point?", text);
@@ -51,14 +51,20 @@ export async function offerToRestore(core: Core, entryId: string | null): Promis
 }
 
 async function reverse(core: Core, kind: "undo" | "redo", args: string): Promise<void> {
-  const flags = args.split(/\s+/).filter(Boolean);
-  if (flags.some((flag) => flag !== "--yes" && flag !== "--force"))
-    throw new Error(`Usage: /${kind} [--yes] [--force]`);
+  // A path may hold spaces, so it runs to the next flag.
+  const flags = args
+    .trim()
+    .split(/\s+(?=--)/)
+    .filter(Boolean);
+  if (!flags.every((flag) => /^--(yes$|force$|keep\s)/.test(flag))) {
+    throw new Error(`Usage: /${kind} [--yes] [--force] [--keep PATH]...`);
+  }
+  const keep = flags.flatMap((flag) => /^--keep\s+(.+)/.exec(flag)?.[1] ?? []);
   requireIdle(core);
   const project = projectOf(core);
   const reversal = history.next(kind, await history.load(project), core.session.header.id);
   if (!reversal) return core.ui.notify(`Nothing to ${kind}.`);
-  const plan = await planRestore(project, reversal, flags.includes("--force"));
+  const plan = await planRestore(project, reversal, { force: flags.includes("--force"), keep });
   const [question, text] = [`${title(reversal, core.session.header.id)}?`, preview(project, reversal, plan)];
   if (flags.includes("--yes") || (await core.ui.confirm(question, text))) await carryOut(core, project, reversal, plan);
   else if (!core.ui.available) throw new Error(`${question}\n${text}\nNothing was changed. Add --yes to go ahead.`);

@@ -2,7 +2,7 @@
 // Whatever it replaces is copied and journalled first, so a restore can be reversed even if it is cut off.
 
 import { chmodSync, mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { messageOf } from "../../io/errors.ts";
 import { replaceFile } from "../../io/replace-file.ts";
 import { type Change, capture, type FileState, isDirect, sameState } from "./file-state.ts";
@@ -19,9 +19,25 @@ export interface Plan {
   leftAlone: { path: string; reason: string }[];
 }
 
-/** `force` also restores files that someone else has changed. */
-export function planRestore(project: Project, reversal: Reversal, force: boolean): Promise<Plan> {
-  return project.store.locked(() => plan(project, netChanges(reversal.journals), force));
+export interface Wishes {
+  /** Also restore files that someone else has changed. */
+  force?: boolean;
+  /** Files and folders to leave as they are. */
+  keep?: string[];
+}
+
+export async function planRestore(project: Project, reversal: Reversal, wishes: Wishes = {}): Promise<Plan> {
+  const changes = netChanges(reversal.journals);
+  const kept = new Set<Change>();
+  for (const name of wishes.keep ?? []) {
+    const within = changes.filter(({ path }) => `${path}/`.startsWith(`${resolve(project.root, name)}/`));
+    // Going ahead after a typo would restore the very file that was to be kept.
+    if (within.length === 0) throw new Error(`${name} is not among the changes. Nothing was changed.`);
+    for (const change of within) kept.add(change);
+  }
+  const rest = changes.filter((change) => !kept.has(change));
+  const { steps, leftAlone } = await project.store.locked(() => plan(project, rest, wishes.force));
+  return { steps, leftAlone: [...leftAlone, ...[...kept].map(({ path }) => ({ path, reason: "kept" }))] };
 }
 
 /** Takes only the steps that the user saw, on files that are still as they were then. Returns what it did. */
@@ -29,7 +45,7 @@ export function restore(project: Project, reversal: Reversal, approved: Plan): P
   const { store } = project;
   const { journals, ...origin } = reversal;
   return store.locked(() => {
-    const { steps, leftAlone } = plan(project, approved.steps.map(inverse), false);
+    const { steps, leftAlone } = plan(project, approved.steps.map(inverse));
     const id = startJournal(store, origin);
     appendLine(store, id, { changes: steps });
     const failed = new Set<Change>();
@@ -53,7 +69,7 @@ export function restore(project: Project, reversal: Reversal, approved: Plan): P
   });
 }
 
-function plan(project: Project, changes: Change[], force: boolean): Plan {
+function plan(project: Project, changes: Change[], force = false): Plan {
   const { steps, leftAlone }: Plan = { steps: [], leftAlone: [] };
   const going = new Set<string>();
   for (const { path, before: wanted, after: expected, doubt } of changes.toReversed()) {

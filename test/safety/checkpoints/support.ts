@@ -67,7 +67,7 @@ export function folderWith(files = {}, { maxMegabytes = 100, home = scratch(), e
 
   /** Returns the reason for each path that was left alone. */
   async function reverse(reversal, force = false) {
-    const { leftAlone } = await restore(project, reversal, await planRestore(project, reversal, force));
+    const { leftAlone } = await restore(project, reversal, await planRestore(project, reversal, { force }));
     return Object.fromEntries(leftAlone.map(({ path, reason }) => [path.slice(cwd.length + 1), reason]));
   }
 
