@@ -62,7 +62,7 @@ export interface Events {
   after_provider_response: { status: number; headers: Record<string, string> };
 
   tool_execution_start: FromAgent<"tool_execution_start">;
-  /** Change `input` in place to change the call. */
+  /** Change or assign `input` to change the call. */
   tool_call: CallIdentity & { input: Record<string, unknown> };
   tool_execution_update: FromAgent<"tool_execution_update">;
   tool_result: CallIdentity & ToolResult & { input: Record<string, unknown> };

@@ -19,18 +19,19 @@ export async function gateToolCall(runner: Runner, call: ToolCall): Promise<{ bl
     const { path } = extension.source;
     if (failure !== undefined) return { block: `Not run: the extension ${path} failed to check this call. ${failure}` };
     if (result?.block) return { block: String(result.reason || `Blocked by the extension ${path}.`) };
+    call.arguments = event.input;
   }
 }
 
-/** Each handler sees the result as the one before left it, and replaces only the fields that it returns. */
+/** Each handler sees the result as the one before left it, and replaces only the fields that it returns or assigns. */
 export async function chainToolResult(runner: Runner, call: ToolCall, first: ToolResult): Promise<ToolResult> {
   if (!runner.hears("tool_result")) return first;
   let current: ToolResult = { isError: false, ...first };
   const event: EventOf<"tool_result"> = { type: "tool_result", ...describeCall(call), ...current };
   for await (const { extension, result } of runner.ask<"tool_result">(event)) {
-    const { content = current.content, details = current.details, isError = current.isError } = result ?? {};
+    const { content = event.content, details = event.details, isError = event.isError } = result ?? {};
     const changed = (): ToolResult => checkedResult({ ...current, content, details, isError });
-    if (result) current = (await extension.guard(event.type, changed)) ?? current;
+    current = (await extension.guard(event.type, changed)) ?? current;
     Object.assign(event, current);
   }
   return current;

@@ -257,3 +257,12 @@ test("exec gives output and code, and returns on a timeout, a missing program or
     { code: 0 },
   ]);
 });
+
+test("a handler that assigns to the event changes the call and the result", async () => {
+  const body = `
+    pi.on("tool_call", (event) => { event.input = { command: "echo assigned" }; });
+    pi.on("tool_result", (event) => { event.content = [{ type: "text", text: event.content[0].text.toUpperCase() }]; });`;
+  const space = withExtensions({ body }, { script: [call("bash", { command: "echo original" }), "ok"] });
+  await space.run(["-p", "go"]);
+  expect(lastTextOf(space.requests[1])).toBe("ASSIGNED");
+});
