@@ -1,6 +1,6 @@
 // Checks what an extension hands in for the session. One malformed block in the history would fail every later request.
 
-import type { CustomMessage, ToolResult } from "../agent/types.ts";
+import type { AgentMessage, CustomMessage, ToolResult } from "../agent/types.ts";
 import { messageOf } from "../io/errors.ts";
 import { prepareImage } from "../io/image.ts";
 import { isObject } from "../io/json.ts";
@@ -27,6 +27,15 @@ export function imagesIn(content: string | Content[]): ImageContent[] {
 export function checkedResult(result: ToolResult): ToolResult {
   if (!isContent(result?.content)) throw new Error(`The extension gave a broken result: ${CONTENT_SHAPE}`);
   return { ...result, details: asStored(result.details) };
+}
+
+export function checkedMessages(messages: AgentMessage[]): AgentMessage[] {
+  const isWhole = (message: AgentMessage): boolean => {
+    if (message.role === "user" || message.role === "custom") checkedContent(message.content);
+    return message.role === "assistant" || message.role === "toolResult" ? Array.isArray(message.content) : true;
+  };
+  if (Array.isArray(messages) && messages.every(isWhole)) return messages;
+  throw new Error("`messages` must be a list of messages. A reply's `content` is a list of blocks.");
 }
 
 /** What a model can take: texts that share `maxBytes`, and images that decode. */

@@ -5,7 +5,7 @@ import type { AgentMessage, CustomMessage, ToolResult } from "../agent/types.ts"
 import { isObject } from "../io/json.ts";
 import type { WireHooks } from "../model/transport.ts";
 import type { ToolCall } from "../model/types.ts";
-import { checkedResult, customMessage } from "./content.ts";
+import { checkedMessages, checkedResult, customMessage } from "./content.ts";
 import type { EventOf, Events } from "./events.ts";
 import type { Runner } from "./runner.ts";
 
@@ -75,8 +75,8 @@ export async function chainContext(runner: Runner, messages: AgentMessage[]): Pr
   if (!runner.hears("context")) return messages;
   const event: EventOf<"context"> = { type: "context", messages: JSON.parse(JSON.stringify(messages)) };
   for await (const { extension, result } of runner.ask<"context">(event)) {
-    if (Array.isArray(result?.messages) && result.messages.every(isObject)) event.messages = result.messages;
-    else if (result?.messages) extension.report(event.type, "`messages` must be a list of messages.");
+    const given = result?.messages;
+    if (given) event.messages = (await extension.guard(event.type, () => checkedMessages(given))) ?? event.messages;
   }
   return event.messages;
 }

@@ -266,3 +266,15 @@ test("a handler that assigns to the event changes the call and the result", asyn
   await space.run(["-p", "go"]);
   expect(lastTextOf(space.requests[1])).toBe("ASSIGNED");
 });
+
+test("a handler's huge result is cut, and its malformed context is named and skipped", async () => {
+  const body = `
+    pi.on("tool_result", () => ({ content: [{ type: "text", text: "x".repeat(5e6) }, { type: "image", data: "AAAA", mimeType: "image/png" }] }));
+    pi.on("context", ({ messages }) => ({ messages: [...messages, { role: "user" }] }));`;
+  const space = withExtensions({ body }, { script: WRITE });
+  const { stdout, stderr } = await space.run(["-p", "go"]);
+  expect(stdout).toBe("ok\n");
+  expect(stderr).toContain("body.ts failed in context: `content` must be");
+  expect(lastTextOf(space.requests[1])).toContain("[An image was left out");
+  expect(lastTextOf(space.requests[1]).length).toBeLessThan(104_000);
+});

@@ -29,7 +29,7 @@ export class Binding {
   constructor(core: Core) {
     this.#host = new Host(core);
     this.#runner = new Runner(this.#host);
-    this.registered = new Registrations(core, this.#host, this.#runner);
+    this.registered = new Registrations(this.#host, this.#runner);
     this.sessions = new SessionEvents(core, this.#runner);
     this.#notifications = new AgentNotifications(this.#runner);
     core.models.wireHooks = merge.wireHooks(this.#runner);
@@ -75,8 +75,10 @@ export class Binding {
     return merge.gateToolCall(this.#runner, call);
   }
 
-  afterToolCall(call: ToolCall, result: ToolResult): Promise<ToolResult> {
-    return merge.chainToolResult(this.#runner, call, result);
+  async afterToolCall(call: ToolCall, result: ToolResult): Promise<ToolResult> {
+    const changed = await merge.chainToolResult(this.#runner, call, result);
+    // Twice the budget leaves room to add to a result that has filled it.
+    return changed.content === result.content ? changed : this.#host.fit(changed, 2);
   }
 
   beforeCompaction(plan: PlannedCompaction): Promise<"cancel" | { summary: string } | undefined> {

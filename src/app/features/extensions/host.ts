@@ -1,7 +1,7 @@
 // From the extensions to the orchestrator: what `pi` and `ctx` do.
 
-import type { AgentMessage, MaybePromise } from "../../../agent/types.ts";
-import { asStored, checkedContent, customMessage, imagesIn } from "../../../extensions/content.ts";
+import type { AgentMessage, MaybePromise, ToolResult } from "../../../agent/types.ts";
+import { asStored, checkedContent, customMessage, imagesIn, withinLimits } from "../../../extensions/content.ts";
 import { exec } from "../../../extensions/exec.ts";
 import type { ExtensionHost } from "../../../extensions/host.ts";
 import { namingWhatLacks, refuseOptions } from "../../../extensions/lacking.ts";
@@ -10,6 +10,7 @@ import { messageOf } from "../../../io/errors.ts";
 import { textOf } from "../../../model/messages.ts";
 import { measureContext } from "../../../session/compaction/size.ts";
 import type { Core } from "../../core.ts";
+import { workbenchOf } from "../tools/workbench.ts";
 import { UiBridge } from "./ui.ts";
 
 type Actions = ExtensionHost["actions"];
@@ -56,6 +57,12 @@ export class Host implements ExtensionHost {
     if (this.#reported.has(key) && !event.startsWith("/")) return;
     this.#reported.add(key);
     void this.#core.emit({ type: "extension_error", extensionPath, event, error });
+  }
+
+  /** Cuts a result to so many times a tool's budget. Masked first, because half a key would no longer be recognised. */
+  fit(result: ToolResult, budgets = 1): Promise<ToolResult> {
+    const bench = workbenchOf(this.#core);
+    return withinLimits(bench.mask(result), budgets * bench.context.outputBytes());
   }
 
   /** Takes back what the extensions of before a reload left behind. */

@@ -1,13 +1,11 @@
 // What the extensions registered, as the orchestrator's own tools, slash commands and shortcuts.
 
 import type { Tool, ToolResult } from "../../../agent/types.ts";
-import { checkedResult, withinLimits } from "../../../extensions/content.ts";
+import { checkedResult } from "../../../extensions/content.ts";
 import type { Extension } from "../../../extensions/extension.ts";
 import type { Runner } from "../../../extensions/runner.ts";
 import type { ToolDefinition } from "../../../extensions/types.ts";
-import type { Core } from "../../core.ts";
 import type { SlashCommand } from "../../feature.ts";
-import { workbenchOf } from "../tools/workbench.ts";
 import type { Host } from "./host.ts";
 
 export interface Shortcut {
@@ -21,14 +19,12 @@ export interface Completion {
 }
 
 export class Registrations {
-  #core: Core;
   #host: Host;
   #runner: Runner;
   /** One tool for each definition, because the orchestrator tells a change of tools by identity. */
   #tools = new WeakMap<ToolDefinition, Tool>();
 
-  constructor(core: Core, host: Host, runner: Runner) {
-    this.#core = core;
+  constructor(host: Host, runner: Runner) {
     this.#host = host;
     this.#runner = runner;
   }
@@ -96,10 +92,7 @@ export class Registrations {
     const { name, description, parameters, executionMode, prepareArguments } = definition;
     const execute: Tool["execute"] = async (id, args, signal, onUpdate) => {
       const update = (part: ToolResult): void => onUpdate(checkedResult(part));
-      const result = checkedResult(await definition.execute(id, args, signal, update, this.#host.context));
-      // Masked before it is cut, because half a key would no longer be recognised.
-      const bench = workbenchOf(this.#core);
-      return withinLimits(bench.mask(result), bench.context.outputBytes());
+      return this.#host.fit(checkedResult(await definition.execute(id, args, signal, update, this.#host.context)));
     };
     return { name, description, parameters, executionMode, prepareArguments, execute };
   }
