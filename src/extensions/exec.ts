@@ -1,6 +1,7 @@
 // `pi.exec`: runs a program to its end and gives back what it printed.
 
 import { messageOf } from "../io/errors.ts";
+import { within } from "../io/within.ts";
 import type { ExecOptions, ExecResult } from "./types.ts";
 
 const KILL_GRACE_MS = 2000;
@@ -8,49 +9,30 @@ const KILL_GRACE_MS = 2000;
 const DRAIN_MS = 100;
 const MAX_OUTPUT_BYTES = 64 * 1024 * 1024;
 
-export async function exec(
-  argv: string[],
-  env: Record<string, string | undefined>,
-  options: ExecOptions,
-): Promise<ExecResult> {
+export async function exec(argv: string[], env: NodeJS.ProcessEnv, options: ExecOptions): Promise<ExecResult> {
   const { cwd, timeout, signal } = options;
   let child: Bun.Subprocess<"ignore", "pipe", "pipe">;
   try {
-    child = Bun.spawn(argv, { cwd, env, stdin: "ignore", stdout: "pipe", stderr: "pipe" });
+    child = Bun.spawn(argv, { cwd, env, stderr: "pipe", maxBuffer: MAX_OUTPUT_BYTES });
   } catch (error) {
     return { stdout: "", stderr: messageOf(error), code: 127, killed: false };
   }
-
-  let killed = false;
-  const stop = (): void => {
-    killed = true;
-    child.kill();
-    setTimeout(() => child.kill("SIGKILL"), KILL_GRACE_MS).unref();
-  };
-  const timer = timeout ? setTimeout(stop, timeout) : undefined;
-  if (signal?.aborted) stop();
-  signal?.addEventListener("abort", stop);
-
   const drained = child.exited.then(() => Bun.sleep(DRAIN_MS));
-  const [stdout, stderr] = await Promise.all([
-    collect(child.stdout, drained, stop),
-    collect(child.stderr, drained, stop),
-  ]);
-  const code = await child.exited;
-  clearTimeout(timer);
-  signal?.removeEventListener("abort", stop);
-  return { stdout, stderr, code, killed };
+  const output = Promise.all([textUntil(drained, child.stdout), textUntil(drained, child.stderr)]);
+
+  const stopped = (await within(timeout || Infinity, child.exited, signal)) === undefined;
+  if (stopped) {
+    child.kill();
+    if ((await within(KILL_GRACE_MS, child.exited)) === undefined) child.kill("SIGKILL");
+  }
+  const [stdout, stderr] = await output;
+  return { stdout, stderr, code: await child.exited, killed: stopped || child.signalCode !== null };
 }
 
-async function collect(stream: ReadableStream<Uint8Array>, end: Promise<void>, onFlood: () => void): Promise<string> {
+async function textUntil(end: Promise<void>, stream: ReadableStream<Uint8Array>): Promise<string> {
   const reader = stream.getReader();
   void end.then(() => reader.cancel());
   const chunks: Uint8Array[] = [];
-  let size = 0;
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    size += read.value.length;
-    if (size > MAX_OUTPUT_BYTES) onFlood();
-    else chunks.push(read.value);
-  }
+  for (let read = await reader.read(); !read.done; read = await reader.read()) chunks.push(read.value);
   return Buffer.concat(chunks).toString();
 }

@@ -1,8 +1,8 @@
 // One extension: what it has registered, and the `pi` object through which it does so.
 
-import { messageOf } from "../io/errors.ts";
 import type { ExtensionHost } from "./host.ts";
 import { lacking, namingWhatLacks, refuseOptions } from "./lacking.ts";
+import { describeError } from "./stray-errors.ts";
 import type {
   CommandDefinition,
   ExtensionAPI,
@@ -40,7 +40,7 @@ export class Extension {
   }
 
   report(event: string, error: unknown): void {
-    this.#host.report(this.source.path, event, messageOf(error));
+    this.#host.report(this.source.path, event, describeError(error));
   }
 
   /** Runs the extension's code with no time limit, and reports what it throws. */

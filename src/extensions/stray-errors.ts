@@ -31,8 +31,19 @@ export function catchStrayErrors(paths: () => string[], report: (path: string, e
   };
 }
 
+/** The error's message, with the line of the extension that it came from. */
+export function describeError(error: unknown): string {
+  const frames = stackOf(error).match(/(?<=^\s+at (.* \()?)\/.*?:\d+/gm) ?? [];
+  const place = frames.find((frame) => !frame.startsWith(OWN_CODE));
+  return place ? `${messageOf(error)} (${place})` : messageOf(error);
+}
+
+function stackOf(error: unknown): string {
+  return (error instanceof Error && error.stack) || "";
+}
+
 function blame(error: unknown, paths: string[]): string | undefined {
-  const stack = (error instanceof Error && error.stack) || "";
+  const stack = stackOf(error);
   const codeOf = (path: string): string => (existsSync(path) ? realpathSync(path) : path).replace(/index\.\w+$/, "");
   const named = paths.find((path) => stack.includes(codeOf(path)));
   // A failed connection or file operation has no frames at all, so it may be any extension's.

@@ -12,8 +12,8 @@ export interface Template {
   body: string;
 }
 
-/** `$1`, `$@` or `$ARGUMENTS`; or one of those in braces, with `:-default` or `:start:length`. */
-const PLACEHOLDER = /\$([1-9]\d*|@|ARGUMENTS)|\$\{([1-9]\d*|@|ARGUMENTS)(?::-([^}]*)|:(\d+)(?::(\d+))?)?\}/g;
+/** `$1`, `$@` or `$ARGUMENTS`; or one of those in braces, with `:-default` or `:start:length`. `$100` is a price. */
+const PLACEHOLDER = /\$([1-9](?![.,]?\d)|@|ARGUMENTS)|\$\{([1-9]\d*|@|ARGUMENTS)(?::-([^}]*)|:(\d+)(?::(\d+))?)?\}/g;
 /** A quote counts only around a whole argument, so the apostrophe in `doesn't` is text. */
 const ARGUMENT = /(["'])((?:\\\1|(?!\1)[\s\S])*)\1(?=\s|$)|\S+/g;
 
@@ -34,21 +34,25 @@ export function loadTemplates(folders: string[], warn: Warn): Template[] {
   return [...templates.values()];
 }
 
-/** Fills in one pass, so a `$1` inside an argument stays text. With no placeholder, the arguments follow the body. */
+/** Fills in one pass, so a `$1` inside an argument stays text. What no placeholder takes follows the body. */
 export function expandTemplate(body: string, typed: string): string {
   if (body.search(PLACEHOLDER) < 0) return `${body}\n\n${typed}`.trim();
   const args = splitArguments(typed);
-  return body.replace(
-    PLACEHOLDER,
-    (_, bare?: string, braced?: string, fallback = "", start?: string, length?: string) => {
-      const position = Number(bare ?? braced);
-      if (position) return args[position - 1] || fallback;
-      // Several arguments stay as they were typed: pasted code needs its quotes and line breaks.
-      if (!start) return (args.length > 1 ? typed.trim() : args[0]) || fallback;
-      const rest = args.slice(Math.max(Number(start) - 1, 0));
-      return rest.slice(0, length ? Number(length) : undefined).join(" ");
-    },
-  );
+  let taken = 0;
+  function take(first: number, count = Infinity): string {
+    taken = Math.max(taken, first + count);
+    return args.slice(first, first + count).join(" ");
+  }
+  function fill(_: string, bare?: string, braced?: string, fallback = "", start?: string, length?: string): string {
+    const position = Number(bare ?? braced);
+    if (position) return take(position - 1, 1) || fallback;
+    if (start) return take(Math.max(Number(start) - 1, 0), length ? Number(length) : undefined);
+    const all = take(0);
+    // Several arguments stay as they were typed: pasted code needs its quotes and line breaks.
+    return (args.length > 1 ? typed.trim() : all) || fallback;
+  }
+  const filled = body.replace(PLACEHOLDER, fill);
+  return taken < args.length ? `${filled}\n\n${take(taken)}` : filled;
 }
 
 export function splitArguments(typed: string): string[] {

@@ -247,6 +247,7 @@ test("exec gives output and code, and returns on a timeout, a missing program or
     await pi.exec("sleep", ["100"], { timeout: 10 }),
     await pi.exec("no-such-program", []),
     await pi.exec("sh", ["-c", "sleep 100 & echo $!"]),
+    await pi.exec("yes", []).then(({ killed }) => ({ killed })),
   ])) });`;
   const results = JSON.parse((await withExtensions({ body }).run(["-p", "/run"])).stderr);
   process.kill(Number(results[3].stdout));
@@ -255,6 +256,7 @@ test("exec gives output and code, and returns on a timeout, a missing program or
     { killed: true },
     { code: 127 },
     { code: 0 },
+    { killed: true },
   ]);
 });
 
@@ -277,4 +279,10 @@ test("a handler's huge result is cut, and its malformed context is named and ski
   expect(stderr).toContain("body.ts failed in context: `content` must be");
   expect(lastTextOf(space.requests[1])).toContain("[An image was left out");
   expect(lastTextOf(space.requests[1]).length).toBeLessThan(104_000);
+});
+
+test("an error gives the line of the extension that it came from", async () => {
+  const body = 'pi.on("agent_start", (event) => {\nevent.no.such();\n});\npi.on("turn_start", () => {\npi.nope();\n});';
+  const { stderr } = await withExtensions({ body }).run(["-p", "go"]);
+  expect(stderr).toMatch(/agent_start: .*body\.ts:3\)\n.*pi\.nope.*body\.ts:6\)/);
 });

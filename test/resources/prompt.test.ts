@@ -105,6 +105,8 @@ test.each([
   ["Fix $@", '"the \\"fast\\" path"', 'Fix the "fast" path'],
   [`\${1:-x} \${@:-y} [$3]`, "", "x y []"],
   [`\${@:2} | \${@:2:1}`, "a b c", "b c | b"],
+  ["Focus on $1.", "locks and be brief", "Focus on locks.\n\nand be brief"],
+  ["$100 or $2.50 for $1.", "tea", "$100 or $2.50 for tea."],
   ["No placeholder, $0 or $HOME.", "but this", "No placeholder, $0 or $HOME.\n\nbut this"],
 ])("the template %j with %j", (body, typed, expected) => {
   expect(expandTemplate(body, typed)).toBe(expected);
