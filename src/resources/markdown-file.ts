@@ -6,7 +6,7 @@ import { inspect } from "./files.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
-const UNQUOTED_FIELD = /^([\w-]+):[ \t]+([^\s"'|>].*)$/gm;
+const FIELD_START = /^(?=[\w-]+:)/m;
 
 /** With LF line ends. Undefined unless `path` is a regular file: reading a FIFO would never end. */
 export function readMarkdown(path: string): string | undefined {
@@ -17,20 +17,23 @@ export function readMarkdown(path: string): string | undefined {
 }
 
 export function splitFrontMatter(text: string): { fields: JsonObject; body: string } {
-  const match = FRONT_MATTER.exec(text);
-  const fields = match ? parseFields(match[1] ?? "") : undefined;
-  return { fields: isObject(fields) ? fields : {}, body: text.slice(match?.[0].length).trim() };
+  const [whole = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
+  const fields = Object.assign({}, ...yaml.split(FIELD_START).map(parseField));
+  // Prose between two rules is part of the body.
+  const isProse = yaml.trim() && Object.keys(fields).length === 0;
+  return { fields, body: text.slice(isProse ? 0 : whole.length).trim() };
 }
 
-function parseFields(yaml: string): unknown {
+/** Each field is read alone, because `description: Use when: ...` is not YAML, but is common and plain in meaning. */
+function parseField(yaml: string): JsonObject {
   try {
-    return Bun.YAML.parse(yaml);
+    const field = Bun.YAML.parse(yaml);
+    if (isObject(field)) return field;
   } catch {
-    // `description: Use when: ...` is not YAML, but it is common and its meaning is plain.
-    const quote = (line: string, key: string, value: string): string =>
-      /^(true|false)\s*$/.test(value) ? line : `${key}: ${JSON.stringify(value)}`;
-    return Bun.YAML.parse(yaml.replace(UNQUOTED_FIELD, quote));
+    // Taken as it is written, below.
   }
+  const [, key, value] = /^([\w-]+):(.*)/s.exec(yaml) ?? [];
+  return key ? { [key]: value } : {};
 }
 
 /** A field as one line of text, or "" when it is not text. */

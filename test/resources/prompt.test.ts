@@ -3,7 +3,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { loadSkills } from "../../src/resources/skills.ts";
-import { expandTemplate, splitArguments } from "../../src/resources/templates.ts";
+import { expandTemplate, loadTemplates, splitArguments } from "../../src/resources/templates.ts";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
 import { allTextOf, lastTextOf, systemPromptOf } from "../support/requests.ts";
@@ -89,11 +89,15 @@ test("skills load as people write them, and a broken one is named", () => {
     "a/SKILL.md": "\uFEFF---\r\nname: windows\r\ndescription: >\r\n  Two\r\n  lines\r\n---\r\nBody",
     "b/SKILL.md": '\n---\ndescription: Use when: asked for "b"\ndisable-model-invocation: true\n---',
     "c/SKILL.md": "# No front matter",
+    "d/SKILL.md": '---\ndescription: "Quoted" start: and\n  a second line\nmetadata:\n  name: inner\n---',
+    "e/SKILL.md": "---\nname:\u00a0pasted\ndescription:\u00a0From\u00a0a\u00a0page\n---",
   });
   const warnings = [];
   expect(loadSkills([folder], (problem) => warnings.push(problem))).toMatchObject([
     { name: "windows", description: "Two lines" },
     { name: "b", description: 'Use when: asked for "b"', disableModelInvocation: true },
+    { name: "d", description: '"Quoted" start: and a second line' },
+    { name: "pasted", description: "From a page" },
   ]);
   expect(warnings).toEqual([expect.stringContaining("c/SKILL.md: it must start with a `description:`")]);
 });
@@ -110,6 +114,11 @@ test.each([
   ["No placeholder, $0 or $HOME.", "but this", "No placeholder, $0 or $HOME.\n\nbut this"],
 ])("the template %j with %j", (body, typed, expected) => {
   expect(expandTemplate(body, typed)).toBe(expected);
+});
+
+test("a template that opens with a rule keeps its first part", () => {
+  const text = "---\nFirst part: hello\nand more\n---\nSecond part";
+  expect(loadTemplates([scratch({ "ruled.md": text })], () => {})).toMatchObject([{ body: text }]);
 });
 
 test("quoted arguments come back as they were", () => {
