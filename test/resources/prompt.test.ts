@@ -65,6 +65,11 @@ test("--system-prompt replaces the instructions, and --append-system-prompt read
   expect(systemPromptOf(space.requests[0])).not.toContain("You are pith");
 });
 
+test("a mistyped --system-prompt file stops pith before any request", async () => {
+  const { code, stderr } = await workspace().run(["-p", "--system-prompt", "prompts/reveiw.md", "hi"]);
+  expect([code, stderr]).toEqual([1, "pith: There is no prompt file at prompts/reveiw.md.\n"]);
+});
+
 test("a skill puts only its name, description and location in the prompt; its body comes on demand", async () => {
   const config = {
     "skills/pdf/SKILL.md": skill("pdf"),

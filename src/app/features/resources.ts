@@ -146,5 +146,9 @@ function expansions({ templates, skills }: Loaded, { home, userHome }: Places): 
 }
 
 function textOrFile(cwd: string, given: string | undefined): string | undefined {
-  return given && (readMarkdown(resolve(cwd, given))?.trim() ?? given);
+  if (!given) return given;
+  const text = readMarkdown(resolve(cwd, given));
+  // A mistyped path would otherwise be the model's only instruction.
+  if (text === undefined && /^\S+\.(md|txt)$/.test(given)) throw new Error(`There is no prompt file at ${given}.`);
+  return text?.trim() ?? given;
 }
