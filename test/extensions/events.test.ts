@@ -63,7 +63,10 @@ test("tool_call may change the input, and tool_result handlers chain past a brok
     isError: true,
     result: { content: [{ text: "changed a c" }] },
   });
-  expect(await client.next("extension_error")).toMatchObject({ event: "tool_result", error: "b broke" });
+  expect(await client.next("extension_error")).toMatchObject({
+    event: "tool_result",
+    error: expect.stringMatching(/^b broke \(\/.*\/b\.ts:2\)$/),
+  });
 });
 
 test("a stuck handler is named once and the run goes on", async () => {
