@@ -6,6 +6,9 @@ import { isObject } from "../io/json.ts";
 import { readLines } from "../io/lines.ts";
 import { RecordWriter } from "./record-writer.ts";
 
+/** What follows one of these is meant for the session or the model that it sets up. */
+const SETS_UP = new Set(["new_session", "switch_session", "fork", "clone", "set_model", "cycle_model", "set_setting"]);
+
 /** Runs until stdin closes, the reader of stdout leaves, or an extension asks to quit. */
 export async function runRpc(app: App): Promise<number> {
   const { promise: leaving, resolve: leave } = Promise.withResolvers<void>();
@@ -21,12 +24,21 @@ export async function runRpc(app: App): Promise<number> {
   }
 }
 
-/** Commands start in the order they came in, and do not wait for each other: `abort` must pass a slow `compact`. */
+/** Commands start in the order they came in, and few are waited for: `abort` must pass a slow `compact`. */
 async function serve(app: App, output: RecordWriter): Promise<void> {
   const open = new Set<Promise<unknown>>();
+  let setUp: Promise<unknown> = Promise.resolve();
   for await (const lines of readLines(Bun.stdin.stream())) {
-    for (const line of lines.filter((text) => text.trim())) {
-      const answered = respond(app, line).then((response) => response && output.write(response));
+    for (const record of lines.filter((line) => line.trim()).map(parse)) {
+      const { id, type = "parse" } = isObject(record) ? record : {};
+      // Setting up may itself be waiting for an answer.
+      const turn = type === "extension_ui_response" ? Promise.resolve() : setUp;
+      const answered = turn.then(async () => {
+        const outcome = await carryOut(app, record);
+        if (type === "extension_ui_response" && outcome.success) return;
+        await output.write({ id, type: "response", command: type, ...outcome });
+      });
+      if (SETS_UP.has(String(type))) setUp = answered;
       open.add(answered);
       void answered.finally(() => open.delete(answered));
     }
@@ -38,19 +50,19 @@ async function serve(app: App, output: RecordWriter): Promise<void> {
   await app.send({ type: "wait_for_idle" });
 }
 
-async function respond(app: App, line: string): Promise<object | undefined> {
-  let record: unknown;
+function parse(line: string): unknown {
   try {
-    record = JSON.parse(line);
+    return JSON.parse(line);
   } catch (error) {
-    return { type: "response", command: "parse", success: false, error: `Not JSON: ${messageOf(error)}` };
+    return error;
   }
-  const { id, type = "parse" } = isObject(record) ? record : {};
-  const response = { id, type: "response", command: type };
+}
+
+async function carryOut(app: App, record: unknown): Promise<{ success: boolean; data?: unknown; error?: string }> {
+  if (record instanceof Error) return { success: false, error: `Not JSON: ${record.message}` };
   try {
-    const data = await app.send(await app.check(record));
-    return type === "extension_ui_response" ? undefined : { ...response, success: true, data };
+    return { success: true, data: await app.send(await app.check(record)) };
   } catch (error) {
-    return { ...response, success: false, error: messageOf(error) };
+    return { success: false, error: messageOf(error) };
   }
 }

@@ -108,3 +108,12 @@ test("get_context shows what the next request holds", async () => {
   expect(pith.requests[0].messages[0].content).toBe(data.systemPrompt.text);
   expect(pith.requests[0].tools.map((tool) => tool.function)).toEqual(data.tools.map(({ tool }) => tool));
 });
+
+test("a piped prompt waits for the change of session before it", async () => {
+  const slow = 'export default (pi) => pi.on("session_before_switch", () => Bun.sleep(50));';
+  const pith = workspace({ script: () => "ok", config: { "extensions/slow.ts": slow } });
+  await pith.run(["-p", "old"]);
+  const stdin = new Blob(['{"type":"new_session"}\n{"type":"prompt","message":"new"}\n']);
+  await pith.run(["-c", "--mode", "rpc"], { stdin });
+  expect(pith.requests[1].messages.slice(1)).toEqual([{ role: "user", content: "new" }]);
+});
