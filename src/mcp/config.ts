@@ -64,7 +64,8 @@ function entriesOf(file: string): [string, unknown][] {
   throw new Error(`${file} must have the shape {"mcpServers": {"NAME": {"command": "..."}}}.`);
 }
 
-function parseServer(name: string, entry: JsonObject, cwd: string, env: Env): ServerConfig {
+function parseServer(name: string, given: JsonObject, cwd: string, env: Env): ServerConfig {
+  const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
   const { timeout = DEFAULT_TIMEOUT_SECONDS } = entry;
   if (typeof timeout !== "number" || timeout <= 0 || timeout > MAX_TIMEOUT_SECONDS) {
     throw new Error(`"timeout" must be a number of seconds, up to ${MAX_TIMEOUT_SECONDS}.`);
@@ -105,10 +106,10 @@ function expandAll(key: string, values: unknown = {}, env: Env): Strings {
   );
 }
 
-/** Fills in `${VAR}` and `${VAR:-default}`. */
+/** Fills in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. */
 function expand(key: string, value: unknown, env: Env): string {
   if (typeof value === "object") throw new Error(`"${key}" must be a string.`);
-  return String(value).replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+  return String(value).replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
     const found = env[name] || (fallback ?? env[name]);
     if (found === undefined) throw new Error(`"${key}" needs the variable ${name}, which is not set.`);
     return found;
