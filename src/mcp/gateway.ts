@@ -12,7 +12,7 @@ import type { ServerConfig } from "./config.ts";
 import { toToolResult } from "./results.ts";
 import { Server } from "./server.ts";
 
-/** How long a search, and /mcp, wait for a slow server before they go on without it. */
+/** How long a search for a tool, and /mcp, wait for a slow server before they go on without it. */
 const SEARCH_PATIENCE_MS = 15_000;
 const STATE_PATIENCE_MS = 2000;
 
@@ -30,6 +30,7 @@ export class Gateway {
   constructor(
     configs: ServerConfig[],
     private readonly fit: (text: string) => string,
+    private readonly patienceMs = SEARCH_PATIENCE_MS,
   ) {
     this.#servers = configs.map((config) => new Server(config));
     const names = configs.map(({ name, description }) => (description ? `${name} (${description})` : name));
@@ -75,7 +76,7 @@ export class Gateway {
     onUpdate: (partial: ToolResult) => void,
   ): Promise<ToolResult> {
     if (!args.tool) {
-      await within(SEARCH_PATIENCE_MS, this.refresh(this.#servers, signal), signal);
+      await within(this.patienceMs, this.refresh(this.#servers, signal), signal);
       return textResult(this.fit(searchText(this.#servers, args.search ?? "")));
     }
     const { server, tool } = await this.#find(args.tool, signal);
@@ -95,7 +96,8 @@ export class Gateway {
     const servers = named.length > 0 ? named : this.#servers;
     const matches = (): Offer[] => offersOf(servers).filter(({ id, tool }) => id === wanted || tool.name === wanted);
     const stale = matches().length === 0 ? servers : servers.filter(({ tools }) => !tools);
-    const failures = await this.refresh(stale, signal);
+    const patienceMs = named.length > 0 ? Infinity : this.patienceMs;
+    const failures = (await within(patienceMs, this.refresh(stale, signal))) ?? [];
     const [offer, ...others] = matches();
     if (offer && others.length === 0) return offer;
     if (offer) throw new Error(`Name one of: ${[offer, ...others].map(({ id }) => id).join(", ")}.`);

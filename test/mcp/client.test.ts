@@ -209,3 +209,10 @@ test("an entry from another program's file works, with its nulls and its way to 
   const { say } = connect({ s: entry }, { MINE: "made-up" });
   expect(JSON.parse(await say({ tool: "s/env" })).TOKEN).toBe("made-up");
 });
+
+test("a tool that is named without its server does not wait for another server that is silent", async () => {
+  const silent = { command: "sleep", args: ["1000"], timeout: 1000 };
+  const { say } = connect({ s: fake({ count: 1 }).entry, silent }, {}, 10);
+  await say({ tool: "s/tool_0" });
+  expect(await say({ tool: "tool_0" })).toBe("tool_0 ran");
+});

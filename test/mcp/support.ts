@@ -15,11 +15,11 @@ export function fake(options = {}) {
   return { entry, seen, pids: () => seen().flatMap(({ pid }) => pid ?? []) };
 }
 
-export function connect(mcpServers, env = {}) {
+export function connect(mcpServers, env = {}, patienceMs) {
   const folder = scratch({ "mcp.json": { mcpServers } });
   const { servers, problems } = readServers([join(folder, "mcp.json")], folder, { PATH: process.env.PATH, ...env });
   if (problems.length > 0) throw new Error(problems.join("\n"));
-  const gateway = new Gateway(servers, (text) => text);
+  const gateway = new Gateway(servers, (text) => text, patienceMs);
   afterTest(() => gateway.close());
   const use = (args, signal = new AbortController().signal, onUpdate = () => {}) =>
     gateway.tool.execute("id", args, signal, onUpdate);
