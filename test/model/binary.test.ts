@@ -5,6 +5,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
+import { until } from "../support/scratch.ts";
 import { KEY, server } from "./harness.ts";
 import { llamaCpp, ollama, serverWith } from "./local-servers.ts";
 import { APIS, replyAs } from "./streams.ts";
@@ -39,6 +40,23 @@ test("one session goes through every protocol, and resumes with its last model a
   await run(["-c", "-p", "Go", "--model", "openai-responses/m"]);
   expect((await run(["-c", "-p", "Go"])).stdout).toBe("openai-responses\n");
   expect(servers["openai-responses"].requests.at(-1).body.reasoning.effort).toBe("high");
+});
+
+test("a switch made while a reply streams is the model that the session resumes with", async () => {
+  const held = Promise.withResolvers();
+  const other = server(() => replyAs(CHAT, "Other"));
+  const slow = server(() => held.promise.then(() => replyAs(CHAT, "Slow")));
+  const models = [{ id: "m" }];
+  const space = configured({ slow: { baseUrl: slow.origin, models }, other: { baseUrl: other.origin, models } });
+  const rpc = rpcClient(space);
+  await rpc.send({ type: "prompt", message: "Go" });
+  await until(() => slow.requests.length > 0, "the request");
+  await rpc.send({ type: "set_model", provider: "other", modelId: "m" });
+  held.resolve();
+  await rpc.next("agent_end");
+  rpc.child.stdin.end();
+  await rpc.child.exited;
+  expect((await space.run(["-c", "-p", "Go"])).stdout).toBe("Other\n");
 });
 
 test("the model and thinking commands answer as Pi's do", async () => {

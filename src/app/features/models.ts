@@ -4,7 +4,7 @@ import { Type } from "@sinclair/typebox";
 import { messageOf } from "../../io/errors.ts";
 import { type Choice, chooseModel, exactModel, nameOf, noModelAdvice, usualChoice } from "../../model/choose.ts";
 import { nearestThinkingLevel, THINKING_LEVELS, thinkingLevelsOf } from "../../model/thinking.ts";
-import type { Model, ThinkingLevel } from "../../model/types.ts";
+import type { AssistantMessage, Model, ThinkingLevel } from "../../model/types.ts";
 import { isLocalName } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature, type SlashCommand } from "../feature.ts";
@@ -39,11 +39,19 @@ export function models(core: Core) {
     core.session.append({ type: "thinking_level_change", thinkingLevel: recordedLevel });
   }
 
-  async function switchTo(choice: Choice): Promise<Model> {
-    const { provider, id } = choice.model;
-    const problem = core.models.problem(provider);
-    if (problem) throw new Error(problem);
+  function recordModel({ provider, id }: Model): void {
     core.session.append({ type: "model_change", provider, modelId: id });
+  }
+
+  /** A reply that was under way during a switch is saved after it, and would bring its own model back on resume. */
+  function keepSwitch(reply: AssistantMessage): void {
+    if (reply.provider !== state.model.provider || reply.model !== state.model.id) recordModel(state.model);
+  }
+
+  async function switchTo(choice: Choice): Promise<Model> {
+    const problem = core.models.problem(choice.model.provider);
+    if (problem) throw new Error(problem);
+    recordModel(choice.model);
     await adopt(choice);
     recordLevel();
     return choice.model;
@@ -118,7 +126,11 @@ export function models(core: Core) {
     start: () => restore(true),
     afterSessionChange: () => restore(false),
     slashCommands: () => slashCommands,
-    onEvent: window.onEvent,
+    onEvent(event) {
+      if (event.type !== "message_end" || event.message.role !== "assistant") return;
+      keepSwitch(event.message);
+      return window.afterReply(event.message);
+    },
     async reload() {
       core.models.reload();
       if (!core.model || typeof core.options.model === "object") return;

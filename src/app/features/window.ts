@@ -8,7 +8,6 @@ import { isSelfHosted } from "../../model/http.ts";
 import type { AssistantMessage, Model } from "../../model/types.ts";
 import { isLocalName, LOCAL_PORTS } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
-import type { AppEvent } from "../events.ts";
 
 /** No server's window is smaller, so a prompt below it never waits for an answer. */
 const ALWAYS_FITS = 2048;
@@ -16,7 +15,7 @@ const MOST_ASKS = 3;
 
 interface WindowWatch {
   beforeRequest(): Promise<undefined> | undefined;
-  onEvent(event: AppEvent): Promise<void> | undefined;
+  afterReply(reply: AssistantMessage): Promise<void> | undefined;
 }
 
 export function watchWindow(core: Core): WindowWatch {
@@ -47,8 +46,9 @@ export function watchWindow(core: Core): WindowWatch {
     await core.emit({ type: "model_changed", model: served });
   }
 
-  function review(reply: AssistantMessage): Promise<void> | undefined {
+  function afterReply(reply: AssistantMessage): Promise<void> | undefined {
     const { model } = state;
+    if (!isWatched(model)) return;
     if (reply.failure?.kind === "overflow") return ask(model);
     const read = reply.usage.totalTokens - reply.usage.output;
     if (read === 0 || warned.has(nameOf(model))) return;
@@ -69,10 +69,7 @@ export function watchWindow(core: Core): WindowWatch {
       const messages = convertToLlm(state.messages);
       return estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? ask(model) : undefined;
     },
-    onEvent(event) {
-      if (event.type !== "message_end" || event.message.role !== "assistant") return;
-      return isWatched(state.model) ? review(event.message) : undefined;
-    },
+    afterReply,
   };
 }
 
