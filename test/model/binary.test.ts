@@ -72,6 +72,8 @@ test("the model and thinking commands answer as Pi's do", async () => {
   expect(await data("set_model", { provider: CHAT, modelId: "m" })).toMatchObject({ provider: CHAT, id: "m" });
   expect(await data("get_available_thinking_levels")).toEqual({ levels: ["off", "minimal", "low", "medium", "high"] });
   await data("prompt", { message: "/model anthropic" });
+  await data("prompt", { message: "/thinking low" });
+  expect(await data("get_state")).toMatchObject({ thinkingLevel: "low", messageCount: 0 });
   await data("set_thinking_level", { level: "max" });
   expect(await data("get_state")).toMatchObject({ model: { provider: "anthropic-messages" }, thinkingLevel: "high" });
   expect((await rpc.send({ type: "set_model", provider: "xai", modelId: "grok-4.7" })).error).toContain("XAI_API_KEY");

@@ -118,7 +118,17 @@ export function models(core: Core) {
     core.ui.notify(`Model: ${nameOf(model)}`);
   }
 
-  const slashCommands: SlashCommand[] = [{ name: "model", description: "Switch to another model", run: switchByName }];
+  async function setLevelByName(word: string): Promise<void> {
+    const levels = thinkingLevelsOf(state.model);
+    const level = levels.find((one) => one === word);
+    if (!level) throw new Error(`Name one of this model's thinking levels: ${levels.join(", ")}.`);
+    await setLevel(level);
+  }
+
+  const slashCommands: SlashCommand[] = [
+    { name: "model", description: "Switch to another model", run: switchByName },
+    { name: "thinking", description: "Set how hard the model thinks", run: setLevelByName },
+  ];
   const window = watchWindow(core);
   core.models.timeouts = () => core.settings.retry;
 
