@@ -54,6 +54,11 @@ const IMAGE = /image|\bvision|multimodal|mmproj/;
 const BAD_GENERATION = /tool_use_failed/;
 const BAD_REQUEST = /invalid_request|invalid_prompt|not_found|permission|policy/;
 
+/** For an event of a stream. vLLM's errors can be flat, with only `object` to mark them. */
+export function isVendorError(event: unknown): boolean {
+  return isObject(event) && Boolean(event.error || event.object === "error");
+}
+
 export function explain(error: unknown, request: ModelRequest): RequestFailure {
   if (error instanceof RequestFailure) return error;
   if (error instanceof VendorError) return explainVendorError(error, request);

@@ -1,8 +1,8 @@
 // One request over HTTP, the same for every protocol: hooks, redirects, timers, and the stream's way into a Reply.
 
 import { isObject } from "../io/json.ts";
-import { readEvents } from "../io/sse.ts";
-import { connectionFailure, cutOff, parseOrKeep, RequestFailure, VendorError } from "./failures.ts";
+import { readEvents, type ServerEvent } from "../io/sse.ts";
+import { connectionFailure, cutOff, isVendorError, parseOrKeep, RequestFailure, VendorError } from "./failures.ts";
 import { isSelfHosted, send } from "./http.ts";
 import type { Decoder, HttpRequest, Protocol } from "./protocols/protocol.ts";
 import type { Reply } from "./reply.ts";
@@ -105,21 +105,20 @@ async function openStream(response: Response, protocol: Protocol, model: Model):
   return readEvents(whole.stream());
 }
 
-type Framed = { data: string };
+type Framed = Pick<ServerEvent, "data" | "event">;
 
 /** True when the protocol's last event has come. */
 function decodeBatch(batch: Framed[], decoder: Decoder, model: Model): boolean {
-  for (const { data } of batch) {
+  for (const { data, event: name } of batch) {
     if (data.startsWith("[DONE]")) {
       decoder.sawDone?.();
       return true;
     }
     const event = parseOrKeep(data);
-    if (isObject(event)) {
-      const last = decoder.read(event);
-      if (event.error) throw new VendorError(event);
-      if (last) return true;
-    } else if (data.trimStart().startsWith("{")) throw cutOff(model);
+    const isLast = isObject(event) && decoder.read(event);
+    if (name === "error" || isVendorError(event)) throw new VendorError(event);
+    if (isLast) return true;
+    if (event === data && data.trimStart().startsWith("{")) throw cutOff(model);
   }
   return false;
 }

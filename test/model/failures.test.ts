@@ -138,3 +138,12 @@ test("backoff doubles up to eight seconds", () => {
   expect(retryDelay({ kind: "network" }, 3)).toBeWithin(1500, 2001);
   expect(retryDelay({ kind: "network" }, 2000)).toBeWithin(6000, 8001);
 });
+
+test.each([
+  ["only the event's name", 'event: error\ndata: {"message":"Model unloaded."}\n\n'],
+  ["only the event's name, and is plain text", "event: error\ndata: Model unloaded.\n\n"],
+  ["only its `object`", sse([{ object: "error", message: "Model unloaded.", code: 400 }, "[DONE]"])],
+])("an error in a stream is reported in its own words when it is marked by %s", async (_, body) => {
+  const reply = await mock("openai-completions", () => streamed(sse([chunk({ content: "Hi" })]) + body)).ask();
+  expect(reply).toMatchObject({ stopReason: "error", errorMessage: expect.stringContaining("Model unloaded") });
+});
