@@ -3,7 +3,7 @@ import { chooseModel, defaultModel } from "../../src/model/choose.ts";
 import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
 import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/model/thinking.ts";
 import { ask, KEY, mock, modelsWith, resultFor, server, TOOL } from "./harness.ts";
-import { replyAs, sse, streamed } from "./streams.ts";
+import { eventsOf, replyAs, sse, streamed } from "./streams.ts";
 
 const CALLING = { thinking: "Hm", text: "Reading", calls: [{ id: "call_long_id", name: "read", args: { path: "a" } }] };
 const GO = userMessage("Go");
@@ -172,4 +172,11 @@ test("encrypted reasoning that comes only in the final response is kept", async 
   const completed = { type: "response.completed", response: { output: [{ ...item, encrypted_content: "late" }] } };
   const answer = () => streamed(sse([{ type: "response.output_item.done", output_index: 0, item }, completed]));
   expect((await mock("openai-responses", answer).ask()).content[0].thinkingSignature).toContain("late");
+});
+
+test("a call survives a Responses gateway that leaves out the items' indexes", async () => {
+  const events = eventsOf("openai-responses", { text: "Looking", calls: [{ name: "read", args: { path: "a" } }] });
+  const body = sse(events.map((event) => ({ ...event, output_index: undefined })));
+  const { content } = await mock("openai-responses", () => streamed(body)).ask();
+  expect(content).toMatchObject([{ text: "Looking" }, { name: "read", arguments: { path: "a" } }]);
 });

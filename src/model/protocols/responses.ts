@@ -154,7 +154,8 @@ export function decoder(reply: Reply): Decoder {
           refusal += event.delta;
           return false;
         case "response.output_item.added":
-          partFor(index, item);
+          // Some gateways give every item the same index, or none.
+          parts.set(index, startItem(reply, item));
           return false;
         case "response.output_item.done":
           endItem(reply, partFor(index, item), item);
