@@ -1,4 +1,5 @@
-// The shape of a provider in models.json, its checks, and how it turns into models. Unknown keys are ignored.
+// The shape of a provider in models.json, its checks, and how it turns into models.
+// Unknown keys are ignored, but for those that are only spelled another way.
 
 import { readConfig } from "../io/config-file.ts";
 import { isObject } from "../io/json.ts";
@@ -48,8 +49,10 @@ const GUESSED_REPLY_LIMIT = 16_384;
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 export function readProviders(path: string): Map<string, ProviderConfig> {
-  const { providers = {} } = readConfig(path);
-  if (!isObject(providers)) throw new Error(`${path}: "providers" must be an object.`);
+  const file = readConfig(path);
+  const isBlank = Object.values(file).every(isText);
+  const providers = file.providers ?? (isBlank ? {} : undefined);
+  if (!isObject(providers)) throw new Error(`${path} must have the shape {"providers": {"NAME": {"baseUrl": …}}}.`);
   return new Map(Object.entries(providers).map(([name, one]) => [name, checkProvider(one, `${path}: ${name}`)]));
 }
 
@@ -159,6 +162,9 @@ function checkModel(model: Partial<ModelConfig>, where: string, required: string
 function check(value: unknown, rules: Record<string, Rule>, where: string, required: string[] = []): void {
   if (!isObject(value)) throw new Error(`${where} must be an object.`);
   for (const [key, [expected, accepts]] of Object.entries(rules)) {
+    // Ignoring `baseURL` or `base_url` would send the user's code to the vendor in place of their own gateway.
+    const lookalike = Object.keys(value).find((one) => one.replace(/[_-]/g, "").toLowerCase() === key.toLowerCase());
+    if (lookalike && !(key in value)) throw new Error(`${where}.${lookalike} must be spelled ${key}.`);
     if (value[key] === undefined ? required.includes(key) : !accepts(value[key])) {
       throw new Error(`${where}.${key} must be ${expected}.`);
     }

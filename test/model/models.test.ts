@@ -66,9 +66,16 @@ test.each([
   [{ ...mine, models: [{ name: "x" }] }, "mine.models[0].id must be text"],
   [{ ...mine, models: ["m"] }, "mine.models[0] must be an object"],
   [{ ...mine, models: [{ id: "m", contextWindow: "8k" }] }, "mine.models[0].contextWindow must be a whole number"],
+  [{ baseURL: baseUrl }, "mine.baseURL must be spelled baseUrl"],
+  [{ ...mine, models: [{ id: "m", max_tokens: 9 }] }, "mine.models[0].max_tokens must be spelled maxTokens"],
   [{ ...mine, oauth: { clientId: "c" } }, "mine.oauth.tokenUrl must be an address"],
 ])("a mistake in models.json is named by file and key: %j", (provider, words) => {
   expect(() => modelsWith({ providers: { mine: provider } }).all()).toThrow(`models.json: ${words}`);
+});
+
+test("providers that stand outside `providers` are a mistake, and a file with none is not", () => {
+  expect(() => modelsWith({ files: { "models.json": { mine } } }).all()).toThrow('must have the shape {"providers"');
+  expect(modelsWith({ files: { "models.json": { $schema: "x" } } }).available()).toEqual([]);
 });
 
 test("an unknown api fails only its own requests, and says what to use", async () => {
