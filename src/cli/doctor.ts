@@ -7,7 +7,7 @@ import type { Place } from "../app/options.ts";
 import { readConfig } from "../io/config-file.ts";
 import { messageOf } from "../io/errors.ts";
 import { writeOut } from "../io/stdio.ts";
-import { nameOf, noModelAdvice, usualChoice } from "../model/choose.ts";
+import { nameOf, noModelAdvice, usualChoice, whyEmpty } from "../model/choose.ts";
 import { buildModel } from "../model/config.ts";
 import { localAddresses, measure } from "../model/discovery.ts";
 import { connectionFailure } from "../model/failures.ts";
@@ -89,7 +89,7 @@ async function providers(models: Models): Promise<Finding[]> {
 async function provider(models: Models, name: string): Promise<Finding[]> {
   const vendor = models.requireVendor(name);
   const server = models.servers.get(name);
-  const problem = models.problem(name) ?? (server?.problem && `It ${server.problem}.`);
+  const problem = models.problem(name);
   if (problem) throw new Error(problem);
   const listed = models.modelsOf(name);
   const sample = listed[0] ?? buildModel(name, vendor, "");
@@ -104,8 +104,10 @@ async function provider(models: Models, name: string): Promise<Finding[]> {
     name,
     `${count} at ${new URL(sample.baseUrl).origin}, ${from ? `key from ${from}` : "no key"}`,
   ];
+  if (!server && isSelfHosted(sample.baseUrl)) await knock(sample);
+  const empty = whyEmpty(models, name);
+  if (empty) return [[server?.problem ? "problem" : "note", name, empty]];
   if (!isSelfHosted(sample.baseUrl)) return [found];
-  if (!server) await knock(sample);
   const windows = await Promise.all(
     listed.map(async (model) => windowOf(model, server ? model : await measure(models, model))),
   );

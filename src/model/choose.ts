@@ -1,6 +1,7 @@
 // From what the user typed, or from nothing, to a model. Local servers are asked only when nothing else answers.
 
 import { fuzzyFilter } from "../text/fuzzy.ts";
+import { isSelfHosted } from "./http.ts";
 import type { Models } from "./models.ts";
 import { isThinkingLevel } from "./thinking.ts";
 import type { Model, ThinkingLevel } from "./types.ts";
@@ -26,22 +27,39 @@ export async function usualChoice(
 }
 
 /** The first model of `provider`, or else of the first provider that can be used. */
-export async function defaultModel(models: Models, provider?: string): Promise<Model | undefined> {
-  if (provider) await reach(models, provider);
-  const first = (): Model | undefined => {
-    const isUsable = (name: string): boolean => !models.problem(name) && models.modelsOf(name).length > 0;
-    return models.modelsOf(provider ?? models.providerNames().find(isUsable) ?? "")[0];
-  };
-  return first() ?? models.discover(provider).then(first);
+export async function defaultModel(models: Models, given?: string): Promise<Model | undefined> {
+  const provider = given ?? models.providerNames().find((name) => canBeDefault(models, name));
+  if (!provider) return models.discover().then(() => models.available()[0]);
+  await reach(models, provider);
+  if (models.modelsOf(provider).length === 0) await models.discover(provider);
+  return models.modelsOf(provider)[0];
+}
+
+/** The user's own server keeps its place though it has yet to be asked for its models, so no vendor takes over. */
+function canBeDefault(models: Models, name: string): boolean {
+  if (models.problem(name)) return false;
+  return models.modelsOf(name).length > 0 || (isAskedForModels(models, name) && !models.servers.has(name));
+}
+
+function isAskedForModels(models: Models, name: string): boolean {
+  return isSelfHosted(models.requireVendor(name).baseUrl ?? "");
 }
 
 /** What to tell someone who has no model. */
 export function noModelAdvice(models: Models): string {
-  const servers = [...models.servers].flatMap(([name, { problem }]) => (problem ? `${name} ${problem}.` : []));
   const own = models.providerNames().filter((name) => !models.requireVendor(name).keyVariables);
-  const problems = [...servers, ...own.flatMap((name) => models.problem(name) ?? [])];
+  const problems = own.flatMap((name) => models.problem(name) ?? whyEmpty(models, name) ?? []);
   const ways = "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
   return `No model is set up. ${problems.length > 0 ? problems.join(" ") : ways}`;
+}
+
+/** Why a provider has no models, even after a search. */
+export function whyEmpty(models: Models, name: string): string | undefined {
+  if (models.modelsOf(name).length > 0) return undefined;
+  const problem = models.servers.get(name)?.problem;
+  if (problem) return `${name} ${problem}.`;
+  if (isAskedForModels(models, name)) return `${name} named no models. Check that it runs and takes your key.`;
+  return `${name} has no "models" in models.json. List them there, or name one as ${name}/ID.`;
 }
 
 /** Exactly this model, whether or not the provider lists it. Throws when there is no such provider. */

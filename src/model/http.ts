@@ -5,7 +5,7 @@ import { RequestFailure } from "./failures.ts";
 const MOST_REDIRECTS = 5;
 
 export function isLoopback(url: string): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(new URL(url).hostname);
+  return /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(URL.parse(url)?.hostname ?? "");
 }
 
 /** No cloud vendor serves plain HTTP. */

@@ -83,3 +83,13 @@ test("the usual addresses are all on loopback", () => {
   expect(ports({ OLLAMA_HOST: "0.0.0.0:5000" }, "ollama")).toEqual(["5000"]);
   expect(ports({ OLLAMA_HOST: "gpu.test:5000" }, "ollama")).toEqual(["11434"]);
 });
+
+test("a server in models.json that lists no models there still comes before a vendor with a key", async () => {
+  const served = vllm();
+  const setUp = () => modelsWith({ providers: { box: { baseUrl: `${served.origin}/v1` } }, env: { XAI_API_KEY: KEY } });
+  expect(nameOf(await defaultModel(setUp()))).toBe("box/org/coder");
+  await served.stop();
+  const down = setUp();
+  expect(await defaultModel(down)).toBeUndefined();
+  expect(noModelAdvice(down)).toContain("box named no models");
+});
