@@ -3,6 +3,7 @@
 
 import { readConfig } from "../io/config-file.ts";
 import { isObject } from "../io/json.ts";
+import { isAddress } from "./http.ts";
 import type { Model, Provider } from "./types.ts";
 import type { Vendor } from "./vendors.ts";
 
@@ -119,10 +120,7 @@ const list: Rule = ["a list", Array.isArray];
 const count: Rule = ["a whole number above 0", (value) => Number.isSafeInteger(value) && Number(value) > 0];
 const price: Rule = ["a number from 0", (value) => typeof value === "number" && value >= 0];
 const texts: Rule = ["an object of texts", (value) => isObject(value) && Object.values(value).every(isText)];
-const url: Rule = [
-  "an address that starts with http:// or https://",
-  (value) => isText(value) && /^https?:\/\//.test(value) && URL.canParse(value),
-];
+const url: Rule = ["an address that starts with http:// or https://", isAddress];
 
 const SHARED_RULES = { name: text, api: text, baseUrl: url, headers: texts, compat: object, samplingParams: object };
 const PROVIDER_RULES = { ...SHARED_RULES, apiKey: text, authHeader: flag, models: list, modelOverrides: object };

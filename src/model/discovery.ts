@@ -68,6 +68,6 @@ function asUrl(address: string): URL | null {
 }
 
 /** Equal for all the spellings of one server. */
-function addressOf(url: string): string {
-  return isLoopback(url) ? new URL(url).port : new URL(url).host;
+function addressOf(url: string): string | undefined {
+  return URL.parse(url)?.[isLoopback(url) ? "port" : "host"];
 }

@@ -137,7 +137,7 @@ function explainVendorError({ body, response }: VendorError, { model, messages }
   }
   const next =
     status === 404
-      ? `Check the model id "${model.id}" and the address ${model.baseUrl}.`
+      ? `Check the model id "${model.id}", and the baseUrl and api that lead to ${response?.url || model.baseUrl}.`
       : "Check this model's settings with `pith doctor`, or switch to another model.";
   return failure("refused", `${name} rejected the request`, next);
 }

@@ -4,6 +4,10 @@ import { RequestFailure } from "./failures.ts";
 
 const MOST_REDIRECTS = 5;
 
+export function isAddress(value: unknown): boolean {
+  return typeof value === "string" && /^https?:\/\//.test(value) && URL.canParse(value);
+}
+
 export function isLoopback(url: string): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\]|0\.0\.0\.0)$/.test(URL.parse(url)?.hostname ?? "");
 }

@@ -4,12 +4,14 @@ import { estimatePromptTokens, replyLimit } from "./budget.ts";
 import { mergeFields, modelConfig } from "./config.ts";
 import { explain, RequestFailure } from "./failures.ts";
 import { repairHistory, wellFormed } from "./history.ts";
+import { isAddress } from "./http.ts";
 import type { Models } from "./models.ts";
 import { bearer, PROTOCOLS, type Protocol, type WireRequest } from "./protocols/protocol.ts";
 import { Reply } from "./reply.ts";
 import { thinkingFor } from "./thinking.ts";
 import { streamReply } from "./transport.ts";
 import type { AssistantMessage, Failure, Model, ModelRequest, StreamSink } from "./types.ts";
+import { VENDORS } from "./vendors.ts";
 
 export async function requestReply(models: Models, request: ModelRequest, sink: StreamSink): Promise<AssistantMessage> {
   const { model, signal } = request;
@@ -40,10 +42,13 @@ function recordFailure({ credentials }: Models, reply: Reply, { kind, delayMs, m
 
 export function protocolOf({ api, provider, baseUrl }: Model): Promise<Protocol> {
   const load = Object.hasOwn(PROTOCOLS, api) && PROTOCOLS[api];
-  if (load && baseUrl) return load();
+  if (load && isAddress(baseUrl)) return load();
   const known = Object.keys(PROTOCOLS).join(", ");
-  const mistake = load ? "has no baseUrl. Add one" : `has the unknown api "${api}". Use one of ${known}`;
-  throw new RequestFailure("refused", `The provider ${provider} ${mistake} in models.json.`);
+  const place = VENDORS[provider]?.urlVariable ?? "its baseUrl in models.json";
+  const mistake = load
+    ? `has no address that starts with http:// or https://. Check ${place}`
+    : `has the unknown api "${api}". Use one of ${known} in models.json`;
+  throw new RequestFailure("refused", `The provider ${provider} ${mistake}.`);
 }
 
 export function prepare(request: ModelRequest): WireRequest {

@@ -226,3 +226,13 @@ test("doctor names each problem", async () => {
     /problem +models.json .*not valid JSON/,
   );
 });
+
+test.each(["localhost:4000", "127.0.0.1:4000"])(
+  "%s in a vendor's address variable is named, and spoils no other",
+  async (address) => {
+    const { run } = workspace({ script: ["Hi"], env: { ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: address } });
+    expect((await run(["-p", "Go", "--model", "opus"])).stderr).toContain("https://. Check ANTHROPIC_BASE_URL.");
+    expect((await run(["doctor"])).stdout).toMatch(/problem +anthropic .*ANTHROPIC_BASE_URL/);
+    expect(await run(["--list-models"])).toMatchObject({ code: 0, stdout: expect.stringContaining("mock/m") });
+  },
+);

@@ -147,3 +147,8 @@ test.each([
   const reply = await mock("openai-completions", () => streamed(sse([chunk({ content: "Hi" })]) + body)).ask();
   expect(reply).toMatchObject({ stopReason: "error", errorMessage: expect.stringContaining("Model unloaded") });
 });
+
+test("a 404 shows the whole address that was asked, so that a wrong baseUrl is plain to see", async () => {
+  const { ask, origin } = failing(404, "Not found");
+  expect((await ask()).errorMessage).toContain(`${origin}/v1/chat/completions.`);
+});
