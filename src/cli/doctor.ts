@@ -10,7 +10,7 @@ import { writeOut } from "../io/stdio.ts";
 import { nameOf, noModelAdvice, usualChoice, whyEmpty } from "../model/choose.ts";
 import { buildModel } from "../model/config.ts";
 import { localAddresses, measure } from "../model/discovery.ts";
-import { connectionFailure } from "../model/failures.ts";
+import { connectionFailure, NO_SOCKS } from "../model/failures.ts";
 import { isSelfHosted, send } from "../model/http.ts";
 import { Models } from "../model/models.ts";
 import { authorize, protocolOf } from "../model/request.ts";
@@ -64,7 +64,10 @@ function authFileMode({ credentials: { path } }: Models): Finding[] {
 /** Only the names: a proxy's address may hold a password. */
 function proxies({ env }: Place): Finding[] {
   const names = Object.keys(env).filter((name) => PROXY_VARIABLES.test(name) && env[name]);
-  return names.length > 0 ? [["note", "proxy", `${names.join(", ")} set; loopback is always reached directly`]] : [];
+  if (names.length === 0) return [];
+  const inUse = env.https_proxy || env.HTTPS_PROXY || env.all_proxy || env.ALL_PROXY;
+  if (inUse?.startsWith("socks")) return [["problem", "proxy", NO_SOCKS]];
+  return [["note", "proxy", `${names.join(", ")} set; loopback is always reached directly`]];
 }
 
 async function providers(models: Models): Promise<Finding[]> {

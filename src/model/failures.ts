@@ -73,8 +73,21 @@ export function connectionFailure(error: unknown, { provider, baseUrl }: Model):
     const next = "If a proxy signs it, set NODE_EXTRA_CA_CERTS to that proxy's certificate.";
     return new RequestFailure("refused", `The certificate of ${server} is not trusted (${code}). ${next}`);
   }
+  if (code === "UnsupportedProxyProtocol") return new RequestFailure("refused", NO_SOCKS);
+  if (code === "ERR_PROXY_TUNNEL") return proxyRefusal((error as { status: number }).status, server);
   const next = "Check that the server is running and that your network and proxy settings are right.";
   return new RequestFailure("network", `The connection to ${server} failed (${code || messageOf(error)}). ${next}`);
+}
+
+export const NO_SOCKS = "A SOCKS proxy cannot be used. Set HTTPS_PROXY and HTTP_PROXY to an http:// one.";
+
+function proxyRefusal(status: number, server: string): RequestFailure {
+  const next =
+    status === 407
+      ? "Put your name and password in its variable, as http://NAME:PASSWORD@HOST:PORT."
+      : "Check the proxy, or add the host to NO_PROXY.";
+  const sentence = `Your proxy did not let pith reach ${server} (${status}). ${next}`;
+  return new RequestFailure(status >= 500 ? "network" : "refused", sentence);
 }
 
 export function cutOff({ provider }: Model): RequestFailure {
@@ -115,6 +128,7 @@ function explainVendorError({ body, response }: VendorError, { model, messages }
   const verdict = response?.headers.get("x-should-retry");
   const hasImages = messages.some((message) => imagesOf(message.content).length > 0);
 
+  if (status === 407) return proxyRefusal(status, name);
   if (status === 402 || NO_CREDIT.test(text)) {
     return failure("refused", `Your ${name} account is out of credit`, "Add credit, or switch to another model.");
   }

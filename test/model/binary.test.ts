@@ -5,7 +5,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { until } from "../support/scratch.ts";
+import { afterTest, until } from "../support/scratch.ts";
 import { KEY, server } from "./harness.ts";
 import { llamaCpp, ollama, serverWith } from "./local-servers.ts";
 import { APIS, replyAs } from "./streams.ts";
@@ -122,6 +122,27 @@ test("HTTP_PROXY carries requests for other hosts, and never those for loopback"
   const { run } = configured(providers, { env: { HTTP_PROXY: proxy.origin } });
   expect((await run(["-p", "Hello", "--model", "far/m"])).stdout).toBe("Proxied\n");
   expect((await run(["-p", "Hello", "--model", "near/m"])).stdout).toBe("Direct\n");
+});
+
+test.each(["http", "https"])("a proxy that wants a password for %s is named, and asked only once", async (scheme) => {
+  let asked = 0;
+  const data = (socket) => {
+    asked++;
+    socket.end("HTTP/1.1 407 Proxy Authentication Required\r\ncontent-length: 0\r\n\r\n");
+  };
+  const proxy = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data } });
+  afterTest(() => proxy.stop(true));
+  const env = { ALL_PROXY: `http://127.0.0.1:${proxy.port}` };
+  const { run } = configured({ far: { baseUrl: `${scheme}://models.invalid/v1` } }, { env });
+  expect((await run(["-p", "Hello", "--model", "far/m"])).stderr).toMatch(/Your proxy .*407.*PASSWORD/);
+  expect(asked).toBe(1);
+});
+
+test("a SOCKS proxy is reported as one that pith cannot use", async () => {
+  const env = { HTTPS_PROXY: server(() => {}).origin.replace("http", "socks5") };
+  const { run } = configured({ far: { baseUrl: "https://models.invalid/v1" } }, { env });
+  expect((await run(["-p", "Hello", "--model", "far/m"])).stderr).toMatch(/^pith: A SOCKS proxy.*\n$/);
+  expect((await run(["doctor"])).stdout).toMatch(/problem +proxy .*SOCKS/);
 });
 
 test.each([
