@@ -26,6 +26,7 @@ export class Player {
       PATH: "/usr/local/bin:/usr/bin:/bin",
       HOME: this.home,
       TMPDIR: join(folder, "tmp"),
+      SHELL: "/bin/bash",
       LANG: "C.UTF-8",
       TERM: "xterm-256color",
       ...contender.env,
