@@ -1,6 +1,6 @@
 // Paths as the file system sees them.
 
-import { existsSync, readlinkSync, realpathSync } from "node:fs";
+import { existsSync, readdirSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { statsOf } from "./stats.ts";
 
@@ -24,4 +24,14 @@ export function canonicalPath(path: string, linksFollowed = 0): string {
 /** Whether `path` is `folder` or lies beneath it. Both are absolute. */
 export function isWithin(path: string, folder: string): boolean {
   return path === folder || path.startsWith(folder === "/" ? folder : `${folder}/`);
+}
+
+/** Nothing for a folder that is missing or closed. */
+export function pathsIn(folder: string): string[] {
+  try {
+    // A throw costs more than the look.
+    return existsSync(folder) ? readdirSync(folder).map((name) => join(folder, name)) : [];
+  } catch {
+    return [];
+  }
 }

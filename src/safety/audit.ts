@@ -5,7 +5,8 @@ import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync } from "node:
 import { join } from "node:path";
 import { linesFromEnd } from "../io/file-lines.ts";
 import { isObject } from "../io/json.ts";
-import { namesIn, type SandboxMode } from "./sandbox/policy.ts";
+import { pathsIn } from "../io/paths.ts";
+import type { SandboxMode } from "./sandbox/policy.ts";
 
 export interface Decision {
   decision: "allowed" | "denied";
@@ -71,11 +72,10 @@ export class AuditLog {
 
 /** Each call joined with its outcome, newest first, in memory that does not grow with the record. */
 export function* auditEntries(home: string): Generator<AuditEntry> {
-  const folder = join(home, "audit");
   const outcomes = new Map<unknown, object>();
-  const names = namesIn(folder).filter((name) => name.endsWith(".jsonl"));
-  for (const name of names.sort().reverse()) {
-    for (const line of linesBackwards(join(folder, name))) {
+  const months = pathsIn(join(home, "audit")).filter((path) => path.endsWith(".jsonl"));
+  for (const month of months.sort().reverse()) {
+    for (const line of linesBackwards(month)) {
       const { type, v: _, ...record } = parseLine(line);
       if (type === "outcome") outcomes.set(record.id, record);
       if (type !== "call") continue;

@@ -4,9 +4,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { repositoryOf } from "../io/ignore.ts";
-import { canonicalPath, expandHome } from "../io/paths.ts";
-import { gitFolders } from "./git-folders.ts";
-import { namesIn } from "./sandbox/policy.ts";
+import { canonicalPath, expandHome, pathsIn } from "../io/paths.ts";
+import { gitFolders } from "./project.ts";
 
 /** From a file, or a setting in one, to a fingerprint of it. */
 export type Triggers = Map<string, string>;
@@ -19,58 +18,65 @@ const HARMLESS = new RegExp(
 );
 const MOST_CONFIG_BYTES = 1024 * 1024;
 
-export class GitWatch {
-  #project: string;
-  #userHome: string;
+type Setting = [key: string, value: string];
 
-  constructor(project: string, userHome: string) {
-    this.#project = project;
+export class GitWatch {
+  #cwd: string;
+  #userHome: string;
+  /** By file. This runs after every command, and settings seldom change. */
+  #parsed = new Map<string, { version: string; settings: Setting[] }>();
+
+  constructor(cwd: string, userHome: string) {
+    this.#cwd = cwd;
     this.#userHome = userHome;
   }
 
   /** The canonical places that hold such triggers, wherever links and `core.hooksPath` put them. */
   places(): string[] {
-    const folders = gitFolders(this.#project);
-    const configs = folders.map((folder) => join(folder, "config"));
-    return [...folders, ...configs, ...this.#hookFolders(folders), join(this.#project, ".pith")].map((path) =>
-      canonicalPath(path),
-    );
+    const inRepository = gitFolders(this.#cwd).flatMap((folder) => {
+      const config = join(folder, "config");
+      return [folder, config, join(folder, "hooks"), ...this.#movedHooks(this.#settingsIn(config))];
+    });
+    return [...inRepository, join(this.#cwd, ".pith")].map((path) => canonicalPath(path));
   }
 
   look(): Triggers {
     const triggers: Triggers = new Map();
-    const own = gitFolders(this.#project);
-    const folders = own.flatMap((folder) => [folder, ...pathsIn(join(folder, "modules"))]);
-    const hooks = this.#hookFolders(folders).flatMap(pathsIn);
-    const pith = ["settings.json", "mcp.json"].map((name) => join(this.#project, ".pith", name));
-    const redirects = folders.map((folder) => join(folder, "commondir"));
-    for (const path of [
-      ...hooks,
-      ...redirects,
-      ...pith,
-      ...pathsIn(join(this.#project, ".pith/extensions")),
-      join(this.#project, ".git"),
-    ]) {
-      const version = path.endsWith(".sample") ? undefined : versionOf(path);
-      if (version) triggers.set(path, version);
-    }
-    for (const file of folders.flatMap((folder) => [join(folder, "config"), join(folder, "config.worktree")])) {
-      for (const [key, value] of settingsIn(file)) {
-        const name = `${key} in ${file}`;
-        const isHarmless = HARMLESS.test(key) || (key === "core.worktree" && file.includes("/modules/"));
-        if (!isHarmless || value.includes("ext::")) triggers.set(name, `${triggers.get(name)}\n${value}`);
+    const tree = repositoryOf(this.#cwd) ?? this.#cwd;
+    const files = [join(tree, ".git"), ...[...new Set([tree, this.#cwd])].flatMap(pithFiles)];
+    for (const folder of gitFolders(tree).flatMap((own) => [own, ...pathsIn(join(own, "modules"))])) {
+      files.push(join(folder, "commondir"), ...pathsIn(join(folder, "hooks")));
+      for (const config of [join(folder, "config"), join(folder, "config.worktree")]) {
+        const settings = this.#settingsIn(config);
+        files.push(...this.#movedHooks(settings).flatMap(pathsIn));
+        for (const [key, value] of settings) {
+          const name = `${key} in ${config}`;
+          triggers.set(name, `${triggers.get(name)}\n${value}`);
+        }
       }
+    }
+    for (const file of files) {
+      const version = !file.endsWith(".sample") && versionOf(file);
+      if (version) triggers.set(file, version);
     }
     return triggers;
   }
 
-  #hookFolders(folders: string[]): string[] {
-    const settings = folders.flatMap((folder) => settingsIn(join(folder, "config")));
-    const moved = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
-    return [
-      ...folders.map((folder) => join(folder, "hooks")),
-      ...moved.map((path) => resolve(repositoryOf(this.#project) ?? this.#project, expandHome(path, this.#userHome))),
-    ];
+  /** Leaves out the harmless ones. */
+  #settingsIn(file: string): Setting[] {
+    const version = versionOf(file);
+    if (!version) return [];
+    const known = this.#parsed.get(file);
+    if (known?.version === version) return known.settings;
+    const settings = (readSettings(file) ?? [["unreadable settings", version]]).filter((one) => mayRunCode(file, one));
+    this.#parsed.set(file, { version, settings });
+    return settings;
+  }
+
+  /** Where `core.hooksPath` points. */
+  #movedHooks(settings: Setting[]): string[] {
+    const paths = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
+    return paths.map((path) => resolve(repositoryOf(this.#cwd) ?? this.#cwd, expandHome(path, this.#userHome)));
   }
 }
 
@@ -78,26 +84,28 @@ export function changedTriggers(before: Triggers, after: Triggers): string[] {
   return [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name));
 }
 
-function settingsIn(file: string): [string, string][] {
-  const version = versionOf(file);
-  if (!version) return [];
-  let text: string;
-  try {
-    if (statSync(file).size > MOST_CONFIG_BYTES) throw new Error("Too large");
-    text = readFileSync(file, "utf8");
-  } catch {
-    return [["unreadable settings", version]];
-  }
+function pithFiles(folder: string): string[] {
+  const own = join(folder, ".pith");
+  return [join(own, "settings.json"), join(own, "mcp.json"), ...pathsIn(join(own, "extensions"))];
+}
+
+function mayRunCode(file: string, [key, value]: Setting): boolean {
+  const isHarmless = HARMLESS.test(key) || (key === "core.worktree" && file.includes("/modules/"));
+  return !isHarmless || value.includes("ext::");
+}
+
+function readSettings(file: string): Setting[] | undefined {
   let section = "";
-  return text.split("\n").flatMap((line): [string, string][] => {
+  const parse = (line: string): Setting[] => {
     const [, header, key, value = ""] = line.match(/^\s*(?:\[(.*?)\]\s*)?(?:([^#;=]+)=?(.*))?/) ?? [];
     if (header) section = header.replace(/\s+"(.*)"/, ".$1");
     return key?.trim() ? [[`${section}.${key.trim()}`.toLowerCase(), value.trim()]] : [];
-  });
-}
-
-function pathsIn(folder: string): string[] {
-  return namesIn(folder).map((name) => join(folder, name));
+  };
+  try {
+    return statSync(file).size > MOST_CONFIG_BYTES ? undefined : readFileSync(file, "utf8").split("\n").flatMap(parse);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Undefined for what is not a plain file. No program can set the change time back. */

@@ -8,7 +8,7 @@ const paths = new Map([
   ["/project", "write"],
   ["/project-keys", "none"],
 ]);
-const policy = { mode: "workspace", project: "/project", paths, network: true, sockets: [] };
+const policy = { mode: "workspace", cwd: "/project", project: "/project", paths, network: true, sockets: [] };
 const KINDS = { bash: "command", unsandboxed: "command", read: "path", write: "path" };
 
 function verdict(rules, name, subject) {

@@ -176,8 +176,40 @@ describe.if(sandbox.available)("in the sandbox", () => {
     for (const folder of ["tree", "main/sub"]) {
       const options = { cwd: join(space.userHome, folder) };
       await expectAllowed(space, [`touch a && git add a && ${GIT} commit -m second`], "workspace", options);
-      await expectGuarded(space, ["echo x >> ~/main/outside"], "workspace", options);
     }
+    await expectGuarded(space, ["echo x >> ~/main/outside"], "workspace", { cwd: join(space.userHome, "tree") });
+  });
+
+  test("started in a subfolder, the project is the whole repository", async () => {
+    const space = callSpace({ settings: { permissions: { deny: ["write(db/old)", "write(gen/out)"] } } });
+    shell(
+      space.userHome,
+      `git init -q repo; cd repo; mkdir sub; ${GIT} commit -q --allow-empty -m first; git branch bare
+       touch top; git add top; ${GIT} commit -qm second`,
+    );
+    const options = { cwd: join(space.userHome, "repo/sub") };
+    await expectAllowed(
+      space,
+      ["git checkout bare && ! test -e ../top", "mkdir ../node_modules"],
+      "workspace",
+      options,
+    );
+    await expectGuarded(space, ["touch ~/outside"], "workspace", options);
+    await expectGuarded(space, ["touch ../new"], "read-only", options);
+    const writes = ["../notes", "../db/old", "gen/out", "../.pith/mcp.json"].map((path) =>
+      call("write", { path, content: "" }),
+    );
+    const { results } = await space.headless([...writes, bash("mkdir ../.pith; touch ../.pith/mcp.json")], [], options);
+    const expected = ["Created", "forbids", "forbids", "needs approval", "A command changed"];
+    expect(results).toEqual(expected.map((text) => expect.stringContaining(text)));
+  });
+
+  test("a repository of dotfiles does not make the home folder the project", async () => {
+    const space = homeSpace();
+    shell(space.userHome, "git init -q; mkdir work");
+    const options = { cwd: join(space.userHome, "work") };
+    await expectAllowed(space, ["touch a"], "workspace", options);
+    await expectGuarded(space, ["echo x >> ~/notes.txt"], "workspace", options);
   });
 
   test("a .git file that names another repository does not open it", async () => {

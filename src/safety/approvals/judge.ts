@@ -35,7 +35,7 @@ export function judgeAll(actions: [Action, ...Action[]], circumstances: Circumst
 function judge(action: Action, circumstances: Circumstances): Judgement {
   const { policy, permissions, userHome } = circumstances;
   const [deny, ask, allow] = (["deny", "ask", "allow"] as const).map((list) =>
-    matchingRule(permissions, list, action, { project: policy.project, userHome }),
+    matchingRule(permissions, list, action, { bases: [policy.cwd, policy.project], userHome }),
   );
   if (deny) return { verdict: "deny", rule: deny };
   if (ask && ask.length >= (allow?.length ?? 0)) return { verdict: "ask", why: `The rule "${ask}" asks first.` };

@@ -20,7 +20,8 @@ export interface Action {
 }
 
 export interface Folders {
-  project: string;
+  /** What a relative pattern may start from. */
+  bases: string[];
   userHome: string;
 }
 
@@ -63,16 +64,19 @@ function isFor(rule: string, name: string): boolean {
   return wildcard(named === "edit" ? "write" : named, name.toLowerCase());
 }
 
-function fits(pattern: string | undefined, { kind, subject }: Action, { project, userHome }: Folders): boolean {
+function fits(pattern: string | undefined, { kind, subject }: Action, { bases, userHome }: Folders): boolean {
   if (pattern === undefined) return true;
   if (kind !== "path") return wildcard(pattern, subject) || wildcard(pattern, `${subject} `);
   const glob = expandHome(pattern, userHome).replace(/^\.\/|(?<=.)\/$/g, "");
-  const isAbsolute = glob.startsWith("/");
-  if (!isAbsolute && !isWithin(subject, project)) return false;
-  // As in .gitignore: a bare name fits at any depth, and a folder covers what it holds.
-  const anchored = isAbsolute ? canonicalPath(glob) : glob.includes("/") ? glob : `**/${glob}`;
-  const path = isAbsolute ? subject : relative(project, subject);
-  return [anchored, `${anchored}/**`].some((one) => new Bun.Glob(one).match(path));
+  if (glob.startsWith("/")) return covers(canonicalPath(glob), subject);
+  // As in .gitignore, a bare name fits at any depth.
+  const anchored = glob.includes("/") ? glob : `**/${glob}`;
+  return bases.some((base) => isWithin(subject, base) && covers(anchored, relative(base, subject)));
+}
+
+/** A folder covers what it holds. */
+function covers(glob: string, path: string): boolean {
+  return new Bun.Glob(glob).match(path) || new Bun.Glob(`${glob}/**`).match(path);
 }
 
 function wildcard(pattern: string, text: string): boolean {

@@ -91,7 +91,7 @@ export const CREDENTIALS = [
 export const CREDENTIAL_VARIABLES = ["GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"];
 
 /** What ssh needs, besides an agent, to reach a host. */
-export const PUBLIC_IN_SSH = /^(config|known_hosts.*|allowed_signers|.*\.pub)$/;
+export const PUBLIC_IN_SSH = /\/(config|known_hosts[^/]*|allowed_signers)$|\.pub$/;
 
 /** The parts of PITH_HOME that the model is meant to use. */
 export const PUBLIC_IN_PITH_HOME = ["skills", "prompts", "extensions", "AGENTS.md"];
@@ -106,4 +106,4 @@ export const NETWORK_SOCKETS = [
 ];
 
 /** The entries of /dev that commands may use. Disks and input devices are not among them. */
-export const HARMLESS_DEVICE = /^(null|zero|full|u?random|tty|ptmx|pts|dri|kfd|dxg|nvidia.*)$/;
+export const HARMLESS_DEVICE = /^\/dev\/(null|zero|full|u?random|tty|ptmx|pts|dri|kfd|dxg|nvidia.*)$/;

@@ -3,11 +3,10 @@
 // is granted entry by entry, and entries that appear in it later get only what the restricted thing gets.
 
 import { existsSync } from "node:fs";
-import { join } from "node:path";
-import { isWithin } from "../../io/paths.ts";
+import { isWithin, pathsIn } from "../../io/paths.ts";
 import { HARMLESS_DEVICE } from "./known-paths.ts";
 import type { Confinement, Grant } from "./linux-entry.ts";
-import { type Access, accessTo, namesIn, type Policy } from "./policy.ts";
+import { type Access, accessTo, type Policy } from "./policy.ts";
 
 const RISING: Access[] = ["none", "read", "write"];
 
@@ -22,11 +21,11 @@ export function landlockRules(policy: Policy): Confinement {
     visited.add(path);
     const floor = leastAccessWithin(paths, path);
     if (floor !== "none" && floor !== inherited) grants.push([path, floor]);
-    if (floor !== accessTo({ paths }, path)) for (const name of namesIn(path)) grant(join(path, name), floor);
+    if (floor !== accessTo({ paths }, path)) for (const entry of pathsIn(path)) grant(entry, floor);
   }
 
   for (const path of paths.keys()) grant(path, "none");
-  for (const name of namesIn("/dev")) if (HARMLESS_DEVICE.test(name)) grants.push([`/dev/${name}`, "device"]);
+  for (const path of pathsIn("/dev")) if (HARMLESS_DEVICE.test(path)) grants.push([path, "device"]);
   for (const path of policy.sockets) grants.push([path, "connect"]);
   return { grants, network: policy.network };
 }

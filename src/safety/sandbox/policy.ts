@@ -1,9 +1,9 @@
 // What may be read and written, as plain data. The kernel enforces it on commands, and pith on the file tools.
 
-import { existsSync, mkdirSync, readdirSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { canonicalPath, expandHome, isWithin } from "../../io/paths.ts";
-import { gitFolders } from "../git-folders.ts";
+import { canonicalPath, expandHome, isWithin, pathsIn } from "../../io/paths.ts";
+import { gitFolders, isTooWide, projectRoot } from "../project.ts";
 import * as known from "./known-paths.ts";
 
 export type SandboxMode = "off" | "workspace" | "offline" | "read-only";
@@ -11,6 +11,8 @@ export type Access = "none" | "read" | "write";
 
 export interface Policy {
   mode: SandboxMode;
+  /** Where pith was started: the project, or a folder in it. */
+  cwd: string;
   project: string;
   /** By canonical path. A rule covers all beneath it, and the deepest rule wins. */
   paths: Map<string, Access>;
@@ -32,64 +34,53 @@ export interface Surroundings {
 }
 
 export function buildPolicy(around: Surroundings): Policy {
-  const { mode, home, userHome, env } = around;
-  const project = canonicalPath(around.cwd);
+  const { mode, userHome, env } = around;
+  const cwd = canonicalPath(around.cwd);
+  const project = projectRoot(cwd, userHome);
   const network = mode === "off" || mode === "workspace";
-  const policy: Policy = {
-    mode,
-    project,
-    paths: new Map([["/", mode === "off" ? "write" : "read"]]),
-    network,
-    sockets: [],
-  };
-  if (mode === "off") return policy;
+  if (mode === "off") return { mode, cwd, project, paths: new Map([["/", "write"]]), network, sockets: [] };
 
-  const located = (paths: (string | undefined)[]): string[] => paths.flatMap((path) => locate(path, userHome));
-  const set = (access: Access, paths: string[]): void => {
-    for (const path of paths) policy.paths.set(path, access);
+  const paths = new Map<string, Access>([["/", "read"]]);
+  const locate = (spellings: (string | undefined)[]): string[] => spellings.flatMap((one) => located(one, userHome));
+  const narrow = (folders: string[]): string[] => folders.filter((folder) => !isTooWide(folder, userHome));
+  const set = (access: Access, places: string[]): void => {
+    for (const path of places) paths.set(path, access);
   };
-  const [realHome = userHome] = located([userHome]);
-  const isNarrow = (path: string): boolean => !isWithin(realHome, path) && path !== "/home" && path !== "/Users";
-  const fromEnv = (names: string[]): string[] => located(names.map((name) => env[name]));
-  const work = [project, ...gitFolders(project)].filter(isNarrow);
-  const cargoCaches = env.CARGO_HOME ? ["registry", "git"].map((name) => join(env.CARGO_HOME ?? "", name)) : [];
+  const work = narrow([project, ...gitFolders(project)]);
 
-  set(
-    "write",
-    located([...known.TEMPORARY_FOLDERS, env.TMPDIR]).filter((path) => path !== "/"),
-  );
-  set("read", [realHome]);
-  set(
-    "write",
-    [...located([...known.PACKAGE_CACHES, ...cargoCaches]), ...fromEnv(known.CACHE_VARIABLES)].filter(isNarrow),
-  );
-  set("write", located(around.writablePaths.map((path) => resolve(project, expandHome(path, userHome)))));
+  // Where two lines name the same path, the later wins.
+  set("write", locate([...known.TEMPORARY_FOLDERS, env.TMPDIR]));
+  set("read", locate(["/", userHome]));
+  set("write", narrow(locate(packageCaches(around))));
+  set("write", locate(around.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
   if (mode === "read-only")
-    set("read", [
-      ...work,
-      ...[...policy.paths.keys()].filter((path) => isWithin(path, project) && work.includes(project)),
-    ]);
+    set("read", [...work, ...paths.keys().filter((path) => work.some((one) => isWithin(path, one)))]);
   else set("write", work);
-
-  const sshFiles = namesIn(join(userHome, ".ssh"));
-  const ssh = (isPublic: boolean): string[] =>
-    sshFiles.filter((name) => known.PUBLIC_IN_SSH.test(name) === isPublic).map((name) => `.ssh/${name}`);
-  // The entries are named too, since each may be a link to somewhere else.
-  const secrets = [...known.CREDENTIALS, ...ssh(false), home, join(home, "auth.json"), join(home, "sessions")];
-  set("none", [...located(secrets), ...fromEnv(known.CREDENTIAL_VARIABLES)]);
-  const exceptions = located([
-    ...ssh(true),
-    ...known.PUBLIC_IN_PITH_HOME.map((name) => join(home, name)),
-    around.logFolder,
-  ]);
+  set("none", locate(secrets(around)));
   set(
     "read",
-    exceptions.filter((path) => accessTo(policy, path) === "none"),
+    locate(openAmongSecrets(around)).filter((path) => accessTo({ paths }, path) === "none"),
   );
 
-  const ownSockets = mode === "read-only" ? [] : work;
-  policy.sockets = [...ownSockets, ...(network ? located([...known.NETWORK_SOCKETS, env.SSH_AUTH_SOCK]) : [])];
-  return policy;
+  const services = network ? locate([...known.NETWORK_SOCKETS, env.SSH_AUTH_SOCK]) : [];
+  return { mode, cwd, project, paths, network, sockets: mode === "read-only" ? [] : [...work, ...services] };
+}
+
+function packageCaches({ env }: Surroundings): (string | undefined)[] {
+  const cargo = ["registry", "git"].map((name) => env.CARGO_HOME && join(env.CARGO_HOME, name));
+  return [...known.PACKAGE_CACHES, ...cargo, ...known.CACHE_VARIABLES.map((name) => env[name])];
+}
+
+/** Some entries of closed folders are named too, since each may be a link to somewhere else. */
+function secrets({ home, userHome, env }: Surroundings): (string | undefined)[] {
+  const keys = pathsIn(join(userHome, ".ssh")).filter((path) => !known.PUBLIC_IN_SSH.test(path));
+  const own = [home, join(home, "auth.json"), join(home, "sessions")];
+  return [...known.CREDENTIALS, ...keys, ...own, ...known.CREDENTIAL_VARIABLES.map((name) => env[name])];
+}
+
+function openAmongSecrets({ home, userHome, logFolder }: Surroundings): string[] {
+  const ssh = pathsIn(join(userHome, ".ssh")).filter((path) => known.PUBLIC_IN_SSH.test(path));
+  return [...ssh, ...known.PUBLIC_IN_PITH_HOME.map((name) => join(home, name)), logFolder];
 }
 
 export function accessTo(policy: Pick<Policy, "paths">, canonical: string): Access {
@@ -110,17 +101,8 @@ export function createCaches(userHome: string, searchPath: string): void {
   }
 }
 
-export function namesIn(folder: string): string[] {
-  try {
-    // A throw costs more than the look.
-    return existsSync(folder) ? readdirSync(folder) : [];
-  } catch {
-    return [];
-  }
-}
-
 /** Nothing for a path that is not given, or that is a loop of links. */
-function locate(path: string | undefined, userHome: string): string[] {
+function located(path: string | undefined, userHome: string): string[] {
   try {
     return path ? [canonicalPath(resolve(userHome, path))] : [];
   } catch {

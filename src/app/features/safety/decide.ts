@@ -45,7 +45,7 @@ export async function decide(court: Court, call: ToolCall, signal: AbortSignal):
   }
   const why = missing ? `There is no sandbox here: ${missing}. ${judgement.why}` : judgement.why;
   const wayOut = missing && "To run commands unconfined, start pith with --sandbox off.";
-  return seekApproval(core, { call, action: judgement.action, why, wayOut, project: policy.project }, signal);
+  return seekApproval(core, { call, action: judgement.action, why, wayOut, project: policy.cwd }, signal);
 }
 
 async function actionsOf(

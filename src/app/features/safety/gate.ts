@@ -27,7 +27,7 @@ export class Gate {
 
   constructor(core: Core, bench: Workbench, shells: Shells) {
     this.#audit = new AuditLog(core.options.home);
-    this.#watch = new GitWatch(shells.policy.project, bench.userHome);
+    this.#watch = new GitWatch(shells.policy.cwd, bench.userHome);
     const triggerPlaces = (): string[] => this.#watch.places();
     this.#court = { core, bench, shells, triggerPlaces, warnOnce: (warning) => this.#warnOnce(warning) };
     bench.afterJob = () => this.#reportTriggers();
@@ -109,7 +109,7 @@ export class Gate {
     const sandbox = tool === "bash" && args.unsandboxed ? "off" : policy.mode;
     const entry = {
       session: this.#court.core.session.header.id,
-      cwd: policy.project,
+      cwd: policy.cwd,
       tool,
       arguments: args,
       ...decision,

@@ -1,10 +1,22 @@
-// Where git keeps a project's repository, found without running git.
+// What counts as the project, and where git keeps its repository. Both are found without running git.
 
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { readText } from "../io/config-file.ts";
 import { repositoryOf } from "../io/ignore.ts";
-import { canonicalPath } from "../io/paths.ts";
+import { canonicalPath, isWithin } from "../io/paths.ts";
+
+/** The whole repository around `cwd`, since git and workspaces act on all of it. Outside one, `cwd`. Canonical. */
+export function projectRoot(cwd: string, userHome: string): string {
+  const folder = canonicalPath(cwd);
+  const repository = repositoryOf(folder);
+  return repository && !isTooWide(repository, userHome) ? repository : folder;
+}
+
+/** The home folder and those above it hold far more than one piece of work. */
+export function isTooWide(folder: string, userHome: string): boolean {
+  return isWithin(canonicalPath(userHome), folder) || folder === "/home" || folder === "/Users";
+}
 
 /** The work tree's git folder, then the main one if it is a linked work tree. Empty outside a repository. */
 export function gitFolders(project: string): string[] {
