@@ -21,6 +21,8 @@ export class AppendLog {
   path: string;
   /** Undefined until the file exists. */
   #fd: number | undefined;
+  /** Earlier files stay open for paused readers. */
+  readonly #replaced: number[] = [];
   #waiting: string[] = [];
   /** How much of the first waiting line a failed write got out. The next write carries on from there. */
   #bytesOut = 0;
@@ -53,15 +55,21 @@ export class AppendLog {
     }
   }
 
-  /** Includes the waiting lines. */
-  *linesFromEnd(): Generator<Line> {
-    const size = this.#fd === undefined ? 0 : fstatSync(this.#fd).size - this.#bytesOut;
+  /** Includes the waiting lines. A reader may pause for any time: it ends early only if the log is closed. */
+  *linesFromEnd(hint?: string): Generator<Line> {
+    const fd = this.#fd;
+    const size = fd === undefined ? 0 : fstatSync(fd).size - this.#bytesOut;
     for (const text of this.#waiting.toReversed()) yield { text, offset: size };
-    if (this.#fd !== undefined) yield* linesFromEnd(this.#fd, size);
+    if (fd === undefined) return;
+    for (const line of linesFromEnd(fd, size, hint)) {
+      yield line;
+      if (this.#fd === undefined) return;
+    }
   }
 
   close(): void {
     if (this.#fd !== undefined) closeSync(this.#fd);
+    for (const fd of this.#replaced.splice(0)) closeSync(fd);
     this.#fd = undefined;
   }
 
@@ -74,7 +82,7 @@ export class AppendLog {
     const path = atPath ? `${this.path}.${Date.now()}${extname(this.path)}` : this.path;
     this.#beforeCreating(path);
     const fd = createFile(path, (created) => old !== undefined && copyBytes(old, created));
-    this.close();
+    if (old !== undefined) this.#replaced.push(old);
     this.path = path;
     this.#fd = fd;
     return fd;

@@ -32,16 +32,18 @@ export function* linesFromStart(fd: number, size: number): Generator<Line> {
   yield { text: decode(open), offset };
 }
 
-export function* linesFromEnd(fd: number, size: number): Generator<Line> {
+/** With `hint`, lines that do not hold it may be passed over, which is many times quicker than decoding them. */
+export function* linesFromEnd(fd: number, size: number, hint?: string): Generator<Line> {
   let open: Buffer[] = [];
   for (let position = size, length = FIRST_READ_BYTES; position > 0; length = nextLength(length)) {
     const wanted = Math.min(length, position);
     position -= wanted;
     let chunk = readChunk(fd, position, wanted);
+    const skipped = hint !== undefined && !chunk.includes(hint);
     for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = chunk.lastIndexOf(NEWLINE)) {
       yield { text: decode([chunk.subarray(at + 1), ...open]), offset: position + at + 1 };
       open = [];
-      chunk = chunk.subarray(0, at);
+      chunk = chunk.subarray(0, skipped ? chunk.indexOf(NEWLINE) : at);
     }
     open.unshift(chunk);
   }

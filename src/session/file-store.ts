@@ -58,8 +58,8 @@ export class FileStore implements SessionStore {
     if (this.#worthSaving) this.#save();
   }
 
-  newestFirst(): Iterable<Entry> {
-    return entriesIn(this.#log.linesFromEnd(), this.#onDamage);
+  newestFirst(hint?: string): Iterable<Entry> {
+    return entriesIn(this.#log.linesFromEnd(hint), this.#onDamage);
   }
 
   close(): void {

@@ -18,9 +18,11 @@ import {
   type Totals,
 } from "./entries.ts";
 import { type Prefix, prefixAfter, systemMessageFor } from "./prefix.ts";
-import { branchStateAt, Ledger } from "./state.ts";
+import { branchStateAt, Ledger, latestName, sharedState } from "./state.ts";
 import { MemoryStore, type SessionStore } from "./store.ts";
 import { ancestry, wholeTree } from "./walk.ts";
+
+const PAUSE_EVERY_MS = 5;
 
 export interface SessionContext extends Omit<BranchState, "pins"> {
   messages: AgentMessage[];
@@ -30,7 +32,9 @@ export class Session {
   readonly #store: SessionStore;
   #recent: Entry[] = [];
   #prefix: Prefix | undefined;
-  #ledger = new Ledger();
+  readonly #ledger = new Ledger();
+  /** The first pass over the store, paused where loading stopped. */
+  readonly #uncounted: Iterator<Entry>;
   /** These two took a read far back, so the next entry records what was found. */
   #recounted = false;
   #olderState: BranchState | undefined;
@@ -45,7 +49,9 @@ export class Session {
     const [newest] = store.newestFirst();
     this.#ledger.complete = newest === undefined;
     // The ledger counts along with the first pass, so that resuming parses each line once.
-    const passes = [this.#ledger.countBack(store.newestFirst())];
+    this.#uncounted = this.#ledger.countBack(store.newestFirst());
+    // Lent without its `return`, which would end it.
+    const passes: Iterable<Entry>[] = [Iterator.from({ next: () => this.#uncounted.next() })];
     this.#load(ancestry(() => passes.pop() ?? store.newestFirst(), newest?.id ?? null));
   }
 
@@ -71,11 +77,18 @@ export class Session {
   }
 
   get name(): string | undefined {
-    return (this.#ledger.name ?? this.#completeLedger().name) || undefined;
+    if (!this.#ledger.complete) this.#ledger.name ??= latestName(this.#store);
+    return this.#ledger.name || undefined;
   }
 
   get totals(): Readonly<Totals> {
-    return this.#completeLedger().totals;
+    this.#countUntil(Infinity);
+    return this.#ledger.totals;
+  }
+
+  /** Makes `totals` instant, without holding up other work if that takes a long read. */
+  async count(): Promise<void> {
+    while (!this.#countUntil(performance.now() + PAUSE_EVERY_MS)) await new Promise(setImmediate);
   }
 
   get pins(): string[] {
@@ -210,7 +223,7 @@ export class Session {
     const near = branchStateAt(this.#recent.toReversed())[key];
     const older = this.#recent[0]?.parentId;
     if (near !== undefined || !older || this.#recent.some((entry) => entry.branchState)) return near;
-    this.#olderState ??= branchStateAt(this.#ancestry(older));
+    this.#olderState ??= branchStateAt(this.#ancestry(older), sharedState(this.#store));
     return this.#olderState[key];
   }
 
@@ -223,12 +236,13 @@ export class Session {
     return this.#tree;
   }
 
-  /** Reads on only where the checkpoint is another program's, or the branch began after the file did. */
-  #completeLedger(): Ledger {
-    if (this.#ledger.complete) return this.#ledger;
-    this.#ledger = new Ledger();
-    this.#ledger.countBack(this.#store.newestFirst()).some(() => this.#ledger.complete);
-    this.#recounted = true;
-    return this.#ledger;
+  /** Reads on only where the checkpoint is another program's. False if the deadline came first. */
+  #countUntil(deadline: number): boolean {
+    while (!this.#ledger.complete) {
+      if (performance.now() > deadline) return false;
+      this.#uncounted.next();
+      this.#recounted = true;
+    }
+    return true;
   }
 }

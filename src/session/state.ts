@@ -3,18 +3,30 @@
 import { toolCallsOf } from "../model/messages.ts";
 import type { Usage } from "../model/types.ts";
 import { type BranchState, type Entry, PINS, type Totals } from "./entries.ts";
+import type { SessionStore } from "./store.ts";
 
-export function branchStateAt(ancestors: Iterable<Entry>): BranchState {
-  const state: BranchState = {};
+/** What is `known` already is not looked for. */
+export function branchStateAt(ancestors: Iterable<Entry>, known: BranchState = {}): BranchState {
+  const state = { ...known };
   for (const entry of ancestors) {
     for (const { model, thinkingLevel, pins } of [stateSetBy(entry), entry.branchState ?? {}]) {
       state.model ??= model;
       state.thinkingLevel ??= thinkingLevel;
       state.pins ??= pins;
     }
-    if (entry.branchState) break;
+    if (entry.branchState || (state.model && state.thinkingLevel && state.pins)) break;
   }
   return state;
+}
+
+/** What holds on every branch. A search of the file tells it, which spares most sessions a walk to the root. */
+export function sharedState(store: SessionStore): BranchState {
+  const changes = [...store.newestFirst('"thinking_level_change"')];
+  const levels = new Set(
+    changes.flatMap((entry) => (entry.type === "thinking_level_change" ? entry.thinkingLevel : [])),
+  );
+  const hasPins = [...store.newestFirst(`"${PINS}"`)].some((entry) => stateSetBy(entry).pins);
+  return { thinkingLevel: levels.size === 1 ? [...levels][0] : undefined, pins: hasPins ? undefined : [] };
 }
 
 function stateSetBy(entry: Entry): BranchState {
@@ -91,6 +103,11 @@ export class Ledger {
       this.totals[kind] += Number(usage[kind]) || 0;
     this.totals.cost += Number(usage.cost?.total) || 0;
   }
+}
+
+export function latestName(store: SessionStore): string {
+  for (const entry of store.newestFirst('"session_info"')) if (entry.type === "session_info") return entry.name ?? "";
+  return "";
 }
 
 export function nameIn(entry: Entry): string | undefined {

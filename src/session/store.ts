@@ -7,8 +7,8 @@ export interface SessionStore {
   readonly file?: string;
   /** What the disk cannot take now is kept, and saved with a later entry. */
   append(entry: Entry): void;
-  /** Lazy, so a reader that stops early pays only for what it took. */
-  newestFirst(): Iterable<Entry>;
+  /** Lazy, so a reader that stops early pays only for what it took. With `hint`, it may skip entries whose JSON lacks that. */
+  newestFirst(hint?: string): Iterable<Entry>;
   close(): void;
 }
 

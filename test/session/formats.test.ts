@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { copyFileSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSnapshot } from "../../src/session/file.ts";
 import { Session } from "../../src/session/session.ts";
@@ -126,4 +126,24 @@ test("a session in version 1 of pith's format still opens", () => {
   expect([session.name, session.pins, session.prefix.tools.length]).toEqual(["Fix the sum", ["No new packages"], 4]);
   expect(session.totals).toMatchObject({ totalMessages: 16, input: 12_000 });
   expect([[...session.labels().values()], warnings]).toEqual([["fixed"], []]);
+});
+
+test("totals behind Pi's checkpoint are counted while the session goes on, even if its file is deleted", async () => {
+  const early = Array.from({ length: 5000 }, () => reply("x".repeat(500)));
+  const session = open(fileOf([...early, compaction({ firstKeptEntryId: "e5000" })]));
+  const counted = session.count();
+  rmSync(session.file);
+  session.appendMessage(reply("meanwhile"));
+  await counted;
+  expect(session.totals).toMatchObject({ assistantMessages: 5001 });
+});
+
+test("the name, level and pins are found far behind Pi's checkpoint, and not taken from another branch", () => {
+  const filler = Array.from({ length: 300 }, (_, index) => user("é".repeat(index * 7)));
+  const level = (thinkingLevel) => ({ type: "thinking_level_change", thinkingLevel });
+  const left = [level("high"), { type: "custom", customType: "pith.pins", data: ["left behind"] }];
+  const named = [...filler, { type: "session_info", name: "Deep" }, ...filler];
+  const sibling = { type: "message", message: reply("a"), parentId: "e1" };
+  const session = open(fileOf([level("low"), ...left, sibling, ...named, compaction({})]));
+  expect([session.name, session.buildContext().thinkingLevel, session.pins]).toEqual(["Deep", "low", []]);
 });

@@ -20,8 +20,9 @@ export interface SessionStats extends Omit<Totals, TokenKind> {
 }
 
 export function reportCommands(core: Core) {
-  function stats(): SessionStats {
+  async function stats(): Promise<SessionStats> {
     const { session } = core;
+    await session.count();
     const { input, output, cacheRead, cacheWrite, ...counts } = session.totals;
     const tokens = { input, output, cacheRead, cacheWrite, total: input + output + cacheRead + cacheWrite };
     return { sessionFile: session.file, sessionId: session.header.id, ...counts, tokens, contextUsage: contextUsage() };
