@@ -11,6 +11,8 @@ export const PITH_VERSION = 1;
 export const MOVE = "pith.move";
 /** The `customType` of an entry whose data is the whole list of pinned texts. */
 export const PINS = "pith.pins";
+/** The `customType` of an entry whose data lists the typed messages that wait for their turn. */
+export const QUEUE = "pith.queue";
 
 export interface Header {
   type: "session";

@@ -3,7 +3,7 @@
 import { textResult, toolResultMessage } from "../agent/messages.ts";
 import { toolCallsOf } from "../model/messages.ts";
 import { contextItems } from "./context.ts";
-import { isMove } from "./entries.ts";
+import { isMove, QUEUE } from "./entries.ts";
 import type { Session } from "./session.ts";
 import { describeCall } from "./tree.ts";
 
@@ -30,4 +30,16 @@ export function settleInterruptedWork(session: Session): string | undefined {
     session.appendMessage(toolResultMessage({ toolCallId: id, toolName: name }, textResult(INTERRUPTED, true)));
   }
   return `This session was interrupted during: ${open.map(describeCall).join("; ")}. The effect is unknown, and nothing was run again.`;
+}
+
+/** The messages that still waited when pith stopped. They are handed out once. */
+export function takeUnsent(session: Session): string[] {
+  const last = session.recent.findLast((entry) => entry.type === "custom" && entry.customType === QUEUE);
+  const texts = last && "data" in last && Array.isArray(last.data) ? last.data.map(String) : [];
+  if (texts.length > 0) saveQueue(session, []);
+  return texts;
+}
+
+export function saveQueue(session: Session, texts: string[]): void {
+  session.append({ type: "custom", customType: QUEUE, data: texts });
 }

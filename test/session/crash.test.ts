@@ -114,3 +114,24 @@ test("stored history that a provider would reject is repaired for the request, a
   expect(turn.filter((message) => message.role === "tool")).toMatchObject([{ tool_call_id: "open" }]);
   for (const messages of [turn, summary]) expect(JSON.stringify(messages)).toContain("half an emoji \ufffd");
 });
+
+test("a message that was queued when pith was killed is handed back once, and a delivered one is not", async () => {
+  const first = Promise.withResolvers();
+  const space = workspace({ script: [() => first.promise, () => new Promise(() => {}), "Resumed."] });
+  const pith = rpcClient(space);
+  await pith.send({ type: "prompt", message: "go" });
+  await until(() => space.requests.length === 1);
+  await pith.send({ type: "steer", message: "delivered" });
+  await pith.send({ type: "follow_up", message: "still waiting" });
+  first.resolve("One.");
+  await until(() => space.requests.length === 2);
+  pith.child.kill("SIGKILL");
+  await pith.child.exited;
+
+  const resumed = rpcClient(space, ["-c"]);
+  expect((await resumed.next((record) => record.method === "set_editor_text")).text).toBe("still waiting");
+  resumed.child.stdin.end();
+  await resumed.child.exited;
+  expect((await space.run(["-c", "-p", "on"])).stderr).not.toContain("still waiting");
+  expect(JSON.stringify(space.requests)).not.toContain("still waiting");
+});

@@ -7,7 +7,7 @@ import { type Header, newHeader } from "../../session/entries.ts";
 import { copySession, readSnapshot } from "../../session/file.ts";
 import { FileStore, SessionInUse } from "../../session/file-store.ts";
 import { SessionFolder } from "../../session/folder.ts";
-import { settleInterruptedWork } from "../../session/recover.ts";
+import { settleInterruptedWork, takeUnsent } from "../../session/recover.ts";
 import { Session } from "../../session/session.ts";
 import { MemoryStore } from "../../session/store.ts";
 import type { Core } from "../core.ts";
@@ -91,6 +91,9 @@ export class SessionFiles {
     if (cwd && cwd !== options.cwd) ui.notify(`This session began in ${cwd}, and goes on in ${options.cwd}.`);
     const interrupted = settleInterruptedWork(session);
     if (interrupted) this.#warn(interrupted);
+    const unsent = takeUnsent(session).join("\n\n");
+    if (unsent) this.#warn(`This was queued and never sent:\n${unsent}`);
+    if (unsent && ui.available) ui.show({ method: "set_editor_text", text: unsent });
     return session;
   }
 }
