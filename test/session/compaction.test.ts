@@ -150,6 +150,15 @@ test("a checkpoint records its tail, files, tokens and cost, and the instruction
   expect((await pith.send("get_session_stats")).tokens.input).toBe(720);
 });
 
+test("after Pi has compacted a session of pith's, the next request has the pins and the user's words, once", async () => {
+  const pins = { type: "custom", customType: "pith.pins", data: ["use tabs"] };
+  const checkpoint = { type: "compaction", summary: "By Pi.", tokensBefore: 1, firstKeptEntryId: "e4" };
+  const entries = [user("never touch X"), pins, reply("ok"), user("second"), reply("ok"), checkpoint];
+  const pith = await start(chat, { session: fileOf(entries, { pithVersion: 1 }) });
+  await pith.ask("third", "fourth");
+  expect(lastSent(pith).match(/never touch X|use tabs|third/g)).toEqual(["never touch X", "use tabs", "third"]);
+});
+
 test("the user's words from behind Pi's checkpoint are carried from pith's first one", async () => {
   const checkpoint = { type: "compaction", summary: "By Pi.", tokensBefore: 1, firstKeptEntryId: "e3" };
   const session = fileOf([

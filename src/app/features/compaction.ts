@@ -1,6 +1,7 @@
 // Keeps the context inside the window: at a threshold before each request, after an overflow, and when asked.
 
 import { Type } from "@sinclair/typebox";
+import { notice } from "../../agent/messages.ts";
 import type { Halt } from "../../agent/types.ts";
 import { messageOf } from "../../io/errors.ts";
 import { budgetFor } from "../../model/budget.ts";
@@ -14,6 +15,7 @@ import { complete } from "./retry.ts";
 
 /** Each compaction after an overflow aims lower than the last. */
 const MOST_OVERFLOWS_IN_A_ROW = 3;
+const RESTATED = "pith.restated";
 
 export function compaction(core: Core) {
   /** What the provider said, while an overflow waits for its compaction. */
@@ -66,6 +68,7 @@ export function compaction(core: Core) {
       overflow = undefined;
       refused = [];
       postponed = false;
+      return restateAfterPi(core);
     },
     beforeRequest(signal) {
       const said = overflow;
@@ -91,6 +94,18 @@ export function compaction(core: Core) {
       }),
     },
   } satisfies Feature;
+}
+
+/** Pi's checkpoints drop the pins and the user's words. Finding them takes a long read, so Pi's own sessions wait. */
+async function restateAfterPi(core: Core): Promise<void> {
+  const { header, recent } = core.session;
+  const latest = recent.findLast(
+    (entry) => entry.type === "compaction" || (entry.type === "custom_message" && entry.customType === RESTATED),
+  );
+  if (!header.pithVersion || latest?.type !== "compaction" || latest.details?.quotes) return;
+  const { restate } = await import("../../session/compaction/carry.ts");
+  const text = restate(core.session, budgetFor(core.agent.state.model).userWords / 2);
+  if (text) await core.tell(notice(RESTATED, text, false));
 }
 
 /** A summary by the current model, with the retries of any other request. */

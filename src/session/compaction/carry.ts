@@ -5,7 +5,7 @@ import { toolCallsOf } from "../../model/messages.ts";
 import { clipMiddle } from "../../text/excerpt.ts";
 import { type Carried, type Entry, messageIn, type Quote } from "../entries.ts";
 import type { Session } from "../session.ts";
-import { addQuotes } from "./quotes.ts";
+import { addQuotes, fitQuotes } from "./quotes.ts";
 import { BYTES_PER_TOKEN } from "./size.ts";
 
 const MOST_FILES = 500;
@@ -22,6 +22,12 @@ export function carriedSoFar(session: Session): Carried {
     readFiles: Array.isArray(readFiles) ? readFiles : [],
     modifiedFiles: Array.isArray(modifiedFiles) ? modifiedFiles : [],
   };
+}
+
+/** The pins and the user's words on their own, for after a checkpoint that left them out. */
+export function restate(session: Session, quoteTokens: number): string {
+  const quotes = fitQuotes(carriedSoFar(session).quotes, quoteTokens);
+  return renderSummary({ narrative: "", quotes, readFiles: [], modifiedFiles: [] }, session.pins, 0).trim();
 }
 
 /** Adds the files that these messages' calls read and changed. The most recent come last. */
