@@ -4,6 +4,7 @@ import {
   closeSync,
   existsSync,
   fchmodSync,
+  fdatasync,
   fstatSync,
   mkdirSync,
   openSync,
@@ -16,6 +17,8 @@ import { dirname, extname } from "node:path";
 import { type Line, linesFromEnd } from "./file-lines.ts";
 
 const COPY_BYTES = 1024 * 1024;
+/** What a power cut can cost. The sync runs off the main thread, and a run that is over sooner does not wait for it. */
+const SYNC_AFTER_MS = 500;
 
 export class AppendLog {
   path: string;
@@ -26,6 +29,7 @@ export class AppendLog {
   #waiting: string[] = [];
   /** How much of the first waiting line a failed write got out. The next write carries on from there. */
   #bytesOut = 0;
+  #syncTimer: Timer | undefined;
   readonly #beforeCreating: (path: string) => void;
 
   /** A new log reaches the disk with its first `flush`. */
@@ -53,6 +57,7 @@ export class AppendLog {
       this.#bytesOut = 0;
       this.#waiting.shift();
     }
+    this.#syncTimer ??= setTimeout(() => this.#sync(), SYNC_AFTER_MS).unref();
   }
 
   /** Includes the waiting lines. A reader may pause for any time: it ends early only if the log is closed. */
@@ -71,6 +76,11 @@ export class AppendLog {
     if (this.#fd !== undefined) closeSync(this.#fd);
     for (const fd of this.#replaced.splice(0)) closeSync(fd);
     this.#fd = undefined;
+  }
+
+  #sync(): void {
+    this.#syncTimer = undefined;
+    if (this.#fd !== undefined) fdatasync(this.#fd, () => {});
   }
 
   /** A deleted file can still be read through its descriptor, so it is written again whole. */

@@ -5,7 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { readLines } from "../../src/io/lines.ts";
-import { workspace } from "../support/pith.ts";
+import { binary, workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { until } from "../support/scratch.ts";
 import { fileOf, linesOf, recordsOf, reply, result, toolCall, user } from "./harness.ts";
@@ -134,4 +134,11 @@ test("a message that was queued when pith was killed is handed back once, and a 
   await resumed.child.exited;
   expect((await space.run(["-c", "-p", "on"])).stderr).not.toContain("still waiting");
   expect(JSON.stringify(space.requests)).not.toContain("still waiting");
+});
+
+test.skipIf(!Bun.which("strace"))("the file is synced to disk while pith waits for the model", async () => {
+  const space = workspace({ script: [() => until(() => trace().includes("s.jsonl")).then(() => "Synced.")] });
+  const trace = () => readFileSync(join(space.cwd, "trace"), "utf8");
+  const command = ["strace", "-fyo", "trace", "-e", "fdatasync", binary(), "-p", "--session", "s.jsonl", "go"];
+  expect(await Bun.spawn(command, { cwd: space.cwd, env: space.env }).stdout.text()).toBe("Synced.\n");
 });
