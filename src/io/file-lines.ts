@@ -34,18 +34,19 @@ export function* linesFromStart(fd: number, size: number): Generator<Line> {
 
 /** With `hint`, lines that do not hold it may be passed over, which is many times quicker than decoding them. */
 export function* linesFromEnd(fd: number, size: number, hint?: string): Generator<Line> {
+  const buffer = Buffer.allocUnsafe(Math.min(size, LARGEST_READ_BYTES));
   let open: Buffer[] = [];
   for (let position = size, length = FIRST_READ_BYTES; position > 0; length = nextLength(length)) {
     const wanted = Math.min(length, position);
     position -= wanted;
-    let chunk = readChunk(fd, position, wanted);
+    let chunk = buffer.subarray(0, readSync(fd, buffer, 0, wanted, position));
     const skipped = hint !== undefined && !chunk.includes(hint);
     for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = chunk.lastIndexOf(NEWLINE)) {
       yield { text: decode([chunk.subarray(at + 1), ...open]), offset: position + at + 1 };
       open = [];
       chunk = chunk.subarray(0, skipped ? chunk.indexOf(NEWLINE) : at);
     }
-    open.unshift(chunk);
+    open.unshift(Buffer.from(chunk));
   }
   yield { text: decode(open), offset: 0 };
 }

@@ -136,7 +136,9 @@ test("a message that was queued when pith was killed is handed back once, and a 
   expect(JSON.stringify(space.requests)).not.toContain("still waiting");
 });
 
-test.skipIf(!Bun.which("strace"))("the file is synced to disk while pith waits for the model", async () => {
+const canTrace = Bun.which("strace") && Bun.spawnSync(["strace", "true"]).success;
+
+test.skipIf(!canTrace)("the file is synced to disk while pith waits for the model", async () => {
   const space = workspace({ script: [() => until(() => trace().includes("s.jsonl")).then(() => "Synced.")] });
   const trace = () => readFileSync(join(space.cwd, "trace"), "utf8");
   const command = ["strace", "-fyo", "trace", "-e", "fdatasync", binary(), "-p", "--session", "s.jsonl", "go"];
