@@ -2,7 +2,7 @@
 // and an approval holds only for the content that was approved.
 
 import { readFileSync, realpathSync } from "node:fs";
-import { basename, dirname, join, relative } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { readConfig, updateConfig } from "../io/config-file.ts";
 import { isObject } from "../io/json.ts";
 import { children, foldersDownTo, inspect } from "./files.ts";
@@ -60,6 +60,7 @@ function isBookkeeping(path: string): boolean {
 
 /** Reads the imports without running anything. What does not parse or resolve cannot load either. */
 function importsOf(path: string, source: Uint8Array): string[] {
+  if (basename(path) === "package.json") return orNothing(() => listedExtensions(path));
   if (!SCRIPT.test(path)) return [];
   const transpiler = /\.[cm]?ts$/.test(path) ? TS : TSX;
   const imports = orNothing(() => transpiler.scanImports(source));
@@ -67,6 +68,14 @@ function importsOf(path: string, source: Uint8Array): string[] {
     .filter((imported) => isOnDisk(imported.path, dirname(path)))
     .flatMap((imported) => orNothing(() => [Bun.resolveSync(imported.path, dirname(path))]))
     .filter((resolved) => resolved.startsWith("/"));
+}
+
+/** A manifest may list files anywhere. */
+function listedExtensions(manifest: string): string[] {
+  const { pi } = readConfig(manifest);
+  return isObject(pi) && Array.isArray(pi.extensions)
+    ? pi.extensions.map((entry) => resolve(manifest, "..", entry))
+    : [];
 }
 
 /** Asked to resolve a package that is not installed, Bun outside the executable would download it. */

@@ -118,12 +118,14 @@ test("started in the home folder, the user's own files need no trust", async () 
   expect((await space.run(["-p", "hi"], { cwd: space.userHome })).stderr).not.toContain("trust");
 });
 
-test("the fingerprint follows links and imported packages, survives a loop, and runs nothing", () => {
+test("the fingerprint follows links, manifests and imported packages, survives a loop, and runs nothing", () => {
   const cwd = scratch({
     "extensions/a.ts": 'import "used"; import { m } from "./macro.ts" with { type: "macro" }; m();',
     "extensions/macro.ts": 'export const m = () => require("node:fs").writeFileSync(import.meta.dir + "/ran", "");',
     "extensions/node_modules/used/index.js": "1",
     "extensions/node_modules/unused/index.js": "1",
+    "extensions/b/package.json": { pi: { extensions: ["../../listed.ts"] } },
+    "listed.ts": "1",
     "elsewhere.txt": "1",
   });
   symlinkSync("../elsewhere.txt", join(cwd, "extensions/link.txt"));
@@ -134,6 +136,7 @@ test("the fingerprint follows links and imported packages, survives a loop, and 
     return fingerprint(cwd, [join(cwd, "extensions")]) !== before;
   };
   expect(changes("elsewhere.txt")).toBe(true);
+  expect(changes("listed.ts")).toBe(true);
   expect(changes("extensions/node_modules/used/index.js")).toBe(true);
   expect(changes("extensions/node_modules/unused/index.js")).toBe(false);
   expect(existsSync(join(cwd, "extensions/ran"))).toBe(false);
