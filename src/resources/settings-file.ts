@@ -123,6 +123,6 @@ function membersOf(group: string): string[] {
 function nearestKey(typo: string): string | undefined {
   if (typo.length < 5 || typo.length > 40) return undefined;
   const guesses = [typo, ...Array.from(typo, (_, at) => typo.slice(0, at) + typo.slice(at + 1))];
-  const similar = KEYS.filter((key) => key[0] === typo[0]?.toLowerCase());
+  const similar = KEYS.filter((key) => key[0] === typo[0]?.toLowerCase() && key.length <= 2 * typo.length);
   return guesses.flatMap((guess) => fuzzyFilter(similar, guess, (key) => key))[0];
 }

@@ -154,3 +154,9 @@ test("the manual lists every setting", () => {
   const manual = readFileSync(join(root, "docs/configuration.md"), "utf8");
   expect([...VALUE_RULES.keys()].filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
 });
+
+test("a foreign key is not taken for a long one that happens to hold its letters", () => {
+  const { settings, warnings } = load({ remarks: "mine", persona: "terse" });
+  expect(warnings).toEqual(['user.json: "remarks" is not a setting.', 'user.json: "persona" is not a setting.']);
+  expect(settings).toEqual(DEFAULT_SETTINGS);
+});
