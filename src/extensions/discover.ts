@@ -21,7 +21,6 @@ export function extensionsIn(folder: string): string[] {
 
 /** What `-e path` names: a script, a package, or a folder of extensions. */
 export function extensionsAt(path: string): string[] {
-  if (!existsSync(path)) throw new Error(`There is no extension at ${path}.`);
   if (!isFolder(path)) return [path];
   const entries = packageEntries(path);
   const found = entries.length > 0 ? entries : extensionsIn(path);

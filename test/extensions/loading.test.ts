@@ -208,6 +208,15 @@ test("/reload takes a mended extension, whatever was wrong with it or with a fil
   expect(loadedIn(await client.child.stderr.text())).toEqual(["one", "two", "three", "four"]);
 });
 
+test("/reload names a file of -e that is gone, and reloads the rest", async () => {
+  const space = workspace({ files: { "own.ts": says("own") } });
+  const client = rpcClient(space, ["-e", "own.ts"]);
+  await client.send({ type: "get_state" });
+  rmSync(join(space.cwd, "own.ts"));
+  expect((await client.send({ type: "reload" })).success).toBe(true);
+  expect((await client.next("extension_error")).extensionPath).toEndWith("own.ts");
+});
+
 test("pith guide prints the manual and the types, and the manual's example runs", async () => {
   const { stdout } = await workspace().run(["guide"]);
   expect(stdout).toContain("export interface ExtensionAPI");

@@ -18,6 +18,13 @@ const bindings = new WeakMap<Core, Binding>();
 export function extensions(core: Core) {
   let binding: Binding | undefined;
 
+  /** A wrong `-e` path ends pith. A file that goes missing later only fails to load. */
+  function start(): Promise<void> {
+    const missing = namedPaths(core.options).find((path) => !inspect(path));
+    if (missing) throw new Error(`There is no extension at ${missing}.`);
+    return load();
+  }
+
   async function load(): Promise<void> {
     const sources = findSources(core);
     if (!binding && sources.length > 0) {
@@ -37,7 +44,7 @@ export function extensions(core: Core) {
   }
 
   return {
-    start: load,
+    start,
     reload: load,
     tools: () => binding?.registered.tools() ?? [],
     slashCommands: () => binding?.registered.slashCommands() ?? [],
@@ -77,7 +84,7 @@ function findSources({ options, trusted }: Core): SourceInfo[] {
   const found: [SourceInfo["scope"], string[]][] = [
     ["user", inFolder(options.home)],
     ["project", inFolder(trusted ? projectConfigFolder(options) : undefined)],
-    ["temporary", (options.extensions ?? []).flatMap((path) => extensionsAt(resolve(options.cwd, path)))],
+    ["temporary", namedPaths(options).flatMap(extensionsAt)],
   ];
   const sources = found.flatMap(([scope, paths]) => paths.map((path) => ({ path, scope })));
   // A file that is reached in two ways loads once.
@@ -85,4 +92,8 @@ function findSources({ options, trusted }: Core): SourceInfo[] {
     sources.map((source) => [inspect(source.path) ? realpathSync(source.path) : source.path, source]),
   );
   return [...byFile.values()];
+}
+
+function namedPaths({ cwd, extensions = [] }: Core["options"]): string[] {
+  return extensions.map((path) => resolve(cwd, path));
 }
