@@ -60,6 +60,14 @@ test("a subagent keeps its parent's sandbox, and its failure is an error result"
   expect(lastTextOf(space.requests[3])).toMatch(/The helper failed.*No such luck/s);
 });
 
+test("a subagent does not load a project that its parent was told to skip", async () => {
+  const files = { ".pith/skills/own/SKILL.md": "---\ndescription: The project's skill\n---" };
+  const space = workspace({ script: [call("subagent", { task: "look" }), "Seen.", "ok"], files });
+  await answering(rpcClient(space), { type: "get_state" }, "select", { value: "Trust it" });
+  await space.run([...loading("subagent"), "--no-approve", "-p", "go"]);
+  expect(allTextOf(space.requests[1])).not.toContain("The project's skill");
+});
+
 test("the to-do list follows branches", async () => {
   const list = (done) =>
     call("todo", {

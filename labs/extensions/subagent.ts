@@ -18,7 +18,7 @@ export default function (pi: ExtensionAPI): void {
     }),
 
     async execute(_id, { task }, signal, _onUpdate, ctx) {
-      // The helper never gets more rights than its parent has.
+      // The helper gets its parent's sandbox and no more tools. Extensions that were named with -e do not follow it.
       const flags = {
         model: `${ctx.model?.provider}/${ctx.model?.id}`,
         thinking: ctx.thinkingLevel,
@@ -27,6 +27,7 @@ export default function (pi: ExtensionAPI): void {
         "max-turns": MAX_TURNS,
       };
       const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
+      if (!ctx.isProjectTrusted()) args.push("--no-approve");
       // The prefix keeps a task that starts with -, @ or / from being read as an option, a file or a command.
       const run = await pi.exec(process.execPath, ["-p", "--no-session", ...args, `Your task: ${task}`], { signal });
       if (run.code !== 0) throw new Error(`The helper failed: ${run.stderr.trim() || `exit code ${run.code}`}`);
