@@ -1,7 +1,7 @@
-import { expect, test } from "bun:test";
+import { expect, setSystemTime, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratch, until } from "../support/scratch.ts";
+import { afterTest, scratch, until } from "../support/scratch.ts";
 import { ask, KEY, mock, modelsWith, server } from "./harness.ts";
 import { replyAs } from "./streams.ts";
 
@@ -39,6 +39,16 @@ test("a command runs once, and again after its key was rejected", async () => {
   });
   for (let turn = 0; turn < 3; turn++) await ask();
   expect(requests.map(({ headers }) => headers.authorization)).toEqual(["Bearer 1", "Bearer 1", "Bearer 2"]);
+});
+
+test("a command's key that expires in a long run is worth another try, and a fresh one is not", async () => {
+  const answer = ({ number }) => (number > 0 ? new Response("", { status: 401 }) : replyAs(CHAT, "Hi"));
+  const { ask } = mock(CHAT, answer, { provider: { apiKey: "!echo token" } });
+  await ask();
+  setSystemTime(Date.now() + 3_600_000);
+  afterTest(() => setSystemTime());
+  expect((await ask()).failure).toEqual({ kind: "network", delayMs: 0 });
+  expect((await ask()).failure.kind).toBe("auth");
 });
 
 test("auth.json beats models.json, which beats the usual variable; other providers get none of them", async () => {

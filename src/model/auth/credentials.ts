@@ -31,7 +31,8 @@ export class Credentials {
   #stored: JsonObject | undefined;
   #outputs = new Map<string, string>();
   #rejected = new Set<string>();
-  #renewedAt = 0;
+  /** When each provider's token was last renewed, or its command last run. */
+  #renewedAt = new Map<string, number>();
   /** Every secret that has been in use, also those that were since replaced. */
   #used = new Set<string>();
 
@@ -78,7 +79,10 @@ export class Credentials {
     const problem = this.#unsetVariable(value, owner);
     if (problem) throw new RequestFailure("auth", problem);
     if (!isCommand(value)) return expandVariables(value, this.#env);
-    const output = this.#outputs.get(value) ?? (await runCommand(value, owner, this.#env, signal));
+    const known = this.#outputs.get(value);
+    if (known) return known;
+    const output = await runCommand(value, owner, this.#env, signal);
+    this.#renewedAt.set(owner, Date.now());
     this.#outputs.set(value, output);
     this.#used.add(output);
     return output;
@@ -86,14 +90,18 @@ export class Credentials {
 
   /**
    * After a provider rejected its key: the next request reads the file, runs the command or renews the token anew.
-   * True when that is worth doing at once, which it is for a token that was not itself just renewed.
+   * True when that is worth doing at once, which it is for a token or a command's key that is not itself new.
    */
   distrust(name: string): boolean {
     const stored = credentialIn(this.#stored ?? {}, name);
     this.reload();
-    if (stored?.type !== "oauth" || !stored.refresh || this.#rejected.has(stored.access)) return false;
+    const renewedAt = this.#renewedAt.get(name);
+    this.#renewedAt.delete(name);
+    const isOld = Date.now() > (renewedAt ?? 0) + JUST_RENEWED_MS;
+    if (stored?.type !== "oauth") return renewedAt !== undefined && isOld;
+    if (!stored.refresh || this.#rejected.has(stored.access)) return false;
     this.#rejected.add(stored.access);
-    return Date.now() > this.#renewedAt + JUST_RENEWED_MS;
+    return isOld;
   }
 
   reload(): void {
@@ -175,7 +183,7 @@ export class Credentials {
   async #token(name: string, vendor: Vendor, known: Tokens): Promise<string> {
     if (this.#isFresh(known)) return known.access;
     const { renew } = await import("./oauth.ts");
-    this.#renewedAt = Date.now();
+    this.#renewedAt.set(name, Date.now());
     let access = "";
     await this.#update(async (file) => {
       const stored = credentialIn(file, name);
