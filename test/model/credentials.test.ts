@@ -12,6 +12,7 @@ test.each([
   [`a-\${ONE}-$$ONE`, "a-1-$ONE"],
   ["$!not a command", "!not a command"],
   ["!echo from-$ONE", "from-1"],
+  ["!echo secret; echo login: me", "secret"],
   ["ONE", "ONE"],
 ])("the key %s is sent as %s", async (apiKey, sent) => {
   const { ask, requests } = mock(CHAT, "Hi", { provider: { apiKey }, env: { ONE: "1" } });

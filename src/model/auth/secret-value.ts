@@ -25,7 +25,7 @@ export function literal(text: string): string {
   return text.replace(/^!|\$/g, (character) => `$${character}`);
 }
 
-/** What `!command` prints. Its output stays out of the error, since it may be half a secret. */
+/** The first line that `!command` prints. Its output stays out of the error, since it may be half a secret. */
 export async function runCommand(value: string, owner: string, env: Env, signal?: AbortSignal): Promise<string> {
   const stop = AbortSignal.any([AbortSignal.timeout(COMMAND_LIMIT_MS), ...(signal ? [signal] : [])]);
   // Never in the project folder: a cloned repository must not decide what a relative name runs.
@@ -33,7 +33,8 @@ export async function runCommand(value: string, owner: string, env: Env, signal?
   const child = Bun.spawn(["/bin/sh", "-c", value.slice(1)], options);
   const printed = child.stdout.text();
   const code = await child.exited;
-  const output = code === 0 ? (await printed).trim() : "";
+  // Password stores keep notes below the secret.
+  const output = code === 0 ? (await printed).trim().split(/\r?\n/)[0] : "";
   if (output) return output;
   const what = stop.aborted ? "took too long" : code === 0 ? "printed nothing" : `failed with exit code ${code}`;
   throw new RequestFailure("auth", `The command for the key of ${owner} ${what}. Try it in a shell to see why.`);
