@@ -78,9 +78,6 @@ export async function authorize(
   const ownOrigin = URL.parse(config.baseUrl ?? vendor.baseUrl ?? "")?.origin;
   if (ownOrigin !== new URL(model.baseUrl).origin) return { headers: {} };
   const found = await credentials.key(model.provider, vendor, signal);
-  const headers = found?.bearer ? bearer(found.key) : {};
-  for (const [name, value] of Object.entries({ ...vendor.headers, ...config.headers })) {
-    headers[name] = await credentials.resolve(value, model.provider, signal);
-  }
-  return { key: found?.bearer ? undefined : found?.key, headers };
+  const headers = await credentials.headers({ ...vendor.headers, ...config.headers }, model.provider, signal);
+  return found?.bearer ? { headers: { ...bearer(found.key), ...headers } } : { key: found?.key, headers };
 }

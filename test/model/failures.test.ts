@@ -152,3 +152,9 @@ test("a 404 shows the whole address that was asked, so that a wrong baseUrl is p
   const { ask, origin } = failing(404, "Not found");
   expect((await ask()).errorMessage).toContain(`${origin}/v1/chat/completions.`);
 });
+
+test("a secret header that the server quotes stays out of the message", async () => {
+  const quoting = ({ headers }) => Response.json(error(`Bad ${headers["x-gateway-token"]}`), { status: 401 });
+  const setUp = { provider: { headers: { "X-Gateway-Token": "Bearer $TOKEN" } }, env: { TOKEN: "made-up-token" } };
+  expect((await mock("openai-completions", quoting, setUp).ask()).errorMessage).toContain("Bad Bearer [key].");
+});

@@ -66,7 +66,7 @@ export class Credentials {
     const credential = this.source(name, vendor)?.credential;
     if (!credential) return undefined;
     const isToken = credential.type === "oauth";
-    const finding = isToken ? this.#token(name, vendor, credential) : this.resolve(credential.key, name, signal);
+    const finding = isToken ? this.#token(name, vendor, credential) : this.#resolve(credential.key, name, signal);
     // An abort ends only the wait: a renewal that was cut short could lose the new refresh token.
     const key = await within(Infinity, finding, signal);
     if (key === undefined) throw signal?.reason;
@@ -74,8 +74,19 @@ export class Credentials {
     return { key, bearer: isToken || vendor.authHeader === true };
   }
 
+  /** The user's own headers, with their values filled in. */
+  async headers(written: Record<string, string>, owner: string, signal?: AbortSignal): Promise<Record<string, string>> {
+    const headers: Record<string, string> = {};
+    for (const [name, value] of Object.entries(written)) {
+      const filled = await this.#resolve(value, owner, signal);
+      if (SECRET_HEADER.test(name)) this.#used.add(withoutScheme(filled));
+      headers[name.toLowerCase()] = filled;
+    }
+    return headers;
+  }
+
   /** A command runs once, and again after `distrust`. */
-  async resolve(value: string, owner: string, signal?: AbortSignal): Promise<string> {
+  async #resolve(value: string, owner: string, signal?: AbortSignal): Promise<string> {
     const problem = this.#unsetVariable(value, owner);
     if (problem) throw new RequestFailure("auth", problem);
     if (!isCommand(value)) return expandVariables(value, this.#env);
@@ -129,7 +140,7 @@ export class Credentials {
     const secrets = [
       ...this.#used,
       ...this.variables(vendors).map((variable) => this.#env[variable]?.trim()),
-      ...written.map((value) => expandVariables(value, this.#env).replace(/^(Bearer|Basic) /, "")),
+      ...written.map((value) => withoutScheme(expandVariables(value, this.#env))),
       ...this.#credentials().flatMap((one) => (one.type === "oauth" ? [one.access, one.refresh] : [])),
     ];
     return [...new Set(secrets)]
@@ -197,8 +208,12 @@ export class Credentials {
   }
 
   async oauthClient<Client extends { clientSecret?: string }>(name: string, oauth: Client): Promise<Client> {
-    return { ...oauth, clientSecret: oauth.clientSecret && (await this.resolve(oauth.clientSecret, name)) };
+    return { ...oauth, clientSecret: oauth.clientSecret && (await this.#resolve(oauth.clientSecret, name)) };
   }
+}
+
+function withoutScheme(header: string): string {
+  return header.replace(/^(Bearer|Basic) /, "");
 }
 
 function credentialIn(file: JsonObject, name: string): Credential | undefined {
