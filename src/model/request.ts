@@ -6,7 +6,7 @@ import { explain, RequestFailure } from "./failures.ts";
 import { repairHistory, wellFormed } from "./history.ts";
 import { isAddress } from "./http.ts";
 import type { Models } from "./models.ts";
-import { bearer, PROTOCOLS, type Protocol, type WireRequest } from "./protocols/protocol.ts";
+import { bearer, type HeaderValues, PROTOCOLS, type Protocol, type WireRequest } from "./protocols/protocol.ts";
 import { Reply } from "./reply.ts";
 import { thinkingFor } from "./thinking.ts";
 import { streamReply } from "./transport.ts";
@@ -23,7 +23,8 @@ export async function requestReply(models: Models, request: ModelRequest, sink: 
     const { key, headers } = await authorize(models, model, signal);
     const http = protocol.encode({ ...prepare(request), key });
     const sessionHeader = model.compat?.sessionHeader;
-    Object.assign(http.headers, sessionHeader && { [sessionHeader]: request.sessionId }, headers);
+    if (sessionHeader) http.headers[sessionHeader] = request.sessionId;
+    http.headers = withOwnHeaders(http.headers, headers);
     http.payload = mergeFields(http.payload, model.samplingParams ?? {});
     await streamReply({ http, protocol, reply, sink, signal, hooks: models.wireHooks, timeouts: models.timeouts() });
   } catch (error) {
@@ -31,6 +32,12 @@ export async function requestReply(models: Models, request: ModelRequest, sink: 
     else recordFailure(models, reply, explain(error, request));
   }
   return reply.message;
+}
+
+/** The user's headers win, but a list of betas grows: the body may rely on one that the protocol named. */
+function withOwnHeaders(needed: HeaderValues, own: HeaderValues): HeaderValues {
+  const betas = [needed["anthropic-beta"], own["anthropic-beta"]].filter(Boolean).join(",");
+  return { ...needed, ...own, "anthropic-beta": betas || undefined };
 }
 
 function recordFailure({ credentials }: Models, reply: Reply, { kind, delayMs, message }: RequestFailure): void {
@@ -71,7 +78,7 @@ export async function authorize(
   models: Models,
   model: Model,
   signal?: AbortSignal,
-): Promise<{ key?: string; headers: Record<string, string | undefined> }> {
+): Promise<{ key?: string; headers: HeaderValues }> {
   const { credentials } = models;
   const vendor = models.vendor(model.provider) ?? {};
   const config = modelConfig(vendor, model.id);

@@ -180,3 +180,11 @@ test("a call survives a Responses gateway that leaves out the items' indexes", a
   const { content } = await mock("openai-responses", () => streamed(body)).ask();
   expect(content).toMatchObject([{ text: "Looking" }, { name: "read", arguments: { path: "a" } }]);
 });
+
+test("a beta that the user names is added to the one that the body needs", async () => {
+  const compat = { forceAdaptiveThinking: true, bindsThinking: true };
+  const provider = { compat, headers: { "Anthropic-Beta": "mine" } };
+  const { ask, requests } = mock("anthropic-messages", "Hi", { provider });
+  await ask({ thinkingLevel: "high" });
+  expect(requests[0].headers["anthropic-beta"]).toBe("thinking-binding-controls-2026-08-01,mine");
+});

@@ -17,10 +17,12 @@ export interface WireRequest {
   key?: string;
 }
 
+export type HeaderValues = Record<string, string | undefined>;
+
 /** Undefined headers and fields are not sent. */
 export interface HttpRequest {
   url: string;
-  headers: Record<string, string | undefined>;
+  headers: HeaderValues;
   payload: JsonObject;
 }
 
@@ -48,7 +50,7 @@ export const PROTOCOLS: Record<string, () => Promise<Protocol>> = {
   "ollama-chat": () => import("./ollama.ts"),
 };
 
-export function bearer(key: string | undefined): HttpRequest["headers"] {
+export function bearer(key: string | undefined): HeaderValues {
   return { authorization: key && `Bearer ${key}` };
 }
 
