@@ -81,12 +81,20 @@ async function providers(models: Models): Promise<Finding[]> {
   for (const name of names.filter((one) => !isUnused(one)))
     findings.push(...(await attempt(name, () => provider(models, name))));
 
+  for (const name of models.credentials.storedNames()) findings.push(...storedEntry(models, name));
   const unset = names.filter(isUnused).map((name) => models.requireVendor(name).keyVariables?.[0]);
   if (unset.length > 0) findings.push(["note", "not set", unset.join(", ")]);
   const searched = localAddresses(models).map((address) => new URL(address).host);
   if (models.servers.size === 0 && searched.length > 0)
     findings.push(["note", "local servers", `none at ${searched.join(", ")}`]);
   return findings;
+}
+
+function storedEntry(models: Models, name: string): Finding[] {
+  if (models.credentials.source(name, {})?.from !== "auth.json") {
+    return [["problem", "auth.json", `"${name}" holds no "key", so it is not used. Run \`pith login ${name}\`.`]];
+  }
+  return models.vendor(name) ? [] : [["note", "auth.json", `"${name}" is not the name of a provider here.`]];
 }
 
 async function provider(models: Models, name: string): Promise<Finding[]> {

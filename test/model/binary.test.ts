@@ -236,13 +236,17 @@ test("doctor names each problem", async () => {
     unset: { baseUrl: gone.origin, apiKey: "$NOPE", models },
   };
   const space = configured(providers, {
-    config: { "auth.json": { xai: { key: "!exit 4" } }, "settings.json": { retyr: 1 } },
+    config: {
+      "auth.json": { xai: { key: "!exit 4" }, groq: { apiKey: KEY }, gemini: KEY },
+      "settings.json": { retyr: 1 },
+    },
   });
   chmodSync(join(space.home, "auth.json"), 0o644);
   const { stdout, code } = await space.run(["doctor"]);
   expect(code).toBe(1);
-  for (const words of ["retyr", "chmod 600", "server is running", "NOPE", "exit code 4"])
+  for (const words of ["retyr", "chmod 600", "server is running", "NOPE", "exit code 4", '"groq" holds no "key"'])
     expect(stdout).toMatch(new RegExp(`problem .*${words}`));
+  expect(stdout).toContain('"gemini" is not the name of a provider');
   expect((await workspace({ config: { "models.json": "{oops" } }).run(["doctor"])).stdout).toMatch(
     /problem +models.json .*not valid JSON/,
   );
