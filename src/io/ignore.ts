@@ -26,11 +26,19 @@ export class IgnoreRules {
 
   /** The rules that the folders above `folder` in its repository lay down, unless they ignore all of it. */
   static above(folder: string): IgnoreRules {
+    return IgnoreRules.reaching(folder) ?? IgnoreRules.defaults;
+  }
+
+  /** The same, but undefined for a folder that is ignored. */
+  static reaching(folder: string): IgnoreRules | undefined {
     const parent = dirname(folder);
     const repository = repositoryOf(folder);
     if (!repository || repository === folder) return IgnoreRules.defaults;
-    const rules = IgnoreRules.above(parent).inside(parent, [".gitignore", ...(parent === repository ? [".git"] : [])]);
-    return rules.ignores(folder) ? IgnoreRules.defaults : rules;
+    const rules = IgnoreRules.reaching(parent)?.inside(parent, [
+      ".gitignore",
+      ...(parent === repository ? [".git"] : []),
+    ]);
+    return rules?.ignores(folder) ? undefined : rules;
   }
 
   /** The rules for the entries of `folder`, which are `names`. A nested repository starts afresh. */

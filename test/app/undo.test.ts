@@ -224,3 +224,14 @@ test("--keep spares a file that was saved while a command ran, and a typo in it 
   await client(space).answering("/undo --keep my notes --force", true);
   expect([read(space, "a"), read(space, "my notes")]).toEqual(["1", "2\n"]);
 });
+
+test("started in a subfolder, undo covers the whole repository and works from any folder in it", async () => {
+  const space = workspace({ script: [bash("git reset -q --hard"), "Done"], files: { top: "1", "web/a": "1" } });
+  sh(space.cwd, GIT_INIT);
+  writeFiles(space.cwd, { top: "uncommitted" });
+  const cwd = join(space.cwd, "web");
+  await space.run(["-p", "go"], { cwd });
+  expect((await space.run(["undo"], { cwd })).stdout).toContain("revert  ../top");
+  await space.run(["undo", "--yes"]);
+  expect(read(space, "top")).toBe("uncommitted");
+});

@@ -10,8 +10,8 @@ import type { Plan } from "./restore.ts";
 const MAX_LISTED = 200;
 
 /** Relative inside the project. A name with a control character is quoted, so that it cannot pose as other lines. */
-export function shownPath({ root }: Project, path: string): string {
-  const name = path.startsWith(`${root}/`) ? relative(root, path) : path;
+export function shownPath({ root, cwd }: Project, path: string): string {
+  const name = path.startsWith(`${root}/`) ? relative(cwd, path) || "." : path;
   return /\p{Cc}/u.test(name) ? JSON.stringify(name) : name;
 }
 

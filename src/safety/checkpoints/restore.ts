@@ -30,7 +30,7 @@ export async function planRestore(project: Project, reversal: Reversal, wishes: 
   const changes = netChanges(reversal.journals);
   const kept = new Set<Change>();
   for (const name of wishes.keep ?? []) {
-    const within = changes.filter(({ path }) => `${path}/`.startsWith(`${resolve(project.root, name)}/`));
+    const within = changes.filter(({ path }) => `${path}/`.startsWith(`${resolve(project.cwd, name)}/`));
     // Going ahead after a typo would restore the very file that was to be kept.
     if (within.length === 0) throw new Error(`${name} is not among the changes. Nothing was changed.`);
     for (const change of within) kept.add(change);

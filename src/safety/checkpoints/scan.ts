@@ -6,6 +6,7 @@ import { readText } from "../../io/config-file.ts";
 import { codeOf } from "../../io/errors.ts";
 import { IgnoreRules, repositoryOf } from "../../io/ignore.ts";
 import { statsOf } from "../../io/stats.ts";
+import { isTooWide } from "../project.ts";
 import { captureWithStats, IGNORED, stampOf } from "./file-state.ts";
 import type { Project } from "./project.ts";
 import { sweep } from "./prune.ts";
@@ -23,7 +24,7 @@ const LOCAL_SETTINGS = /\/\.env[^/]*$|\.local(\.\w+)?$/;
 /** Returns the snapshot and its hash. The caller holds the store's lock. */
 export async function takeSnapshot(project: Project, signal?: AbortSignal): Promise<[Snapshot, string]> {
   const { root, store, env } = project;
-  if (["/", "/home", "/Users", env.HOME].some((wide) => wide && existsSync(wide) && realpathSync(wide) === root)) {
+  if (isTooWide(root, env.HOME ?? "/")) {
     throw new Error(`${root} is too wide to copy. Start pith in a project's folder`);
   }
   const previous = store.getJson<Snapshot>(readText(store.latestFile) ?? "") ?? { time: 0, folders: {} };
