@@ -1,22 +1,19 @@
 // Finds the entry files of extensions. It runs at every start, so it imports none of the machinery that loads them.
 
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { existsSync, statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { readConfig } from "../io/config-file.ts";
 import { isObject } from "../io/json.ts";
+import { pathsIn } from "../io/paths.ts";
 
 const SCRIPT = /(?<!\.d|\.test)\.m?[jt]s$/;
 
 /** The scripts and packages directly in a folder, by name. */
 export function extensionsIn(folder: string): string[] {
-  if (!isFolder(folder)) return [];
-  return readdirSync(folder)
-    .filter((name) => !name.startsWith(".") && name !== "node_modules")
+  return pathsIn(folder)
+    .filter((path) => !/^(\.|node_modules$)/.test(basename(path)))
     .sort()
-    .flatMap((name) => {
-      const path = join(folder, name);
-      return isFolder(path) ? packageEntries(path) : SCRIPT.test(name) ? [path] : [];
-    });
+    .flatMap((path) => (isFolder(path) ? packageEntries(path) : SCRIPT.test(path) ? [path] : []));
 }
 
 /** What `-e path` names: a script, a package, or a folder of extensions. */

@@ -98,11 +98,8 @@ export class Extension {
     expect(typeof handler === "function", `The handler for "${name}" must be a function.`);
     const current = (): AnyHandler[] => this.handlers.get(name) ?? [];
     this.handlers.set(name, [...current(), handler]);
-    return () =>
-      this.handlers.set(
-        name,
-        current().filter((other) => other !== handler),
-      );
+    const isOther = (other: AnyHandler): boolean => other !== handler;
+    return () => this.handlers.set(name, current().filter(isOther));
   }
 
   #addTool(tool: ToolDefinition): void {

@@ -46,7 +46,7 @@ export interface ExtensionActions {
   setThinkingLevel(level: ThinkingLevel): void;
   /** A copy, with the keys of settings.json. */
   getSettings(): Record<string, unknown>;
-  /** Runs a program with no shell and no sandbox. It never throws: one that cannot start has code 127. */
+  /** Runs a program with no shell and no sandbox, and may outlive pith. Never throws: code 127 means no start. */
   exec(program: string, args: string[], options?: ExecOptions): Promise<ExecResult>;
 }
 
@@ -138,7 +138,7 @@ export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = 
 
 export interface CommandDefinition {
   description?: string;
-  getArgumentCompletions?(prefix: string): MaybePromise<{ value: string; label: string }[] | null>;
+  getArgumentCompletions?(prefix: string): MaybePromise<Completion[] | null>;
   handler(args: string, ctx: ExtensionCommandContext): unknown;
 }
 
@@ -152,6 +152,7 @@ type Handler<Name extends EventName> = (
   ctx: ExtensionContext,
 ) => MaybePromise<ResultOf<Name> | undefined> | MaybePromise<void>;
 
+export type Completion = { value: string; label: string };
 export type Queue = "steer" | "followUp";
 export type NewMessage = Pick<CustomMessage, "customType" | "content" | "display" | "details">;
 

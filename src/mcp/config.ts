@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import { readConfig } from "../io/config-file.ts";
 import { messageOf } from "../io/errors.ts";
 import { isObject, type JsonObject } from "../io/json.ts";
+import { expandHome } from "../io/paths.ts";
 
 type Env = Record<string, string | undefined>;
 type Strings = Record<string, string>;
@@ -79,8 +80,7 @@ function parseServer(name: string, given: JsonObject, cwd: string, env: Env): Se
 
 function parseProgram({ command, args = [], cwd = ".", env: given }: JsonObject, project: string, env: Env): Program {
   if (!Array.isArray(args)) throw new Error('"args" must be a list of strings.');
-  const path = (key: string, value: unknown): string =>
-    expand(key, value, env).replace(/^~(?=\/)/, () => env.HOME ?? "~");
+  const path = (key: string, value: unknown): string => expandHome(expand(key, value, env), env.HOME ?? "~");
   const inherited = Object.entries(env).filter(([name]) => INHERITED.test(name));
   return {
     command: [path("command", command), ...args.map((arg) => path("args", arg))],

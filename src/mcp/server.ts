@@ -53,7 +53,7 @@ export class Server {
   }
 
   /** Asks the server each time, so that no notification of a change has to be listened for. */
-  async listTools(signal?: AbortSignal): Promise<RemoteTool[]> {
+  async listTools(signal?: AbortSignal): Promise<void> {
     let tools: RemoteTool[] = [];
     let cursor: unknown;
     for (let pages = 0; pages === 0 || cursor; pages++) {
@@ -65,7 +65,6 @@ export class Server {
     const mirrors = "url" in this.config.target && this.#connection?.version === STATELESS_VERSION;
     this.rejected = tools.filter((tool) => mirrors && !hasValidAnnotations(tool.inputSchema)).map(({ name }) => name);
     this.tools = tools.filter(({ name }) => !this.rejected.includes(name));
-    return this.tools;
   }
 
   async call(tool: RemoteTool, args: JsonObject, options: Partial<RequestOptions>): Promise<JsonObject> {

@@ -1,8 +1,9 @@
 // Context files: a project's standing instructions for the model. They are text, so they load without trust.
 
 import { realpathSync } from "node:fs";
-import { join, resolve, sep } from "node:path";
+import { join, resolve } from "node:path";
 import { messageOf } from "../io/errors.ts";
+import { isWithin } from "../io/paths.ts";
 import { foldersDownTo, inspect, type Warn } from "./files.ts";
 import { readMarkdown } from "./markdown-file.ts";
 
@@ -23,9 +24,8 @@ export function loadContextFiles(home: string, cwd: string, warn: Warn): Context
 
 /** The folders below `cwd` that lead to `path`, outermost first. Packages bring no instructions. */
 export function subfoldersOn(cwd: string, path: string): string[] {
-  const inside = join(cwd, sep);
   return foldersDownTo(resolve(cwd, path)).filter(
-    (folder) => folder.startsWith(inside) && folder !== cwd && !folder.includes("node_modules", cwd.length),
+    (folder) => isWithin(folder, cwd) && folder !== cwd && !folder.includes("node_modules", cwd.length),
   );
 }
 

@@ -1,7 +1,8 @@
 // Looking for resources on disk. Most of the places are empty, so absence is cheap and never an error.
 
-import { existsSync, readdirSync, type Stats, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { type Stats, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { pathsIn } from "../io/paths.ts";
 
 /** Receives a sentence about a resource that is wrong. Loading always goes on with the rest. */
 export type Warn = (problem: string) => void;
@@ -17,14 +18,7 @@ export function inspect(path: string): Stats | undefined {
 
 /** The paths in a folder, sorted so that the prompt is the same on every file system. */
 export function children(folder: string): string[] {
-  if (!existsSync(folder)) return [];
-  try {
-    return readdirSync(folder)
-      .sort()
-      .map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
+  return pathsIn(folder).sort();
 }
 
 /** From the root of the file system down to `folder` itself. */

@@ -1,6 +1,7 @@
 // Where a project keeps the resources that need its user's trust.
 
-import { dirname, join } from "node:path";
+import { join } from "node:path";
+import { canonicalPath } from "../io/paths.ts";
 import { foldersDownTo, inspect } from "./files.ts";
 
 export interface Places {
@@ -10,7 +11,7 @@ export interface Places {
   userHome: string;
 }
 
-export const CONFIG_FOLDER = ".pith";
+export const SHARED_SKILLS = ".agents/skills";
 
 /** What can run code or send data elsewhere. Skills and prompts are only text, like context files. */
 const ACTIVE = ["settings.json", "mcp.json", "extensions"];
@@ -18,8 +19,8 @@ const PASSIVE = ["skills", "prompts"];
 
 /** The project's `.pith`, unless there is none or it is the user's own. */
 export function projectConfigFolder({ cwd, home }: Pick<Places, "cwd" | "home">): string | undefined {
-  const folder = join(cwd, CONFIG_FOLDER);
-  return inspect(folder) && !isSameFolder(folder, home) ? folder : undefined;
+  const folder = join(cwd, ".pith");
+  return inspect(folder) && canonicalPath(folder) !== canonicalPath(home) ? folder : undefined;
 }
 
 /** Each `.agents/skills` from the repository's root down to `cwd`. Outside a repository, only that of `cwd`. */
@@ -27,8 +28,8 @@ export function projectSkillFolders({ cwd, userHome }: Places): string[] {
   const folders = foldersDownTo(cwd);
   return folders
     .slice(folders.findLastIndex((folder) => inspect(join(folder, ".git"))))
-    .map((folder) => join(folder, ".agents/skills"))
-    .filter((path) => inspect(path) && !isSameFolder(dirname(dirname(path)), userHome));
+    .filter((folder) => inspect(join(folder, SHARED_SKILLS)) && canonicalPath(folder) !== canonicalPath(userHome))
+    .map((folder) => join(folder, SHARED_SKILLS));
 }
 
 /** The paths that exist and stay inert until the project is trusted. */
@@ -37,9 +38,4 @@ export function projectResources(places: Places): { active: string[]; passive: s
   const existing = (names: string[]): string[] =>
     folder ? names.map((name) => join(folder, name)).filter(inspect) : [];
   return { active: existing(ACTIVE), passive: [...existing(PASSIVE), ...projectSkillFolders(places)] };
-}
-
-function isSameFolder(a: string, b: string): boolean {
-  const [first, second] = [inspect(a), inspect(b)];
-  return first?.ino === second?.ino && first?.dev === second?.dev;
 }

@@ -28,17 +28,15 @@ const ABOUT_CONTEXT = "Follow these instructions. Where they disagree, the later
 const ABOUT_SKILLS =
   "Skills. When a task fits one, first read its file and follow it. Its paths are relative to its folder.";
 
-/** A section with nothing to say is left out. */
 export function promptSections(parts: PromptParts): Record<string, string> {
   const skills = parts.skills.filter((skill) => !skill.disableModelInvocation);
-  const sections = {
+  return {
     instructions: parts.systemPrompt ?? INSTRUCTIONS,
     addendum: parts.appendSystemPrompt ?? "",
     project_context: list(ABOUT_CONTEXT, parts.contextFiles.map(describeContextFile)),
     skills: list(ABOUT_SKILLS, skills.map(describeSkill)),
     environment: `Working folder: ${parts.cwd} (${process.platform}). Session started: ${parts.date} UTC.`,
   };
-  return Object.fromEntries(Object.entries(sections).filter(([, text]) => text));
 }
 
 function describeSkill({ name, description, filePath }: Skill): string {

@@ -5,13 +5,13 @@ import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { extensionsAt, extensionsIn } from "../../extensions/discover.ts";
-import type { SourceInfo } from "../../extensions/types.ts";
+import type { Completion, SourceInfo } from "../../extensions/types.ts";
 import { inspect } from "../../resources/files.ts";
 import { projectConfigFolder } from "../../resources/project.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature } from "../feature.ts";
 import type { Binding } from "./extensions/binding.ts";
-import type { Completion, Shortcut } from "./extensions/registrations.ts";
+import type { Shortcut } from "./extensions/registrations.ts";
 
 const bindings = new WeakMap<Core, Binding>();
 

@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Tool } from "../../agent/types.ts";
 import type { Gateway } from "../../mcp/gateway.ts";
-import { CONFIG_FOLDER } from "../../resources/project.ts";
+import { projectConfigFolder } from "../../resources/project.ts";
 import type { Core } from "../core.ts";
 import type { Feature, SlashCommand } from "../feature.ts";
 import { workbenchOf } from "./tools/workbench.ts";
@@ -19,14 +19,15 @@ export function mcp(core: Core) {
   let warmUp: Timer | undefined;
 
   async function start(): Promise<void> {
-    const files = [userFile, ...(core.trusted ? [join(cwd, CONFIG_FOLDER, "mcp.json")] : [])].filter(existsSync);
+    const project = core.trusted && projectConfigFolder(core.options);
+    const files = (project ? [userFile, join(project, "mcp.json")] : [userFile]).filter(existsSync);
     if (files.length === 0) return;
     const [{ readServers }, { Gateway }, { Output }] = await Promise.all([
       import("../../mcp/config.ts"),
       import("../../mcp/gateway.ts"),
       import("../../tools/shell/output.ts"),
     ]);
-    const { servers, problems } = readServers([...new Set(files)], cwd, env);
+    const { servers, problems } = readServers(files, cwd, env);
     for (const problem of problems) core.ui.notify(problem, "warning");
     if (servers.length === 0) return;
     const { context } = workbenchOf(core);
@@ -60,7 +61,6 @@ export function mcp(core: Core) {
   };
 
   return {
-    commands: {},
     slashCommands: (): SlashCommand[] => [showState],
     tools: (): Tool[] => (gateway ? [gateway.tool] : []),
     start,

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { type ContextFile, loadContextFiles } from "../../resources/context-files.ts";
 import { readMarkdown } from "../../resources/markdown-file.ts";
-import { type Places, projectConfigFolder, projectSkillFolders } from "../../resources/project.ts";
+import { type Places, projectConfigFolder, projectSkillFolders, SHARED_SKILLS } from "../../resources/project.ts";
 import { VALUE_RULES } from "../../resources/settings.ts";
 import {
   assignSetting,
@@ -40,7 +40,7 @@ export interface SettingsView {
 
 export function resources(core: Core) {
   const { options } = core;
-  const places = placesOf(core);
+  const places = { cwd: options.cwd, home: options.home, userHome: options.env.HOME ?? options.home };
   const userFile = join(options.home, "settings.json");
   const warn = (problem: string): void => core.ui.notify(problem, "warning");
   let loaded: Loaded = { contextFiles: [], skills: [], templates: [] };
@@ -54,7 +54,7 @@ export function resources(core: Core) {
     core.settings = mergeSettings(readSettings(userFile, warn), projectSettings, warn);
     core.settings.sandbox = options.sandbox ?? core.settings.sandbox;
 
-    const skillFolders = [join(places.userHome, ".agents/skills"), join(options.home, "skills")];
+    const skillFolders = [join(places.userHome, SHARED_SKILLS), join(options.home, "skills")];
     if (core.trusted) skillFolders.push(...projectSkillFolders(places));
     if (project) skillFolders.push(join(project, "skills"));
     const promptFolders = [options.home, project].flatMap((folder) => (folder ? join(folder, "prompts") : []));
@@ -121,10 +121,6 @@ export function resources(core: Core) {
       reload: command({}, reload),
     },
   } satisfies Feature;
-}
-
-function placesOf({ options: { cwd, home, env } }: Core): Places {
-  return { cwd, home, userHome: env.HOME ?? home };
 }
 
 function expansions({ templates, skills }: Loaded, { home, userHome }: Places): SlashCommand[] {

@@ -4,19 +4,12 @@ import type { Tool, ToolResult } from "../../../agent/types.ts";
 import { checkedResult } from "../../../extensions/content.ts";
 import type { Extension } from "../../../extensions/extension.ts";
 import type { Runner } from "../../../extensions/runner.ts";
-import type { ToolDefinition } from "../../../extensions/types.ts";
+import type { Completion, ToolDefinition } from "../../../extensions/types.ts";
 import type { SlashCommand } from "../../feature.ts";
 import type { Host } from "./host.ts";
 
-export interface Shortcut {
-  key: string;
-  description?: string;
-}
-
-export interface Completion {
-  value: string;
-  label: string;
-}
+export type Shortcut = { key: string; description?: string };
+type Owned<Item> = { item: Item; extension: Extension };
 
 export class Registrations {
   #host: Host;
@@ -57,17 +50,14 @@ export class Registrations {
 
   async complete(name: string, prefix: string): Promise<Completion[]> {
     const found = this.#byName(({ commands }) => commands).get(name);
-    const items = await found?.extension.guard(`completing /${name}`, () =>
-      found.item.getArgumentCompletions?.(prefix),
-    );
+    const ask = (): unknown => found?.item.getArgumentCompletions?.(prefix);
+    const items = await found?.extension.guard(`completing /${name}`, ask);
     return Array.isArray(items) ? items : [];
   }
 
   shortcuts(): Shortcut[] {
-    return [...this.#byName(({ shortcuts }) => shortcuts)].map(([key, { item }]) => ({
-      key,
-      description: item.description,
-    }));
+    const registered = [...this.#byName(({ shortcuts }) => shortcuts)];
+    return registered.map(([key, { item }]) => ({ key, description: item.description }));
   }
 
   /** False when no extension has it. */
@@ -78,10 +68,8 @@ export class Registrations {
   }
 
   /** Of two with one name, that of the extension which loaded later. */
-  #byName<Item>(
-    registryOf: (extension: Extension) => Map<string, Item>,
-  ): Map<string, { item: Item; extension: Extension }> {
-    const all = new Map<string, { item: Item; extension: Extension }>();
+  #byName<Item>(registryOf: (extension: Extension) => Map<string, Item>): Map<string, Owned<Item>> {
+    const all = new Map<string, Owned<Item>>();
     for (const extension of this.#runner.extensions) {
       for (const [name, item] of registryOf(extension)) all.set(name, { item, extension });
     }

@@ -4,16 +4,9 @@ import { lacking, namingWhatLacks } from "../../../extensions/lacking.ts";
 import type { DialogOptions, ExtensionUI } from "../../../extensions/types.ts";
 import type { Core } from "../../core.ts";
 
-const asItIs = (text: string): string => text;
+const plain = (text: string): string => text;
 const uncoloured = (_colour: string, text: string): string => text;
-const THEME = {
-  fg: uncoloured,
-  bg: uncoloured,
-  bold: asItIs,
-  italic: asItIs,
-  underline: asItIs,
-  strikethrough: asItIs,
-};
+const THEME = { fg: uncoloured, bg: uncoloured, bold: plain, italic: plain, underline: plain, strikethrough: plain };
 
 export class UiBridge {
   readonly api: ExtensionUI;
@@ -37,12 +30,8 @@ export class UiBridge {
       setWidget: (widgetKey, lines, options) => {
         if (typeof lines === "function") throw lacking("ctx.ui.setWidget with a component");
         this.#keys.widgets.add(widgetKey);
-        ui.show({
-          method: "setWidget",
-          widgetKey,
-          widgetLines: lines?.map(String),
-          widgetPlacement: options?.placement,
-        });
+        const widgetLines = lines ? [lines].flat().map(String) : undefined;
+        ui.show({ method: "setWidget", widgetKey, widgetLines, widgetPlacement: options?.placement });
       },
       setTitle: (title) => ui.show({ method: "setTitle", title: String(title) }),
       setEditorText: (draft) => ui.show({ method: "set_editor_text", text: String(draft) }),
