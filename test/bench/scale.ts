@@ -195,9 +195,10 @@ async function promptWithExtensions(player, count) {
     sent = body.toString();
     return { text: ANSWER };
   });
-  const figures = await player.print(["Say hello"], ANSWER);
+  const without = await player.print(["--no-extensions", "--no-skills", "Say hello"], ANSWER);
+  const { wall } = await player.print(["Say hello"], ANSWER);
   check(sent.includes(`tool_${count - 1}`) && sent.includes("skill-0"), "an extension or a skill did not load");
-  return figures;
+  return { added: wall - without.wall };
 }
 
 const weighed = (run) => (player, size) => withPeakMemory(() => run(player, size));
@@ -266,6 +267,6 @@ export const SCALE = [
     size: [10, "extensions"],
     prepare: installExtensions,
     run: promptWithExtensions,
-    rows: [row("wall", "`-p` with extensions, and ten skills for each", "ms")],
+    rows: [row("added", "added to `-p` by extensions, and ten skills for each", "ms")],
   },
 ];

@@ -11,12 +11,10 @@ export class Screen {
   /** What the program has written so far. */
   bytes = 0;
   #emulator = new Terminal({ ...SIZE, scrollback: 0, allowProposedApi: true });
-  #pty = new Bun.Terminal({ ...SIZE, data: (_pty, chunk) => this.#receive(chunk) });
+  #pty;
   #onChange;
 
   constructor(command, options) {
-    // Text on the screen must be the program's doing, not the kernel's echo.
-    this.#pty.localFlags &= ~ECHO_FLAG;
     this.#emulator.onData((answer) => this.type(answer));
     for (const [code, colour] of Object.entries(COLOURS)) {
       this.#emulator.parser.registerOscHandler(Number(code), (query) => {
@@ -25,7 +23,10 @@ export class Screen {
       });
     }
     this.startedAt = performance.now();
-    this.child = Bun.spawn(command, { ...options, terminal: this.#pty });
+    const terminal = { ...SIZE, data: (_pty, chunk) => this.#receive(chunk) };
+    this.#pty = Bun.spawn(command, { ...options, terminal }).terminal;
+    // Text on the screen must be the program's doing, not the kernel's echo.
+    this.#pty.localFlags &= ~ECHO_FLAG;
   }
 
   #receive(chunk) {

@@ -27,9 +27,11 @@ function install(bunAt) {
   writeFiles(modules, { "bun/package.json": {} });
   if (bunAt) link(process.execPath, join(modules, bunAt));
   const command = link(join("../node_modules/pith", manifest.bin.pith), join(prefix, "bin/pith"));
-  const build = (...args) => Bun.spawnSync([process.execPath, "build.ts", ...args], { cwd: folder });
+  // Bytecode is much quicker to make.
+  const env = { PATH: barePath("readlink"), PITH_BUILD: "bytecode" };
+  const build = (...args) => Bun.spawnSync([process.execPath, "build.ts", ...args], { cwd: folder, env });
   const identity = () => statSync(join(folder, "dist/pith")).mtimeMs;
-  return { folder, command, build, identity, env: { PATH: barePath("readlink") } };
+  return { folder, command, build, identity, env };
 }
 
 test("the installed command compiles once, and never loads the folder's bunfig.toml or .env", async () => {
