@@ -1,4 +1,4 @@
-// Joins a device, the renderer and one component, and decides when to draw: at once after a key, at most thirty times a
+// Joins a device, the renderer and one component, and decides when to draw: at once after a key, at most twenty times a
 // second for anything else, and never when nothing asked for it.
 //
 //   CSI ?1049 h/l   the alternate screen, for a component that covers everything
@@ -20,7 +20,7 @@ export interface ScreenOptions {
   rewraps: boolean;
 }
 
-export const FRAME_MS = 33;
+export const FRAME_MS = 50;
 
 export function renderSafely(render: () => string[]): string[] {
   try {

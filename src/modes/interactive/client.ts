@@ -147,6 +147,7 @@ export class Client {
   async #replay(): Promise<void> {
     const { messages } = await this.app.send({ type: "get_messages" });
     this.transcript.replay(messages, `${this.keymap.label("app.tools.expand")} shows all`);
+    this.host.redraw(true);
   }
 
   async #runShell(text: string): Promise<void> {

@@ -83,8 +83,9 @@ export class FullHost implements Host, Component {
     this.#screen.print(lines);
   }
 
-  redraw(): void {
-    this.#screen.requestFrame();
+  redraw(now = false): void {
+    if (now) this.#screen.draw();
+    else this.#screen.requestFrame();
   }
 
   clear(): void {

@@ -7,8 +7,8 @@ import type { Output } from "./transcript.ts";
 export interface Host extends Output {
   open(): void;
   close(): Promise<void>;
-  /** Something that may be on screen has changed. */
-  redraw(): void;
+  /** Something that may be on screen has changed. It shows with the next frame, unless it is wanted `now`. */
+  redraw(now?: boolean): void;
   /** Starts on an empty screen, for another session or branch. */
   clear(): void;
 

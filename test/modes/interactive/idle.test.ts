@@ -1,0 +1,19 @@
+import { expect, jest, test } from "bun:test";
+import { Activity } from "../../../src/modes/interactive/activity.ts";
+import { Screen } from "../../../src/terminal/screen.ts";
+import { afterTest } from "../../support/scratch.ts";
+
+test("once a run has ended, no timer is left to wake pith", () => {
+  jest.useFakeTimers();
+  afterTest(() => jest.useRealTimers());
+  const device = { size: { columns: 40, rows: 5 }, write() {}, open() {} };
+  const screen = new Screen(device, { render: () => activity.lines("") }, {});
+  const activity = new Activity(() => screen.requestFrame());
+  screen.open();
+  activity.handle({ type: "agent_start" });
+  jest.advanceTimersByTime(1000);
+  expect(jest.getTimerCount()).toBeGreaterThan(0);
+  activity.handle({ type: "agent_settled" });
+  jest.advanceTimersByTime(1000);
+  expect(jest.getTimerCount()).toBe(0);
+});
