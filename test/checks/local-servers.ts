@@ -210,6 +210,10 @@ async function ollamaWindowChecks(provider, id, window) {
     found: user(provider, id),
     "set up for /v1": user("mine", "tiny", { baseUrl: `${OLLAMA}/v1`, models }),
   };
+  await check("ollama, set up by its bare address, answers a short prompt", async () => {
+    const { reply } = await user("mine", "tiny", { baseUrl: OLLAMA, models }).say("Hello");
+    equal(reply.stopReason, "length", reply.errorMessage);
+  });
   for (const [how, { say }] of Object.entries(users)) {
     await check(`ollama, ${how}, reads a prompt past its default 4096 tokens`, async () => {
       await fetch(`${OLLAMA}/api/generate`, { method: "POST", body: JSON.stringify({ model: id, keep_alive: 0 }) });

@@ -65,7 +65,7 @@ export function watchWindow(core: Core): WindowWatch {
       const { model } = state;
       if (!isWatched(model) || !isInDoubt(core, model) || (asks.get(model) ?? 0) >= MOST_ASKS) return;
       // Ollama also drops context while it writes, so not even a short prompt is safe there.
-      if (model.provider === "ollama" || model.baseUrl.includes(`:${LOCAL_PORTS.ollama}/`)) return ask(model);
+      if (model.provider === "ollama" || LOCAL_PORTS.ollama?.includes(portOf(model))) return ask(model);
       const messages = convertToLlm(state.messages);
       return estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? ask(model) : undefined;
     },
@@ -74,9 +74,13 @@ export function watchWindow(core: Core): WindowWatch {
 }
 
 /** A window in models.json is believed, unless the server is of a kind that is known to load a smaller one. */
-function isInDoubt(core: Core, { guessed, provider, baseUrl }: Model): boolean {
+function isInDoubt(core: Core, model: Model): boolean {
+  const { guessed, provider } = model;
   if (guessed?.includes("contextWindow")) return true;
-  const usualPorts = Object.values(LOCAL_PORTS).flat();
-  const onUsualPort = usualPorts.includes(Number(new URL(baseUrl).port));
+  const onUsualPort = Object.values(LOCAL_PORTS).flat().includes(portOf(model));
   return !core.models.servers.has(provider) && (isLocalName(provider) || onUsualPort);
+}
+
+function portOf({ baseUrl }: Model): number {
+  return Number(URL.parse(baseUrl)?.port);
 }
