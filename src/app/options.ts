@@ -35,6 +35,8 @@ export interface AppOptions extends Place {
   tools?: string[];
   customTools?: Tool[];
   extensions?: string[];
+  /** Called once, before the first extension's code runs. */
+  beforeExtensions?(): void;
   noExtensions?: boolean;
   noSkills?: boolean;
   noContextFiles?: boolean;

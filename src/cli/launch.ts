@@ -3,7 +3,7 @@
 import { constants } from "node:os";
 import type { App } from "../app/app.ts";
 import type { AppOptions, Place } from "../app/options.ts";
-import { isTerminal } from "../io/stdio.ts";
+import { isTerminal, writeErr } from "../io/stdio.ts";
 import type { Task } from "../modes/one-shot.ts";
 import { runPrint } from "../modes/print.ts";
 import { type Flags, optionsFrom, taskFrom, UsageError } from "./arguments.ts";
@@ -16,7 +16,7 @@ export async function launch(flags: Flags, words: string[], place: Place): Promi
   if (mode === "rpc" && words.length > 0) throw new UsageError("In RPC mode, send the prompt as a command on stdin.");
   if (mode !== "tui") reserveStdout();
 
-  const given = optionsFrom(flags, place, mode);
+  const given = { ...optionsFrom(flags, place, mode), beforeExtensions: mode === "tui" ? undefined : reserveStdout };
   // The editor shows and takes keys while the rest loads.
   const firstFrame =
     mode === "tui" ? await (await import("../modes/interactive/first-frame.ts")).FirstFrame.show(place.env) : undefined;
@@ -45,9 +45,9 @@ async function withPipedInput(words: string[]): Promise<Task> {
   return { message: [message, piped].filter(Boolean).join("\n\n"), files };
 }
 
-/** Programs parse stdout, so whatever an extension prints goes to stderr. */
+/** Programs parse stdout, so whatever an extension prints goes to stderr. This loads Node's streams, which is slow. */
 function reserveStdout(): void {
-  Object.assign(console, { log: console.error, info: console.error, debug: console.error });
+  Object.assign(console, new console.Console(process.stderr), { write: writeErr });
   Object.defineProperty(process, "stdout", { get: () => process.stderr });
 }
 

@@ -44,4 +44,6 @@ function fail(error: unknown): number {
   return error instanceof UsageError ? 2 : 1;
 }
 
+// The sandbox starts its supervisor through a second run of this executable, which never returns from here.
+if (process.argv[2] === "--become-supervisor") await import("../safety/sandbox/linux-entry.ts");
 process.exit(await main(process.argv.slice(2)).catch(fail));

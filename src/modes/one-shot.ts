@@ -20,10 +20,12 @@ export function report(message: string): void {
 /** Returns the exit code. */
 export async function runOnce(app: App, task: Task): Promise<number> {
   let halt: Halt | undefined;
+  let commandFailed = false;
   app.subscribe((event) => {
     if (event.type === "agent_settled") halt = event.halt;
     if (event.type === "extension_ui_request" && event.method === "notify") report(event.message);
     if (event.type === "extension_error") report(`${event.extensionPath} failed in ${event.event}: ${event.error}`);
+    if (event.type === "extension_error" && event.event.startsWith("/")) commandFailed = true;
     if (event.type === "compaction_end" && event.errorMessage) report(event.errorMessage);
     if (event.type === "auto_retry_start") {
       const wait = (event.delayMs / 1000).toFixed(1);
@@ -33,7 +35,7 @@ export async function runOnce(app: App, task: Task): Promise<number> {
   // An extension may already have started a run.
   await app.send({ type: "prompt", ...task, streamingBehavior: "followUp" });
   await app.send({ type: "wait_for_idle" });
-  if (!halt) return 0;
+  if (!halt) return commandFailed ? 1 : 0;
   report(halt.reason);
   return EXIT_CODES[halt.kind];
 }

@@ -166,3 +166,12 @@ test("--mode json prints the header, then events whose deltas add up to the repl
   expect(stdout.length).toBeLessThan(reply.length * 30);
   expect(records.at(-1)).toEqual({ type: "agent_settled", aborted: false });
 });
+
+test("what an extension prints stays off stdout, and its failed command fails the run", async () => {
+  const extension = `export default (pi) => pi.registerCommand("noisy", { handler() {
+    console.log("one"); console.table(["two"]); console.dir("three"); console.write("four"); process.stdout.write("five");
+    throw new Error("six");
+  } });`;
+  const result = await workspace({ config: { "extensions/noisy.ts": extension } }).run(["-p", "/noisy"]);
+  expect(result).toEqual({ code: 1, stdout: "", stderr: expect.stringMatching(/one.*two.*three.*four.*five.*six/s) });
+});
