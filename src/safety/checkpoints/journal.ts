@@ -37,9 +37,9 @@ export interface Journal extends Origin {
   gap?: string;
   /** When commands ran. The last has no end if one still ran when the journal stopped. */
   spans: [from: number, to?: number][];
-  /** What `edit` and `write` did, one change for each path. */
+  /** What `edit` and `write` did, and the saves noticed between commands, one change for each path. */
   edits: Map<string, Change>;
-  /** Each such path's state just before and just after each of those calls. */
+  /** Each such path's state just before and just after each of those. */
   sightings: Sighting[];
   /** The outcome. A run that has none is still going, or was cut off. */
   changes?: Change[];

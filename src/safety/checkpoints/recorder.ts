@@ -5,16 +5,19 @@ import { utimes } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf } from "../../io/errors.ts";
 import { statsOf } from "../../io/stats.ts";
-import { type Change, capture, type FileState, sameState } from "./file-state.ts";
+import { type Change, capture, type FileState, NONE, sameState } from "./file-state.ts";
 import { appendLine, type Journal, journalFile, lockJournal, type Origin, startJournal } from "./journal.ts";
 import type { Project } from "./project.ts";
 import { takeSnapshot } from "./scan.ts";
 import { HEARTBEAT_MS, settle, settleAbandoned } from "./settle.ts";
-import { type Snapshot, stateIn } from "./snapshot.ts";
+import { compareSnapshots, pathCount, type Snapshot, stateIn } from "./snapshot.ts";
 import { missedCommands, type Span } from "./timing.ts";
 
 /** The user may save files while the model thinks. After this many times its cost, a snapshot is taken again. */
 const FRESH_FOR_SCANS = 20;
+/** Between two commands, such saves are looked for after a long pause, where the project is small enough to look unnoticed. */
+export const LONG_PAUSE_MS = 500;
+const SMALL_PROJECT_PATHS = 10_000;
 
 export class Recorder {
   readonly #id: Promise<string>;
@@ -61,6 +64,7 @@ export class Recorder {
   async beforeCommand(): Promise<() => void> {
     const { store } = this.project;
     const [id, gap] = [await this.#id, await this.prepare()];
+    await this.#noteSaves();
     const span: Span = [Date.now(), Infinity];
     this.#spans.push(span);
     if (this.#running++ === 0) {
@@ -95,6 +99,21 @@ export class Recorder {
       this.#release?.();
       return journal;
     });
+  }
+
+  /** The next command may destroy what the user has saved since the last, so that becomes the state to return to. */
+  async #noteSaves(): Promise<void> {
+    const [baseline, pause] = [this.#baseline, Date.now() - (this.#spans.at(-1)?.[1] ?? Infinity)];
+    if (!baseline || this.#running > 0 || pause < LONG_PAUSE_MS || pathCount(baseline) > SMALL_PROJECT_PATHS) return;
+    const saved = await this.#locked(async () => {
+      const [now] = await takeSnapshot(this.project);
+      const changes = compareSnapshots(this.project.store, baseline, now);
+      return changes
+        .filter(({ path, after }) => after.kind === "file" && !sameState(after, this.#edits.get(path)?.after ?? NONE))
+        .map(({ path }) => path)
+        .filter((path) => missedCommands(path, this.#spans, baseline.time));
+    });
+    await this.#noteEdits(saved, (now) => now);
   }
 
   #noteEdits(paths: string[], beforeOf: (now: FileState, path: string) => FileState): Promise<void> {

@@ -32,6 +32,10 @@ export function loadSnapshot(store: Store, hash: string): Snapshot {
   return store.getJson<Snapshot>(hash) ?? damaged();
 }
 
+export function pathCount({ folders }: Snapshot): number {
+  return Object.values(folders).reduce((sum, { names }) => sum + names.length, 0);
+}
+
 /** Undefined for a path that the snapshot knows nothing of: an ignored one, or one outside the project. */
 export function stateIn(store: Store, snapshot: Snapshot, path: string): FileState | undefined {
   const parent = dirname(path);

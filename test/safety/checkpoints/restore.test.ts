@@ -3,6 +3,7 @@ import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import * as history from "../../../src/safety/checkpoints/history.ts";
+import { LONG_PAUSE_MS } from "../../../src/safety/checkpoints/recorder.ts";
 import { planRestore, restore } from "../../../src/safety/checkpoints/restore.ts";
 import { hashOf } from "../../../src/safety/checkpoints/store.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
@@ -132,6 +133,20 @@ test("what the user saves while the model thinks survives the first command", as
   await run.finish();
   await here.undo();
   expect(here.read("a")).toBe("mine");
+});
+
+test("what the user saves between two commands comes back, even if the second destroys it", async () => {
+  const here = folderWith({ mine: "0", edited: "0", built: "0" });
+  const run = here.begin();
+  await run.command("printf 1 > built");
+  await later();
+  await run.write("edited", "1");
+  writeFiles(here.cwd, { mine: "saved", draft: "new" });
+  await later(LONG_PAUSE_MS);
+  await run.command("rm *");
+  await run.finish();
+  await here.undo();
+  expect(["mine", "draft", "edited", "built"].map(here.read)).toEqual(["saved", "new", "0", "0"]);
 });
 
 test("read-only files and folders are no obstacle", async () => {
