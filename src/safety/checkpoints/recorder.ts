@@ -64,7 +64,8 @@ export class Recorder {
   async beforeCommand(): Promise<() => void> {
     const { store } = this.project;
     const [id, gap] = [await this.#id, await this.prepare()];
-    await this.#noteSaves();
+    // A look that fails must not keep the command from being noted.
+    await this.#noteSaves().catch(() => {});
     const span: Span = [Date.now(), Infinity];
     this.#spans.push(span);
     if (this.#running++ === 0) {

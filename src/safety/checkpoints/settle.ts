@@ -20,6 +20,7 @@ import { compareSnapshots, loadSnapshot } from "./snapshot.ts";
 import { missedCommands, type Span, TICK_MS } from "./timing.ts";
 
 export const HEARTBEAT_MS = 100;
+const NOT_A_COMMAND = "changed while no command ran";
 
 /** Deletes the journal of a run that changed nothing, and gives undefined. */
 export async function settle(project: Project, id: string): Promise<Journal | undefined> {
@@ -30,7 +31,7 @@ export async function settle(project: Project, id: string): Promise<Journal | un
   const found = new Map(journal.edits);
   let { gap } = journal;
   try {
-    for (const change of await commandChanges(project, journal, ended)) found.set(change.path, change);
+    for await (const change of commandChanges(project, journal, ended)) found.set(change.path, change);
   } catch (error) {
     gap = messageOf(error);
   }
@@ -51,25 +52,33 @@ export async function settleAbandoned(project: Project): Promise<void> {
   }
 }
 
-async function commandChanges(project: Project, journal: Journal, ended: number): Promise<Change[]> {
-  if (!journal.baseline || journal.spans.length === 0) return [];
+/** What commands added to the journal's edits. A change that someone else made carries a doubt. */
+async function* commandChanges(project: Project, journal: Journal, ended: number): AsyncGenerator<Change> {
+  if (!journal.baseline || journal.spans.length === 0) return;
   const baseline = loadSnapshot(project.store, journal.baseline);
   const [now] = await takeSnapshot(project);
   const spans = journal.spans.map(([from, to = ended + 2 * HEARTBEAT_MS]): Span => [from, to]);
   const byOthers = changesByOthers(project, journal.id, baseline.time);
 
-  const changes = new Map(compareSnapshots(project.store, baseline, now).map((change) => [change.path, change]));
-  for (const edit of journal.edits.values()) changes.set(edit.path, { ...edit, after: capture(project, edit.path) });
-  return [...changes.values()].flatMap((seen): Change[] => {
+  const sinceBaseline = new Map(compareSnapshots(project.store, baseline, now).map((change) => [change.path, change]));
+  const blame = (change: Change): string | undefined => {
+    const other = byOthers.get(change.path);
+    if (other && sameState(other.after, change.after)) return "changed by another pith";
+    return missedCommands(change.path, spans, baseline.time) ? NOT_A_COMMAND : undefined;
+  };
+
+  for (const edit of journal.edits.values()) {
+    const [change, whole] = [{ ...edit, after: capture(project, edit.path) }, sinceBaseline.get(edit.path)];
+    sinceBaseline.delete(edit.path);
+    const untouchedSince = sameState(edit.after, change.after);
+    if (!untouchedSince && !blame(change)) yield change;
+    // An "edit" that changed nothing is a save of the user's, which the run only noticed.
+    if (untouchedSince && whole && sameState(edit.before, edit.after)) yield { ...whole, doubt: NOT_A_COMMAND };
+  }
+  for (const seen of sinceBaseline.values()) {
     const change = isIgnored(seen.after) ? { ...seen, after: capture(project, seen.path) } : seen;
-    const { path, after } = change;
-    const edit = journal.edits.get(path);
-    if (edit && sameState(edit.after, after)) return [];
-    const other = byOthers.get(path);
-    if (other && sameState(other.after, after)) return edit ? [] : [{ ...change, doubt: "changed by another pith" }];
-    if (!missedCommands(path, spans, baseline.time)) return [change];
-    return edit ? [] : [{ ...change, doubt: "changed while no command ran" }];
-  });
+    yield { ...change, doubt: blame(change) };
+  }
 }
 
 /** Only what is known for certain: the edits and the restores of other piths. */

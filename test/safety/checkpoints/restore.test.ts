@@ -141,11 +141,11 @@ test("what the user saves between two commands comes back, even if the second de
   await run.command("printf 1 > built");
   await later();
   await run.write("edited", "1");
-  writeFiles(here.cwd, { mine: "saved", draft: "new" });
+  writeFiles(here.cwd, { mine: "saved", draft: "new", spared: "mine" });
   await later(LONG_PAUSE_MS);
-  await run.command("rm *");
+  await run.command("rm mine draft edited built; touch spared");
   await run.finish();
-  await here.undo();
+  expect(await here.undo()).toEqual({ spared: "changed while no command ran" });
   expect(["mine", "draft", "edited", "built"].map(here.read)).toEqual(["saved", "new", "0", "0"]);
 });
 
