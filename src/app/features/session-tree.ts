@@ -30,7 +30,7 @@ interface Leaf {
 }
 
 export function treeCommands(core: Core) {
-  function entriesSince(since?: string): Leaf & { entries: Entry[] } {
+  function entriesSince({ since }: { since?: string }): Leaf & { entries: Entry[] } {
     const entries = core.session.entries();
     const start = since === undefined ? 0 : entries.indexOf(core.session.requireEntry(since)) + 1;
     return { entries: entries.slice(start), leafId: core.session.leafId };
@@ -70,9 +70,7 @@ export function treeCommands(core: Core) {
   }
 
   return {
-    get_entries: command({ since: Type.Optional(Type.String()) }, ({ since }): Leaf & { entries: Entry[] } =>
-      entriesSince(since),
-    ),
+    get_entries: command({ since: Type.Optional(Type.String()) }, entriesSince),
     get_tree: command({}, nestedTree),
     get_tree_rows: command({}, (): Leaf & { rows: TreeRow[] } => treeRows(core.session)),
     get_fork_messages: command({}, forkMessages),

@@ -24,13 +24,10 @@ export function redo(core: Core, args: string): Promise<void> {
 export async function diff(core: Core, args: string): Promise<void> {
   if (!/^([1-9]\d*)?$/.test(args.trim())) throw new Error("Usage: /diff [how many runs back]");
   const project = projectOf(core);
-  const run = history.standingRuns(await history.load(project), core.session.header.id)[Number(args.trim() || 1) - 1];
-  const text =
-    run &&
-    unifiedDiff(
-      project,
-      history.netChanges([run]).filter(({ doubt }) => !doubt),
-    );
+  const runs = history.standing("run", await history.load(project), core.session.header.id);
+  const run = runs[Number(args.trim() || 1) - 1];
+  const changes = history.netChanges(run ? [run] : []).filter(({ doubt }) => !doubt);
+  const text = unifiedDiff(project, changes);
   if (text) core.ui.notify(text, "info", "diff");
   else core.ui.notify("No changes to show.");
 }

@@ -9,6 +9,7 @@ import { netChanges } from "../../safety/checkpoints/history.ts";
 import { openProject } from "../../safety/checkpoints/project.ts";
 import { prune } from "../../safety/checkpoints/prune.ts";
 import { Recorder } from "../../safety/checkpoints/recorder.ts";
+import { oneLine } from "../../text/excerpt.ts";
 import { resolveToolPath } from "../../tools/paths.ts";
 import type { Core } from "../core.ts";
 
@@ -63,12 +64,10 @@ export class Recording {
 
   #recorderFor(prompt: string): Recorder {
     const { options, settings, session } = this.core;
-    const line = prompt.slice(0, 1000).replace(/\s+/g, " ").trim();
-    const label = line.length > LABEL_LENGTH ? `${line.slice(0, LABEL_LENGTH).toWellFormed()}…` : line;
     const sessionFile = session.file && canonicalPath(session.file);
     this.#recorder ??= new Recorder(
       openProject(options, settings.undo.maxMegabytes),
-      { session: session.header.id, label, sessionFile },
+      { session: session.header.id, label: oneLine(prompt, LABEL_LENGTH), sessionFile },
       this.#closing.signal,
     );
     return this.#recorder;

@@ -20,14 +20,9 @@ export async function load(project: Project): Promise<Journal[]> {
   return readJournals(project.store).filter(({ changes }) => changes);
 }
 
-/** The runs that are not undone, newest first: those of `session`, or the whole folder's if it has had none. */
-export function standingRuns(history: Journal[], session?: string): Journal[] {
-  return standing(history, "run", session);
-}
-
 /** What the next undo or redo reverses. */
 export function next(kind: "undo" | "redo", history: Journal[], session?: string): Reversal | undefined {
-  const [journal] = standing(history, kind === "undo" ? "run" : "undo", session);
+  const [journal] = standing(kind === "undo" ? "run" : "undo", history, session);
   return journal && { kind, session: journal.session, label: journal.label, journals: [journal] };
 }
 
@@ -55,7 +50,8 @@ export function togglesOf(journals: Journal[]): string[] {
   return [...oddOnes(journals.flatMap(({ id, toggles = [] }) => [id, ...toggles]))];
 }
 
-function standing(history: Journal[], kind: Origin["kind"], session: string | undefined): Journal[] {
+/** Those that are not reversed, newest first: those of `session`, or the whole project's if it has had no run. */
+export function standing(kind: Origin["kind"], history: Journal[], session?: string): Journal[] {
   const undone = oddOnes(history.flatMap(({ toggles }) => toggles ?? []));
   const hasRuns = history.some((journal) => journal.session === session && journal.kind === "run");
   const scope = hasRuns ? history.filter((journal) => journal.session === session) : history;

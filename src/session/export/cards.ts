@@ -112,7 +112,7 @@ function partsOf(content: string | Content[], kind: "text" | "code"): Part[] {
 }
 
 function count(value: number): string {
-  return String(value).replace(/\B(?=(\d{3})+$)/g, ",");
+  return Number(value).toLocaleString("en");
 }
 
 function dollars(value: number): string {
