@@ -1,14 +1,23 @@
 // A rough reading of shell commands. It catches slips, and is no boundary: any script or alias gets past it.
 
+import { basename } from "node:path";
+
 const HERE_DOCUMENT = /(<<-?\s*(["']?)(\w+)\2[^\n]*\n)(?:[^\n]*\n)*?\s*\3(?=\n|$)/g;
 const SIMPLE_COMMAND = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[<>]&|[^;&|()`\n])+/gs;
 const WORD = /(?:'[^']*'|"(?:\\.|[^"\\])*"|\S)+/g;
-const LEAD_IN = /^(\w+=.*|sudo|env|command|exec|time|nohup|xargs|if|then|else|do|!|\{)$/;
+const LEAD_IN = /^(\w+=.*|sudo|env|command|exec|time|nohup|xargs|if|then|elif|else|while|until|do|!|\{)$/;
 
 /** The parts of a line between `;`, `&&`, `|` and the like. */
 export function simpleCommands(line: string): string[] {
   const parts = line.replace(HERE_DOCUMENT, "$1").match(SIMPLE_COMMAND) ?? [];
   return parts.map((part) => part.trim()).filter(Boolean);
+}
+
+/** The program and its arguments, unquoted and without what may stand before them, such as `CI=1` or `time`. */
+export function wordsOf(command: string): string[] {
+  const words = (command.match(WORD) ?? []).map((word) => word.replace(/["']/g, ""));
+  const [program = "", ...args] = words.slice(words.findIndex((word) => !LEAD_IN.test(word)));
+  return [basename(program), ...args];
 }
 
 /** What the line does that neither the sandbox nor undo can take back, as the end of "It ...". */
@@ -18,11 +27,10 @@ export function irreversibleEffect(line: string): string | undefined {
 }
 
 function effectOf(command: string): string | undefined {
-  const words = (command.match(WORD) ?? []).map((word) => word.replace(/["']/g, ""));
-  const [program = "", ...args] = words.slice(words.findIndex((word) => !LEAD_IN.test(word)));
+  const [program, ...args] = wordsOf(command);
   const has = (pattern: RegExp): boolean => args.some((arg) => pattern.test(arg));
-  if (/(^|\/)rm$/.test(program) && has(/(^|\/)\.git\/?\*?$/)) return "deletes a git repository";
-  if (!/(^|\/)git$/.test(program) || has(/^(--dry-run|-[a-zA-Z]*n[a-zA-Z]*)$/)) return undefined;
+  if (program === "rm" && has(/(^|\/)\.git\/?\*?$/)) return "deletes a git repository";
+  if (program !== "git" || has(/^(--dry-run|-[a-zA-Z]*n[a-zA-Z]*)$/)) return undefined;
   const verb = args.find((arg, index) => !arg.startsWith("-") && !/^-[Cc]$/.test(args[index - 1] ?? ""));
   if (verb === "push" && has(/^(--force|--mirror$|-[a-z]*f[a-z]*$|\+.)/)) return "overwrites history on a remote";
   if (verb === "push" && has(/^(--delete$|-d$|:.)/)) return "deletes a branch on a remote";

@@ -2,7 +2,7 @@
 
 import { relative } from "node:path";
 import { canonicalPath, expandHome, isWithin } from "../../io/paths.ts";
-import { simpleCommands } from "./commands.ts";
+import { simpleCommands, wordsOf } from "./commands.ts";
 
 export interface Permissions {
   allow: string[];
@@ -43,7 +43,8 @@ export function matchingRule(
     rules.find((rule) => fits(patternOf(rule), { ...action, subject }, folders));
   if (action.kind !== "command" || rules.length === 0) return fitting(action.subject);
   const parts = simpleCommands(action.subject);
-  if (list !== "allow") return [action.subject, ...parts].map(fitting).find(Boolean);
+  const bareParts = parts.map((part) => wordsOf(part).join(" "));
+  if (list !== "allow") return [action.subject, ...parts, ...bareParts].map(fitting).find(Boolean);
   // To be allowed, a line must be allowed in every part, and is as specific as its loosest.
   const whole = rules.find((rule) => [undefined, "*", action.subject].includes(patternOf(rule)));
   const each = HIDDEN_WORK.test(action.subject) ? [] : parts.map(fitting);
@@ -66,7 +67,8 @@ function isFor(rule: string, name: string): boolean {
 
 function fits(pattern: string | undefined, { kind, subject }: Action, { bases, userHome }: Folders): boolean {
   if (pattern === undefined) return true;
-  if (kind !== "path") return wildcard(pattern, subject) || wildcard(pattern, `${subject} `);
+  // `rm *` also fits a bare `rm`, and so does `rm:*`, which is how other agents spell it.
+  if (kind !== "path") return wildcard(pattern, subject) || wildcard(pattern.replace(/:\*$/, " *"), `${subject} `);
   const glob = expandHome(pattern, userHome).replace(/^\.\/|(?<=.)\/$/g, "");
   if (glob.startsWith("/")) return covers(canonicalPath(glob), subject);
   // As in .gitignore, a bare name fits at any depth.
