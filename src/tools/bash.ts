@@ -3,6 +3,7 @@
 import { Type } from "@sinclair/typebox";
 import type { Tool, ToolResult } from "../agent/types.ts";
 import { type ToolContext, textResult } from "./context.ts";
+import type { FileLedger } from "./files/ledger.ts";
 import { describeExit } from "./shell/exit-code.ts";
 import type { Job } from "./shell/jobs.ts";
 import { type CommandOutcome, runCommand, startJob } from "./shell/run-command.ts";
@@ -29,13 +30,15 @@ const parameters = Type.Object({
   ),
 });
 
-export function bashTool(context: ToolContext): Tool<typeof parameters, BashDetails> {
+export function bashTool(context: ToolContext, ledger: FileLedger): Tool<typeof parameters, BashDetails> {
   return {
     name: "bash",
     description:
       "Run a command in a fresh shell in the working folder, with no terminal or stdin. Long output keeps its start and end.",
     parameters,
     async execute(_id, { command, timeout, background, unsandboxed }, signal, onUpdate) {
+      // One reply often edits a file and then runs the tests.
+      await ledger.settled();
       if (background) return jobResult(await startJob(context, { command, unsandboxed, timeoutSeconds: timeout }));
       const timeoutSeconds = timeout || context.timeoutSeconds();
       let update: Timer | undefined;

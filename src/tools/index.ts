@@ -35,7 +35,7 @@ export function createTools(
     ...options,
   };
   const ledger = sharedLedger ?? new FileLedger(context);
-  return [readTool(context, ledger), writeTool(context, ledger), editTool(context, ledger), bashTool(context)];
+  return [readTool, writeTool, editTool, bashTool].map((tool) => tool(context, ledger));
 }
 
 /** This machine, with no sandbox and no approvals: those come with the app. `close` ends what commands left running. */

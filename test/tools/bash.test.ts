@@ -25,6 +25,13 @@ test("parallel commands do not wait for each other or mix their output", async (
   expect((await Promise.all([meet("a", "b"), meet("b", "a")])).map(({ text }) => text)).toEqual(["a", "b"]);
 });
 
+test("a command sees the changes that were asked for before it", async () => {
+  const { read, replace, bash } = toolbox({ a: `old\n${"filler\n".repeat(1e6)}` });
+  await bash({ command: "true" });
+  const calls = [read({ path: "a", offset: 1e6 }), replace("a", "old", "new"), bash({ command: "head -n 1 a" })];
+  expect((await Promise.all(calls)).at(-1).text).toBe("new");
+});
+
 test("output is streamed while the command runs", async () => {
   const { bash, path } = toolbox();
   const onUpdate = (partial) => partial.content[0].text === "first\n" && writeFileSync(path("seen"), "");

@@ -25,6 +25,12 @@ export class FileLedger {
     return (await admitted).done;
   }
 
+  /** Resolves when all work that was asked for so far has ended. */
+  async settled(): Promise<void> {
+    await this.#admitting;
+    await Promise.all(this.#lastInLine.values());
+  }
+
   markSeen(file: string, info: FileInfo | undefined): void {
     if (info) this.#seen.set(file, info.version);
   }
