@@ -2,6 +2,7 @@
 
 import { Type } from "@sinclair/typebox";
 import type { Tool } from "../agent/types.ts";
+import { isObject } from "../io/json.ts";
 import { type ToolContext, textResult } from "./context.ts";
 import { loadText, planEdits } from "./files/change.ts";
 import { type ChangeDetails, shortened } from "./files/diff.ts";
@@ -37,9 +38,12 @@ export function editTool({ operations }: ToolContext, ledger: FileLedger): Tool<
   };
 }
 
-/** Models trained on other agents send one edit beside the path, under those agents' names. */
+/** Models trained on other agents use those agents' names, and send a single edit beside the path. */
 function prepareArguments(args: Record<string, unknown>): Record<string, unknown> {
-  const oldText = args.oldText ?? args.old_string ?? args.old_str;
-  const newText = args.newText ?? args.new_string ?? args.new_str;
-  return args.edits == null && oldText != null ? { path: args.path, edits: [{ oldText, newText }] } : args;
+  const renamed = (edit: Record<string, unknown>): object => ({
+    oldText: edit.oldText ?? edit.old_string ?? edit.old_str,
+    newText: edit.newText ?? edit.new_string ?? edit.new_str,
+  });
+  const edits = args.edits ?? [args];
+  return { ...args, edits: Array.isArray(edits) && edits.every(isObject) ? edits.map(renamed) : edits };
 }

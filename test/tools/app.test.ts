@@ -41,14 +41,15 @@ test("the model can open the saved output, with read and with a command", async 
   expect(results.slice(1)).toEqual([expect.stringMatching(/^50000\n/), "777"]);
 });
 
-test("two edits in one reply apply in order, in the shapes that models send", async () => {
+test("edits in one reply apply in order, in the shapes that models send", async () => {
   const space = callSpace({ files: { a: "one" } });
   const calls = [
     { name: "edit", args: { path: "a", old_string: "one", new_string: "two" } },
     { name: "edit", args: { path: join(space.cwd, "a"), edits: '[{"oldText":"two","newText":"three"}]' } },
+    { name: "edit", args: { path: "a", edits: [{ old_string: "three", new_string: "four" }] } },
   ];
   await space.headless([{ calls }]);
-  expect(readFileSync(join(space.cwd, "a"), "utf8")).toBe("three");
+  expect(readFileSync(join(space.cwd, "a"), "utf8")).toBe("four");
 });
 
 test("a missing shell is a tool error", async () => {
