@@ -22,6 +22,7 @@ export function writeTool({ operations }: ToolContext, ledger: FileLedger): Tool
     parameters,
     execute: (id, { path, content }, signal) =>
       ledger.inTurn(id, path, async (file) => {
+        if (path.endsWith("/")) throw new Error(`${path} names a folder. Write a file in it, which also creates it.`);
         const info = await operations.stat(file);
         const standing = info?.kind === "file" && info.size > 0 ? ledger.standing(file, info) : "current";
         if (standing !== "current") throw new Error(`Nothing was written: ${path} ${REFUSALS[standing]}`);

@@ -65,6 +65,7 @@ test("a loop of links and a folder are plain errors", async () => {
   symlinkSync("loop", path("loop"));
   await expect(write({ path: "loop", content: "" })).rejects.toThrow("loop of links");
   await expect(write({ path: "folder", content: "" })).rejects.toThrow("is a folder");
+  await expect(write({ path: "new/", content: "" })).rejects.toThrow("names a folder");
 });
 
 test("a full disk leaves the old file whole, and nothing beside it", () => {
