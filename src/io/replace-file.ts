@@ -7,19 +7,18 @@ import {
   fchmodSync,
   fchownSync,
   fsyncSync,
-  ftruncateSync,
-  mkdtempSync,
+  linkSync,
   openSync,
   readFileSync,
   renameSync,
   rmSync,
   type Stats,
   statSync,
+  truncateSync,
   writeFileSync,
-  writeSync,
 } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { codeOf } from "./errors.ts";
 import { canonicalPath } from "./paths.ts";
 
@@ -30,26 +29,19 @@ const CANNOT_SWAP = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV"];
 export function replaceFile(path: string, content: string | Uint8Array, newMode = 0o666): void {
   const old = statSync(path, { throwIfNoEntry: false });
   const target = canonicalPath(resolve(path));
-  if (!old) {
-    swapIn(target, content, newMode);
-    return;
-  }
   // A rename would replace a read-only file too.
-  accessSync(path, constants.W_OK);
+  if (old) accessSync(path, constants.W_OK);
   try {
-    // A rename would part a file from its hard links.
-    if (old.nlink === 1) {
-      swapIn(target, content, 0o600, old);
-      return;
-    }
+    if (old && old.nlink > 1) replaceLinked(target, content, old);
+    else swapIn(target, content, old ? 0o600 : newMode, old);
   } catch (error) {
-    if (!CANNOT_SWAP.includes(codeOf(error) ?? "")) throw error;
+    if (!old || !CANNOT_SWAP.includes(codeOf(error) ?? "")) throw error;
+    overwrite(target, content);
   }
-  overwrite(target, Buffer.from(content));
 }
 
 function swapIn(target: string, content: string | Uint8Array, mode: number, old?: Stats): void {
-  const temporary = join(dirname(target), `.pith-${process.pid}-${Math.random().toString(36).slice(2)}.tmp`);
+  const temporary = temporaryBeside(target);
   const file = openSync(temporary, "wx", mode);
   try {
     writeFileSync(file, content);
@@ -65,27 +57,43 @@ function swapIn(target: string, content: string | Uint8Array, mode: number, old?
   }
 }
 
-/** Writes in place. A failed write is rolled back, and a crash leaves the old content in a `pith-rescue-` folder. */
-function overwrite(target: string, content: Buffer): void {
-  const before = readFileSync(target);
-  const file = openSync(target, "r+");
-  const rescue = mkdtempSync(join(tmpdir(), "pith-rescue-"));
+/** What hard links share can only be written in place. Meanwhile, a whole copy stands in under this name. */
+function replaceLinked(target: string, content: string | Uint8Array, old: Stats): void {
+  const shared = temporaryBeside(target);
+  linkSync(target, shared);
   try {
-    writeFileSync(join(rescue, basename(target)), before);
-    writeFrom(file, content, before.length);
-    writeFrom(file, content.subarray(0, before.length), 0);
-    ftruncateSync(file, content.length);
-  } catch (error) {
-    ftruncateSync(file, before.length);
-    if (!readFileSync(target).equals(before)) writeFrom(file, before, 0);
-    rmSync(rescue, { recursive: true });
-    throw error;
+    swapIn(target, content, 0o600, old);
+    overwrite(shared, content);
   } finally {
-    closeSync(file);
+    renameSync(shared, target);
+    // If the copy never got there, both names are one file, and the rename did nothing.
+    rmSync(shared, { force: true });
   }
-  rmSync(rescue, { recursive: true });
 }
 
-function writeFrom(file: number, content: Buffer, start: number): void {
-  for (let at = start; at < content.length; ) at += writeSync(file, content, at, content.length - at, at);
+/** Writes in place. A failed write is rolled back, and a crash leaves the old content in a `pith-rescue-` file. */
+function overwrite(target: string, content: string | Uint8Array): void {
+  const before = readFileSync(target);
+  const rescue = join(tmpdir(), `pith-rescue-${randomName()}`);
+  const put = (bytes: Buffer): void => {
+    writeFileSync(target, bytes, { flag: "r+", flush: true });
+    truncateSync(target, bytes.length);
+  };
+  try {
+    writeFileSync(rescue, before, { flag: "wx", mode: 0o600, flush: true });
+    put(Buffer.from(content));
+  } catch (error) {
+    if (!readFileSync(target).equals(before)) put(before);
+    rmSync(rescue, { force: true });
+    throw error;
+  }
+  rmSync(rescue);
+}
+
+function temporaryBeside(target: string): string {
+  return join(dirname(target), `.pith-${randomName()}.tmp`);
+}
+
+function randomName(): string {
+  return `${process.pid}-${Math.random().toString(36).slice(2)}`;
 }

@@ -1,4 +1,5 @@
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
+import * as fs from "node:fs";
 import { chmodSync, chownSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { createTools } from "../../src/tools/index.ts";
 import { memoryOperations } from "../../src/tools/memory-operations.ts";
@@ -76,6 +77,20 @@ test("a full disk leaves the old file whole, and nothing beside it", () => {
   expect(inOwnProcess(cwd, code, "ulimit -f 16").value).toEqual(Array(2).fill(expect.stringContaining("EFBIG")));
   expect(["plain", "linked"].map(text)).toEqual(["old", "old"]);
   expect(readdirSync(cwd).sort()).toEqual(["linked", "plain", "twin"]);
+});
+
+test("a hard-linked file is whole while its shared content is being written", async () => {
+  const { replace, text, path } = toolbox({ linked: "a long first text" });
+  linkSync(path("linked"), path("twin"));
+  const { truncateSync } = fs;
+  const midway = [];
+  using _ = spyOn(fs, "truncateSync").mockImplementation((...args) => {
+    midway.push(text("linked"));
+    truncateSync(...args);
+  });
+  await replace("linked", "a long first text", "short");
+  expect([...midway, text("twin")]).toEqual(["short", "short"]);
+  expect(statSync(path("linked")).nlink).toBe(2);
 });
 
 test("changes to one file apply in call order, under any spelling", async () => {
