@@ -156,6 +156,10 @@ describe.if(sandbox.available)("in the sandbox", () => {
     const options = { env: { ...space.env, TMPDIR: undefined } };
     await expectAllowed(space, ['echo x > "$(mktemp)"'], "workspace", options);
     await expectGuarded(space, ["cat ~/.pith/auth.json"], "workspace", options);
+    if (process.platform !== "linux" || !space.home.startsWith("/tmp/")) return;
+    expect((await space.headless([bash("mktemp -p /tmp")], [], options)).results[0]).toContain(
+      "/tmp here: use $TMPDIR",
+    );
   });
 
   test("started in the home folder or /, pith does not open all of it, and says so", async () => {

@@ -44,9 +44,11 @@ export function denialNote(policy: Policy, output: string, failed: boolean): str
   const offline = !policy.network && failed && NO_NETWORK.test(output);
   if (!offline && !(failed ? DENIED : DENIED_AT_LINE_END).test(output)) return undefined;
   const project = policy.paths.get(policy.project) === "write" ? `${policy.project}, ` : "";
+  const isTmpClosed = process.platform === "linux" && !isWhollyWritable(policy, "/tmp");
   return (
     `[The sandbox (${policy.mode}) may be the cause: commands can write only in ${project}$TMPDIR and package caches, ` +
     `and cannot read credentials or use sudo${policy.network ? "" : " or the network"}. ` +
+    (isTmpClosed ? "Nothing can be created directly in /tmp here: use $TMPDIR. " : "") +
     "If the task needs more, run this command again with unsandboxed: true, and the user will be asked.]"
   );
 }
