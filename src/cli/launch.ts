@@ -14,7 +14,6 @@ export async function launch(flags: Flags, words: string[], place: Place): Promi
   const mode = await chooseMode(flags);
   if (flags.resume && mode !== "tui") throw new UsageError("-r needs a terminal. Use -c, or --session PATH|ID.");
   if (mode === "rpc" && words.length > 0) throw new UsageError("In RPC mode, send the prompt as a command on stdin.");
-  if (mode !== "tui") reserveStdout();
 
   const given = { ...optionsFrom(flags, place, mode), beforeExtensions: mode === "tui" ? undefined : reserveStdout };
   // The editor shows and takes keys while the rest loads.

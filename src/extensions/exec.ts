@@ -1,5 +1,6 @@
 // `pi.exec`: runs a program to its end and gives back what it printed.
 
+import { endWithUs } from "../io/bound-process.ts";
 import { messageOf } from "../io/errors.ts";
 import { within } from "../io/within.ts";
 import type { ExecOptions, ExecResult } from "./types.ts";
@@ -13,7 +14,8 @@ export async function exec(argv: string[], env: NodeJS.ProcessEnv, options: Exec
   const { cwd, timeout, signal } = options;
   let child: Bun.Subprocess<"ignore", "pipe", "pipe">;
   try {
-    child = Bun.spawn(argv, { cwd, env, stderr: "pipe", maxBuffer: MAX_OUTPUT_BYTES });
+    child = Bun.spawn(argv, { cwd, env, stderr: "pipe", maxBuffer: MAX_OUTPUT_BYTES, detached: true });
+    endWithUs(child, env.PATH);
   } catch (error) {
     return { stdout: "", stderr: messageOf(error), code: 127, killed: false };
   }

@@ -23,7 +23,8 @@ export class AgentNotifications {
       this.#reply = { ...event.message, content: [] };
     }
     if (!this.#runner.hears(event.type)) return;
-    return this.#runner.notify({ ...event, ...this.#moreFor(event) } as EventOf<EventName>);
+    // Handlers get a copy, because the messages in an event are the agent's own.
+    return this.#runner.notify({ ...structuredClone(event), ...this.#moreFor(event) } as EventOf<EventName>);
   }
 
   #moreFor(event: AgentEvent): object {

@@ -46,7 +46,7 @@ export interface ExtensionActions {
   setThinkingLevel(level: ThinkingLevel): void;
   /** A copy, with the keys of settings.json. */
   getSettings(): Record<string, unknown>;
-  /** Runs a program with no shell and no sandbox, and may outlive pith. Never throws: code 127 means no start. */
+  /** Runs a program with no shell and no sandbox. It ends when pith does. Never throws: code 127 means no start. */
   exec(program: string, args: string[], options?: ExecOptions): Promise<ExecResult>;
 }
 

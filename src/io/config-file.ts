@@ -27,7 +27,9 @@ export function readConfig(path: string): JsonObject {
   try {
     value = Bun.JSONC.parse(text);
   } catch (error) {
-    throw new Error(`${path} is not valid JSON (${messageOf(error)}). Fix it or move it away; pith left it as it is.`);
+    throw new Error(
+      `${path} is not valid JSON (${lineOfMistake(text)}${messageOf(error)}). Fix it or move it away; pith left it as it is.`,
+    );
   }
   if (!isObject(value)) throw new Error(`${path} must hold a JSON object, such as {}.`);
   return value;
@@ -41,4 +43,15 @@ export async function updateConfig(path: string, change: (config: JsonObject) =>
     await change(config);
     replaceFile(path, `${JSON.stringify(config, null, 2)}\n`, 0o600);
   });
+}
+
+/** `Bun.JSONC` gives no position, but the transpiler's loader for the same syntax does. */
+function lineOfMistake(text: string): string {
+  try {
+    new Bun.Transpiler().transformSync(text, "jsonc" as Bun.JavaScriptLoader);
+  } catch (error) {
+    const first = error instanceof AggregateError ? error.errors[0] : error;
+    if (first instanceof BuildMessage && first.position) return `line ${first.position.line}: `;
+  }
+  return "";
 }

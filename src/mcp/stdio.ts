@@ -1,6 +1,7 @@
 // A server as a child process, with one JSON message a line. Its process group never outlives pith.
 
 import { existsSync } from "node:fs";
+import { endWithUs } from "../io/bound-process.ts";
 import { readLines } from "../io/lines.ts";
 import { within } from "../io/within.ts";
 import { plainText } from "../text/plain.ts";
@@ -9,8 +10,6 @@ import { parseMessage, type Receiver, type Transport } from "./connection.ts";
 
 const EXIT_GRACE_MS = 300;
 const STDERR_KEPT = 1000;
-/** Its input ends when pith does, even by SIGKILL. */
-const WATCHDOG = 'read _; kill -s TERM -- "-$0" && sleep 1 && kill -s KILL -- "-$0"';
 
 export function stdioTransport({ command, cwd, env }: Program, receiver: Receiver): Transport {
   if (!existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
@@ -18,16 +17,10 @@ export function stdioTransport({ command, cwd, env }: Program, receiver: Receive
     throw new Error(`there is no program "${command[0]}". "command" names the program alone, and "args" the rest`);
   }
   const server = Bun.spawn(command, { cwd, env, stdio: ["pipe", "pipe", "pipe"], detached: true });
-  const watchdog = Bun.spawn(["/bin/sh", "-c", WATCHDOG, String(server.pid)], {
-    cwd: "/",
-    env: { PATH: `/usr/bin:/bin:${env.PATH}` },
-    stdio: ["pipe", "ignore", "ignore"],
-    detached: true,
-  });
+  endWithUs(server, env.PATH);
   const output = Promise.all([lastWords(server.stderr), forwardMessages(server.stdout, receiver)]);
   const ended = server.exited.then(async () => {
     signalGroup(server.pid, "SIGKILL");
-    watchdog.kill("SIGKILL");
     const [said] = (await within(EXIT_GRACE_MS, output)) ?? [];
     receiver.lost(
       new Error(`the server exited (${server.signalCode ?? `code ${server.exitCode}`})${said ? `: ${said}` : ""}`),

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { call, chatServer } from "../support/chat-server.ts";
 import { allTextOf, lastTextOf, systemPromptOf, toolNamesOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
+import { until } from "../support/scratch.ts";
 import { answering, ask, shown, withExtensions } from "./support.ts";
 
 const WRITE = [call("write", { path: "made.txt", content: "x" }), "ok"];
@@ -288,4 +289,27 @@ test("an error gives the line of the extension that it came from", async () => {
   const body = 'pi.on("agent_start", (event) => {\nevent.no.such();\n});\npi.on("turn_start", () => {\npi.nope();\n});';
   const { stderr } = await withExtensions({ body }).run(["-p", "go"]);
   expect(stderr).toMatch(/agent_start: .*body\.ts:3\)\n.*pi\.nope.*body\.ts:6\)/);
+});
+
+test("a handler that only observes cannot damage the conversation", async () => {
+  const space = withExtensions({ vandal: 'pi.on("message_end", (event) => { event.message.content = null; });' });
+  expect(await space.run(["-p", "go"])).toMatchObject({ code: 0, stdout: "ok\n" });
+  expect(space.requests[0].messages.at(-1).content).toBe("go");
+});
+
+test("a program that an extension runs ends when pith is killed", async () => {
+  const script = "trap 'touch ended; exit' TERM; touch began; while :; do sleep 0.05; done";
+  const space = withExtensions({
+    runs: `void pi.exec("sh", ["-c", ${JSON.stringify(`exec >/dev/null 2>&1; ${script}`)}]);`,
+  });
+  const { child, send } = rpcClient(space);
+  await send({ type: "get_state" });
+  await until(() => Bun.file(`${space.cwd}/began`).exists());
+  child.kill("SIGKILL");
+  expect(await until(() => Bun.file(`${space.cwd}/ended`).exists())).toBe(true);
+});
+
+test("a command whose name is taken is named", async () => {
+  const space = withExtensions({ mine: 'pi.registerCommand("undo", { handler() {} });' });
+  expect((await space.run(["-p", "go"])).stderr).toMatch(/\/undo is taken.*mine\.ts/);
 });

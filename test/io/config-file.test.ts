@@ -11,7 +11,7 @@ test("a file with a BOM, CRLF, comments and a trailing comma reads like a clean 
 
 test("a broken file is named and never replaced", async () => {
   const path = join(scratch({ "a.json": '{"a": 1 "b"' }), "a.json");
-  await expect(updateConfig(path, () => {})).rejects.toThrow(path);
+  await expect(updateConfig(path, () => {})).rejects.toThrow(`${path} is not valid JSON (line 1: `);
   expect(readFileSync(path, "utf8")).toBe('{"a": 1 "b"');
 });
 

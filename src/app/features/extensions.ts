@@ -28,9 +28,9 @@ export function extensions(core: Core) {
   async function load(): Promise<void> {
     const sources = findSources(core);
     if (!binding && sources.length > 0) {
+      core.options.beforeExtensions?.();
       binding = new (await import("./extensions/binding.ts")).Binding(core);
       bindings.set(core, binding);
-      core.features.push(extensionSessions(core));
     }
     await binding?.load(sources);
   }

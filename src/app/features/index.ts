@@ -2,7 +2,7 @@
 
 import type { CommandSpec } from "../feature.ts";
 import { compaction } from "./compaction.ts";
-import { extensions } from "./extensions.ts";
+import { extensionSessions, extensions } from "./extensions.ts";
 import { limits } from "./limits.ts";
 import { mcp } from "./mcp.ts";
 import { models } from "./models.ts";
@@ -33,6 +33,7 @@ export const FEATURES = [
   limits,
   prompting,
   state,
+  extensionSessions,
 ] as const;
 
 type TableOf<F> = F extends { commands: infer Table } ? Table : never;

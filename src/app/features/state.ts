@@ -79,7 +79,17 @@ export function state(core: Core) {
     };
   }
 
+  function warnOfHiddenCommands(): void {
+    const shown = new Map(core.slashCommands().map(({ name, sourceInfo }) => [name, sourceInfo?.path]));
+    for (const { name, sourceInfo } of core.features.flatMap((feature) => feature.slashCommands?.() ?? [])) {
+      if (sourceInfo?.path === shown.get(name)) continue;
+      core.ui.notify(`/${name} is taken, so the one in ${sourceInfo?.path} cannot be used. Rename it.`, "warning");
+    }
+  }
+
   return {
+    ready: warnOfHiddenCommands,
+    reload: warnOfHiddenCommands,
     onEvent(event) {
       if (event.type === "compaction_start") isCompacting = true;
       if (event.type === "compaction_end") isCompacting = false;
