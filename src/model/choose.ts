@@ -77,9 +77,13 @@ export async function chooseModel(models: Models, pattern: string): Promise<Choi
   return { model: await match(models, pattern.slice(0, colon).trim()), thinkingLevel: level };
 }
 
-/** The models whose name holds the pattern's words in order. Looser matching would pick `gpt-5.4-nano` for `gpt-4o`. */
+/**
+ * The models whose name holds the pattern's words in order. A number must follow the word that it is attached to, or
+ * `gpt-4` would pick `gpt-5.4-mini`, and `o3` would pick `openai/gpt-6.3-astra`.
+ */
 export function matching(candidates: Model[], pattern: string): Model[] {
-  const words = new RegExp(pattern.match(/\p{L}+|\p{N}+/gu)?.join(".*?") ?? "$^", "i");
+  const steps = pattern.match(/\p{L}+| ?\d+/gu)?.map((word) => (/^\d/.test(word) ? `\\W?${word}` : `.*${word.trim()}`));
+  const words = new RegExp(steps?.join("") ?? "$^", "i");
   const exact = candidates.filter(({ id }) => id === pattern || id === `${pattern}:latest`);
   return exact.length > 0 ? exact : candidates.filter((model) => words.test(nameOf(model)) || words.test(model.name));
 }

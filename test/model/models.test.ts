@@ -32,6 +32,8 @@ test.each([
   ["anthropic/haiku", "anthropic/claude-haiku-5-5", undefined],
   ["anthropic/claude-opus-5", "anthropic/claude-opus-5", undefined],
   ["mine/unlisted", "mine/unlisted", undefined],
+  ["gemini-flash", "openrouter/google/gemini-3.8-flash", undefined],
+  ["claude 4.6", "anthropic/claude-sonnet-4-6", undefined],
   ["grok", "xai/grok-4.7", undefined],
   ["openai/gpt-6.2-sol", "openrouter/openai/gpt-6.2-sol", undefined],
 ])("--model %s is %s", async (pattern, name, thinkingLevel) => {
@@ -40,7 +42,7 @@ test.each([
   expect([nameOf(choice.model), choice.thinkingLevel]).toEqual([name, thinkingLevel]);
 });
 
-test.each(["gpt-4o", "nope", "nobody/m", "(", "constructor/x"])(
+test.each(["gpt-4o", "gpt-4", "o3", "o4-mini", "nope", "nobody/m", "(", "constructor/x"])(
   "--model %s is refused, not taken for another",
   async (pattern) => {
     await expect(chooseModel(modelsWith({ env: { OPENAI_API_KEY: KEY } }), pattern)).rejects.toThrow(
