@@ -32,8 +32,9 @@ export async function signIn(models: Models, ask: Asker, given?: string, how?: M
   const name = given || (await ask.select("Sign in to which provider?", models.providerNames()));
   if (!name) return undefined;
   const methods = methodsOf(models, name);
-  if (how && !methods.includes(how))
+  if (how && !methods.includes(how)) {
     throw new Error(`${name} has no ${how} sign-in. It offers: ${methods.join(", ")}.`);
+  }
   const method = how ?? (await chooseMethod(ask, methods));
   const credential = method && (await obtain(models, ask, name, method));
   if (!credential) return undefined;
@@ -73,8 +74,9 @@ async function askForKey(ask: Asker, name: string): Promise<Credential | undefin
   const key = (await ask.input(`API key for ${name}`, "or $VARIABLE, or !command", { secret: true }))?.trim();
   if (!key) return undefined;
   if (/^[$!]/.test(key)) return { type: "api_key", key };
-  if (/[^!-~]/.test(key))
-    throw new Error("That is no API key: it holds a space or an unusual character. Copy it again.");
+  if (/[^!-~]|["']|^\w+_KEY=/.test(key)) {
+    throw new Error("That is no API key: it holds a space, a quote, a name or an odd character. Copy only the key.");
+  }
   return { type: "api_key", key: literal(key) };
 }
 
