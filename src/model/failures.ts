@@ -59,9 +59,10 @@ export function isVendorError(event: unknown): boolean {
   return isObject(event) && Boolean(event.error || event.object === "error");
 }
 
-export function explain(error: unknown, request: ModelRequest): RequestFailure {
+/** `keyFrom` is the file or variable that held the key, if one was sent. */
+export function explain(error: unknown, request: ModelRequest, keyFrom?: string): RequestFailure {
   if (error instanceof RequestFailure) return error;
-  if (error instanceof VendorError) return explainVendorError(error, request);
+  if (error instanceof VendorError) return explainVendorError(error, request, keyFrom);
   return new RequestFailure("refused", `The request to ${request.model.provider} failed: ${quote(messageOf(error))}`);
 }
 
@@ -115,7 +116,8 @@ function tooLong(modelId: string): string {
   return `The conversation is too long for ${modelId}`;
 }
 
-function explainVendorError({ body, response }: VendorError, { model, messages }: ModelRequest): RequestFailure {
+function explainVendorError({ body, response }: VendorError, request: ModelRequest, keyFrom?: string): RequestFailure {
+  const { model, messages } = request;
   const status = response?.status ?? statusIn(body);
   const said = wordsIn(body);
   // Never the whole body: it may quote the request, and so any code that the model has read.
@@ -138,7 +140,11 @@ function explainVendorError({ body, response }: VendorError, { model, messages }
     return failure(kind, `${name} is limiting your requests`, NEXT_STEP.rateLimit);
   }
   if (status === 401 || status === 403 || BAD_KEY.test(text)) {
-    return failure("auth", `${name} did not accept your key`, `Check it, or run \`pith login ${name}\`.`);
+    return failure(
+      "auth",
+      `${name} did not accept your ${keyFrom ? `key from ${keyFrom}` : "credentials"}`,
+      `Check it, or run \`pith login ${name}\`.`,
+    );
   }
   if (hasImages && (status === 413 || (IMAGE.test(text) && !OVERFLOW.test(text)))) {
     return failure("image", `${name} rejected an image`, NEXT_STEP.image);

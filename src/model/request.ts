@@ -29,7 +29,7 @@ export async function requestReply(models: Models, request: ModelRequest, sink: 
     await streamReply({ http, protocol, reply, sink, signal, hooks: models.wireHooks, timeouts: models.timeouts() });
   } catch (error) {
     if (signal?.aborted) reply.abort();
-    else recordFailure(models, reply, explain(error, request));
+    else recordFailure(models, reply, explain(error, request, models.credentials.sentFrom.get(model.provider)));
   }
   return reply.message;
 }

@@ -158,3 +158,9 @@ test("a secret header that the server quotes stays out of the message", async ()
   const setUp = { provider: { headers: { "X-Gateway-Token": "Bearer $TOKEN" } }, env: { TOKEN: "made-up-token" } };
   expect((await mock("openai-completions", quoting, setUp).ask()).errorMessage).toContain("Bad Bearer [key].");
 });
+
+test("a rejected key is named by where it came from, since a stored one hides the others", async () => {
+  const files = { "auth.json": { mock: { type: "api_key", key: "stale" } } };
+  const reply = await mock("openai-completions", () => new Response("", { status: 401 }), { files }).ask();
+  expect(reply.errorMessage).toContain("your key from auth.json");
+});

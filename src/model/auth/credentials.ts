@@ -35,6 +35,8 @@ export class Credentials {
   #renewedAt = new Map<string, number>();
   /** Every secret that has been in use, also those that were since replaced. */
   #used = new Set<string>();
+  /** Where the key that each provider was last sent came from. */
+  readonly sentFrom = new Map<string, string>();
 
   constructor(home: string, env: Env) {
     this.path = join(home, "auth.json");
@@ -63,14 +65,16 @@ export class Credentials {
   async key(name: string, vendor: Vendor, signal?: AbortSignal): Promise<{ key: string; bearer: boolean } | undefined> {
     const problem = this.problem(name, vendor);
     if (problem) throw new RequestFailure("auth", problem);
-    const credential = this.source(name, vendor)?.credential;
-    if (!credential) return undefined;
+    const source = this.source(name, vendor);
+    if (!source) return undefined;
+    const { credential, from } = source;
     const isToken = credential.type === "oauth";
     const finding = isToken ? this.#token(name, vendor, credential) : this.#resolve(credential.key, name, signal);
     // An abort ends only the wait: a renewal that was cut short could lose the new refresh token.
     const key = await within(Infinity, finding, signal);
     if (key === undefined) throw signal?.reason;
     this.#used.add(key);
+    this.sentFrom.set(name, from);
     return { key, bearer: isToken || vendor.authHeader === true };
   }
 
