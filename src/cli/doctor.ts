@@ -31,10 +31,10 @@ export async function doctor(_args: string[], place: Place): Promise<number> {
   const warn = (words: string): void => void findings.push(["problem", "settings.json", words]);
   const settings = mergeSettings(readSettings(join(place.home, "settings.json"), warn), undefined, warn);
 
-  const broken = await Promise.all([
-    attempt("models.json", () => void models.providerNames()),
-    attempt("auth.json", () => void models.credentials.storedNames()),
-  ]).then((results) => results.flat());
+  const broken = [
+    ...(await attempt("models.json", () => void models.providerNames())),
+    ...(await attempt("auth.json", () => void models.credentials.storedNames())),
+  ];
   findings.push(...broken, ...authFileMode(models), ...proxies(place));
   for (const file of ["mcp.json", "keybindings.json"]) {
     findings.push(...(await attempt(file, () => void readConfig(join(place.home, file)))));
@@ -78,15 +78,14 @@ async function providers(models: Models): Promise<Finding[]> {
   };
   const names = models.providerNames();
   const findings: Finding[] = [];
-  for (const name of names.filter((one) => !isUnused(one)))
-    findings.push(...(await attempt(name, () => provider(models, name))));
+  const used = names.filter((name) => !isUnused(name));
+  for (const name of used) findings.push(...(await attempt(name, () => provider(models, name))));
 
   for (const name of models.credentials.storedNames()) findings.push(...storedEntry(models, name));
   const unset = names.filter(isUnused).map((name) => models.requireVendor(name).keyVariables?.[0]);
   if (unset.length > 0) findings.push(["note", "not set", unset.join(", ")]);
-  const searched = localAddresses(models).map((address) => new URL(address).host);
-  if (models.servers.size === 0 && searched.length > 0)
-    findings.push(["note", "local servers", `none at ${searched.join(", ")}`]);
+  const searched = localAddresses(models).join(", ");
+  if (searched && models.servers.size === 0) findings.push(["note", "local servers", `none at ${searched}`]);
   return findings;
 }
 
@@ -110,11 +109,8 @@ async function provider(models: Models, name: string): Promise<Finding[]> {
 
   const from = models.credentials.source(name, vendor)?.from;
   const count = listed.length === 1 ? "1 model" : `${listed.length} models`;
-  const found: Finding = [
-    "ok",
-    name,
-    `${count} at ${new URL(sample.baseUrl).origin}, ${from ? `key from ${from}` : "no key"}`,
-  ];
+  const key = from ? `key from ${from}` : "no key";
+  const found: Finding = ["ok", name, `${count} at ${new URL(sample.baseUrl).origin}, ${key}`];
   if (!server && isSelfHosted(sample.baseUrl)) await knock(sample);
   const empty = whyEmpty(models, name);
   if (empty) return [[server?.problem ? "problem" : "note", name, empty]];

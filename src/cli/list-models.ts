@@ -18,8 +18,8 @@ export async function listModels(words: string[], place: Place): Promise<number>
   if (shown.length === 0) throw new Error(`No model matches "${pattern}". Any other id still works as provider/id.`);
 
   writeOut(columns([["model", "window", "output", "$/M in", "$/M out", "images", "thinking"], ...shown.map(rowOf)]));
-  if (usable.length === 0)
-    writeErr(`\n${pattern ? "These need a key first: run `pith login`." : noModelAdvice(models)}\n`);
+  const advice = pattern ? "These need a key first: run `pith login`." : noModelAdvice(models);
+  if (usable.length === 0) writeErr(`\n${advice}\n`);
   return 0;
 }
 

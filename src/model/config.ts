@@ -30,7 +30,7 @@ export interface OAuthConfig {
   style?: "openrouter";
 }
 
-export interface ProviderConfig extends Partial<Pick<Model, "name" | "api" | "baseUrl" | "compat" | "samplingParams">> {
+export interface ProviderConfig extends Partial<Pick<Model, "api" | "baseUrl" | "compat" | "samplingParams">> {
   /** A literal, `$VARIABLE` or `!command`, as is each header's value. */
   apiKey?: string;
   headers?: Record<string, string>;
@@ -122,13 +122,14 @@ const price: Rule = ["a number from 0", (value) => typeof value === "number" && 
 const texts: Rule = ["an object of texts", (value) => isObject(value) && Object.values(value).every(isText)];
 const url: Rule = ["an address that starts with http:// or https://", isAddress];
 
-const SHARED_RULES = { name: text, api: text, baseUrl: url, headers: texts, compat: object, samplingParams: object };
+const SHARED_RULES = { api: text, baseUrl: url, headers: texts, compat: object, samplingParams: object };
 const PROVIDER_RULES = { ...SHARED_RULES, apiKey: text, authHeader: flag, models: list, modelOverrides: object };
-const LIMIT_RULES = { contextWindow: count, maxTokens: count };
 const MODEL_RULES = {
   ...SHARED_RULES,
-  ...LIMIT_RULES,
   id: text,
+  name: text,
+  contextWindow: count,
+  maxTokens: count,
   reasoning: flag,
   input: list,
   thinkingLevelMap: object,

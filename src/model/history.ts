@@ -21,11 +21,8 @@ export function repairHistory(messages: readonly Message[], model: Model): Messa
   const usedIds = new Set<string>();
   for (const { reply, results, prompts } of exchanges(messages, model)) {
     if (reply) repaired.push(...withResults(reply, results, model, usedIds));
-    if (
-      prompts.length > 0 &&
-      repaired.at(-1)?.role === "toolResult" &&
-      model.compat?.requiresAssistantAfterToolResult
-    ) {
+    const promptFollowsResult = prompts.length > 0 && repaired.at(-1)?.role === "toolResult";
+    if (promptFollowsResult && model.compat?.requiresAssistantAfterToolResult) {
       repaired.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
     }
     for (const prompt of prompts) repaired.push(prompt);
@@ -157,9 +154,6 @@ function cleanReply(reply: AssistantMessage, model: Model): AssistantMessage["co
 
 /** A model may make up a tool's name, and vendors reject odd ones even in history. */
 function portableName(name: string): string {
-  return (
-    String(name ?? "")
-      .replace(/[^\w-]/g, "_")
-      .slice(0, 64) || "unnamed"
-  );
+  const given = String(name || "unnamed");
+  return given.replace(/[^\w-]/g, "_").slice(0, 64);
 }

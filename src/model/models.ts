@@ -56,21 +56,16 @@ export class Models {
   /** The user's own providers first, then the vendors, then the servers that were found. */
   providerNames(): string[] {
     const own = [...this.#configured().keys(), ...this.#registered.keys()];
-    const names = new Set([...own, ...Object.keys(VENDORS), ...this.servers.keys()]);
-    return [...names];
+    return [...new Set([...own, ...Object.keys(VENDORS), ...this.servers.keys()])];
   }
 
   vendor(name: string): Vendor | undefined {
     const known = this.#merged.get(name);
     if (known) return known;
-    const layers = [
-      this.#builtIn(name),
-      this.servers.get(name),
-      this.#configured().get(name),
-      this.#registered.get(name),
-    ];
-    if (!layers.some(Boolean)) return undefined;
-    const vendor = layers.reduce<Vendor>((merged, layer) => (layer ? mergeProviders(merged, layer) : merged), {});
+    const added = [this.servers, this.#configured(), this.#registered].map((source) => source.get(name));
+    const layers = [this.#builtIn(name), ...added].filter((layer) => layer !== undefined);
+    if (layers.length === 0) return undefined;
+    const vendor = layers.reduce(mergeProviders, {});
     this.#merged.set(name, vendor);
     return vendor;
   }

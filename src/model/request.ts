@@ -64,13 +64,8 @@ export function prepare(request: ModelRequest): WireRequest {
   const tools = request.tools.map(({ name, description, parameters }) => wellFormed({ name, description, parameters }));
   const prompt = { systemPrompt: request.systemPrompt.toWellFormed(), tools, messages };
   const maxTokens = replyLimit(request, estimatePromptTokens(prompt));
-  return {
-    model,
-    ...prompt,
-    maxTokens,
-    thinking: thinkingFor(model, request.thinkingLevel),
-    sessionId: request.sessionId,
-  };
+  const thinking = thinkingFor(model, request.thinkingLevel);
+  return { model, ...prompt, maxTokens, thinking, sessionId: request.sessionId };
 }
 
 /** The key for the protocol to place, and the user's own headers. Only the provider's own origin gets either. */

@@ -64,14 +64,12 @@ export const VENDORS: Record<string, Vendor> = {
     keyVariables: ["XAI_API_KEY"],
   },
   moonshotai: {
-    name: "Kimi",
     baseUrl: "https://api.moonshot.ai/v1",
     keyVariables: ["MOONSHOT_API_KEY"],
     compat: KEEPS_REASONING,
     families: [[/^kimi-k2/, { thinkingFormat: "deepseek", supportsReasoningEffort: false }]],
   },
   zai: {
-    name: "GLM",
     baseUrl: "https://api.z.ai/api/paas/v4",
     keyVariables: ["ZAI_API_KEY"],
     compat: { thinkingFormat: "zai" },

@@ -85,6 +85,8 @@ test.each([
   [["login", "nobody"], "key", "There is no provider"],
   [["login", "openai"], "", "Nothing was changed"],
   [["login", "openai"], "two words", "That is no API key"],
+  [["login", "openai"], '"sk-in-quotes"', "That is no API key"],
+  [["login", "openai"], "OPENAI_API_KEY=sk-with-its-name", "That is no API key"],
   [["login", "openai", "--device"], "", "It offers: key"],
   [["login", "openai", "sk-on-the-command-line"], "", "Usage"],
   [["logout", "openai"], "", "Nothing is stored"],
@@ -200,13 +202,3 @@ test("/login asks for a secret, and gives a model to someone who had none", asyn
   await rpc.send({ type: "prompt", message: "/logout deepseek" });
   expect(stored(space)).toEqual({});
 });
-
-test.each(['"sk-123456"', "XAI_API_KEY=sk-123456"])(
-  "%s, copied from a .env file, is not stored as a key",
-  async (line) => {
-    const space = workspace();
-    const { code, stderr } = await space.run(["login", "xai"], { stdin: Buffer.from(line) });
-    expect([code, await Bun.file(join(space.home, "auth.json")).exists()]).toEqual([1, false]);
-    expect(stderr).toContain("Copy only the key");
-  },
-);

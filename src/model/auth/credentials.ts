@@ -131,7 +131,7 @@ export class Credentials {
   /** Undefined removes the provider's credential. */
   async save(name: string, credential: Credential | undefined): Promise<void> {
     await this.#update((file) => Object.assign(file, { [name]: credential }));
-    this.reload();
+    this.#outputs.clear();
   }
 
   variables(vendors: Vendor[]): string[] {

@@ -90,8 +90,8 @@ async function withBrowser(oauth: OAuthConfig, ask: Asker, env: Env): Promise<Cr
     port: Number(address.port),
     fetch(request: Request): Response {
       const url = new URL(request.url);
-      if (url.pathname !== address.pathname || !isAnswerTo(flow, url))
-        return new Response("Not found", { status: 404 });
+      const isCallback = url.pathname === address.pathname && isAnswerTo(flow, url);
+      if (!isCallback) return new Response("Not found", { status: 404 });
       called.resolve(url.href);
       return new Response("You can close this tab and return to pith.", { headers: { connection: "close" } });
     },

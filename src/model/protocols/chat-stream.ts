@@ -85,8 +85,8 @@ export function decoder(reply: Reply): Decoder {
   /** This runs for every token, so a field that is absent costs one test and no more. */
   function readDelta(delta: Delta): void {
     const { content, tool_calls } = delta;
-    if (delta.reasoning_content || delta.reasoning || delta.reasoning_text || delta.reasoning_details)
-      readReasoning(delta);
+    const thinks = delta.reasoning_content || delta.reasoning || delta.reasoning_text || delta.reasoning_details;
+    if (thinks) readReasoning(delta);
     if (typeof content === "string") prose.add(content);
     else if (content) readParts(content);
     if (delta.refusal) refusal += delta.refusal;
@@ -155,11 +155,8 @@ interface OpenCall {
 /** Sorts deltas into calls when ids or indexes are missing, shared, or change midway. */
 class CallAssembler {
   readonly #calls: OpenCall[] = [];
-  readonly #reply: Reply;
 
-  constructor(reply: Reply) {
-    this.#reply = reply;
-  }
+  constructor(private readonly reply: Reply) {}
 
   add(delta: CallDelta): void {
     const name = delta.function?.name ?? "";
@@ -168,13 +165,13 @@ class CallAssembler {
     let call = this.#candidate(delta, name);
     if (!call || startsAnother(call, delta.id, name, json)) {
       if (!name && !json && !delta.id) return;
-      call = { part: this.#reply.startCall(delta.id, name), index: delta.index, id: delta.id };
+      call = { part: this.reply.startCall(delta.id, name), index: delta.index, id: delta.id };
       this.#calls.push(call);
     }
     const { block } = call.part;
     block.name ||= name;
     if (delta.extra_content) block.thoughtSignature = delta.extra_content.google?.thought_signature;
-    this.#reply.add(call.part, json);
+    this.reply.add(call.part, json);
   }
 
   areWhole(): boolean {
@@ -182,12 +179,10 @@ class CallAssembler {
   }
 
   #candidate({ index, id }: CallDelta, name: string): OpenCall | undefined {
-    const last = this.#calls.at(-1);
-    if (last && !id && last.index === index) return last;
     const byId = id ? this.#calls.findLast((call) => call.id === id && call.index === index) : undefined;
     const found = byId ?? this.#calls.findLast((call) => call.index === index);
     // Without a name it can begin a call only if both its index and its id are new.
-    return found ?? (name || (id && index !== undefined) ? undefined : last);
+    return found ?? (name || (id && index !== undefined) ? undefined : this.#calls.at(-1));
   }
 }
 
