@@ -133,6 +133,10 @@ export function isMove(entry: NewEntry): boolean {
   return entry.type === "custom" && entry.customType === MOVE;
 }
 
+export function isQueue(entry: Entry): entry is EntryOf<"custom"> {
+  return entry.type === "custom" && entry.customType === QUEUE;
+}
+
 /** What an entry adds to the conversation, if anything. */
 export function messageIn(entry: Entry): AgentMessage | undefined {
   if (entry.type === "message") return entry.message.role === "system" ? undefined : entry.message;

@@ -7,7 +7,7 @@ import { messageOf } from "../io/errors.ts";
 import { type Line, linesFromStart } from "../io/file-lines.ts";
 import { tryLock } from "../io/lock.ts";
 import { replaceFile } from "../io/replace-file.ts";
-import { type Entry, type Header, messageIn } from "./entries.ts";
+import { type Entry, type Header, isQueue, messageIn } from "./entries.ts";
 import { damageReporter, entriesIn, isVersion1, readHeader, type Warn, withFile } from "./file.ts";
 import { upgradeVersion1 } from "./parse.ts";
 import type { SessionStore } from "./store.ts";
@@ -54,7 +54,7 @@ export class FileStore implements SessionStore {
   append(entry: Entry): void {
     if (this.#closed) return;
     this.#log.add(serialize(entry));
-    this.#worthSaving ||= messageIn(entry) !== undefined;
+    this.#worthSaving ||= messageIn(entry) !== undefined || isQueue(entry);
     if (this.#worthSaving) this.#save();
   }
 

@@ -3,7 +3,7 @@
 import { textResult, toolResultMessage } from "../agent/messages.ts";
 import { toolCallsOf } from "../model/messages.ts";
 import { contextItems } from "./context.ts";
-import { isMove, QUEUE } from "./entries.ts";
+import { isMove, isQueue, QUEUE } from "./entries.ts";
 import type { Session } from "./session.ts";
 import { describeCall } from "./tree.ts";
 
@@ -34,8 +34,8 @@ export function settleInterruptedWork(session: Session): string | undefined {
 
 /** The messages that still waited when pith stopped. They are handed out once. */
 export function takeUnsent(session: Session): string[] {
-  const last = session.recent.findLast((entry) => entry.type === "custom" && entry.customType === QUEUE);
-  const texts = last && "data" in last && Array.isArray(last.data) ? last.data.map(String) : [];
+  const last = session.recent.findLast(isQueue);
+  const texts = Array.isArray(last?.data) ? last.data.map(String) : [];
   if (texts.length > 0) saveQueue(session, []);
   return texts;
 }

@@ -144,3 +144,15 @@ test.skipIf(!canTrace)("the file is synced to disk while pith waits for the mode
   const command = ["strace", "-fyo", "trace", "-e", "fdatasync", binary(), "-p", "--session", "s.jsonl", "go"];
   expect(await Bun.spawn(command, { cwd: space.cwd, env: space.env }).stdout.text()).toBe("Synced.\n");
 });
+
+test("a first prompt that an extension was holding up when pith was killed is handed back", async () => {
+  const config = { "extensions/hold.ts": 'export default (pi) => pi.on("before_agent_start", () => Bun.sleep(1e6));' };
+  const space = workspace({ config });
+  const [path, pith] = [join(space.cwd, "s.jsonl"), rpcClient(space, ["--session", "s.jsonl"])];
+  await pith.send({ type: "prompt", message: "held up" });
+  await until(() => existsSync(path) && readFileSync(path, "utf8").includes("held up"));
+  pith.child.kill("SIGKILL");
+  await pith.child.exited;
+  const resumed = rpcClient(space, ["--session", "s.jsonl"]);
+  expect((await resumed.next((record) => record.method === "set_editor_text")).text).toBe("held up");
+});

@@ -5,7 +5,6 @@ import { Type } from "@sinclair/typebox";
 import { toolResultMessage } from "../../agent/messages.ts";
 import { copyBranch } from "../../session/fork.ts";
 import type { SessionInfo } from "../../session/listing.ts";
-import { saveQueue } from "../../session/recover.ts";
 import type { Session } from "../../session/session.ts";
 import { typedText } from "../../session/tree.ts";
 import { oneLine } from "../../text/excerpt.ts";
@@ -14,6 +13,7 @@ import type { AppEvent, SessionChange } from "../events.ts";
 import { command, type Feature } from "../feature.ts";
 import { pinCommand } from "./pins.ts";
 import { SessionFiles } from "./session-files.ts";
+import { UnsentMessages } from "./session-queue.ts";
 import { reportCommands } from "./session-reports.ts";
 import { treeCommands } from "./session-tree.ts";
 
@@ -26,20 +26,13 @@ interface Outcome {
 export function sessions(core: Core) {
   const files = new SessionFiles(core);
   const slashCommands = [pinCommand(core)];
-  let queued: string[] = [];
+  const unsent = new UnsentMessages(core);
 
   /** A result is saved as it finishes, ahead of its message, which waits for the whole batch. */
   function record(event: AppEvent): void {
     if (event.type === "tool_execution_end") core.session.appendMessage(toolResultMessage(event, event.result));
     if (event.type === "message_end" && event.message.role !== "toolResult") core.session.appendMessage(event.message);
-    if (event.type === "queue_update") recordQueue([...event.steering, ...event.followUp]);
-    // Resuming reads nothing from before a checkpoint.
-    if (event.type === "compaction_end" && queued.length > 0) saveQueue(core.session, queued);
-  }
-
-  function recordQueue(texts: string[]): void {
-    if (!Bun.deepEquals(texts, queued)) saveQueue(core.session, texts);
-    queued = texts;
+    unsent.onEvent(event);
   }
 
   /** The old session closes only once the new one is open, so a failure changes nothing. */
@@ -90,6 +83,7 @@ export function sessions(core: Core) {
       core.syncContext();
       if (core.options.name) await rename(core.options.name);
     },
+    beforeRun: ({ messages }) => unsent.beforeRun(messages),
     onEvent: record,
     close: () => core.session.close(),
     slashCommands: () => slashCommands,
