@@ -1,7 +1,7 @@
 // The tools as the compiled binary runs them: budgets, jobs, the user's own commands, and the end of every child.
 
 import { expect, test } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { childrenOf } from "../../src/tools/shell/processes.ts";
 import { bash, callSpace } from "../support/calls.ts";
@@ -19,10 +19,12 @@ test("the four tools take under 1.9 KB of each request", async () => {
   expect(JSON.stringify(tools).length).toBeLessThan(1900);
 });
 
-linux("a run without a command starts no process", async () => {
-  const client = callSpace({ files: { a: "text" } }).attended();
+linux("a run without a command starts no process, and makes no cache folders", async () => {
+  const space = callSpace({ files: { a: "text" } });
+  const client = space.attended();
   expect(await client.play([call("read", { path: "a" })])).toEqual(["text"]);
   expect(childrenOf(client.child.pid)).toEqual([]);
+  expect(readdirSync(space.userHome)).toEqual([".pith"]);
 });
 
 test("a small window gets small results", async () => {

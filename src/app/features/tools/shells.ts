@@ -21,7 +21,8 @@ export class Shells {
   policy: Policy;
   #core: Core;
   #bench: Workbench;
-  #builtFor: { settings: string; folders: string } | undefined;
+  #builtFor = { settings: "", home: "" };
+  #hasCaches = false;
   #current: { confined?: LocalShell; free?: LocalShell } = {};
   /** A shell that was replaced may still have jobs. */
   #all: LocalShell[] = [];
@@ -30,7 +31,6 @@ export class Shells {
   constructor(core: Core, bench: Workbench) {
     this.#core = core;
     this.#bench = bench;
-    if (core.settings.sandbox !== "off") createCaches(bench.userHome, core.options.env.PATH ?? "");
     this.policy = this.refresh();
   }
 
@@ -40,16 +40,15 @@ export class Shells {
 
   /**
    * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
-   * That waits while jobs run, because commands in a new sandbox could not signal them.
+   * By default that waits while jobs run, because commands in a new sandbox could not signal them.
    */
-  refresh(): Policy {
+  refresh(followHome = this.isIdle): Policy {
     const { sandbox: mode, writablePaths, shellPath } = this.#core.settings;
     const { userHome, context } = this.#bench;
     const settings = JSON.stringify([mode, writablePaths, shellPath]);
-    const folders = ["", ".config/", ".ssh/"].map((name) => statsOf(`${userHome}/${name}`)?.mtimeMs).join();
-    if (this.#builtFor?.settings === settings && (this.#builtFor.folders === folders || !this.isIdle))
-      return this.policy;
-    this.#builtFor = { settings, folders };
+    const home = ["", ".config/", ".ssh/"].map((name) => statsOf(`${userHome}/${name}`)?.mtimeMs).join();
+    if (this.#builtFor.settings === settings && (this.#builtFor.home === home || !followHome)) return this.policy;
+    this.#builtFor = { settings, home };
     this.#current = {};
     for (const shell of this.#all) if (shell.isIdle) void shell.close();
     this.policy = buildPolicy({ ...this.#core.options, mode, writablePaths, userHome, logFolder: context.logFolder });
@@ -58,6 +57,11 @@ export class Shells {
 
   /** Starts the sandbox, which is the only sure way to learn whether there is one. Gives the reason if not. */
   async whyNoSandbox(): Promise<string | undefined> {
+    if (!this.#hasCaches) {
+      createCaches(this.#bench.userHome, this.#core.options.env.PATH ?? "");
+      this.#hasCaches = true;
+      this.refresh();
+    }
     try {
       await this.#confinedShell().start().ready;
     } catch (error) {
