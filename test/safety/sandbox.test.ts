@@ -111,6 +111,15 @@ describe.if(sandbox.available)("in the sandbox", () => {
     expect(credentials).not.toContain("PRIVATE");
   });
 
+  test.if(abi > 0)("while a job runs, a file that is new in the home folder opens after one denial", async () => {
+    const space = callSpace();
+    const client = space.attended();
+    await client.play([bash("sleep 600", { background: true })]);
+    writeFiles(space.userHome, { ".gitconfig": "[user]\nname = A" });
+    const results = await client.play([bash("git config user.name"), bash("git config user.name")]);
+    expect(results.slice(1)).toEqual([expect.stringContaining("try again as before"), "A"]);
+  });
+
   test.if(abi >= 6)("commands cannot look into pith or signal it", async () => {
     const pith =
       "pid=$PPID; for up in 1 2; do read -r _ _ _ pid _ < /proc/$pid/stat; done; grep -q ^pith /proc/$pid/comm";

@@ -53,11 +53,16 @@ export class Gate {
   }
 
   review(call: ToolCall, result: ToolResult): ToolResult {
-    const { policy } = this.#court.shells;
+    const { shells } = this.#court;
+    const { policy } = shells;
     const isCommand = call.name === "bash";
     const wasConfined = isCommand && policy.mode !== "off" && !call.arguments.unsandboxed;
+    const denial = wasConfined && denialNote(policy, textOf(result.content), result.isError === true);
+    const isRenewed = denial && shells.refresh(true) !== policy;
     const notes = [
-      wasConfined && denialNote(policy, textOf(result.content), result.isError === true),
+      denial,
+      isRenewed &&
+        "[The sandbox was older than a file in the home folder. It is renewed, so first try again as before.]",
       isCommand && this.#reportTriggers(),
     ].flatMap((text) => (text ? [{ type: "text" as const, text }] : []));
     return this.#court.bench.mask({ ...result, content: [...result.content, ...notes] });
