@@ -40,8 +40,10 @@ export class AuditLog {
   #writer = Math.random().toString(36).slice(2, 10);
   #count = 0;
   #opened: string | undefined;
+  #onError: (error: unknown) => void;
 
-  constructor(home: string) {
+  constructor(home: string, onError: (error: unknown) => void) {
+    this.#onError = onError;
     this.#folder = join(home, "audit");
   }
 
@@ -62,11 +64,15 @@ export class AuditLog {
     const file = join(this.#folder, `${time.slice(0, 7)}.jsonl`);
     const line = `${JSON.stringify({ v: 1, type, id, time, ...fields }, shorten)}\n`;
     const isFirst = this.#opened !== file;
-    // After a failed write, start afresh: the folder may be gone, or the last line torn.
-    this.#opened = undefined;
-    if (isFirst) mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-    appendFileSync(file, isFirst && endsMidLine(file) ? `\n${line}` : line, { mode: 0o600 });
-    this.#opened = file;
+    try {
+      if (isFirst) mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+      appendFileSync(file, isFirst && endsMidLine(file) ? `\n${line}` : line, { mode: 0o600 });
+      this.#opened = file;
+    } catch (error) {
+      // Start afresh next time: the folder may be gone, or the last line torn.
+      this.#opened = undefined;
+      this.#onError(error);
+    }
   }
 }
 

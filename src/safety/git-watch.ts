@@ -8,7 +8,7 @@ import { canonicalPath, expandHome, pathsIn } from "../io/paths.ts";
 import { gitFolders } from "./project.ts";
 
 /** From a file, or a setting in one, to a fingerprint of it. */
-export type Triggers = Map<string, string>;
+type Triggers = Map<string, string>;
 
 /** Settings that ordinary git commands write and that run nothing. Any other is reported. */
 const HARMLESS = new RegExp(
@@ -23,6 +23,7 @@ type Setting = [key: string, value: string];
 export class GitWatch {
   #cwd: string;
   #userHome: string;
+  #before: Triggers | undefined;
   /** By file. This runs after every command, and settings seldom change. */
   #parsed = new Map<string, { version: string; settings: Setting[] }>();
 
@@ -40,7 +41,26 @@ export class GitWatch {
     return [...inRepository, join(this.#cwd, ".pith")].map((path) => canonicalPath(path));
   }
 
-  look(): Triggers {
+  /** Call before a command. */
+  begin(): void {
+    this.#before ??= this.#look();
+  }
+
+  /** Call while no command runs: a change is then the user's own, or one that they approved. */
+  pause(): void {
+    this.#before = undefined;
+  }
+
+  /** What has changed since `begin`, or since the last call. */
+  changes(): string[] {
+    const before = this.#before;
+    if (!before) return [];
+    const now = this.#look();
+    this.#before = now;
+    return [...new Set([...before.keys(), ...now.keys()])].filter((name) => before.get(name) !== now.get(name));
+  }
+
+  #look(): Triggers {
     const triggers: Triggers = new Map();
     const tree = repositoryOf(this.#cwd) ?? this.#cwd;
     const files = [join(tree, ".git"), ...[...new Set([tree, this.#cwd])].flatMap(pithFiles)];
@@ -78,10 +98,6 @@ export class GitWatch {
     const paths = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
     return paths.map((path) => resolve(repositoryOf(this.#cwd) ?? this.#cwd, expandHome(path, this.#userHome)));
   }
-}
-
-export function changedTriggers(before: Triggers, after: Triggers): string[] {
-  return [...new Set([...before.keys(), ...after.keys()])].filter((name) => before.get(name) !== after.get(name));
 }
 
 function pithFiles(folder: string): string[] {

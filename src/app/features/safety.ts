@@ -9,9 +9,8 @@ export function safety(core: Core) {
   let gate: Gate | undefined;
 
   async function load(): Promise<Gate> {
-    const bench = workbenchOf(core);
-    const [{ Gate }, shells] = await Promise.all([import("./safety/gate.ts"), bench.shells()]);
-    gate ??= new Gate(core, bench, shells);
+    const [{ Gate }, shells] = await Promise.all([import("./safety/gate.ts"), workbenchOf(core).shells()]);
+    gate ??= new Gate(core, shells);
     return gate;
   }
 
@@ -25,6 +24,6 @@ export function safety(core: Core) {
     },
     beforeToolCall: async (call, signal) => (gate ?? (await load())).admit(call, signal),
     afterToolCall: (call, result) => gate?.review(call, result),
-    shouldStopAfterTurn: (_turn, more) => (more ? undefined : gate?.unansweredApproval()),
+    shouldStopAfterTurn: (_turn, more) => (more ? undefined : gate?.unansweredApproval),
   } satisfies Feature;
 }

@@ -4,7 +4,7 @@ import { basename, relative } from "node:path";
 import { isWithin } from "../../io/paths.ts";
 import { accessTo, type Policy } from "../sandbox/policy.ts";
 import { irreversibleEffect } from "./commands.ts";
-import { type Action, matchingRule, type Permissions, patternOf } from "./rules.ts";
+import { type Action, brokenRule, matchingRule, type Permissions, patternOf } from "./rules.ts";
 
 export interface Circumstances {
   policy: Policy;
@@ -12,11 +12,9 @@ export interface Circumstances {
   userHome: string;
   /** The canonical places of git's hooks and settings, and of the project's `.pith`. */
   triggerPlaces(): string[];
-  /** A path as the model gave it, which a link may make look different from the subject. */
-  spelling?: string;
 }
 
-export type Judgement =
+type Judgement =
   | { verdict: "allow"; rule?: string }
   | { verdict: "deny"; rule: string }
   /** `why` is a sentence for both the user and the model. */
@@ -26,7 +24,7 @@ const ENV_FILE = /^\.env(rc|\..+)?$/i;
 const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
 
 /** A call may be several actions. The strictest verdict holds, and comes with the action that drew it. */
-export function judgeAll(actions: [Action, ...Action[]], circumstances: Circumstances): Judgement & { action: Action } {
+export function judgeAll(actions: Action[], circumstances: Circumstances): Judgement & { action: Action } {
   const strictness = ({ verdict }: Judgement): number => ["allow", "ask", "deny"].indexOf(verdict);
   const judgements = actions.map((action) => ({ ...judge(action, circumstances), action }));
   return judgements.reduce((worst, next) => (strictness(next) > strictness(worst) ? next : worst));
@@ -38,6 +36,7 @@ function judge(action: Action, circumstances: Circumstances): Judgement {
     matchingRule(permissions, list, action, { bases: [policy.cwd, policy.project], userHome }),
   );
   if (deny) return { verdict: "deny", rule: deny };
+  if (brokenRule(permissions)) return { verdict: "ask", why: "One of the rules in permissions cannot be read." };
   if (ask && ask.length >= (allow?.length ?? 0)) return { verdict: "ask", why: `The rule "${ask}" asks first.` };
   // A blanket rule such as `bash` only saves questions that other rules raise. pith's own take a pattern.
   if (allow && patternOf(allow)) return { verdict: "allow", rule: allow };
@@ -53,8 +52,8 @@ function commandConcern({ name, kind, subject }: Action): string | undefined {
 }
 
 function pathConcern(
-  { name, subject: path }: Action,
-  { policy, triggerPlaces, spelling = path }: Circumstances,
+  { name, subject: path, spelling = path }: Action,
+  { policy, triggerPlaces }: Circumstances,
 ): string | undefined {
   const access = accessTo(policy, path);
   if (access === "none") return "It may hold credentials or pith's own records.";

@@ -17,9 +17,11 @@ export interface Action {
   kind: "command" | "path" | "other";
   /** The command, the canonical path, or the name of an MCP tool. */
   subject: string;
+  /** A path as the model gave it, which a link may make look different from the subject. */
+  spelling?: string;
 }
 
-export interface Folders {
+interface Folders {
   /** What a relative pattern may start from. */
   bases: string[];
   userHome: string;
@@ -56,12 +58,12 @@ export function patternOf(rule: string): string | undefined {
 }
 
 /** A rule that cannot be read would otherwise guard nothing, in silence. */
-export function isWellFormed(rule: string): boolean {
-  return /^[\w*.:/-]+(\(.+\))?$/s.test(rule);
+export function brokenRule({ deny, ask }: Permissions): string | undefined {
+  return [...deny, ...ask].find((rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule));
 }
 
 function isFor(rule: string, name: string): boolean {
-  const [named = ""] = rule.toLowerCase().split("(", 1);
+  const named = rule.toLowerCase().replace(/\(.+\)$/s, "");
   return wildcard(named === "edit" ? "write" : named, name.toLowerCase());
 }
 

@@ -14,7 +14,8 @@ export interface Question {
   call: ToolCall;
   action: Action;
   why: string;
-  project: string;
+  /** Where "always" holds. Not the whole repository: `./deploy` means another program in each folder. */
+  folder: string;
   /** How a user without a screen can say yes. */
   wayOut?: string;
 }
@@ -23,15 +24,15 @@ const CHOICES = { once: "Yes, once", always: "Always for this project", no: "No"
 
 export async function seekApproval(core: Core, question: Question, signal: AbortSignal): Promise<Decision> {
   const { ui, options } = core;
-  const { call, action, why, project } = question;
-  if (isRemembered(options.home, project, action)) return { decision: "allowed", by: "remembered", reason: why };
+  const { call, action, why, folder } = question;
+  if (isRemembered(options.home, folder, action)) return { decision: "allowed", by: "remembered", reason: why };
   if (!ui.available)
     return { decision: "denied", by: "headless", reason: `${why} ${question.wayOut ?? ruleFor(action)}` };
 
   const title = `${action.kind === "command" ? "Run this command" : `Allow ${call.name} ${action.subject}`.trim()}? ${why}`;
   const message = visibleText(await exactly(workbenchOf(core), question));
   const choice = await ui.select(visibleText(title), Object.values(CHOICES), { message, signal });
-  if (choice === CHOICES.always) await remember(options.home, project, action);
+  if (choice === CHOICES.always) await remember(options.home, folder, action);
   if (choice === CHOICES.once || choice === CHOICES.always) return { decision: "allowed", by: "user", reason: why };
   const reason = choice === CHOICES.reason ? await ui.input("What should the model know?", undefined, { signal }) : "";
   return { decision: "denied", by: "user", reason: reason || undefined };

@@ -4,40 +4,48 @@ import type { AgentEvent, Halt, ToolResult } from "../../../agent/types.ts";
 import { messageOf } from "../../../io/errors.ts";
 import { textOf } from "../../../model/messages.ts";
 import type { ToolCall } from "../../../model/types.ts";
+import { brokenRule } from "../../../safety/approvals/rules.ts";
 import { AuditLog, type Decision } from "../../../safety/audit.ts";
-import { changedTriggers, GitWatch, type Triggers } from "../../../safety/git-watch.ts";
+import { GitWatch } from "../../../safety/git-watch.ts";
 import { denialNote, projectLimit } from "../../../safety/sandbox/describe.ts";
 import type { BashDetails } from "../../../tools/index.ts";
 import type { Core } from "../../core.ts";
 import type { Shells } from "../tools/shells.ts";
-import type { Workbench } from "../tools/workbench.ts";
-import { type Court, decide } from "./decide.ts";
+import { type Workbench, workbenchOf } from "../tools/workbench.ts";
+import { decide } from "./decide.ts";
 
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 
+const RENEWED = "[The sandbox was older than a file in the home folder. It is renewed, so first try again as before.]";
+
 export class Gate {
-  #court: Court;
+  #core: Core;
+  #bench: Workbench;
+  #shells: Shells;
   #audit: AuditLog;
   #watch: GitWatch;
-  #triggers: Triggers | undefined;
   /** By call id: its arguments, and its id in the audit record once it is there. */
   #calls = new Map<string, { args: Record<string, unknown>; recordId?: string }>();
-  #unanswered: string | undefined;
+  /** The model may carry on after a headless refusal, but a script must not take the run for a success. */
+  unansweredApproval: Halt | undefined;
   #warned = new Set<string>();
 
-  constructor(core: Core, bench: Workbench, shells: Shells) {
-    this.#audit = new AuditLog(core.options.home);
-    this.#watch = new GitWatch(shells.policy.cwd, bench.userHome);
-    const triggerPlaces = (): string[] => this.#watch.places();
-    this.#court = { core, bench, shells, triggerPlaces, warnOnce: (warning) => this.#warnOnce(warning) };
-    bench.afterJob = () => this.#reportTriggers();
+  constructor(core: Core, shells: Shells) {
+    this.#core = core;
+    this.#bench = workbenchOf(core);
+    this.#shells = shells;
+    this.#audit = new AuditLog(core.options.home, (error) =>
+      this.#warnOnce(`The audit record could not be written: ${messageOf(error)}`),
+    );
+    this.#watch = new GitWatch(shells.policy.cwd, this.#bench.userHome);
+    this.#bench.afterJob = () => this.#reportChanges();
     const limit = projectLimit(shells.policy);
     if (limit) this.#warnOnce(limit);
   }
 
   onRunStart(): void {
-    this.#unanswered = undefined;
-    this.#forgetTriggers();
+    this.unansweredApproval = undefined;
+    if (this.#shells.isIdle) this.#watch.pause();
   }
 
   onStart({ toolCallId, args }: EventOf<"tool_execution_start">): void {
@@ -45,94 +53,70 @@ export class Gate {
   }
 
   async admit(call: ToolCall, signal: AbortSignal): Promise<{ block: string } | undefined> {
-    const decision = await decide(this.#court, call, signal);
+    const broken = brokenRule(this.#core.settings.permissions);
+    if (broken)
+      this.#warnOnce(`"${broken}" in permissions is not a rule like bash(git push*), so every call needs approval.`);
+    const decision = await decide(this.#core, call, () => this.#watch.places(), signal);
     this.#calls.set(call.id, { args: call.arguments, recordId: this.#record(call.name, call.arguments, decision) });
-    if (decision.decision === "denied") return { block: this.#refusal(call, decision) };
-    if (call.name === "bash") this.#triggers ??= this.#watch.look();
-    else if (this.#calls.size === 1) this.#forgetTriggers();
+    if (decision.by === "headless") {
+      const reason = `A ${call.name} call needed approval, and nobody could be asked. ${decision.reason}`;
+      this.unansweredApproval ??= { kind: "error", reason };
+    }
+    if (decision.decision === "denied") return { block: refusal(decision) };
+    if (call.name === "bash") this.#watch.begin();
+    else if (this.#calls.size === 1 && this.#shells.isIdle) this.#watch.pause();
   }
 
   review(call: ToolCall, result: ToolResult): ToolResult {
-    const { shells } = this.#court;
-    const { policy } = shells;
-    const isCommand = call.name === "bash";
-    const wasConfined = isCommand && policy.mode !== "off" && !call.arguments.unsandboxed;
-    const denial = wasConfined && denialNote(policy, textOf(result.content), result.isError === true);
-    const isRenewed = denial && shells.refresh(true) !== policy;
-    const notes = [
-      denial,
-      isRenewed &&
-        "[The sandbox was older than a file in the home folder. It is renewed, so first try again as before.]",
-      isCommand && this.#reportTriggers(),
-    ].flatMap((text) => (text ? [{ type: "text" as const, text }] : []));
-    return this.#court.bench.mask({ ...result, content: [...result.content, ...notes] });
+    const notes = call.name === "bash" ? [this.#explainDenial(call, result), this.#reportChanges()] : [];
+    const added = notes.flatMap((text) => (text ? [{ type: "text" as const, text }] : []));
+    return this.#bench.mask({ ...result, content: [...result.content, ...added] });
   }
 
   onEnd({ toolCallId, toolName, result, isError, durationMs }: EventOf<"tool_execution_end">): void {
     const { args = {}, recordId } = this.#calls.get(toolCallId) ?? {};
     this.#calls.delete(toolCallId);
-    this.#court.bench.judgedPaths.delete(toolCallId);
+    this.#bench.judgedPaths.delete(toolCallId);
     const id =
       recordId ?? this.#record(toolName, args, { decision: "denied", by: "pipeline", reason: textOf(result.content) });
     const outcome = durationMs === undefined ? "not run" : isError ? "error" : "ok";
     const exitCode = toolName === "bash" ? (result.details as BashDetails | undefined)?.exitCode : undefined;
-    this.#tryAudit(() => this.#audit.end(id, { outcome, exitCode, durationMs }));
+    this.#audit.end(id, { outcome, exitCode, durationMs });
   }
 
-  /** The model may carry on after a headless refusal, but a script must not take the run for a success. */
-  unansweredApproval(): Halt | undefined {
-    return this.#unanswered ? { kind: "error", reason: this.#unanswered } : undefined;
+  #explainDenial(call: ToolCall, result: ToolResult): string | undefined {
+    const { policy } = this.#shells;
+    if (policy.mode === "off" || call.arguments.unsandboxed) return undefined;
+    const note = denialNote(policy, textOf(result.content), result.isError === true);
+    return note && this.#shells.refresh(true) !== policy ? `${note}\n${RENEWED}` : note;
   }
 
-  #refusal(call: ToolCall, { by, reason }: Decision): string {
-    if (by === "user")
-      return `Not run: the user said no.${reason ? ` Their reason: ${reason}` : " Do not try another way."}`;
-    if (by === "rule") return `Not run: the user's rule "${reason}" forbids it. Do not try another way.`;
-    if (by !== "headless") return `Not run. ${reason}`;
-    this.#unanswered ??= `A ${call.name} call needed approval, and nobody could be asked. ${reason}`;
-    return `Not run: it needs approval, and nobody is there to give it. Do not try another way. For the user: ${reason}`;
-  }
-
-  /** While no command runs, a change is the user's own, or one that they approved. */
-  #forgetTriggers(): void {
-    if (this.#court.shells.isIdle) this.#triggers = undefined;
-  }
-
-  #reportTriggers(): string | undefined {
-    if (!this.#triggers) return undefined;
-    const now = this.#watch.look();
-    const changed = changedTriggers(this.#triggers, now);
-    this.#triggers = now;
+  #reportChanges(): string | undefined {
+    const changed = this.#watch.changes();
     if (changed.length === 0) return undefined;
     const report = `A command changed what git or pith will run outside the sandbox: ${changed.slice(0, 20).join(", ")}`;
-    this.#court.core.ui.notify(report, "warning");
+    this.#core.ui.notify(report, "warning");
     return `[${report}. The user has been told.]`;
   }
 
   #record(tool: string, args: Record<string, unknown>, decision: Decision): string {
-    const { policy } = this.#court.shells;
-    const sandbox = tool === "bash" && args.unsandboxed ? "off" : policy.mode;
-    const entry = {
-      session: this.#court.core.session.header.id,
-      cwd: policy.cwd,
-      tool,
-      arguments: args,
-      ...decision,
-      sandbox,
-    };
-    return this.#tryAudit(() => this.#audit.begin(this.#court.bench.mask(entry))) ?? "";
-  }
-
-  #tryAudit<T>(write: () => T): T | undefined {
-    try {
-      return write();
-    } catch (error) {
-      this.#warnOnce(`The audit record could not be written: ${messageOf(error)}`);
-    }
+    const { cwd, mode } = this.#shells.policy;
+    const sandbox = tool === "bash" && args.unsandboxed ? "off" : mode;
+    const session = this.#core.session.header.id;
+    return this.#audit.begin(this.#bench.mask({ session, cwd, tool, arguments: args, ...decision, sandbox }));
   }
 
   #warnOnce(warning: string): void {
-    if (!this.#warned.has(warning)) this.#court.core.ui.notify(warning, "warning");
+    if (!this.#warned.has(warning)) this.#core.ui.notify(warning, "warning");
     this.#warned.add(warning);
   }
+}
+
+/** What the model is told. */
+function refusal({ by, reason }: Decision): string {
+  const stop = "Do not try another way.";
+  if (by === "user") return `Not run: the user said no. ${reason ? `Their reason: ${reason}` : stop}`;
+  if (by === "rule") return `Not run: the user's rule "${reason}" forbids it. ${stop}`;
+  if (by !== "headless") return `Not run. ${reason}`;
+  return `Not run: it needs approval, and nobody is there to give it. ${stop} For the user: ${reason}`;
 }
