@@ -4,7 +4,7 @@ import type { CommandRequest, FileInfo, Operations, RunningCommand } from "./ope
 import { chooseSpelling } from "./paths.ts";
 
 /** Stands in for a shell. It resolves to an exit code; `stopped` aborts when the command is told to end. */
-export type ScriptedShell = (command: string, print: (text: string) => void, stopped: AbortSignal) => Promise<number>;
+type ScriptedShell = (command: string, print: (text: string) => void, stopped: AbortSignal) => Promise<number>;
 
 const CWD = "/project";
 

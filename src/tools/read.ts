@@ -19,6 +19,8 @@ export interface ReadDetails {
   truncated: boolean;
 }
 
+type Target = { kind: ReadDetails["kind"]; file: string; size: number };
+
 const MOST_LINES = 2000;
 const SNIFFED_BYTES = 8192;
 
@@ -41,11 +43,12 @@ export function readTool(context: ToolContext, ledger: FileLedger): Tool<typeof 
         if (info.kind === "special") throw new Error(`${path} is a pipe, socket or device, which read does not open.`);
         const wanted = { skip: Math.max(offset, 1) - 1, lines: limit, bytes: context.outputBytes() };
         const kind = info.kind === "directory" ? info.kind : await sniff(operations, file);
+        const target = { kind, file, size: info.size };
         const chunks = kind === "directory" ? listing(operations, file) : operations.readChunks(file);
         const result =
           kind === "text" || kind === "directory"
-            ? pageResult(await readPage(chunks, wanted, signal), wanted.skip, kind, file, info.size)
-            : await opaqueResult(operations, kind, file, info.size);
+            ? pageResult(await readPage(chunks, wanted, signal), wanted.skip, target)
+            : await opaqueResult(operations, target);
         ledger.markSeen(file, info);
         return result;
       }),
@@ -64,13 +67,7 @@ async function* listing(operations: FileOperations, folder: string): AsyncGenera
   yield Buffer.from((await operations.list(folder)).sort().join("\n"));
 }
 
-function pageResult(
-  page: Page,
-  skip: number,
-  kind: ReadDetails["kind"],
-  file: string,
-  size: number,
-): ToolResult<ReadDetails> {
+function pageResult(page: Page, skip: number, { kind, file, size }: Target): ToolResult<ReadDetails> {
   const details = { kind, lines: page.lines, truncated: page.more };
   if (page.lines === 0 && !page.more) {
     if (skip > 0) throw new Error(`offset ${skip + 1} is past the end, which comes after ${page.skipped} line breaks.`);
@@ -81,7 +78,7 @@ function pageResult(
   const last = skip + page.lines;
   const note =
     page.cutAtByte === undefined
-      ? `Lines ${skip + 1}-${last}${kind === "text" ? ` of a ${formatBytes(size)} file` : ""}. Continue with offset=${last + 1}.`
+      ? `Lines ${skip + 1}-${last}${kind === "text" && size > 0 ? ` of a ${formatBytes(size)} file` : ""}. Continue with offset=${last + 1}.`
       : `Line ${last + 1} is too long and was cut. See more of it with bash: tail -c +${page.cutAtByte + 1} ` +
         `${shellQuote(file)} | head -c ${Buffer.byteLength(text)}; or skip it with offset=${last + 2}.`;
   return textResult(`${text}\n[${note}]`, details);
@@ -89,9 +86,7 @@ function pageResult(
 
 async function opaqueResult(
   operations: FileOperations,
-  kind: "image" | "binary",
-  file: string,
-  size: number,
+  { kind, file, size }: Target,
 ): Promise<ToolResult<ReadDetails>> {
   const details = { kind, lines: 0, truncated: false };
   if (kind === "binary")

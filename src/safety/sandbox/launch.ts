@@ -13,14 +13,8 @@ export function confine(launch: Launch, policy?: Policy): Launch {
     const entry: Entry = { ...launch, confinement: policy && landlockRules(policy) };
     const input = JSON.stringify(entry);
     // This is either Bun, or a program that Bun compiled, which BUN_BE_BUN turns back into Bun.
-    const argv = [
-      process.execPath,
-      "--no-env-file",
-      "--config=/dev/null",
-      "-e",
-      LINUX_ENTRY,
-      String(Buffer.byteLength(input)),
-    ];
+    const bun = [process.execPath, "--no-env-file", "--config=/dev/null"];
+    const argv = [...bun, "-e", LINUX_ENTRY, String(Buffer.byteLength(input))];
     return { argv, env: { BUN_BE_BUN: "1" }, input, adoptsOrphans: true };
   }
   if (!policy) return launch;

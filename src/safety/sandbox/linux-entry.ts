@@ -19,41 +19,26 @@ export interface Entry {
 
 type Argument = number | Pointer | string | ArrayBufferView;
 
-const ARCHITECTURES = {
-  x64: {
-    audit: 0xc000003e,
-    read: 0,
-    close: 3,
-    openat: 257,
-    execve: 59,
-    prctl: 157,
-    capget: 125,
-    capset: 126,
-    socket: 41,
-  },
-  arm64: {
-    audit: 0xc00000b7,
-    read: 63,
-    close: 57,
-    openat: 56,
-    execve: 221,
-    prctl: 167,
-    capget: 90,
-    capset: 91,
-    socket: 198,
-  },
-};
+const pick = (x64: number, arm64: number): number => (process.arch === "x64" ? x64 : arm64);
 const SYS = {
-  ...ARCHITECTURES[process.arch as "x64" | "arm64"],
+  read: pick(0, 63),
+  close: pick(3, 57),
+  openat: pick(257, 56),
+  execve: pick(59, 221),
+  prctl: pick(157, 167),
+  capget: pick(125, 90),
+  capset: pick(126, 91),
+  socket: pick(41, 198),
   ioUring: 425,
   ruleset: 444,
   addRule: 445,
   restrict: 446,
 };
+const AUDIT_ARCH = pick(0xc000003e, 0xc00000b7);
 const PR = { setSeccomp: 22, setChildSubreaper: 36, setNoNewPrivs: 38 };
 const AT_FDCWD = -100;
 const O_PATH = 0o10000000;
-const O_NOFOLLOW = process.arch === "x64" ? 0o400000 : 0o100000;
+const O_NOFOLLOW = pick(0o400000, 0o100000);
 const SIGPIPE = 13;
 const SIGXFSZ = 25;
 
@@ -152,7 +137,7 @@ function forbidNetwork(): void {
   const [ALLOW, FAIL_WITH_EPERM] = [0x7fff0000, 0x00050001];
   const filter = [
     instruction(LOAD, ARCHITECTURE),
-    instruction(IF_EQUAL, SYS.audit, 0, 7),
+    instruction(IF_EQUAL, AUDIT_ARCH, 0, 7),
     instruction(LOAD, NUMBER),
     instruction(IF_AT_LEAST, X32_CALLS, 5),
     instruction(IF_EQUAL, SYS.ioUring, 4),

@@ -43,16 +43,14 @@ async function hunksOf(before: string, after: string): Promise<StructuredPatchHu
     const patch = structuredPatch("", "", before, after, "", "", { context: CONTEXT_LINES, maxEditLength: MOST_EDITS });
     if (patch) return patch.hunks;
   }
-  const signed = (sign: string, text: string): string[] =>
-    text
-      ? text
-          .replace(/\n$/, "")
-          .split("\n")
-          .map((line) => sign + line)
-      : [];
+  const signed = (sign: string, text: string): string[] => linesOf(text).map((line) => sign + line);
   const [removed, added] = [signed("-", before), signed("+", after)];
   const lines = removed.concat(added);
   return [{ oldStart: before ? 1 : 0, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
+}
+
+function linesOf(text: string): string[] {
+  return text ? text.replace(/\n$/, "").split("\n") : [];
 }
 
 /** The lengths of the whole lines that both texts begin and end with, less the lines needed as context. */
