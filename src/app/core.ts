@@ -29,6 +29,13 @@ const NO_MODEL: Model = {
   cost: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
 };
 
+interface Job {
+  controller: AbortController;
+  done: Promise<void>;
+  /** A message came during the job. Older ones in the queues were held back by an abort, and start nothing. */
+  gotMessage: boolean;
+}
+
 export class Core {
   readonly options: AppOptions;
   readonly features: Feature[] = [];
@@ -44,7 +51,7 @@ export class Core {
   /** The names of the tools that the model gets. Undefined means all. */
   activeTools: string[] | undefined;
 
-  #job: { controller: AbortController; done: Promise<unknown> } | undefined;
+  #job: Job | undefined;
   #news: AgentMessage[] = [];
 
   constructor(options: AppOptions) {
@@ -111,25 +118,27 @@ export class Core {
 
   /** Starts a run, or queues the messages when pith is busy. */
   deliver(messages: AgentMessage[], queue: "steer" | "followUp" = "followUp"): void {
-    if (!this.busy) void this.#run(messages);
-    else for (const message of messages) this.agent[queue](message);
+    if (!this.#job) return void this.#run(messages);
+    this.#job.gotMessage = true;
+    for (const message of messages) this.agent[queue](message);
   }
 
   /** Does one thing that needs the context to itself. `stop` aborts it. What was queued meanwhile runs afterwards. */
-  async work<T>(job: (signal: AbortSignal) => Promise<T>, after?: (result: T) => MaybePromise<void>): Promise<T> {
+  async work<T>(task: (signal: AbortSignal) => Promise<T>, after?: (result: T) => MaybePromise<void>): Promise<T> {
     if (this.busy) throw new Error("pith is busy. Wait for it to finish, or interrupt it first.");
-    const controller = new AbortController();
     const { promise: done, resolve } = Promise.withResolvers<void>();
-    this.#job = { controller, done };
+    const job = { controller: new AbortController(), done, gotMessage: false };
+    const { signal } = job.controller;
+    this.#job = job;
     try {
-      const result = await job(controller.signal).finally(async () => {
+      const result = await task(signal).finally(async () => {
         await this.#deliverNews();
         this.#job = undefined;
       });
       await after?.(result);
       return result;
     } finally {
-      if (this.agent.hasQueued && !controller.signal.aborted) this.deliver([]);
+      if (job.gotMessage && this.agent.hasQueued && !signal.aborted) this.deliver([]);
       resolve();
     }
   }

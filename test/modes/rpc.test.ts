@@ -49,6 +49,18 @@ test("abort keeps the queue, and clear_queue gives back what was typed", async (
   expect((await rpc.send({ type: "clear_queue" })).data).toMatchObject({ steering: ["see @a.txt"], followUp: [] });
 });
 
+test("what an abort held back starts no run by itself", async () => {
+  const pith = workspace({ script: [{ text: "one", hold: NEVER }] });
+  const rpc = rpcClient(pith);
+  await rpc.send({ type: "prompt", message: "first" });
+  await rpc.next(isDelta);
+  await rpc.send({ type: "follow_up", message: "then delete it" });
+  await rpc.send({ type: "abort" });
+  await rpc.send({ type: "new_session" });
+  await rpc.send({ type: "wait_for_idle" });
+  expect(pith.requests).toHaveLength(1);
+});
+
 test("an abort right behind a prompt stops it, and the prompt is kept", async () => {
   const rpc = rpcClient(workspace({ script: [{ hold: NEVER }] }));
   await Promise.all([rpc.send({ type: "prompt", message: "first" }), rpc.send({ type: "abort" })]);

@@ -67,7 +67,8 @@ export function prompting(core: Core) {
       if (slash && "run" in slash.command)
         throw new Error(`/${slash.command.name} cannot be queued. Send it as a prompt.`);
       const message = await compose({ ...said, streamingBehavior: queue });
-      if (message) agent[queue](message);
+      if (message && core.busy) core.deliver([message], queue);
+      else if (message) agent[queue](message);
       return { disposition: message ? "queued" : "handled" };
     });
   }
