@@ -171,6 +171,18 @@ describe.if(sandbox.available)("in the sandbox", () => {
     );
   });
 
+  test("commands can use what the file tools wrote beside something protected", async () => {
+    const shared = scratch({ "key.json": "PRIVATE" });
+    const env = { TMPDIR: shared, GOOGLE_APPLICATION_CREDENTIALS: join(shared, "key.json") };
+    const path = join(shared, "script");
+    const { results } = await callSpace({ env }).headless([
+      bash("true"),
+      call("write", { path, content: "echo ran" }),
+      bash(`sh ${path}; cat ${shared}/key.json`),
+    ]);
+    expect(results[2]).toMatch(/^ran\n.*key.json: (Permission denied|Operation not permitted)/);
+  });
+
   test("started in the home folder or /, pith does not open all of it, and says so", async () => {
     for (const cwd of ["home", "/"]) {
       const space = homeSpace();

@@ -16,7 +16,7 @@ import { decide } from "./decide.ts";
 
 type EventOf<Type> = Extract<AgentEvent, { type: Type }>;
 
-const RENEWED = "[The sandbox was older than a file in the home folder. It is renewed, so first try again as before.]";
+const RENEWED = "[The sandbox was out of date. It is renewed, so first try again as before.]";
 
 export class Gate {
   #core: Core;

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { messageOf } from "../../../io/errors.ts";
-import { canonicalPath, expandHome } from "../../../io/paths.ts";
+import { canonicalPath, expandHome, isWithin } from "../../../io/paths.ts";
 import { statsOf } from "../../../io/stats.ts";
 import { isWhollyWritable } from "../../../safety/sandbox/landlock.ts";
 import { confine } from "../../../safety/sandbox/launch.ts";
@@ -21,7 +21,7 @@ export class Shells {
   policy: Policy;
   #core: Core;
   #bench: Workbench;
-  #builtFor = { settings: "", home: "" };
+  #builtFor = { settings: "", files: "" };
   #hasCaches = false;
   #current: { confined?: LocalShell; free?: LocalShell } = {};
   /** A shell that was replaced may still have jobs. */
@@ -42,17 +42,25 @@ export class Shells {
    * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
    * By default that waits while jobs run, because commands in a new sandbox could not signal them.
    */
-  refresh(followHome = this.isIdle): Policy {
+  refresh(followFiles = this.isIdle): Policy {
     const { sandbox: mode, writablePaths, shellPath } = this.#core.settings;
     const { userHome, context } = this.#bench;
     const settings = JSON.stringify([mode, writablePaths, shellPath]);
-    const home = ["", ".config/", ".ssh/"].map((name) => statsOf(`${userHome}/${name}`)?.mtimeMs).join();
-    if (this.#builtFor.settings === settings && (this.#builtFor.home === home || !followHome)) return this.policy;
-    this.#builtFor = { settings, home };
+    const files = ["", ".config/", ".ssh/"].map((name) => statsOf(`${userHome}/${name}`)?.mtimeMs).join();
+    if (this.#builtFor.settings === settings && (this.#builtFor.files === files || !followFiles)) return this.policy;
+    this.#builtFor = { settings, files };
     this.#current = {};
     for (const shell of this.#all) if (shell.isIdle) void shell.close();
     this.policy = buildPolicy({ ...this.#core.options, mode, writablePaths, userHome, logFolder: context.logFolder });
     return this.policy;
+  }
+
+  /** A folder that holds something protected is opened file by file, and what the tools write is a new file. */
+  afterWrite(path: string): void {
+    const { mode, project } = this.policy;
+    if (mode === "off" || (isWithin(path, project) && isWhollyWritable(this.policy, project))) return;
+    this.#builtFor.files = "";
+    this.refresh();
   }
 
   /** Starts the sandbox, which is the only sure way to learn whether there is one. Gives the reason if not. */

@@ -28,8 +28,16 @@ export class Workbench {
     const { cwd, home, env } = core.options;
     this.#core = core;
     this.userHome = env.HOME || homedir();
+    const files = localFiles(cwd, this.userHome);
     this.context = {
-      operations: { ...localFiles(cwd, this.userHome), spawn: async (request) => (await this.shells()).spawn(request) },
+      operations: {
+        ...files,
+        writeFile: async (path, content) => {
+          await files.writeFile(path, content);
+          (await this.#shells)?.afterWrite(path);
+        },
+        spawn: async (request) => (await this.shells()).spawn(request),
+      },
       jobs: new Jobs((news) => this.#tellJobEnd(news)),
       // One folder a project, because its commands may read it.
       logFolder: join(home, "output", Bun.hash(cwd).toString(36)),
