@@ -1,13 +1,16 @@
 // Known keys are swapped for masks in all that tools return, and a mask is never let back into a file.
 
 const MASK = /\[masked key [0-9a-f]{6}\]/;
+/** This much of a key's start or end is enough to know it by. */
+const EDGE = 16;
 
 /** Replaces each key in every string of a JSON value. What holds no key is returned as it is. */
 export function maskKeys<Value>(value: Value, keys: Iterable<string>): Value {
   // The longest go first, in case one key holds another.
   const real = [...keys].filter(looksReal).sort((a, b) => b.length - a.length);
-  if (real.length === 0 || !someText(value, (text) => real.some((key) => text.includes(key)))) return value;
-  const mask = (text: string): string => real.reduce((masked, key) => masked.replaceAll(key, maskFor(key)), text);
+  const edges = real.flatMap((key) => [key.slice(0, EDGE), key.slice(-EDGE)]);
+  if (real.length === 0 || !someText(value, (text) => edges.some((edge) => text.includes(edge)))) return value;
+  const mask = (text: string): string => real.reduce(maskKey, text);
   return JSON.parse(JSON.stringify(value), (_, part) => (typeof part === "string" ? mask(part) : part));
 }
 
@@ -33,8 +36,12 @@ function looksReal(key: string): boolean {
   return key.length >= 16 || (key.length >= 8 && /\d/.test(key));
 }
 
-function maskFor(key: string): string {
-  return `[masked key ${(Bun.hash.crc32(key) & 0xffffff).toString(16).padStart(6, "0")}]`;
+/** Also masks the part of a key that is left where a long line was cut. */
+function maskKey(text: string, key: string): string {
+  const mask = `[masked key ${(Bun.hash.crc32(key) & 0xffffff).toString(16).padStart(6, "0")}]`;
+  const [start, end] = [key.slice(0, EDGE), key.slice(-EDGE)].map(RegExp.escape);
+  const atLineEdge = new RegExp(`${start}\\S{0,${key.length}}$|^\\S{0,${key.length}}${end}`, "gm");
+  return text.replaceAll(key, mask).replace(atLineEdge, (part) => (key.includes(part) ? mask : part));
 }
 
 function someText(value: unknown, test: (text: string) => boolean): boolean {

@@ -72,3 +72,16 @@ test("what a run stores is for its owner only", async () => {
     expect(paths.filter((path) => statSync(path).mode & 0o077)).toEqual([]);
   }
 });
+
+test("a key that the cut of a long line runs through is masked on both sides", async () => {
+  const key = "made-up-0123456789-abcdefghijklmnopqrstuvwxyz";
+  const files = { a: `word ${"x".repeat(170)}${key}` };
+  const { results } = await callSpace({ files, env: { OPENAI_API_KEY: key } }).headless([
+    call("edit", { path: "a", edits: [{ oldText: "word missing", newText: "" }] }),
+    bash("tail -c 30 a"),
+  ]);
+  expect(results).toEqual([
+    expect.stringMatching(/x\[masked key \w+\]$/),
+    expect.stringMatching(/^\[masked key \w+\]$/),
+  ]);
+});
