@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { readEvents } from "../../src/io/sse.ts";
 import { fauxProvider } from "../../src/model/faux.ts";
 import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
-import { decoder, frame } from "../../src/model/protocols/chat.ts";
+import { decoder } from "../../src/model/protocols/chat.ts";
 import { Reply } from "../../src/model/reply.ts";
 import { joined, mock, resultFor } from "./harness.ts";
 import { chunk, sse, streamed } from "./streams.ts";
@@ -156,36 +156,4 @@ test("server events survive any cuts, line endings, comments and a missing last 
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 200 });
-});
-
-test("joining a burst of argument deltas changes nothing in the reply", async () => {
-  const piece = fc.constantFrom("", "a", '"', "\\", '"}}]}', "\n", "é", "\ud83d", "\ude00");
-  const call = fc.record({ index: fc.constantFrom(0, 0, 1), function: fc.record({ arguments: piece }) });
-  const only = (calls) => ({ tool_calls: calls.map(({ index, function: more }) => ({ index, function: more })) });
-  const delta = fc.oneof(
-    { weight: 4, arbitrary: call.map((one) => only([one])) },
-    fc.array(call, { maxLength: 2 }).map(only),
-    call.map((one) => ({ content: "x", ...only([one]) })),
-    call.map((one) => ({ ...only([one]), content: "x" })),
-  );
-  const starts = [0, 1].map((index) => ({ tool_calls: [{ index, id: `c${index}`, function: { name: "write" } }] }));
-  let saved = 0;
-  async function decode(split, deltas) {
-    const events = (await Array.fromAsync(split(new Blob([sse(deltas.map((one) => chunk(one)))]).stream()))).flat();
-    saved += deltas.length - events.length;
-    const reply = new Reply(fauxProvider([]).model);
-    const { read } = decoder(reply);
-    for (const { data } of events) read(JSON.parse(data));
-    const streamed = [];
-    await reply.deliver((event) => void streamed.push(event));
-    return reply.message.content.map((_, index) =>
-      streamed.flatMap((one) => (one.contentIndex === index ? (one.delta ?? []) : [])).join(""),
-    );
-  }
-  const property = fc.asyncProperty(fc.array(delta, { maxLength: 30, size: "max" }), async (deltas) => {
-    const all = [...starts, ...deltas];
-    expect(await decode(frame, all)).toEqual(await decode(readEvents, all));
-  });
-  await fc.assert(property, { seed: 1, numRuns: 300 });
-  expect(saved).toBeGreaterThan(300);
 });

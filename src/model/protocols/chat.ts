@@ -8,7 +8,6 @@ import type { AssistantMessage, Content, ImageContent, Message, Model, Quirks, T
 import { REASONING_FIELDS } from "./chat-stream.ts";
 import { bearer, dataUrl, type HttpRequest, oncePerMessage, unlessEmpty, type WireRequest } from "./protocol.ts";
 
-export { frame } from "./chat-bursts.ts";
 export { decoder } from "./chat-stream.ts";
 
 type ThinkingFormat = NonNullable<Quirks["thinkingFormat"]>;

@@ -37,7 +37,7 @@ export interface Decoder {
 export interface Protocol {
   encode(request: WireRequest): HttpRequest;
   decoder(reply: Reply): Decoder;
-  /** Splits the body into events, where plain SSE will not do. */
+  /** Splits the body into events, where that is not SSE. */
   frame?(body: AsyncIterable<Uint8Array>): AsyncIterator<{ data: string }[]>;
 }
 
