@@ -11,11 +11,13 @@ import { gitFolders } from "./project.ts";
 type Triggers = Map<string, string>;
 
 /** Settings that ordinary git commands write and that run nothing. Any other is reported. */
-const HARMLESS = new RegExp(
-  "^(user|branch|init|pull|push|fetch|rebase|commit|color|advice|gc|extensions|lfs(?!.*(agent|transfer|extension)))\\.|" +
-    "^(remote|submodule)\\..*\\.(url|pushurl|fetch|push|tagopt|active|promisor|partialclonefilter|gh-resolved)$|" +
-    "^core\\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks|autocrlf|eol|sparsecheckout.*)$",
-);
+const HARMLESS = [
+  /^(user|branch|init|pull|push|fetch|rebase|rerere|commit|color|advice|gc|index|extensions)\./,
+  /^lfs\.(?!.*(agent|transfer|extension))/,
+  /^(remote|submodule)\..*\.(url|pushurl|fetch|push|prune|tagopt|active|promisor|partialclonefilter|gh-resolved)$/,
+  /^core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
+  /^(core\.(autocrlf|eol|quotepath|sparsecheckout.*)|merge\.(ff|conflictstyle))$/,
+];
 const MOST_CONFIG_BYTES = 1024 * 1024;
 
 type Setting = [key: string, value: string];
@@ -106,8 +108,8 @@ function pithFiles(folder: string): string[] {
 }
 
 function mayRunCode(file: string, [key, value]: Setting): boolean {
-  const isHarmless = HARMLESS.test(key) || (key === "core.worktree" && file.includes("/modules/"));
-  return !isHarmless || value.includes("ext::");
+  if (key === "core.worktree") return !file.includes("/modules/");
+  return value.includes("ext::") || !HARMLESS.some((pattern) => pattern.test(key));
 }
 
 function readSettings(file: string): Setting[] | undefined {

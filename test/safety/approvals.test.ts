@@ -147,7 +147,8 @@ test("a command that changes what git runs is reported at once, and ordinary git
   const space = repository();
   mkdirSync(join(space.cwd, ".git/hooks"), { recursive: true });
   const { results, stderr } = await space.headless([
-    bash("git config user.name A; git remote add origin ../elsewhere; git config branch.main.remote origin"),
+    bash(`git config user.name A; git remote add origin ../elsewhere; git config branch.main.remote origin
+          git config rerere.enabled true; git config merge.conflictstyle diff3; git config remote.origin.prune true`),
     bash("echo 'echo hi' > .git/hooks/pre-commit"),
     bash("git config core.fsmonitor ./watch"),
     bash("mkdir .pith; echo {} > .pith/mcp.json"),
