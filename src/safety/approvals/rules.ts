@@ -41,16 +41,24 @@ export function matchingRule(
   const rules = permissions[list]
     .toSorted((a, b) => b.length - a.length)
     .filter((rule) => names.some((name) => isFor(rule, name)));
-  const fitting = (subject: string): string | undefined =>
-    rules.find((rule) => fits(patternOf(rule), { ...action, subject }, folders));
-  if (action.kind !== "command" || rules.length === 0) return fitting(action.subject);
-  const parts = simpleCommands(action.subject);
-  const bareParts = parts.map((part) => wordsOf(part).join(" "));
-  if (list !== "allow") return [action.subject, ...parts, ...bareParts].map(fitting).find(Boolean);
-  // To be allowed, a line must be allowed in every part, and is as specific as its loosest.
-  const whole = rules.find((rule) => [undefined, "*", action.subject].includes(patternOf(rule)));
-  const each = HIDDEN_WORK.test(action.subject) ? [] : parts.map(fitting);
-  return (each.every(Boolean) ? rules.findLast((rule) => each.includes(rule)) : undefined) ?? whole;
+  if (rules.length === 0) return undefined;
+  if (action.kind === "command") return (list === "allow" ? allowingRule : restrictingRule)(rules, action.subject);
+  const fits = action.kind === "path" ? fitsPath : fitsText;
+  return rules.find((rule) => fits(rule, action.subject, folders));
+}
+
+/** One part of a line is enough to deny it or to ask. */
+function restrictingRule(rules: string[], line: string): string | undefined {
+  const readings = [line, ...simpleCommands(line).flatMap((part) => [part, wordsOf(part).join(" ")])];
+  return rules.find((rule) => readings.some((text) => fitsText(rule, text)));
+}
+
+/** To be allowed, a line must be allowed in every part, and is as specific as its loosest. */
+function allowingRule(rules: string[], line: string): string | undefined {
+  const parts = HIDDEN_WORK.test(line) ? [] : simpleCommands(line);
+  const ofParts = parts.map((part) => rules.find((rule) => fitsText(rule, part)));
+  const loosest = ofParts.every(Boolean) ? rules.findLast((rule) => ofParts.includes(rule)) : undefined;
+  return loosest ?? rules.find((rule) => ["*", line].includes(patternOf(rule) ?? "*"));
 }
 
 export function patternOf(rule: string): string | undefined {
@@ -67,10 +75,15 @@ function isFor(rule: string, name: string): boolean {
   return wildcard(named === "edit" ? "write" : named, name.toLowerCase());
 }
 
-function fits(pattern: string | undefined, { kind, subject }: Action, { bases, userHome }: Folders): boolean {
+/** `rm *` also fits a bare `rm`, and so does `rm:*`, which is how other agents spell it. */
+function fitsText(rule: string, text: string): boolean {
+  const pattern = patternOf(rule) ?? "*";
+  return wildcard(pattern, text) || wildcard(pattern.replace(/:\*$/, " *"), `${text} `);
+}
+
+function fitsPath(rule: string, subject: string, { bases, userHome }: Folders): boolean {
+  const pattern = patternOf(rule);
   if (pattern === undefined) return true;
-  // `rm *` also fits a bare `rm`, and so does `rm:*`, which is how other agents spell it.
-  if (kind !== "path") return wildcard(pattern, subject) || wildcard(pattern.replace(/:\*$/, " *"), `${subject} `);
   const glob = expandHome(pattern, userHome).replace(/^\.\/|(?<=.)\/$/g, "");
   if (glob.startsWith("/")) return covers(canonicalPath(glob), subject);
   // As in .gitignore, a bare name fits at any depth.
