@@ -1,6 +1,7 @@
 // The diff that the UI shows for a change to a file.
 
 import type { StructuredPatchHunk } from "diff";
+import { countNewlines } from "../../text/bytes.ts";
 
 export interface ChangeDetails {
   /** Unified hunks, each under its `@@` line, with no file header. */
@@ -23,8 +24,8 @@ export function shortened(details: ChangeDetails): ChangeDetails {
 }
 
 export async function describeChange(before: string, after: string): Promise<ChangeDetails> {
-  const [start, tail] = sharedEnds(before, after);
-  const skipped = before.slice(0, start).split("\n").length - 1;
+  const [start, tail] = unchangedEnds(before, after);
+  const skipped = countNewlines(before.slice(0, start));
   const hunks = await hunksOf(before.slice(start, before.length - tail), after.slice(start, after.length - tail));
   const count = (sign: string): number => hunks.flatMap(({ lines }) => lines.filter((line) => line[0] === sign)).length;
   const text = hunks.map(
@@ -53,13 +54,19 @@ function linesOf(text: string): string[] {
   return text ? text.replace(/\n$/, "").split("\n") : [];
 }
 
-/** The lengths of the whole lines that both texts begin and end with, less the lines needed as context. */
-function sharedEnds(before: string, after: string): [number, number] {
-  const most = Math.min(before.length, after.length);
-  let start = 0;
+/** How many characters both texts begin with, and how many of the rest they end with. */
+export function sharedEnds(a: string, b: string): [head: number, tail: number] {
+  const most = Math.min(a.length, b.length);
+  let head = 0;
   let tail = 0;
-  while (start < most && before.charCodeAt(start) === after.charCodeAt(start)) start++;
-  while (tail < most - start && before[before.length - 1 - tail] === after[after.length - 1 - tail]) tail++;
+  while (head < most && a[head] === b[head]) head++;
+  while (tail < most - head && a[a.length - 1 - tail] === b[b.length - 1 - tail]) tail++;
+  return [head, tail];
+}
+
+/** The same in whole lines, less those needed as context. A small change to a large file then diffs quickly. */
+function unchangedEnds(before: string, after: string): [head: number, tail: number] {
+  let [start, tail] = sharedEnds(before, after);
   let end = before.length - tail;
   for (let line = 0; line <= CONTEXT_LINES; line++) {
     start = start > 1 ? before.lastIndexOf("\n", start - 2) + 1 : 0;

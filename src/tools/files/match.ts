@@ -1,6 +1,7 @@
 // Finds the one place that an edit means: exactly if it can, loosely if that is still unique. All text here has LF.
 
 import { countNewlines } from "../../text/bytes.ts";
+import { sharedEnds } from "./diff.ts";
 
 export interface Edit {
   oldText: string;
@@ -35,11 +36,7 @@ export function findMatch(text: string, edit: Edit): Match {
 
 /** Leaves out what old and new text share at their ends, so that the file's own spelling of it stays. */
 function changedPart(at: number, { oldText, newText }: Edit): Omit<Match, "loose"> {
-  const most = Math.min(oldText.length, newText.length);
-  let head = 0;
-  let tail = 0;
-  while (head < most && oldText[head] === newText[head]) head++;
-  while (tail < most - head && oldText.at(-1 - tail) === newText.at(-1 - tail)) tail++;
+  const [head, tail] = sharedEnds(oldText, newText);
   return { start: at + head, end: at + oldText.length - tail, replacement: newText.slice(head, newText.length - tail) };
 }
 
