@@ -2,7 +2,8 @@
 
 export function formatBytes(bytes: number): string {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), 3);
-  return power === 0 ? `${bytes} bytes` : `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}B`;
+  if (power === 0) return bytes === 1 ? "1 byte" : `${bytes} bytes`;
+  return `${(bytes / 1024 ** power).toFixed(1)} ${"KMG"[power - 1]}B`;
 }
 
 /** The nearest index at or before `index` where a UTF-8 character begins. */

@@ -175,3 +175,8 @@ test("what an extension prints stays off stdout, and its failed command fails th
   const result = await workspace({ config: { "extensions/noisy.ts": extension } }).run(["-p", "/noisy"]);
   expect(result).toEqual({ code: 1, stdout: "", stderr: expect.stringMatching(/one.*two.*three.*four.*five.*six/s) });
 });
+
+test("a job that still runs at the end is named", async () => {
+  const pith = workspace({ script: [call("bash", { command: "sleep 600", background: true }), "started"] });
+  expect((await pith.run(["-p", "go"])).stderr).toContain("stops with pith: sleep 600");
+});

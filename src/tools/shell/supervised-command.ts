@@ -44,7 +44,6 @@ export class SupervisedCommand implements RunningCommand {
       this.#pipe.flush();
       this.#exit.resolve(code);
     };
-    this.#adoptStrays();
     if (this.isRunning()) setTimeout(settle, SETTLE_MS);
     else this.#exit.resolve(code);
   }
@@ -57,6 +56,9 @@ export class SupervisedCommand implements RunningCommand {
 
   isRunning(): boolean {
     if (!this.#hasExited || this.#signal(0)) return true;
+    // Only now: a look before the groups were empty could miss a process that was just leaving them.
+    this.#adoptStrays();
+    if (this.#signal(0)) return true;
     const isFree = this.#pipe.flush();
     this.#pipe.close();
     this.#supervisor.release(this, isFree ? this.#pipe.path : undefined);

@@ -62,6 +62,9 @@ export class Workbench {
 
   async close(): Promise<void> {
     this.#isClosing = true;
+    for (const { id, command, kept } of this.context.jobs.list()) {
+      if (!kept) this.#core.ui.notify(`Job ${id} had not ended, and stops with pith: ${this.mask(command)}`, "warning");
+    }
     await (await this.#shells)?.close();
   }
 
