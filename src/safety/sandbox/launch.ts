@@ -7,15 +7,22 @@ import type { Entry } from "./linux-entry.ts";
 import type { Policy } from "./policy.ts";
 import { seatbeltCommand } from "./seatbelt.ts";
 
+/** Defined by build.ts, and so absent where pith runs from source or as a library. */
+declare const IS_PITH_EXECUTABLE: true | undefined;
+
+/** pith's executable has linux-entry.ts compiled in. Any other host is Bun, or BUN_BE_BUN turns it back into Bun. */
+function startOfEntry(): { args: string[]; env: Launch["env"] } {
+  if (typeof IS_PITH_EXECUTABLE !== "undefined") return { args: ["--become-supervisor"], env: {} };
+  return { args: ["--no-env-file", "--config=/dev/null", "-e", LINUX_ENTRY], env: { BUN_BE_BUN: "1" } };
+}
+
 /** Throws where there is no sandbox for a policy. */
 export function confine(launch: Launch, policy?: Policy): Launch {
   if (process.platform === "linux") {
     const entry: Entry = { ...launch, confinement: policy && landlockRules(policy) };
     const input = JSON.stringify(entry);
-    // This is either Bun, or a program that Bun compiled, which BUN_BE_BUN turns back into Bun.
-    const bun = [process.execPath, "--no-env-file", "--config=/dev/null"];
-    const argv = [...bun, "-e", LINUX_ENTRY, String(Buffer.byteLength(input))];
-    return { argv, env: { BUN_BE_BUN: "1" }, input, adoptsOrphans: true };
+    const { args, env } = startOfEntry();
+    return { argv: [process.execPath, ...args, String(Buffer.byteLength(input))], env, input, adoptsOrphans: true };
   }
   if (!policy) return launch;
   if (process.platform === "darwin") return { ...launch, argv: seatbeltCommand(policy, launch.argv) };

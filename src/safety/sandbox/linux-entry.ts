@@ -1,4 +1,4 @@
-// A program of its own, which a second Bun runs from its source text: it confines itself, then becomes the supervisor.
+// A program of its own, run by a second copy of pith or Bun: it confines itself, then becomes the supervisor.
 // Nothing of pith is inside the sandbox that way, and no second runtime stays in memory. It may import only built-ins.
 // Its one argument is the length of the `Entry` that waits on standard input. Numbers are from Linux's uapi headers.
 
