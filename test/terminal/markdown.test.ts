@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { MarkdownStream, renderMarkdown } from "../../src/terminal/markdown/stream.ts";
-import { dim, green, magenta } from "../../src/terminal/style.ts";
+import { bold, dim, green, magenta } from "../../src/terminal/style.ts";
 
 const plain = (text, width = 40) => renderMarkdown(text, width).map((line) => Bun.stripANSI(line));
 
@@ -49,6 +49,23 @@ test("code has no margin, no padding and no added line breaks, also inside a lis
   expect(plain(text).slice(2, -1)).toEqual(code);
 });
 
+test("indented code and code in a quote are shown as written, but a list's indented text is prose", () => {
+  const code = ["# a * b * c", "  - __x__ | y"];
+  expect(plain(`Run:\n\n    ${code.join("\n    ")}\n\n*ok*`)).toEqual(["Run:", "", ...code, "", "ok"]);
+  expect(plain(`> ~~~\n> ${code.join("\n> ")}\n> ~~~\n*ok*`)).toEqual(["~~~", ...code, "~~~", "ok"]);
+  expect(plain("1. a\n\n    *more*\n\n    - b")).toEqual(["1. a", "", "    more", "", "    • b"]);
+});
+
+test("emphasis may span lines, and a lone star joins none", () => {
+  expect(renderMarkdown("a **b\nc\nd** e\nf", 40)).toEqual([`a ${bold("b c d")} e`, "f"]);
+  expect(plain("pass *args\nand *more\n\nend*")).toEqual(["pass *args", "and *more", "", "end*"]);
+});
+
+test("a name such as __init__ keeps its underscores", () => {
+  const text = "a/__init__.py `__all__` https://a.example/__x__/y";
+  expect(plain(text, 80)).toEqual([text.replaceAll("`", "")]);
+});
+
 test("code is highlighted, across lines too", () => {
   const lines = renderMarkdown('```ts\nconst a = "if"; /* one\ntwo */ return\n```', 80);
   expect(lines.slice(1, 3)).toEqual([
@@ -65,6 +82,7 @@ test("neither escapes nor entities control the terminal", () => {
 test("the lines are the same however the text is split", () => {
   const block = fc.constantFrom(
     ...["# Head", "", "- item *one*", "a | b", "|-|-|", "| 1 | 2 |", "```py", "```", "x = '''s", "> q", "---"],
+    ...["    indented *a", "so *open", "shut* it", `    ${"long code ".repeat(50).trim()}`],
     "some **bold words** and `code span` and [a link](http://a.b) in snake_case_name. ".repeat(12).trim(),
     "日本語の文章です".repeat(80),
   );

@@ -5,6 +5,8 @@ import { link } from "../escapes.ts";
 import { bold, cyan, dim, italic, strikethrough, underline } from "../style.ts";
 
 const MARKUP = /[*_`~[<&\\]|:\/\//;
+/** `__init__` outside code spans and addresses. From a model, that is a name and not bold text. */
+const DUNDER = /(`+).*?\1|:\/\/\S+|\b(__\w+__)\b/g;
 const OPTIONS = { noHtmlSpans: true, noHtmlBlocks: true, autolinks: { url: true } };
 
 const CALLBACKS = {
@@ -20,8 +22,13 @@ const CALLBACKS = {
 
 export function renderInline(text: string): string {
   if (!MARKUP.test(text)) return text;
+  const escaped = text.replace(DUNDER, (found, _ticks, name) => (name ? found.replaceAll("_", "\\_") : found));
   // The dots keep the parser from seeing a block, and from trimming the ends.
-  return Bun.markdown.render(`. ${text} .`, CALLBACKS, OPTIONS).slice(2, -2);
+  return Bun.markdown.render(`. ${escaped} .`, CALLBACKS, OPTIONS).slice(2, -2);
+}
+
+export function hasOpenEmphasis(text: string): boolean {
+  return /(?<![^\s(])(\*\*|[*_])\p{L}(?!.*[^\s*]\1)/u.test(text.replace(/`[^`]*`/g, "code"));
 }
 
 /** The address is always shown, so that a link cannot pass for another. Only web addresses can be clicked. */
