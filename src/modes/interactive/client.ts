@@ -47,7 +47,7 @@ export class Client {
     readonly app: App,
     createHost: (client: Client) => Host,
   ) {
-    this.status = new Status(app);
+    this.status = new Status(this);
     this.host = createHost(this);
     this.transcript = new Transcript(this.host);
   }

@@ -2,14 +2,14 @@
 
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import type { App } from "../../app/app.ts";
 import type { Result } from "../../app/features/index.ts";
 import { readText } from "../../io/config-file.ts";
 import { repositoryOf } from "../../io/ignore.ts";
+import type { Client } from "./client.ts";
 import { shortPath } from "./views/format.ts";
 
 export class Status {
-  readonly #app: App;
+  readonly #client: Client;
   readonly folder: string;
   branch: string | undefined;
   state: Result<{ type: "get_state" }> | undefined;
@@ -20,15 +20,22 @@ export class Status {
   readonly extras = new Map<string, string>();
   readonly widgets = new Map<string, { lines: string[]; below: boolean }>();
 
-  constructor(app: App) {
-    this.#app = app;
-    this.folder = shortPath(app.options.cwd, app.options.env.HOME);
+  constructor(client: Client) {
+    const { cwd, env } = client.app.options;
+    this.#client = client;
+    this.folder = shortPath(cwd, env.HOME);
   }
 
   async refresh(): Promise<void> {
-    this.branch = branchOf(this.#app.options.cwd);
-    this.state = await this.#app.send({ type: "get_state" });
-    this.stats = await this.#app.send({ type: "get_session_stats" });
+    const { app } = this.#client;
+    this.branch = branchOf(app.options.cwd);
+    this.state = await app.send({ type: "get_state" });
+    if (this.stats?.sessionId !== this.state.sessionId) this.stats = undefined;
+    // Counting a huge session takes a while, and only the footer waits for it.
+    void this.#client.attempt(async () => {
+      const stats = await app.send({ type: "get_session_stats" });
+      if (stats.sessionId === this.state?.sessionId) this.stats = stats;
+    });
   }
 }
 

@@ -15,14 +15,11 @@ export function footerLines(status: Status, width: number): string[] {
     state?.sessionName && oneLine(state.sessionName),
     state && oneLine(model ? model.id : "no model"),
     model?.reasoning && `thinking ${state?.thinkingLevel}`,
-  ].map((part) => part && dim(part));
-  if (model) parts.push(contextUsed(stats?.contextUsage?.tokens ?? 0, model.contextWindow));
+  ].flatMap((part) => (part ? dim(part) : []));
+  if (model && stats?.contextUsage) parts.push(contextUsed(stats.contextUsage.tokens, model.contextWindow));
   if (cacheRead > 0) parts.push(dim(`${Math.floor((100 * cacheRead) / (input + cacheRead + cacheWrite))}% cached`));
   if (stats?.cost) parts.push(dim(dollars(stats.cost)));
-  return pack(
-    [...parts, ...extras.values()].filter((part) => typeof part === "string" && part !== "") as string[],
-    width,
-  );
+  return pack([...parts, ...extras.values()], width);
 }
 
 function contextUsed(tokens: number, window: number): string {
