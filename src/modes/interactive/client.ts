@@ -158,7 +158,9 @@ export class Client {
     this.#shellRuns = true;
     const end = this.transcript.startShell(command);
     try {
-      await this.activity.during("Running", this.app.send({ type: "bash", command, excludeFromContext }));
+      const request = { command, excludeFromContext };
+      const result = await this.activity.during("Running", this.app.send({ type: "bash", ...request }));
+      this.transcript.show({ role: "bashExecution", ...request, ...result, timestamp: Date.now() });
     } finally {
       this.#shellRuns = false;
       end();

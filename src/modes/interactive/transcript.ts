@@ -79,6 +79,10 @@ export class Transcript {
     this.say(tone === "info" ? lines.flatMap(fit) : lines);
   }
 
+  show(message: AgentMessage): void {
+    this.say(renderSafely(() => messageLines(message, this.view)));
+  }
+
   /** Prints the end of a conversation, and says how much came before. */
   replay(messages: AgentMessage[], hint: string): void {
     const blocks: { lines: string[]; isCall: boolean }[] = [];
@@ -217,7 +221,8 @@ export class Transcript {
 
   #endMessage(message: AgentMessage): void {
     if (message.role === "assistant") this.#endReply(message);
-    else if (message.role !== "toolResult") this.say(renderSafely(() => messageLines(message, this.view)));
+    // Tools and `!commands` were shown when they ended, which may be long before they enter the conversation.
+    else if (message.role !== "toolResult" && message.role !== "bashExecution") this.show(message);
     if (message.role === "user") this.#printImages(message.content);
   }
 

@@ -186,3 +186,18 @@ test("the demo runs here too, at 40 columns and without colour", async () => {
   await ui.shows("M price.sh");
   expect(ui.bytes()).not.toMatch(/\x1b\[[349]\dm/);
 });
+
+test("a !command during a run shows its output at once, and only once", async () => {
+  const { promise: hold, resolve } = Promise.withResolvers();
+  const ui = inTerminal({ script: [{ text: "busy", hold }, "seen"] });
+  ui.send("go");
+  await ui.shows("busy");
+  ui.send("!echo out$((1+1))");
+  await ui.shows("● $ echo out$((1+1))\nout2");
+  resolve();
+  await ui.idle();
+  ui.send("and?");
+  await ui.shows("seen");
+  expect(sent(ui, 1)).toContain("out2");
+  expect(ui.text().match(/out2/g)).toHaveLength(1);
+});
