@@ -6,6 +6,7 @@ import { version } from "../../../package.json";
 import type { App } from "../../app/app.ts";
 import { bold, dim } from "../../terminal/style.ts";
 import { Client, type Outcome } from "./client.ts";
+import { captureConsole } from "./console.ts";
 import { FirstFrame } from "./first-frame.ts";
 import { FullHost } from "./full-host.ts";
 import type { Host } from "./host.ts";
@@ -28,8 +29,11 @@ export async function runInteractive(app: App, opening: Opening): Promise<Outcom
     app.subscribe((event) => client.handle(event)),
     listen(["SIGTERM", "SIGHUP"], () => ended.resolve(1)),
     listen(["uncaughtException", "unhandledRejection"], (error) => ended.reject(crash(error))),
-    captureConsole(client),
   ];
+  app.options.beforeExtensions = () => {
+    app.options.beforeExtensions = undefined;
+    undo.push(captureConsole(client.transcript));
+  };
   host.print([`${bold("pith")} ${dim(`${version} · /help shows the way around`)}`]);
   host.open();
   begin(client, opening).catch(ended.reject);
@@ -82,13 +86,4 @@ function listen(events: string[], listener: (value: unknown) => void): () => voi
   return () => {
     for (const event of events) process.off(event, listener);
   };
-}
-
-/** What an extension logs would land in the middle of the live area. */
-function captureConsole({ transcript }: Client): () => void {
-  const { log, info, debug, warn, error } = console;
-  const note = (...values: unknown[]): void =>
-    transcript.note(values.map((value) => (typeof value === "string" ? value : Bun.inspect(value))).join(" "));
-  Object.assign(console, { log: note, info: note, debug: note, warn: note, error: note });
-  return () => Object.assign(console, { log, info, debug, warn, error });
 }

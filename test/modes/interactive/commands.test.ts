@@ -193,3 +193,17 @@ test("a long session opens at its recent part", async () => {
   expect(ui.text()).toContain("1900 earlier messages");
   expect(ui.lines().length).toBeLessThan(220);
 });
+
+test("whatever an extension prints stays above the editor", async () => {
+  const extension = `export default (pith) => pith.registerShortcut("ctrl+alt+k", { handler: async () => {
+    console.table([{ fruit: "fig" }]); console.count("tally"); console.log("%d pears", 3); console.write("direct");
+    process.stdout.write("\\x1b]777;notify;hi\\x07");
+    await new Promise((done) => process.stderr.write("raw\\n", done));
+    console.dir({ last: 1 });
+  } });`;
+  const ui = inTerminal({ config: { "extensions/prints.ts": extension } });
+  await ui.ready();
+  ui.type(`draft\x1b${ctrl("k")}`);
+  await ui.shows(/fig[\s\S]*\ntally: 1\n\n3 pears\n\ndirect\n\nraw\n\n\{ last: 1 \}\n\n┃ draft\n/);
+  expect(ui.bytes()).toContain("\x1b]777;notify;hi\x07");
+});
