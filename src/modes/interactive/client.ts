@@ -40,7 +40,7 @@ export class Client {
   /** What is sent early waits for this, so that it shows after the conversation that it continues. */
   readonly #started = Promise.withResolvers<void>();
   readonly #pacer = new Pacer();
-  #keyProblems = "";
+  #lastProblems: string[] = [];
   #shellRuns = false;
 
   constructor(
@@ -129,7 +129,10 @@ export class Client {
     this.commands = [...OWN_COMMANDS, ...commands.filter(({ name }) => !isOwn(name))];
     const { shortcuts } = await this.app.send({ type: "get_shortcuts" });
     this.shortcuts = new Map(shortcuts.map((shortcut) => [keyName(shortcut.key), shortcut]));
-    this.#loadKeys();
+    const hidden = commands
+      .filter(({ name, source }) => source && isOwn(name))
+      .map(({ name, sourceInfo }) => `/${name} is built in. Rename the one in ${sourceInfo?.path} to use it.`);
+    this.#warnOnce([...this.#loadKeys(), ...hidden]);
     await this.status.refresh();
   }
 
@@ -168,18 +171,19 @@ export class Client {
     await this.status.refresh();
   }
 
-  #loadKeys(): void {
+  /** Returns what was wrong with the file. */
+  #loadKeys(): string[] {
     const path = join(this.app.options.home, "keybindings.json");
-    let problems: string;
     try {
-      problems = this.keymap
-        .configure(readConfig(path))
-        .map((problem) => `${path}: ${problem}.`)
-        .join("\n");
+      return this.keymap.configure(readConfig(path)).map((problem) => `${path}: ${problem}.`);
     } catch (error) {
-      problems = messageOf(error);
+      return [messageOf(error)];
     }
-    if (problems && problems !== this.#keyProblems) this.transcript.note(problems, "warning");
-    this.#keyProblems = problems;
+  }
+
+  #warnOnce(problems: string[]): void {
+    const fresh = problems.filter((problem) => !this.#lastProblems.includes(problem));
+    if (fresh.length > 0) this.transcript.note(fresh.join("\n"), "warning");
+    this.#lastProblems = problems;
   }
 }

@@ -207,3 +207,13 @@ test("whatever an extension prints stays above the editor", async () => {
   await ui.shows(/fig[\s\S]*\ntally: 1\n\n3 pears\n\ndirect\n\nraw\n\n\{ last: 1 \}\n\n┃ draft\n/);
   expect(ui.bytes()).toContain("\x1b]777;notify;hi\x07");
 });
+
+test("a template that a built-in command hides is named, once", async () => {
+  const ui = inTerminal({ columns: 200, config: { "prompts/copy.md": "Copy it" } });
+  await ui.shows(/\/copy is built in\. Rename the one in \S+copy\.md/);
+  ui.send("/reload");
+  await ui.shows(/reloaded/i);
+  ui.send("!echo e$((1+1))");
+  await ui.shows("e2");
+  expect(ui.text().match(/is built in/g)).toHaveLength(1);
+});
