@@ -7,8 +7,9 @@ import { messageOf } from "../io/errors.ts";
 import { writeErr } from "../io/stdio.ts";
 
 const FAILURES = ["uncaughtException", "unhandledRejection"];
-/** The source folder, or in the executable the root of its embedded files. */
-const OWN_CODE = resolve(import.meta.dir, "..");
+/** How a stack names pith's files: run from source, embedded as bytecode, or compiled to machine code. */
+const OWN_CODE = [resolve(import.meta.dir, ".."), "/$bunfs/", "at ./", "(./"];
+const isOwn = (frames: string): boolean => OWN_CODE.some((place) => frames.includes(place));
 
 /** pith's own failures still reach the listeners that were there. Returns the function that puts those back. */
 export function catchStrayErrors(paths: () => string[], report: (path: string, error: string) => void): () => void {
@@ -34,7 +35,7 @@ export function catchStrayErrors(paths: () => string[], report: (path: string, e
 /** The error's message, with the line of the extension that it came from. */
 export function describeError(error: unknown): string {
   const frames = stackOf(error).match(/(?<=^\s+at (.* \()?)\/.*?:\d+/gm) ?? [];
-  const place = frames.find((frame) => !frame.startsWith(OWN_CODE));
+  const place = frames.find((frame) => !isOwn(frame));
   return place ? `${messageOf(error)} (${place})` : messageOf(error);
 }
 
@@ -47,7 +48,7 @@ function blame(error: unknown, paths: string[]): string | undefined {
   const codeOf = (path: string): string => (existsSync(path) ? realpathSync(path) : path).replace(/index\.\w+$/, "");
   const named = paths.find((path) => stack.includes(codeOf(path)));
   // A failed connection or file operation has no frames at all, so it may be any extension's.
-  return named ?? (stack.includes(OWN_CODE) ? undefined : paths.join(" or "));
+  return named ?? (isOwn(stack) ? undefined : paths.join(" or "));
 }
 
 function crash(error: unknown): void {

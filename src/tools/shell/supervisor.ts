@@ -72,7 +72,7 @@ export class Supervisor {
         this.#hangUp();
         closeSync(socket);
         for (const command of this.commands) command.onAbandoned();
-        reject(new Error((await this.#process.stderr.text()).trim()));
+        reject(new Error((await this.#process.stderr.text()).trim() || "The shell ended as soon as it was started."));
       });
     });
   }
