@@ -17,16 +17,14 @@ const CONTINUE: UserMessage = { role: "user", content: "Continue.", timestamp: 0
  * all text is well formed, all reasoning is the model's own, and it is the model's turn.
  */
 export function repairHistory(messages: readonly Message[], model: Model): Message[] {
-  const repaired: Message[] = [];
-  const usedIds = new Set<string>();
-  for (const { reply, results, prompts } of exchanges(messages, model)) {
-    if (reply) repaired.push(...withResults(reply, results, model, usedIds));
-    const promptFollowsResult = prompts.length > 0 && repaired.at(-1)?.role === "toolResult";
-    if (promptFollowsResult && model.compat?.requiresAssistantAfterToolResult) {
-      repaired.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
-    }
-    for (const prompt of prompts) repaired.push(prompt);
-  }
+  const settled = settledFor(messages, model);
+  const fresh = exchangesFrom(messages, settled.end, model);
+  // Results and prompts may still join the last exchange, so it is repaired anew each time.
+  const open = fresh.pop() ?? { start: 0, results: [], prompts: [] };
+  for (const exchange of fresh) settled.repaired.push(...repairExchange(exchange, model, settled.usedIds));
+  Object.assign(settled, { source: messages.slice(0, open.start + 1), end: open.start });
+
+  const repaired = settled.repaired.concat(repairExchange(open, model, new Set(settled.usedIds)));
   if (repaired[0]?.role === "assistant") repaired.unshift(CONTINUE);
   if (repaired.length === 0 || repaired.at(-1)?.role === "assistant") repaired.push(CONTINUE);
   return repaired;
@@ -42,25 +40,54 @@ export function wellFormed<T>(value: T): T {
 
 /** A reply, and all that came between it and the next. */
 interface Exchange {
+  /** Its place in the history. */
+  start: number;
   reply?: AssistantMessage;
   results: ToolResultMessage[];
   prompts: UserMessage[];
 }
 
-function* exchanges(messages: readonly Message[], model: Model): Generator<Exchange> {
-  const cache = cacheFor(model);
-  let exchange: Exchange = { results: [], prompts: [] };
-  for (const stored of messages) {
-    if (!cache.has(stored)) cache.set(stored, clean(stored, model));
-    const message = cache.get(stored);
+/** The repair of a history up to `end`. It holds for any history that begins with `source`. */
+interface Settled {
+  source: Message[];
+  end: number;
+  repaired: Message[];
+  usedIds: Set<string>;
+}
+
+const lastSettled = new WeakMap<Model, Settled>();
+
+/** A history mostly grows at its end, so a turn repairs only what is new. */
+function settledFor(messages: readonly Message[], model: Model): Settled {
+  const last = lastSettled.get(model);
+  if (last?.source.every((message, index) => message === messages[index])) return last;
+  const nothing = { source: [], end: 0, repaired: [], usedIds: new Set<string>() };
+  lastSettled.set(model, nothing);
+  return nothing;
+}
+
+function exchangesFrom(messages: readonly Message[], first: number, model: Model): Exchange[] {
+  let exchange: Exchange = { start: first, results: [], prompts: [] };
+  const exchanges = [exchange];
+  for (const [offset, stored] of messages.slice(first).entries()) {
+    const message = clean(stored, model);
     if (message?.role === "user") exchange.prompts.push(message);
     else if (message?.role === "toolResult") exchange.results.push(message);
     else if (message) {
-      yield exchange;
-      exchange = { reply: message, results: [], prompts: [] };
+      exchange = { start: first + offset, reply: message, results: [], prompts: [] };
+      exchanges.push(exchange);
     }
   }
-  yield exchange;
+  return exchanges;
+}
+
+function repairExchange({ reply, results, prompts }: Exchange, model: Model, usedIds: Set<string>): Message[] {
+  const answered = reply ? withResults(reply, results, model, usedIds) : [];
+  const promptFollowsResult = prompts.length > 0 && answered.at(-1)?.role === "toolResult";
+  if (promptFollowsResult && model.compat?.requiresAssistantAfterToolResult) {
+    answered.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
+  }
+  return answered.concat(prompts);
 }
 
 /** The reply and one result for each of its calls, in call order. Results that answer no call are dropped. */
@@ -102,15 +129,6 @@ function isOwn(reply: AssistantMessage, model: Model): boolean {
 function unanswered({ id, name }: ToolCall): ToolResultMessage {
   const content: Content[] = [{ type: "text", text: UNANSWERED }];
   return { role: "toolResult", toolCallId: id, toolName: name, content, isError: true, timestamp: 0 };
-}
-
-const caches = new WeakMap<Model, WeakMap<Message, Message | undefined>>();
-
-/** Each message is cleaned once for each model, so a turn costs only what is new. */
-function cacheFor(model: Model): WeakMap<Message, Message | undefined> {
-  const cache = caches.get(model) ?? new WeakMap();
-  caches.set(model, cache);
-  return cache;
 }
 
 /** What can be repaired by looking at one message alone. Undefined when nothing is left of it. */

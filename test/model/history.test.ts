@@ -129,6 +129,13 @@ test("any history becomes one that vendors accept, and repairs only grow at the 
     const asked = repairHistory([...history, GO], model);
     const later = repairHistory([...history, GO, said([call("a")]), resultFor(call("a"))], model);
     expect(later.slice(0, asked.length)).toEqual(asked);
+
+    // What the last repair left behind changes nothing, whether the history then grows or branches.
+    for (let length = 0; length <= history.length; length++) {
+      for (const next of [history.slice(0, length), [...history.slice(0, length), resultFor(call("a"))]]) {
+        expect(repairHistory(next, model)).toEqual(repairHistory(next, { ...model }));
+      }
+    }
   });
   fc.assert(property, { seed: 1, numRuns: 400 });
 });
