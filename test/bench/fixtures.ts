@@ -76,6 +76,7 @@ const systemMessage = {
   role: "system",
   content: "",
   sections: { preamble: "You are a coding agent." },
+  toolsAdded: ["read", "bash", "edit", "write"].map((name) => ({ name, description: name, parameters: {} })),
   timestamp: TIME,
 };
 

@@ -157,7 +157,7 @@ export const RACE = [
   {
     name: "turns",
     mode: "print",
-    run: (player) => withPeakMemory(() => hundredTurns(player)),
+    run: (player) => timeThenWeigh(player, () => hundredTurns(player)),
     rows: [
       row("wall", "100 turns of one small shell call: wall", "ms", 2),
       row("turn", "the same: each turn", "ms", 1.5),
