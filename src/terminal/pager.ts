@@ -14,6 +14,8 @@ export interface Document {
   startAtEnd?: boolean;
 }
 
+const SLICE_MS = 10;
+
 export class Pager implements Component {
   readonly #document: Document;
   readonly #keymap: Keymap;
@@ -55,7 +57,7 @@ export class Pager implements Component {
   #press(key: string): void {
     const is = (...names: string[]): boolean => names.includes(key);
     if (is("q", "escape", "ctrl+c", "ctrl+o")) this.#done();
-    else if (is("/", "?", "ctrl+f")) this.#typing = new Editor(this.#keymap, { singleLine: true });
+    else if (is("/", "?", "ctrl+f")) this.#askForQuery();
     else if (is("n")) this.#visit(this.#match + 1);
     else if (is("N")) this.#visit(this.#match - 1);
     else if (is("j", "down", "enter")) this.#top += 1;
@@ -66,6 +68,19 @@ export class Pager implements Component {
     else if (is("u", "ctrl+u")) this.#top -= Math.ceil(this.#page / 2);
     else if (is("g", "home")) this.#top = -Infinity;
     else if (is("G", "end")) this.#top = this.#rows.length;
+  }
+
+  #askForQuery(): void {
+    this.#typing = new Editor(this.#keymap, { singleLine: true });
+    void this.#layOutWhileTyping();
+  }
+
+  /** A search needs every row, and the time that it takes to type one is enough to make most of them. */
+  async #layOutWhileTyping(): Promise<void> {
+    for (await Bun.sleep(1); this.#typing && this.#unseen > 0; await Bun.sleep(1)) {
+      const until = performance.now() + SLICE_MS;
+      this.#layOutEarlier(() => performance.now() < until);
+    }
   }
 
   #typeQuery(editor: Editor, key: Key): void {

@@ -36,3 +36,16 @@ test("a search covers what was never shown, and its matches go round, also after
   type("n");
   expect(shown(30)).toContain("part 77.");
 });
+
+test("earlier parts are laid out while a search is typed, and the view stays put", async () => {
+  const { promise: reachedFirst, resolve } = Promise.withResolvers();
+  const parts = Array.from({ length: 500 }, (_, n) => () => {
+    if (n === 0) resolve();
+    return [`part ${n}`];
+  });
+  const pager = new Pager({ title: "T", parts, startAtEnd: true }, new Keymap(), () => {});
+  const before = pager.render(40, 10).slice(0, -1);
+  pager.handleKey({ name: "text", text: "/" });
+  await reachedFirst;
+  expect(pager.render(40, 10).slice(0, -1)).toEqual(before);
+});
