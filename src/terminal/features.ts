@@ -1,6 +1,6 @@
 // What a terminal can do beyond text, judged from its environment variables, and the sequences that ask for it.
 
-import { plainText } from "../text/plain.ts";
+import { oneLine } from "../text/excerpt.ts";
 import type { ScreenOptions } from "./screen.ts";
 
 export type Environment = Record<string, string | undefined>;
@@ -22,8 +22,6 @@ export function featuresOf(env: Environment): Features {
     notifications: !multiplexed && /kitty|ghostty|wezterm|iterm|foot/.test(name),
   };
 }
-
-const oneLine = (text: string): string => plainText(text).replace(/\s+/g, " ").slice(0, 200);
 
 export function titleSequence(title: string): string {
   return `\x1b]2;${oneLine(title)}\x1b\\`;

@@ -18,13 +18,6 @@ export function expandTabs(text: string): string {
   return text.replaceAll("\t", "    ");
 }
 
-/** Shows control characters as symbols, for text of which nothing may be hidden, such as a command to approve. */
-export function showControls(text: string): string {
-  return text.replace(/[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g, (control) =>
-    control < " " ? String.fromCharCode(0x2400 + control.charCodeAt(0)) : "\ufffd",
-  );
-}
-
 export function clip(line: string, width: number): string {
   if (widthOf(line) <= width) return line;
   const clipped = Bun.sliceAnsi(line, 0, Math.max(1, width), "…");

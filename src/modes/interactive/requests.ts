@@ -2,9 +2,9 @@
 
 import type { AppEvent, Dialog, Display } from "../../app/events.ts";
 import type { Answer } from "../../app/ui.ts";
-import { showControls } from "../../terminal/layout.ts";
 import { oneLine } from "../../text/excerpt.ts";
 import { plainText } from "../../text/plain.ts";
+import { visibleText } from "../../text/visible.ts";
 import type { Client } from "./client.ts";
 import { diffLines, isDiff } from "./views/diff.ts";
 
@@ -64,7 +64,7 @@ export class Requests {
 
   async #ask(dialog: Dialog, signal: AbortSignal): Promise<Answer> {
     const { host } = this.#client;
-    const title = showControls(dialog.title);
+    const title = visibleText(dialog.title);
     if (dialog.method === "input" || dialog.method === "editor") {
       const question =
         dialog.method === "editor"
@@ -75,7 +75,7 @@ export class Requests {
     }
     // What is approved must be seen whole, so nothing is dropped from it, not even a control character.
     const text = dialog.message ?? "";
-    const message = isDiff(text) ? diffLines(text, host.width).join("\n") : showControls(text);
+    const message = isDiff(text) ? diffLines(text, host.width).join("\n") : visibleText(text);
     const options = dialog.method === "select" ? dialog.options : ["Yes", "No"];
     const items = options.map((value) => ({ value, label: plainText(value).replaceAll("\n", " ") }));
     const chosen = await host.choose({ title, message, items }, signal);

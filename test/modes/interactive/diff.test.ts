@@ -10,5 +10,6 @@ test("lines are numbered across hunks and files, and a removed `-- ` line is no 
 });
 
 test("a command that looks like a diff loses none of its text", () => {
-  expect(shown("@@ -1 +1 @@; one\n\\ ; two\n\x1b[8mthree").join()).toMatch(/one.*two.*␛\[8mthree/);
+  expect(shown("@@ -1 +1 @@; one\n\\ ; two\n\x1b[8mthree").join()).toMatch(/one.*two.*\\u\{1b\}\[8mthree/);
+  expect(shown("@@ -0,0 +1 @@\n+a\u200bb")).toEqual(["1 + a\\u{200b}b"]);
 });

@@ -1,8 +1,10 @@
 // A unified diff with line numbers, and the changed words marked in lines that were reworded.
 
 import { diffWordsWithSpace } from "diff";
-import { hang, showControls } from "../../../terminal/layout.ts";
+import { hang } from "../../../terminal/layout.ts";
 import { bold, dim, green, inverse, red } from "../../../terminal/style.ts";
+
+import { visibleText } from "../../../text/visible.ts";
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 /** Past this many changed words, the line was rewritten and marks would only be noise. */
@@ -20,7 +22,7 @@ export function isDiff(text: string): boolean {
 }
 
 export function diffLines(diff: string, width: number): string[] {
-  const rows = parse(showControls(diff.replaceAll("\r\n", "\n").replace(/\n$/, "")));
+  const rows = parse(visibleText(diff.replaceAll("\r\n", "\n").replace(/\n$/, "")));
   markWords(rows);
   const digits = String(rows.reduce((most, row) => Math.max(most, row.number ?? 0), 0)).length;
   return rows.flatMap(({ sign, number, text }) => {

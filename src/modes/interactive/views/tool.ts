@@ -3,9 +3,10 @@
 import type { ToolResult } from "../../../agent/types.ts";
 import { isObject } from "../../../io/json.ts";
 import { textOf } from "../../../model/messages.ts";
-import { clip, expandTabs, hang, showControls, wrap } from "../../../terminal/layout.ts";
+import { clip, expandTabs, hang, wrap } from "../../../terminal/layout.ts";
 import { bold, dim, green, red, type Style } from "../../../terminal/style.ts";
 import { plainText } from "../../../text/plain.ts";
+import { visibleText } from "../../../text/visible.ts";
 import { diffLines } from "./diff.ts";
 import { duration, plural } from "./format.ts";
 
@@ -46,7 +47,7 @@ function heading(mark: string, { name, args }: Call, note: string, view: View): 
   const subject = name === "bash" ? args.command : ["read", "edit", "write"].includes(name) ? args.path : undefined;
   const text = typeof subject === "string" ? subject.trim() : Object.keys(args).length > 0 ? JSON.stringify(args) : "";
   const title = name === "bash" ? "$" : plainText(name);
-  const shown = showControls(view.full ? text : text.slice(0, view.width * (ROWS.command + 1)));
+  const shown = visibleText(view.full ? text : text.slice(0, view.width * (ROWS.command + 1)));
   const rows = hang(`${mark} `, [bold(title), shown, note && ` ${note}`].filter(Boolean).join(" "), view.width);
   return view.full || rows.length <= ROWS.command
     ? rows
