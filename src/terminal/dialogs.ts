@@ -102,14 +102,7 @@ export class Picker<Value> implements Component {
   #matches(): List<Value> {
     const { items, initial, exact } = this.#choice;
     const query = this.#search.draft.text.trim();
-    if (query === "")
-      return new List(
-        items,
-        Math.max(
-          0,
-          items.findIndex((item) => item.value === initial),
-        ),
-      );
+    if (query === "") return new List(items, initial);
     const textOf = (item: Item<Value>): string => `${Bun.stripANSI(item.label)} ${item.keywords ?? ""}`;
     if (!exact) return new List(fuzzyFilter(items, query, textOf));
     const words = query.split(/\s+/).map((word) => new RegExp(RegExp.escape(word), "i"));
@@ -122,35 +115,35 @@ export class TextDialog implements Component {
   readonly #question: TextQuestion;
   readonly #keymap: Keymap;
   readonly #done: (text: string | undefined) => void;
-  readonly editor: Editor;
+  readonly #editor: Editor;
 
   constructor(question: TextQuestion, keymap: Keymap, done: (text: string | undefined) => void) {
     this.#question = question;
     this.#keymap = keymap;
     this.#done = done;
-    this.editor = new Editor(keymap, question);
-    this.editor.draft.set(question.initial ?? "");
+    this.#editor = new Editor(keymap, question);
+    this.#editor.draft.set(question.initial ?? "");
   }
 
   handleKey(key: Key): void {
     const handled = this.#keymap.dispatch(key, {
-      "tui.input.submit": () => this.#done(this.editor.draft.value),
+      "tui.input.submit": () => this.#done(this.#editor.draft.value),
       "tui.select.cancel": () => this.#done(undefined),
     });
-    if (!handled) this.editor.handleKey(key);
+    if (!handled) this.#editor.handleKey(key);
   }
 
   render(width: number, height: number): string[] {
     const top = heading(this.#question, width);
     const newLine: Record<string, string> = this.#question.singleLine ? {} : { "tui.input.newLine": "new line" };
     const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.#keymap);
-    const rows = this.editor.render(width - 2, Math.max(1, height - top.length - 1));
+    const rows = this.#editor.render(width - 2, Math.max(1, height - top.length - 1));
     return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys)];
   }
 }
 
 /** `Enter choose · Esc cancel`. */
-export function hints(actions: Record<string, string>, keymap: Keymap): string {
+function hints(actions: Record<string, string>, keymap: Keymap): string {
   return Object.entries(actions)
     .map(([action, name]) => `${keymap.label(action)} ${name}`)
     .join(" · ");

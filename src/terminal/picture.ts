@@ -14,10 +14,8 @@ export async function pictureOf(base64: string, screen: Size): Promise<Picture |
     const { width, height } = await image.metadata();
     const scale = Math.min(1, ((screen.columns - 2) * CELL.width) / width, (maxRows * CELL.height) / height);
     const rows = Math.max(1, Math.floor((height * scale) / CELL.height));
-    const columns = Math.max(
-      1,
-      Math.min(screen.columns, Math.round((rows * CELL.height * width) / height / CELL.width)),
-    );
+    const inShape = Math.round((rows * CELL.height * width) / height / CELL.width);
+    const columns = Math.max(1, Math.min(screen.columns, inShape));
     // Twice the pixels that the cells need, for dense screens.
     const png = await image
       .resize(Math.ceil(width * Math.min(1, scale * 2)))

@@ -37,10 +37,7 @@ export class Activity {
   handle(event: AppEvent): void {
     switch (event.type) {
       case "agent_start":
-        this.#begin(
-          "run",
-          () => this.#step + (this.#callCharacters > 1000 ? ` (${compact(this.#callCharacters)}B)` : ""),
-        );
+        this.#begin("run", () => this.#stepLabel());
         break;
       case "message_update": {
         const update = event.assistantMessageEvent;
@@ -83,6 +80,10 @@ export class Activity {
 
   stop(): void {
     for (const kind of this.#tasks.keys()) this.#end(kind);
+  }
+
+  #stepLabel(): string {
+    return this.#callCharacters > 1000 ? `${this.#step} (${compact(this.#callCharacters)}B)` : this.#step;
   }
 
   #setStep(step: string): void {

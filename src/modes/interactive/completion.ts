@@ -39,26 +39,13 @@ export class Completion {
     const previous = this.menu;
     const files = this.#files;
     this.close();
+    const { signal } = this.#search;
     if (mention) {
       this.menu = previous?.kind === "file" ? previous : undefined;
       this.#files = files;
-      void this.#findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, this.#search.signal).catch(
-        () => {},
-      );
-    } else if (argument !== undefined) {
-      void this.#findArguments(name, argument, this.#search.signal).catch(() => {});
-    } else if (whole) {
-      const items = fuzzyFilter(this.#client.commands, name, (command) => command.name);
-      this.#show(
-        "command",
-        0,
-        items.map(({ name, description }) => ({
-          value: `/${name} `,
-          label: `/${oneLine(name)}`,
-          detail: oneLine(description ?? ""),
-        })),
-      );
-    }
+      this.#findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, signal).catch(() => {});
+    } else if (argument !== undefined) this.#findArguments(name, argument, signal).catch(() => {});
+    else if (whole) this.#show("command", 0, commandItems(this.#client.commands, name));
   }
 
   /** The paths are dropped too, so the next mention sees the files as they are by then. */
@@ -86,39 +73,35 @@ export class Completion {
     for (let isLast = false; !isLast && !signal.aborted; await index.complete) {
       isLast = Bun.peek.status(index.complete) !== "pending";
       const paths = await index.search(query, signal);
-      if (!signal.aborted)
-        this.#show(
-          "file",
-          start,
-          paths.map((path) => ({ value: mentionOf(path), label: oneLine(path) })),
-        );
+      if (!signal.aborted) this.#show("file", start, paths.map(fileItem));
     }
   }
 
   async #findArguments(name: string, prefix: string, signal: AbortSignal): Promise<void> {
     const { items } = await this.#client.app.send({ type: "get_argument_completions", name, prefix });
-    if (!signal.aborted)
-      this.#show(
-        "argument",
-        name.length + 2,
-        items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) })),
-      );
+    const choices = items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) }));
+    if (!signal.aborted) this.#show("argument", name.length + 2, choices);
   }
 
   #show(kind: Menu["kind"], start: number, items: Item[]): void {
     const selected = this.isCurrent ? this.menu?.list.selected?.value : undefined;
-    const index = Math.max(
-      0,
-      items.findIndex((item) => item.value === selected),
-    );
-    this.menu = items.length > 0 ? { kind, start, list: new List(items, index) } : undefined;
+    this.menu = items.length > 0 ? { kind, start, list: new List(items, selected) } : undefined;
     this.isCurrent = true;
     this.#client.host.redraw();
   }
 }
 
+function commandItems(commands: Client["commands"], typed: string): Item[] {
+  const matches = fuzzyFilter(commands, typed, ({ name }) => name);
+  return matches.map(({ name, description = "" }) => ({
+    value: `/${name} `,
+    label: `/${oneLine(name)}`,
+    detail: oneLine(description),
+  }));
+}
+
 /** A folder is left open, to go on into it. */
-function mentionOf(path: string): string {
+function fileItem(path: string): Item {
   const quote = /\s/.test(path) ? '"' : "";
-  return `@${quote}${path}${path.endsWith("/") ? "" : `${quote} `}`;
+  return { value: `@${quote}${path}${path.endsWith("/") ? "" : `${quote} `}`, label: oneLine(path) };
 }

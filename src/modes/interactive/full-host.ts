@@ -53,13 +53,7 @@ export class FullHost implements Host, Component {
     this.#features = featuresOf(client.app.options.env);
     this.#screen = firstFrame.screen;
     this.#prompt = new PromptBox(client);
-    if (!this.#features.pictures) return;
-    this.printImage = (base64, placeholder) =>
-      this.#screen.printWhenReady(
-        pictureOf(base64, { columns: this.width, rows: this.#screen.height }).then((picture) => [
-          picture ?? placeholder,
-        ]),
-      );
+    this.printImage = this.#features.pictures ? this.#printPicture : undefined;
   }
 
   get width(): number {
@@ -182,6 +176,11 @@ export class FullHost implements Host, Component {
     const shortcut = client.shortcuts.get(key.name);
     if (!handled && shortcut) void client.attempt(() => client.app.send({ type: "run_shortcut", key: shortcut.key }));
     else if (!handled) prompt.handleKey(key);
+  }
+
+  #printPicture(base64: string, placeholder: string): void {
+    const picture = pictureOf(base64, { columns: this.width, rows: this.#screen.height });
+    this.#screen.printWhenReady(picture.then((drawn) => [drawn ?? placeholder]));
   }
 
   #footer(width: number): string[] {

@@ -104,7 +104,7 @@ export class Transcript {
 
   /** Shows the user's own command as running, until the returned function is called. */
   startShell(command: string): () => void {
-    this.#running.set(SHELL, { name: "bash", args: { command }, since: performance.now(), output: "" });
+    this.#startCall(SHELL, { name: "bash", args: { command } });
     return () => this.#running.delete(SHELL);
   }
 
@@ -117,12 +117,7 @@ export class Transcript {
         this.#endMessage(event.message);
         break;
       case "tool_execution_start":
-        this.#running.set(event.toolCallId, {
-          name: event.toolName,
-          args: event.args,
-          since: performance.now(),
-          output: "",
-        });
+        this.#startCall(event.toolCallId, { name: event.toolName, args: event.args });
         break;
       case "tool_execution_update":
         this.#showOutput(event.toolCallId, () => textOf(event.partialResult.content));
@@ -134,10 +129,8 @@ export class Transcript {
         const call = this.#running.get(event.toolCallId) ?? { name: event.toolName, args: {} };
         this.#running.delete(event.toolCallId);
         const result = { ...event.result, isError: event.isError };
-        this.say(
-          renderSafely(() => finishedTool(call, result, this.view, event.durationMs)),
-          true,
-        );
+        const lines = renderSafely(() => finishedTool(call, result, this.view, event.durationMs));
+        this.say(lines, true);
         this.#printImages(result.content);
         break;
       }
@@ -232,6 +225,10 @@ export class Transcript {
     if (!this.#sawDelta) this.say(messageLines({ ...reply, stopReason: "stop" }, this.view));
     if (reply.stopReason === "length") this.note("The reply was cut off at the model's output limit.", "warning");
     this.#sawDelta = false;
+  }
+
+  #startCall(id: string, call: Call): void {
+    this.#running.set(id, { ...call, since: performance.now(), output: "" });
   }
 
   #showOutput(id: string, update: (output: string) => string): void {

@@ -40,19 +40,14 @@ export async function runSlashCommand(client: Client, name: string, args: string
     const { commands } = await client.app.send({ type: "get_commands" });
     if (commands.some((known) => known.name === name)) return false;
     command = OWN_COMMANDS.find((known) => known.name === ALIASES.get(name));
-    if (!command)
-      throw new Error(
-        unknownCommand(
-          name,
-          [...OWN_COMMANDS, ...commands].map((known) => known.name),
-        ),
-      );
+    if (!command) throw new Error(unknownCommand(name, [...OWN_COMMANDS, ...commands]));
   }
   await (await command.load())(client, args);
   return true;
 }
 
-function unknownCommand(name: string, names: string[]): string {
+function unknownCommand(name: string, commands: { name: string }[]): string {
+  const names = commands.map((command) => command.name);
   // Leaving out one letter forgives one that is wrong, extra or out of place.
   const attempts = [name, ...[...name.slice(0, 40)].map((_, index) => name.slice(0, index) + name.slice(index + 1))];
   const guesses = attempts.flatMap((attempt) => (attempt.length > 1 ? fuzzyFilter(names, attempt, String) : []));

@@ -1,6 +1,5 @@
 // /new, /resume, /fork, /name, /compact and /export.
 
-import { resolve } from "node:path";
 import type { Result } from "../../../app/features/index.ts";
 import type { Item } from "../../../terminal/list.ts";
 import { dim } from "../../../terminal/style.ts";
@@ -88,13 +87,7 @@ export async function compact({ app }: Client, instructions: string): Promise<vo
 }
 
 export async function exportTo({ app, transcript }: Client, given: string): Promise<void> {
-  const { cwd, env } = app.options;
-  const outputPath = given
-    ? resolve(
-        cwd,
-        given.replace(/^(["'])(.*)\1$/, "$2").replace(/^~(?=\/)/, () => env.HOME ?? "~"),
-      )
-    : undefined;
+  const outputPath = given.replace(/^(["'])(.*)\1$/, "$2") || undefined;
   const type = /\.(?:md|markdown)$/i.test(outputPath ?? "") ? "export_markdown" : "export_html";
   transcript.note(`Saved to ${(await app.send({ type, outputPath })).path}`);
 }

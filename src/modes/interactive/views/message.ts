@@ -40,11 +40,8 @@ export function imagesIn(content: string | Content[]): ImageContent[] {
 /** The calls that the messages make, by id, which is all that a result says of its call. */
 export function callsIn(messages: AgentMessage[]): Map<string, Call> {
   const blocks = messages.flatMap((message) => (message.role === "assistant" ? message.content : []));
-  return new Map(
-    blocks.flatMap((block) =>
-      block.type === "toolCall" ? [[block.id, { name: block.name, args: block.arguments }]] : [],
-    ),
-  );
+  const calls = blocks.filter((block) => block.type === "toolCall");
+  return new Map(calls.map((call) => [call.id, { name: call.name, args: call.arguments }]));
 }
 
 /** Images are left to the caller, which may be able to draw them. */
@@ -79,14 +76,8 @@ function promptLines(content: string | Content[], { width, full }: View): string
     ...attached.map((text) => (full ? plainText(text) : `+ ${attachmentName(text)}`)),
   ];
   const bar = cyan("┃ ");
-  return hang(
-    bar,
-    [...shown.map((line) => bold(line)), ...notes.flatMap((note) => note.split("\n").map((line) => dim(line)))].join(
-      "\n",
-    ),
-    width,
-    bar,
-  );
+  const styled = [...shown.map(bold), ...notes.flatMap((note) => note.split("\n").map(dim))];
+  return hang(bar, styled.join("\n"), width, bar);
 }
 
 function attachmentName(text: string): string {
