@@ -24,6 +24,10 @@ export class Activity {
     return this.#tasks.size > 0;
   }
 
+  get isRunning(): boolean {
+    return this.#tasks.has("run");
+  }
+
   /** How long the run has taken so far. */
   get runMs(): number {
     return performance.now() - (this.#tasks.get("run")?.since ?? performance.now());

@@ -27,7 +27,7 @@ import type { Client } from "./client.ts";
 import type { FirstFrame } from "./first-frame.ts";
 import type { Host } from "./host.ts";
 import { PromptBox } from "./prompt-box.ts";
-import { footerLines } from "./views/footer.ts";
+import { footerLines, pack } from "./views/footer.ts";
 
 /** A dialog waits for this long a pause in typing, so that keys meant for the draft cannot answer it. */
 const TYPING_PAUSE_MS = 800;
@@ -130,10 +130,8 @@ export class FullHost implements Host, Component {
       return transcript.live();
     });
     if (this.#dialog) return ["", ...this.#dialog.render(width, Math.max(2, height - 1))];
-    const hint = activity.busy
-      ? `${keymap.label("tui.input.submit")} steers · ${keymap.label("app.message.followUp")} queues`
-      : "Ask anything · / commands · @ files · ! shell";
-    const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)), hint);
+    const editorRows = Math.max(Math.min(height, 2), Math.floor(height * 0.6));
+    const editor = this.#prompt.render(width, editorRows, pack(this.#hints(), width - 2)[0] ?? "");
     const below = [
       ...this.#widgets(true),
       ...(height > 12 && !this.#prompt.hasMenu ? [""] : []),
@@ -181,6 +179,13 @@ export class FullHost implements Host, Component {
   #printPicture(base64: string, placeholder: string): void {
     const picture = pictureOf(base64, { columns: this.width, rows: this.#screen.height });
     this.#screen.printWhenReady(picture.then((drawn) => [drawn ?? placeholder]));
+  }
+
+  #hints(): string[] {
+    const { activity, keymap } = this.#client;
+    if (activity.isRunning)
+      return [`${keymap.label("tui.input.submit")} steers`, `${keymap.label("app.message.followUp")} queues`];
+    return activity.busy ? [] : ["Ask anything", "/ commands", "@ files", "! shell"];
   }
 
   #footer(width: number): string[] {

@@ -72,6 +72,11 @@ export class Transcript {
     this.#lastWasShortCall = isShortCall;
   }
 
+  /** A quiet line of pith's own. */
+  remark(text: string): void {
+    this.say(wrap(dim(text), this.#output.width));
+  }
+
   note(text: string, tone: Tone = "info"): void {
     // Information keeps its addresses and paths whole, for the terminal to wrap.
     const fit = (line: string): string[] => (/\S{30}/.test(line) ? [line] : wrap(line, this.#output.width));
@@ -98,7 +103,7 @@ export class Transcript {
       room -= lines.length + 1;
     }
     const earlier = messages.length - blocks.length;
-    if (earlier > 0) this.say([dim(`… ${plural(earlier, "earlier message")} · ${hint}`)]);
+    if (earlier > 0) this.remark(`… ${plural(earlier, "earlier message")} · ${hint}`);
     for (const { lines, isCall } of blocks) this.say(lines, isCall);
   }
 
@@ -173,11 +178,11 @@ export class Transcript {
       this.note(`${event.extensionPath} (${event.event}): ${event.error}`, "error");
     else if (event.type === "auto_retry_start") this.note(event.errorMessage, "warning");
     else if (event.type === "agent_settled" && event.halt) {
-      if (event.aborted) this.say([dim("Interrupted.")]);
+      if (event.aborted) this.remark("Interrupted.");
       else this.note(event.halt.reason, event.halt.kind === "error" ? "error" : "warning");
     } else if (event.type === "compaction_end" && event.result) {
       const { tokensBefore, estimatedTokensAfter } = event.result;
-      this.say([dim(`◆ Compacted from ${compact(tokensBefore)} to ${compact(estimatedTokensAfter)} tokens`)]);
+      this.remark(`◆ Compacted from ${compact(tokensBefore)} to ${compact(estimatedTokensAfter)} tokens`);
     } else if (event.type === "compaction_end" && event.errorMessage && event.reason !== "manual") {
       this.note(event.errorMessage, "warning");
     }

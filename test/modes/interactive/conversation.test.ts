@@ -201,3 +201,13 @@ test("a !command during a run shows its output at once, and only once", async ()
   expect(sent(ui, 1)).toContain("out2");
   expect(ui.text().match(/out2/g)).toHaveLength(1);
 });
+
+test("at 40 columns no word of a remark or hint is cut, and only a run offers to be steered", async () => {
+  const ui = inTerminal({ columns: 40 });
+  await ui.draftIs("Ask anything · / commands · @ files");
+  ui.type(ctrl("t"));
+  await ui.shows("Ctrl+O still\nshows it.");
+  ui.send("!sleep 60");
+  await ui.shows("Running");
+  expect(ui.text()).not.toContain("steers");
+});

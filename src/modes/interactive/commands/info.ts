@@ -81,7 +81,7 @@ export async function copy({ app, host, transcript }: Client): Promise<void> {
   const byTerminal = host.copy(clean);
   const byProgram = await copyWithProgram(clean, app.options.env);
   if (!byTerminal && !byProgram) throw new Error("There is no clipboard here. Save the session with /export.");
-  transcript.say([dim(byProgram ? "Copied the last reply." : "Asked the terminal to copy the last reply.")]);
+  transcript.remark(byProgram ? "Copied the last reply." : "Asked the terminal to copy the last reply.");
 }
 
 /** For terminals that ignore OSC 52. */

@@ -2,7 +2,6 @@
 
 import type { Model } from "../../../model/types.ts";
 import type { Item } from "../../../terminal/list.ts";
-import { dim } from "../../../terminal/style.ts";
 import { oneLine } from "../../../text/excerpt.ts";
 import type { Client } from "../client.ts";
 import { compact } from "../views/format.ts";
@@ -49,7 +48,7 @@ export async function setUp(client: Client): Promise<void> {
       { value: "again", label: "Look again for a local server", detail: "Ollama, llama.cpp, LM Studio, vLLM" },
     ];
     const { value } = (await host.choose({ title: "Welcome to pith. Which model should it use?", items })) ?? {};
-    if (!value) return client.transcript.say([dim("/model and /login set one up later.")]);
+    if (!value) return client.transcript.remark("/model and /login set one up later.");
     if (value === "demo") return client.ended.resolve("demo");
     if (value === "login") await client.attempt(() => app.send({ type: "prompt", message: "/login" }));
     else if (value !== "again") await client.attempt(() => use(client, value));

@@ -2,7 +2,6 @@
 
 import type { Result } from "../../../app/features/index.ts";
 import type { Item } from "../../../terminal/list.ts";
-import { dim } from "../../../terminal/style.ts";
 import { oneLine } from "../../../text/excerpt.ts";
 import type { Client } from "../client.ts";
 import { age, shortPath } from "../views/format.ts";
@@ -11,7 +10,7 @@ type Listed = Result<{ type: "list_sessions" }>["sessions"][number];
 
 export async function startNew({ app, transcript }: Client): Promise<void> {
   const { cancelled } = await app.send({ type: "new_session" });
-  if (!cancelled) transcript.say([dim("New session. /resume goes back to the last one.")]);
+  if (!cancelled) transcript.remark("New session. /resume goes back to the last one.");
 }
 
 /** Words after the command are looked for in the whole of each conversation. */
@@ -72,7 +71,7 @@ export async function fork({ app, host, transcript }: Client): Promise<void> {
   if (!chosen?.value) return;
   const { cancelled, text } = await app.send({ type: "fork", entryId: chosen.value });
   if (cancelled) return;
-  transcript.say([dim("Forked into a new session.")]);
+  transcript.remark("Forked into a new session.");
   if (text) host.giveBack(text);
 }
 

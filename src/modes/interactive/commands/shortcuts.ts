@@ -1,6 +1,5 @@
 // What the keys do that have no slash command.
 
-import { dim } from "../../../terminal/style.ts";
 import type { Client } from "../client.ts";
 import { callsIn, storedLines } from "../views/message.ts";
 
@@ -16,7 +15,7 @@ export async function readTranscript({ app, host }: Client): Promise<void> {
 export async function toggleThinking({ app, transcript, keymap }: Client): Promise<void> {
   transcript.hideThinking = !transcript.hideThinking;
   const hidden = `Thinking is collapsed. ${keymap.label("app.tools.expand")} still shows it.`;
-  transcript.say([dim(transcript.hideThinking ? hidden : "Thinking is shown.")]);
+  transcript.remark(transcript.hideThinking ? hidden : "Thinking is shown.");
   await app.send({ type: "set_setting", key: "hideThinkingBlock", value: transcript.hideThinking });
 }
 

@@ -28,7 +28,7 @@ function contextUsed(tokens: number, window: number): string {
 }
 
 /** Fills rows with whole parts, so that a narrow screen loses none. */
-function pack(parts: string[], width: number): string[] {
+export function pack(parts: string[], width: number): string[] {
   const rows: string[] = [];
   for (const part of parts) {
     const joined = `${rows.at(-1)}${dim(" · ")}${part}`;
