@@ -49,7 +49,7 @@ export class Client {
   ) {
     this.status = new Status(this);
     this.host = createHost(this);
-    this.transcript = new Transcript(this.host);
+    this.transcript = new Transcript(this.host, app.options.cwd);
   }
 
   async start(): Promise<void> {

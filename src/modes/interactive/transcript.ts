@@ -47,6 +47,7 @@ const SHELL = "!";
 
 export class Transcript {
   readonly #output: Output;
+  readonly #cwd: string;
   hideThinking = false;
   #streaming: Streaming | undefined;
   #sawDelta = false;
@@ -54,12 +55,13 @@ export class Transcript {
   /** Calls of one line stand together, with no blank line between them. */
   #lastWasShortCall = false;
 
-  constructor(output: Output) {
+  constructor(output: Output, cwd: string) {
+    this.#cwd = cwd;
     this.#output = output;
   }
 
   get view(): View {
-    return { width: this.#output.width, hideThinking: this.hideThinking };
+    return { width: this.#output.width, cwd: this.#cwd, hideThinking: this.hideThinking };
   }
 
   /** Prints a block of lines, after a blank one. */

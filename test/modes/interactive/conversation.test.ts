@@ -211,3 +211,10 @@ test("at 40 columns no word of a remark or hint is cut, and only a run offers to
   await ui.shows("Running");
   expect(ui.text()).not.toContain("steers");
 });
+
+test("a call names its file from the project's folder, and a read says where it starts", async () => {
+  const read = () => call("read", { path: join(ui.cwd, "a.txt"), offset: 2 });
+  const ui = inTerminal({ files: { "a.txt": "1\n2\n3\n" }, script: [read, "done"] });
+  ui.send("go");
+  await ui.shows("● read a.txt:2  2 lines");
+});

@@ -6,8 +6,9 @@ import { callsIn, storedLines } from "../views/message.ts";
 /** The whole branch, with what compaction replaced and every line of output. */
 export async function readTranscript({ app, host }: Client): Promise<void> {
   const { messages } = await app.send({ type: "get_transcript" });
+  const { cwd } = app.options;
   const calls = callsIn(messages);
-  const parts = messages.map((message) => (width: number) => storedLines(message, { width, full: true }, calls));
+  const parts = messages.map((message) => (width: number) => storedLines(message, { width, cwd, full: true }, calls));
   host.read({ title: "Transcript", parts, startAtEnd: true });
 }
 

@@ -17,6 +17,8 @@ export interface Call {
 
 export interface View {
   width: number;
+  /** Paths within this folder are shown without it. */
+  cwd: string;
   /** The pager's view, which leaves nothing out. */
   full?: boolean;
   hideThinking?: boolean;
@@ -43,10 +45,18 @@ export function runningTool(call: Call, output: string, view: View, ms: number):
   return [...heading(dim("○"), call, ms >= 1000 ? dim(duration(ms)) : "", view), ...outputLines(output, "tail", view)];
 }
 
-function heading(mark: string, { name, args }: Call, note: string, view: View): string[] {
-  const subject = name === "bash" ? args.command : ["read", "edit", "write"].includes(name) ? args.path : undefined;
-  const text = typeof subject === "string" ? subject.trim() : Object.keys(args).length > 0 ? JSON.stringify(args) : "";
-  const title = name === "bash" ? "$" : plainText(name);
+function subjectOf({ name, args }: Call, cwd: string): string {
+  if (name === "bash" && typeof args.command === "string") return args.command.trim();
+  if (["read", "edit", "write"].includes(name) && typeof args.path === "string") {
+    const path = args.path.startsWith(`${cwd}/`) ? args.path.slice(cwd.length + 1) : args.path;
+    return typeof args.offset === "number" && args.offset > 1 ? `${path}:${args.offset}` : path;
+  }
+  return Object.keys(args).length > 0 ? JSON.stringify(args) : "";
+}
+
+function heading(mark: string, call: Call, note: string, view: View): string[] {
+  const text = subjectOf(call, view.cwd);
+  const title = call.name === "bash" ? "$" : plainText(call.name);
   const shown = visibleText(view.full ? text : text.slice(0, view.width * (ROWS.command + 1)));
   const rows = hang(`${mark} `, [bold(title), shown, note && ` ${note}`].filter(Boolean).join(" "), view.width);
   return view.full || rows.length <= ROWS.command
