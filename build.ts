@@ -3,8 +3,11 @@
 //   bun build.ts                  dist/pith for this machine, unless it is newer than all that goes into it
 //   bun build.ts --outfile PATH   the same, somewhere else
 //   bun build.ts PLATFORM...      dist/pith-PLATFORM for each of PLATFORMS, or for "all" of them
+//
+// On Linux x64 the result is machine code, which starts sooner and needs no memory for a JIT. It takes some seconds to
+// make and cannot be cross-compiled, so other platforms get bytecode, as does any build with PITH_BUILD=bytecode.
 
-import { mkdirSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
@@ -18,6 +21,7 @@ const PLATFORMS = [
   "darwin-arm64",
 ] as const;
 type Platform = (typeof PLATFORMS)[number];
+type Form = "machine code" | "bytecode";
 
 /** The manual and the example extensions count too, since the executable may embed them. */
 const INPUTS = ["src/**", "docs/**", "labs/extensions/**", "{README.md,build.ts,package.json,package-lock.json}"];
@@ -28,12 +32,17 @@ function modifiedAt(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
-function isFresh(outfile: string): boolean {
+/** A note beside the executable says which form it has, so that asking for the other one compiles again. */
+function formOf(outfile: string): string | undefined {
+  return existsSync(`${outfile}.form`) ? readFileSync(`${outfile}.form`, "utf8") : undefined;
+}
+
+function isFresh(outfile: string, form: Form): boolean {
   const builtAt = modifiedAt(outfile);
   const inputs = INPUTS.flatMap((pattern) => [
     ...new Bun.Glob(pattern).scanSync({ cwd: root, absolute: true, onlyFiles: false }),
   ]);
-  return inputs.every((input) => modifiedAt(input) < builtAt);
+  return formOf(outfile) === form && inputs.every((input) => modifiedAt(input) < builtAt);
 }
 
 /** Installs the running version of Bun for another platform, from the npm registry, and returns its path. */
@@ -47,7 +56,12 @@ function fetchRuntime(platform: Platform): string {
   return join(folder, "node_modules", name, "bin/bun");
 }
 
-async function compile(outfile: string, platform?: Platform): Promise<void> {
+function formForThisMachine(): Form {
+  const isLinuxX64 = process.platform === "linux" && process.arch === "x64";
+  return isLinuxX64 && process.env.PITH_BUILD !== "bytecode" ? "machine code" : "bytecode";
+}
+
+async function compile(outfile: string, form: Form, platform?: Platform): Promise<void> {
   const startedAt = new Date();
   const partial = `${outfile}.${process.pid}`;
   mkdirSync(dirname(outfile), { recursive: true });
@@ -60,9 +74,12 @@ async function compile(outfile: string, platform?: Platform): Promise<void> {
       autoloadDotenv: false,
       // An extension's own npm packages are found through their package.json.
       autoloadPackageJson: true,
+      ...(form === "machine code" && { aot: true, allowCodeFromDisk: true }),
       ...(platform && { target: `bun-${platform}`, executablePath: fetchRuntime(platform) }),
     },
-    bytecode: true,
+    // Tells the sandbox that it can start its supervisor through this executable.
+    define: { IS_PITH_EXECUTABLE: "true" },
+    bytecode: form === "bytecode",
     format: "esm",
     splitting: true,
     minify: true,
@@ -86,8 +103,13 @@ const { values, positionals } = parseArgs({ options: { outfile: { type: "string"
 const platforms = positionals.includes("all") ? PLATFORMS : positionals.map(parsePlatform);
 const outfile = resolve(values.outfile ?? join(root, "dist/pith"));
 
-if (platforms.length === 0 && !isFresh(outfile)) await compile(outfile);
+const form = formForThisMachine();
+if (platforms.length === 0 && !isFresh(outfile, form)) {
+  if (form === "machine code") console.error("Compiling pith. This takes some seconds.");
+  await compile(outfile, form);
+  writeFileSync(`${outfile}.form`, form);
+}
 for (const platform of platforms) {
-  await compile(`${outfile}-${platform}`, platform);
+  await compile(`${outfile}-${platform}`, "bytecode", platform);
   console.log(`${outfile}-${platform}`);
 }
