@@ -8,7 +8,7 @@ import type { AssistantMessage, Model, ThinkingLevel } from "../../model/types.t
 import { isLocalName } from "../../model/vendors.ts";
 import type { Core } from "../core.ts";
 import { command, type Feature, type SlashCommand } from "../feature.ts";
-import { watchWindow } from "./window.ts";
+import { watchWindow } from "./models/window.ts";
 
 type Cycled = { model: Model; thinkingLevel: ThinkingLevel; isScoped: false } | null;
 

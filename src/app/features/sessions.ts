@@ -11,11 +11,11 @@ import { oneLine } from "../../text/excerpt.ts";
 import type { Core } from "../core.ts";
 import type { AppEvent, SessionChange } from "../events.ts";
 import { command, type Feature } from "../feature.ts";
-import { pinCommand } from "./pins.ts";
-import { SessionFiles } from "./session-files.ts";
-import { UnsentMessages } from "./session-queue.ts";
-import { reportCommands } from "./session-reports.ts";
-import { treeCommands } from "./session-tree.ts";
+import { SessionFiles } from "./sessions/files.ts";
+import { pinCommand } from "./sessions/pins.ts";
+import { UnsentMessages } from "./sessions/queue.ts";
+import { reportCommands } from "./sessions/reports.ts";
+import { treeCommands } from "./sessions/tree.ts";
 
 const NAME_LENGTH = 200;
 

@@ -5,7 +5,7 @@ import type { MaybePromise } from "../../agent/types.ts";
 import { textOf } from "../../model/messages.ts";
 import type { Core } from "../core.ts";
 import type { Feature, SlashCommand } from "../feature.ts";
-import type { Recording } from "./undo-recording.ts";
+import type { Recording } from "./undo/recording.ts";
 
 /** A reply that takes longer than this leaves time for the snapshot. A quicker run may never need one. */
 const SNAPSHOT_AFTER_MS = 30;
@@ -16,12 +16,12 @@ export function undo(core: Core) {
   let prompt = "";
 
   function load(): Promise<Recording> {
-    recording ??= import("./undo-recording.ts").then(({ Recording }) => new Recording(core));
+    recording ??= import("./undo/recording.ts").then(({ Recording }) => new Recording(core));
     return recording;
   }
 
   function slashCommand(name: "undo" | "redo" | "diff", description: string): SlashCommand {
-    return { name, description, run: async (args) => (await import("./undo-commands.ts"))[name](core, args) };
+    return { name, description, run: async (args) => (await import("./undo/commands.ts"))[name](core, args) };
   }
 
   const slashCommands = [
@@ -55,7 +55,7 @@ export function undo(core: Core) {
     },
     async afterSessionChange({ reason, entryId }): Promise<void> {
       if (reason !== "tree" || !core.ui.available) return;
-      await (await import("./undo-commands.ts")).offerToRestore(core, entryId ?? null);
+      await (await import("./undo/commands.ts")).offerToRestore(core, entryId ?? null);
     },
     close: async (): Promise<void> => (await recording)?.close(),
   } satisfies Feature;

@@ -1,14 +1,21 @@
 // The commands that show the session's tree and move within it.
 
 import { Type } from "@sinclair/typebox";
-import { budgetFor } from "../../model/budget.ts";
-import { contextItems } from "../../session/context.ts";
-import type { Entry } from "../../session/entries.ts";
-import { entriesLeftBehind, type TreeNode, type TreeRow, treeNodes, treeRows, typedText } from "../../session/tree.ts";
-import { oneLine } from "../../text/excerpt.ts";
-import type { Core } from "../core.ts";
-import { command } from "../feature.ts";
-import { askForSummary } from "./compaction.ts";
+import { budgetFor } from "../../../model/budget.ts";
+import { contextItems } from "../../../session/context.ts";
+import type { Entry } from "../../../session/entries.ts";
+import {
+  entriesLeftBehind,
+  type TreeNode,
+  type TreeRow,
+  treeNodes,
+  treeRows,
+  typedText,
+} from "../../../session/tree.ts";
+import { oneLine } from "../../../text/excerpt.ts";
+import type { Core } from "../../core.ts";
+import { command } from "../../feature.ts";
+import { askForSummary } from "../compaction.ts";
 
 /** JSON that is nested deeper overflows the stack of whoever writes or reads it. */
 const DEEPEST_NESTED_TREE = 5000;

@@ -1,13 +1,13 @@
 // Keeps a self-hosted model's window true. Such servers often load a smaller one than the model has, and some then
 // drop what does not fit without a word. Part of the models feature.
 
-import { convertToLlm } from "../../agent/messages.ts";
-import { estimatePromptTokens } from "../../model/budget.ts";
-import { nameOf } from "../../model/choose.ts";
-import { isSelfHosted } from "../../model/http.ts";
-import type { AssistantMessage, Model } from "../../model/types.ts";
-import { isLocalName, LOCAL_PORTS } from "../../model/vendors.ts";
-import type { Core } from "../core.ts";
+import { convertToLlm } from "../../../agent/messages.ts";
+import { estimatePromptTokens } from "../../../model/budget.ts";
+import { nameOf } from "../../../model/choose.ts";
+import { isSelfHosted } from "../../../model/http.ts";
+import type { AssistantMessage, Model } from "../../../model/types.ts";
+import { isLocalName, LOCAL_PORTS } from "../../../model/vendors.ts";
+import type { Core } from "../../core.ts";
 
 /** No server's window is smaller, so a prompt below it never waits for an answer. */
 const ALWAYS_FITS = 2048;
@@ -38,7 +38,7 @@ export function watchWindow(core: Core): WindowWatch {
     // Here the window is what pith asks for, so one that the user chose is true.
     if (model.api === "ollama-chat" && !model.guessed?.includes("contextWindow")) return;
     asks.set(model, (asks.get(model) ?? 0) + 1);
-    const { measure } = await import("../../model/discovery.ts");
+    const { measure } = await import("../../../model/discovery.ts");
     const served = await measure(core.models, model);
     if (!served || state.model !== model) return;
     asks.set(served, MOST_ASKS);

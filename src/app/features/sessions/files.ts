@@ -2,15 +2,15 @@
 
 import { existsSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf } from "../../io/errors.ts";
-import { type Header, newHeader } from "../../session/entries.ts";
-import { copySession, readSnapshot } from "../../session/file.ts";
-import { FileStore, SessionInUse } from "../../session/file-store.ts";
-import { SessionFolder } from "../../session/folder.ts";
-import { settleInterruptedWork, takeUnsent } from "../../session/recover.ts";
-import { Session } from "../../session/session.ts";
-import { MemoryStore } from "../../session/store.ts";
-import type { Core } from "../core.ts";
+import { codeOf } from "../../../io/errors.ts";
+import { type Header, newHeader } from "../../../session/entries.ts";
+import { copySession, readSnapshot } from "../../../session/file.ts";
+import { FileStore, SessionInUse } from "../../../session/file-store.ts";
+import { SessionFolder } from "../../../session/folder.ts";
+import { settleInterruptedWork, takeUnsent } from "../../../session/recover.ts";
+import { Session } from "../../../session/session.ts";
+import { MemoryStore } from "../../../session/store.ts";
+import type { Core } from "../../core.ts";
 
 const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
 

@@ -1,17 +1,17 @@
 // Records each run for undo. Trouble here is said at once, and never stops the run.
 
-import { messageOf } from "../../io/errors.ts";
-import { canonicalPath } from "../../io/paths.ts";
-import { within } from "../../io/within.ts";
-import type { ToolCall } from "../../model/types.ts";
-import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "../../safety/checkpoints/describe.ts";
-import { netChanges } from "../../safety/checkpoints/history.ts";
-import { openProject } from "../../safety/checkpoints/project.ts";
-import { prune } from "../../safety/checkpoints/prune.ts";
-import { Recorder } from "../../safety/checkpoints/recorder.ts";
-import { oneLine } from "../../text/excerpt.ts";
-import { resolveToolPath } from "../../tools/paths.ts";
-import type { Core } from "../core.ts";
+import { messageOf } from "../../../io/errors.ts";
+import { canonicalPath } from "../../../io/paths.ts";
+import { within } from "../../../io/within.ts";
+import type { ToolCall } from "../../../model/types.ts";
+import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "../../../safety/checkpoints/describe.ts";
+import { netChanges } from "../../../safety/checkpoints/history.ts";
+import { openProject } from "../../../safety/checkpoints/project.ts";
+import { prune } from "../../../safety/checkpoints/prune.ts";
+import { Recorder } from "../../../safety/checkpoints/recorder.ts";
+import { oneLine } from "../../../text/excerpt.ts";
+import { resolveToolPath } from "../../../tools/paths.ts";
+import type { Core } from "../../core.ts";
 
 const LABEL_LENGTH = 60;
 const SAY_SLOW_AFTER_MS = 500;

@@ -1,10 +1,10 @@
 // Keeps on disk what the user has sent and the conversation does not hold yet, so that a crash cannot take it.
 
-import type { AgentMessage } from "../../agent/types.ts";
-import { textOf } from "../../model/messages.ts";
-import { saveQueue } from "../../session/recover.ts";
-import type { Core } from "../core.ts";
-import type { AppEvent } from "../events.ts";
+import type { AgentMessage } from "../../../agent/types.ts";
+import { textOf } from "../../../model/messages.ts";
+import { saveQueue } from "../../../session/recover.ts";
+import type { Core } from "../../core.ts";
+import type { AppEvent } from "../../events.ts";
 
 /** A prompt usually gets its entry at once. It is saved as waiting only when a server or an extension holds it up. */
 const HELD_UP_AFTER_MS = 200;

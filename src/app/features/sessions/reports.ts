@@ -1,14 +1,14 @@
 // The commands that read the session out: its totals, its transcript and its exports.
 
 import { Type } from "@sinclair/typebox";
-import type { AgentMessage } from "../../agent/types.ts";
-import { expandHome } from "../../io/paths.ts";
-import { measureContext } from "../../session/compaction/size.ts";
-import { inCallOrder, itemsIn } from "../../session/context.ts";
-import type { Totals } from "../../session/entries.ts";
-import type { ExportFormat } from "../../session/export/write.ts";
-import type { Core } from "../core.ts";
-import { command } from "../feature.ts";
+import type { AgentMessage } from "../../../agent/types.ts";
+import { expandHome } from "../../../io/paths.ts";
+import { measureContext } from "../../../session/compaction/size.ts";
+import { inCallOrder, itemsIn } from "../../../session/context.ts";
+import type { Totals } from "../../../session/entries.ts";
+import type { ExportFormat } from "../../../session/export/write.ts";
+import type { Core } from "../../core.ts";
+import { command } from "../../feature.ts";
 
 type TokenKind = "input" | "output" | "cacheRead" | "cacheWrite";
 
@@ -41,7 +41,7 @@ export function reportCommands(core: Core) {
 
   function exportAs(format: ExportFormat) {
     return command({ outputPath: Type.Optional(Type.String()) }, async ({ outputPath }): Promise<{ path: string }> => {
-      const { writeExport } = await import("../../session/export/write.ts");
+      const { writeExport } = await import("../../../session/export/write.ts");
       const { cwd, env } = core.options;
       return { path: writeExport(core.session, format, cwd, outputPath && expandHome(outputPath, env.HOME ?? "~")) };
     });

@@ -1,11 +1,11 @@
 // `/pin TEXT` keeps a text in the context through every compaction. `/pin` alone shows the pins and removes one.
 
-import { notice } from "../../agent/messages.ts";
-import { budgetFor, estimateTokens } from "../../model/budget.ts";
-import { PINS } from "../../session/entries.ts";
-import { oneLine } from "../../text/excerpt.ts";
-import type { Core } from "../core.ts";
-import type { SlashCommand } from "../feature.ts";
+import { notice } from "../../../agent/messages.ts";
+import { budgetFor, estimateTokens } from "../../../model/budget.ts";
+import { PINS } from "../../../session/entries.ts";
+import { oneLine } from "../../../text/excerpt.ts";
+import type { Core } from "../../core.ts";
+import type { SlashCommand } from "../../feature.ts";
 
 export function pinCommand(core: Core): SlashCommand {
   /** The entry is for later checkpoints; until the next one, the model knows from the message. */

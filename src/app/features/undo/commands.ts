@@ -1,14 +1,14 @@
 // /undo, /redo, /diff, and the offer to take the files along on a move in the session tree.
 
-import { notice } from "../../agent/messages.ts";
-import { preview, report, shownPath, title } from "../../safety/checkpoints/describe.ts";
-import { unifiedDiff } from "../../safety/checkpoints/diff.ts";
-import * as history from "../../safety/checkpoints/history.ts";
-import { openProject, type Project } from "../../safety/checkpoints/project.ts";
-import { prunedUntil } from "../../safety/checkpoints/prune.ts";
-import { type Plan, planRestore, restore } from "../../safety/checkpoints/restore.ts";
-import { lineage } from "../../session/file.ts";
-import type { Core } from "../core.ts";
+import { notice } from "../../../agent/messages.ts";
+import { preview, report, shownPath, title } from "../../../safety/checkpoints/describe.ts";
+import { unifiedDiff } from "../../../safety/checkpoints/diff.ts";
+import * as history from "../../../safety/checkpoints/history.ts";
+import { openProject, type Project } from "../../../safety/checkpoints/project.ts";
+import { prunedUntil } from "../../../safety/checkpoints/prune.ts";
+import { type Plan, planRestore, restore } from "../../../safety/checkpoints/restore.ts";
+import { lineage } from "../../../session/file.ts";
+import type { Core } from "../../core.ts";
 
 const PATHS_TOLD = 30;
 
