@@ -25,6 +25,7 @@ export async function requestReply(models: Models, request: ModelRequest, sink: 
     const sessionHeader = model.compat?.sessionHeader;
     if (sessionHeader) http.headers[sessionHeader] = request.sessionId;
     http.headers = withOwnHeaders(http.headers, headers);
+    http.url = withQueryLast(http.url, model.baseUrl);
     http.payload = mergeFields(http.payload, model.samplingParams ?? {});
     await streamReply({ http, protocol, reply, sink, signal, hooks: models.wireHooks, timeouts: models.timeouts() });
   } catch (error) {
@@ -32,6 +33,14 @@ export async function requestReply(models: Models, request: ModelRequest, sink: 
     else recordFailure(models, reply, explain(error, request, models.credentials.sentFrom.get(model.provider)));
   }
   return reply.message;
+}
+
+/** A gateway's `baseUrl` may end in a query, such as `?api-version=1`, behind which the protocol put its path. */
+function withQueryLast(url: string, baseUrl: string): string {
+  const [, query] = baseUrl.split("?");
+  if (!query) return url;
+  const rest = url.replace(`?${query}`, "");
+  return `${rest}${rest.includes("?") ? "&" : "?"}${query}`;
 }
 
 /** The user's headers win, but a list of betas grows: the body may rely on one that the protocol named. */

@@ -1,6 +1,6 @@
 import { expect, spyOn, test } from "bun:test";
 import { afterTest } from "../support/scratch.ts";
-import { ask, joined, KEY, mock, server } from "./harness.ts";
+import { ask, joined, KEY, mock, modelsWith, server } from "./harness.ts";
 import { chunk, endless, replyAs, sse } from "./streams.ts";
 
 const CHAT = "openai-completions";
@@ -104,4 +104,11 @@ test("hooks change the headers and the payload of one request, and see the respo
   expect([requests[0].headers["x-trace"], requests[0].headers.authorization]).toEqual(["1", undefined]);
   expect(requests.map(({ body }) => body.messages[1].content)).toEqual(["Changed", "Hello"]);
   expect(seen).toEqual([200, "text/event-stream"]);
+});
+
+test("a query in the baseUrl goes behind the protocol's path", async () => {
+  const { origin, requests } = server(() => undefined);
+  const models = modelsWith({ providers: { gateway: { baseUrl: `${origin}/v1?api-version=2` } } });
+  await ask(models.provider, models.find("gateway", "m"));
+  expect(requests[0].path).toBe("/v1/chat/completions?api-version=2");
 });
