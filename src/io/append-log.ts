@@ -43,6 +43,11 @@ export class AppendLog {
     if (last?.text) this.add("");
   }
 
+  /** Another program has cut the file to nothing. */
+  get wasEmptied(): boolean {
+    return this.#fd !== undefined && this.#waiting.length === 0 && fstatSync(this.#fd).size === 0;
+  }
+
   add(line: string): void {
     this.#waiting.push(`${line}\n`);
   }

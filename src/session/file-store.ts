@@ -53,6 +53,10 @@ export class FileStore implements SessionStore {
 
   append(entry: Entry): void {
     if (this.#closed) return;
+    if (this.#log.wasEmptied) {
+      this.#warn(`Another program emptied ${this.file}. What it held is lost; pith saves from here on.`);
+      this.#log.add(JSON.stringify(this.header));
+    }
     this.#log.add(serialize(entry));
     this.#worthSaving ||= messageIn(entry) !== undefined || isQueue(entry);
     if (this.#worthSaving) this.#save();

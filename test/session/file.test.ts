@@ -142,6 +142,14 @@ test("a file deleted during a run is written again whole, compacted history incl
   expect(contextOf(reopen(session))).toEqual(["sum", "new"]);
 });
 
+test("a file that is emptied during a run can still be resumed, from there on", () => {
+  const session = open(newPath());
+  say(session, "old");
+  writeFileSync(session.file, "");
+  say(session, "new");
+  expect(contextOf(reopen(session))).toEqual(["new"]);
+});
+
 test("a result whose details are no JSON is saved without them", () => {
   const session = open(newPath());
   session.appendMessage(result("a", "kept", { details: { size: 1n } }));
