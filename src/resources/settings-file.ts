@@ -28,19 +28,23 @@ export function readSettings(path: string, warn: Warn): SettingsFile {
   let lostGuard = false;
   if (!inspect(path)) return { path, values, lostGuard };
   let text = "";
+  const foreign: string[] = [];
   try {
     text = readText(path) ?? "";
     for (const [key, value] of flatten(readConfig(path))) {
       const problem = problemWith(key, value);
       if (!problem && value !== null) values.set(key, value);
       if (!problem) continue;
-      warn(`${path}: ${problem}.`);
+      if (VALUE_RULES.has(key) || nearestKey(key) || membersOf(key).length > 0) warn(`${path}: ${problem}.`);
+      else foreign.push(JSON.stringify(key));
       lostGuard ||= /^(sandbox|permissions(?!\.allow))/.test(VALUE_RULES.has(key) ? key : (nearestKey(key) ?? key));
     }
   } catch (error) {
     warn(messageOf(error));
     lostGuard = /"(sandbox|permissions)/.test(text);
   }
+  // One line, because a file from another program may hold dozens.
+  if (foreign.length > 0) warn(`${path}: remove what is no setting of pith's: ${foreign.join(", ")}.`);
   return { path, values, lostGuard };
 }
 

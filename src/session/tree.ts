@@ -2,7 +2,7 @@
 
 import type { AgentMessage } from "../agent/types.ts";
 import { textOf, toolCallsOf } from "../model/messages.ts";
-import type { ToolCall } from "../model/types.ts";
+import type { ToolCall, UserMessage } from "../model/types.ts";
 import { oneLine } from "../text/excerpt.ts";
 import { type Entry, messageIn } from "./entries.ts";
 import type { Session } from "./session.ts";
@@ -68,8 +68,10 @@ export function entriesLeftBehind(session: Session, id: string | null): Entry[] 
 
 /** What the user typed, without the attachments after it. Undefined for any other entry. */
 export function typedText(entry: Entry): string | undefined {
-  if (entry.type !== "message" || entry.message.role !== "user") return undefined;
-  const { content } = entry.message;
+  return entry.type === "message" && entry.message.role === "user" ? withoutAttachments(entry.message) : undefined;
+}
+
+function withoutAttachments({ content }: UserMessage): string {
   return typeof content === "string" ? content : (content.find((block) => block.type === "text")?.text ?? "");
 }
 
@@ -77,7 +79,8 @@ export function previewOf(message: AgentMessage): string {
   if (message.role === "bashExecution") return oneLine(`! ${message.command}`);
   if (message.role === "toolResult") return oneLine(`${message.toolName}: ${textOf(message.content).slice(0, 500)}`);
   if ("summary" in message) return oneLine(String(message.summary));
-  if (message.role === "user" || message.role === "custom") return oneLine(textOf(message.content)) || "(image)";
+  if (message.role === "user") return oneLine(withoutAttachments(message)) || "(attachment)";
+  if (message.role === "custom") return oneLine(textOf(message.content)) || "(image)";
   if (message.role !== "assistant") return "";
   const calls = toolCallsOf(message).map(describeCall).join(", ");
   return oneLine(textOf(message.content).trim() || calls || message.errorMessage || `(${message.stopReason})`);
