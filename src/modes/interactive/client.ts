@@ -54,6 +54,7 @@ export class Client {
 
   async start(): Promise<void> {
     this.#loadKeys();
+    this.transcript.holdNotes();
     await this.activity.during("Starting", this.app.start());
     await this.refresh();
     this.host.setTitle(`pith · ${basename(this.app.options.cwd)}`);
@@ -71,7 +72,7 @@ export class Client {
     if (event.type === "extension_ui_request" || event.type === "extension_ui_closed") this.#requests.handle(event);
     else if (event.type === "queue_update") this.status.queues = event;
     else if (event.type === "shutdown_requested") this.ended.resolve(0);
-    else if (event.type === "session_changed") void this.attempt(() => this.#showSession());
+    else if (event.type === "session_changed") return this.#showSession();
     else if (event.type === "agent_settled" && event.halt) void this.attempt(() => this.takeBackQueued());
     if (CHANGES_STATUS.test(event.type)) void this.attempt(() => this.status.refresh());
   }
@@ -141,15 +142,17 @@ export class Client {
     if (!userIsHere && seconds && this.activity.runMs >= seconds * 1000) this.host.alert(message);
   }
 
+  /** The app waits for this, so that what it says next shows below the conversation. */
   async #showSession(): Promise<void> {
     this.host.clear();
-    await this.#replay();
-    await this.status.refresh();
+    await this.attempt(() => this.#replay());
+    void this.attempt(() => this.status.refresh());
   }
 
   async #replay(): Promise<void> {
     const { messages } = await this.app.send({ type: "get_messages" });
     this.transcript.replay(messages, `${this.keymap.label("app.tools.expand")} shows all`);
+    this.transcript.releaseNotes();
     this.host.redraw(true);
   }
 

@@ -42,6 +42,7 @@ export async function runInteractive(app: App, opening: Opening): Promise<Outcom
   } finally {
     client.activity.stop();
     client.transcript.endStream();
+    client.transcript.releaseNotes();
     sayHowToResume(client);
     await host.close();
     for (const step of undo) step();

@@ -52,6 +52,8 @@ export class Requests {
   async #answer(id: string, dialog: Dialog): Promise<void> {
     const controller = new AbortController();
     this.#open.set(id, controller);
+    // The answer may depend on them.
+    this.#client.transcript.releaseNotes();
     this.#client.alertIfLong(dialog.title);
     let answer: Answer = { cancelled: true };
     try {

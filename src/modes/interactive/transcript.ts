@@ -54,6 +54,7 @@ export class Transcript {
   readonly #running = new Map<string, Call & { since: number; output: string }>();
   /** Calls of one line stand together, with no blank line between them. */
   #lastWasShortCall = false;
+  #heldNotes: string[][] | undefined;
 
   constructor(output: Output, cwd: string) {
     this.#cwd = cwd;
@@ -83,7 +84,19 @@ export class Transcript {
     // Information keeps its addresses and paths whole, for the terminal to wrap.
     const fit = (line: string): string[] => (/\S{30}/.test(line) ? [line] : wrap(line, this.#output.width));
     const lines = noteLines(text, tone, this.#output.width);
-    this.say(tone === "info" ? lines.flatMap(fit) : lines);
+    const block = tone === "info" ? lines.flatMap(fit) : lines;
+    if (this.#heldNotes) this.#heldNotes.push(block);
+    else this.say(block);
+  }
+
+  /** Keeps notes back until `releaseNotes`, because a replay that followed them would scroll them out of sight. */
+  holdNotes(): void {
+    this.#heldNotes ??= [];
+  }
+
+  releaseNotes(): void {
+    for (const block of this.#heldNotes ?? []) this.say(block);
+    this.#heldNotes = undefined;
   }
 
   show(message: AgentMessage): void {

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { binary } from "../../support/pith.ts";
+import { binary, workspace } from "../../support/pith.ts";
 import { ctrl, inTerminal } from "../../support/terminal.ts";
 
 test.each([
@@ -38,6 +38,25 @@ test("a crash, even under the pager, restores the terminal and says why", async 
   expect(await ui.child.exited).toBe(1);
   await ui.waitFor(ui.isRestored);
   await ui.shows("a bad bug");
+});
+
+test.each([
+  ["-c", ["-c"], () => {}],
+  ["-r", ["-r"], (ui) => ui.shows("Enter choose").then(() => ui.type("\r"))],
+])("after a kill, %s tells what was cut short below the conversation, where it is seen", async (_, args, pick) => {
+  const place = workspace({ script: ["first reply", { text: "half a line", hold: new Promise(() => {}) }] });
+  const killed = inTerminal({ place });
+  killed.send("one");
+  await killed.shows("first reply");
+  await killed.idle();
+  killed.send("last prompt");
+  await killed.shows("half a line");
+  killed.child.kill("SIGKILL");
+  await killed.child.exited;
+
+  const ui = inTerminal({ place, args });
+  await pick(ui);
+  await ui.shows(/┃ last prompt\s+! The last prompt of this session got no reply/);
 });
 
 test("a failure to start is told on a restored terminal", async () => {

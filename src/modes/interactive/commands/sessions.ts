@@ -35,8 +35,13 @@ export async function resume(client: Client, query: string): Promise<void> {
     if (!chosen) return;
     if (!chosen.value) all = !all;
     else if (chosen.action) await client.attempt(() => chosen.value && remove(client, chosen.value));
-    else return void (await app.send({ type: "switch_session", sessionPath: chosen.value.path }));
+    else return open(client, chosen.value);
   }
+}
+
+async function open({ app, transcript }: Client, session: Listed): Promise<void> {
+  transcript.holdNotes();
+  await app.send({ type: "switch_session", sessionPath: session.path }).finally(() => transcript.releaseNotes());
 }
 
 function itemOf(session: Listed, all: boolean, { app, status }: Client): Item<Listed> {
