@@ -51,7 +51,17 @@ export function prepareDemo(options: AppOptions): { options: AppOptions; task: T
     delayMs: mode === "tui" ? 60 : 0,
   });
   return {
-    options: { cwd, home: join(root, "home"), env, mode, sandbox, provider, model, noContextFiles: true },
+    options: {
+      cwd,
+      home: join(root, "home"),
+      env,
+      mode,
+      sandbox,
+      provider,
+      model,
+      noSession: true,
+      noContextFiles: true,
+    },
     task: { message: "Fix the failing test.", files: [] },
   };
 }

@@ -19,6 +19,17 @@ test("a first run offers the demo, which then runs in the same terminal", async 
   await ui.draftIs("still typing");
 });
 
+test("the demo can be undone, and names no session to go on with, since its folder is deleted", async () => {
+  const ui = inTerminal({ args: ["--demo"] });
+  await ui.shows("M price.sh");
+  ui.send("/undo --yes");
+  await ui.shows("Restored 1 file");
+  ui.send("/quit");
+  await ui.child.exited;
+  await ui.waitFor(ui.isRestored);
+  expect(ui.text()).not.toContain("--session");
+});
+
 test("a first run takes a key without showing it, and then has a model", async () => {
   const ui = firstRun();
   await ui.shows("❯ Enter an API key");
