@@ -25,7 +25,7 @@ test("steering enters before the follow-up, whichever was queued first", async (
   const arrivals = [];
   agent.subscribe((event) => {
     // An event says when the tool is running, so no timer has to guess it.
-    if (event.type === "tool_execution_start") {
+    if (event.type === "tool_execution_start" && turns === 1) {
       agent.followUp("Afterwards, sum it up.");
       agent.steer("Use tabs instead.");
     }

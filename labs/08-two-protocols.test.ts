@@ -1,7 +1,8 @@
 // Lab 8: one history, two protocols. No wire format is stored: each request is made afresh from the same messages.
 // On the way it is repaired for its model, so a switch of models in the middle of a task is nothing special.
 //
-// Try: add `google-generative-ai` with src/model/protocols/gemini.ts. What does it send in place of a signature?
+// Try: send it through src/model/protocols/gemini.ts as well, to a model whose `api` is "google-generative-ai". What
+// does it get in place of a signature?
 
 import { expect, test } from "bun:test";
 import { fauxProvider, userMessage } from "../src/index.ts";
@@ -30,7 +31,8 @@ const messages = [
 
 function wireMessages(protocol, model) {
   const request = prepare({ model, messages, systemPrompt: "Be brief.", tools: [], thinkingLevel: "low" });
-  const sent = protocol.encode(request).payload.messages;
+  const { payload } = protocol.encode(request);
+  const sent = payload.messages ?? payload.contents; // The second is Gemini's name.
   console.log(`${model.api}:\n${sent.map((message) => `  ${JSON.stringify(message)}`).join("\n")}`);
   return sent;
 }

@@ -1,7 +1,7 @@
 // Lab 11: all of pith inside your own program, with a tool of your own. Commands go in and events come out, the same
 // ones that the terminal UI and RPC mode use. Sessions, compaction, retries and the sandbox come with it.
 //
-// Try: drop `provider`, and give `model: "sonnet"` and `env: process.env` to use a real model.
+// Try: drop `provider`, and give `model: "sonnet"` and `env: process.env` to use a real model. This needs a key.
 
 import { expect, test } from "bun:test";
 import { Type } from "@sinclair/typebox";
