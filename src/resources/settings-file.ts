@@ -44,7 +44,7 @@ export function readSettings(path: string, warn: Warn): SettingsFile {
     lostGuard = /"(sandbox|permissions)/.test(text);
   }
   // One line, because a file from another program may hold dozens.
-  if (foreign.length > 0) warn(`${path}: remove what is no setting of pith's: ${foreign.join(", ")}.`);
+  if (foreign.length > 0) warn(`${path}: these are not settings, so remove them: ${foreign.join(", ")}.`);
   return { path, values, lostGuard };
 }
 

@@ -7,6 +7,8 @@ import { oneLine } from "../text/excerpt.ts";
 import { type Entry, messageIn } from "./entries.ts";
 import type { Session } from "./session.ts";
 
+const EXPANDED_SKILL = /^<skill name="([^"]+)".*?\n<\/skill>\s*/s;
+
 export interface TreeRow {
   id: string;
   /** The nearest ancestor that has a row. */
@@ -68,18 +70,19 @@ export function entriesLeftBehind(session: Session, id: string | null): Entry[] 
 
 /** What the user typed, without the attachments after it. Undefined for any other entry. */
 export function typedText(entry: Entry): string | undefined {
-  return entry.type === "message" && entry.message.role === "user" ? withoutAttachments(entry.message) : undefined;
+  return entry.type === "message" && entry.message.role === "user" ? asTyped(entry.message) : undefined;
 }
 
-function withoutAttachments({ content }: UserMessage): string {
-  return typeof content === "string" ? content : (content.find((block) => block.type === "text")?.text ?? "");
+function asTyped({ content }: UserMessage): string {
+  const text = typeof content === "string" ? content : (content.find((block) => block.type === "text")?.text ?? "");
+  return text.replace(EXPANDED_SKILL, "/skill:$1 ");
 }
 
 export function previewOf(message: AgentMessage): string {
   if (message.role === "bashExecution") return oneLine(`! ${message.command}`);
   if (message.role === "toolResult") return oneLine(`${message.toolName}: ${textOf(message.content).slice(0, 500)}`);
   if ("summary" in message) return oneLine(String(message.summary));
-  if (message.role === "user") return oneLine(withoutAttachments(message)) || "(attachment)";
+  if (message.role === "user") return oneLine(asTyped(message)) || "(attachment)";
   if (message.role === "custom") return oneLine(textOf(message.content)) || "(image)";
   if (message.role !== "assistant") return "";
   const calls = toolCallsOf(message).map(describeCall).join(", ");

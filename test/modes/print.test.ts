@@ -180,3 +180,11 @@ test("a job that still runs at the end is named", async () => {
   const pith = workspace({ script: [call("bash", { command: "sleep 600", background: true }), "started"] });
   expect((await pith.run(["-p", "go"])).stderr).toContain("stops with pith: sleep 600");
 });
+
+test("images that a text-only model never got are not taken for dropped context", async () => {
+  const pith = workspace({
+    script: [{ text: "ok", usage: { prompt_tokens: 800, completion_tokens: 1 } }],
+    files: { "a.png": Buffer.from(PIXEL, "base64"), "b.png": Buffer.from(PIXEL, "base64") },
+  });
+  expect(await pith.run(["-p", "@a.png", "@b.png", "look"])).toEqual({ code: 0, stdout: "ok\n", stderr: "" });
+});

@@ -129,3 +129,11 @@ test("a piped prompt waits for the change of session before it", async () => {
   await pith.run(["-c", "--mode", "rpc"], { stdin });
   expect(pith.requests[1].messages.slice(1)).toEqual([{ role: "user", content: "new" }]);
 });
+
+test("a prompt that began with a skill is listed as it was typed", async () => {
+  const config = { "skills/ship/SKILL.md": "---\nname: ship\ndescription: Ships.\n---\nTag it." };
+  const rpc = rpcClient(workspace({ script: ["ok"], config }));
+  await rpc.send({ type: "prompt", message: "/skill:ship 2.1" });
+  await rpc.next("agent_settled");
+  expect((await rpc.send({ type: "list_sessions" })).data.sessions[0].firstMessage).toBe("/skill:ship 2.1");
+});

@@ -157,6 +157,6 @@ test("the manual lists every setting", () => {
 
 test("a foreign key is not taken for a long one that happens to hold its letters", () => {
   const { settings, warnings } = load({ remarks: "mine", persona: "terse" });
-  expect(warnings).toEqual([`user.json: remove what is no setting of pith's: "remarks", "persona".`]);
+  expect(warnings).toEqual([`user.json: these are not settings, so remove them: "remarks", "persona".`]);
   expect(settings).toEqual(DEFAULT_SETTINGS);
 });

@@ -5,7 +5,8 @@ import { convertToLlm } from "../../../agent/messages.ts";
 import { estimatePromptTokens } from "../../../model/budget.ts";
 import { nameOf } from "../../../model/choose.ts";
 import { isSelfHosted } from "../../../model/http.ts";
-import type { AssistantMessage, Model } from "../../../model/types.ts";
+import { imagesOf } from "../../../model/messages.ts";
+import type { AssistantMessage, Message, Model } from "../../../model/types.ts";
 import { isLocalName, LOCAL_PORTS } from "../../../model/vendors.ts";
 import type { Core } from "../../core.ts";
 
@@ -28,10 +29,10 @@ export function watchWindow(core: Core): WindowWatch {
     return !core.options.provider && baseUrl !== "" && isSelfHosted(baseUrl);
   }
 
-  /** Leaves out the replies: templates drop their reasoning, and failed ones are never sent. */
+  /** Leaves out replies, since templates drop their reasoning, and images, which may cost nothing. */
   function leastSent(): number {
-    const messages = convertToLlm(state.messages);
-    return estimatePromptTokens({ ...state, messages: messages.filter(({ role }) => role !== "assistant") });
+    const isCertain = (message: Message): boolean => message.role !== "assistant" && !imagesOf(message.content).length;
+    return estimatePromptTokens({ ...state, messages: convertToLlm(state.messages).filter(isCertain) });
   }
 
   async function ask(model: Model): Promise<undefined> {
