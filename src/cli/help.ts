@@ -10,7 +10,7 @@ Running
       --demo                    watch a scripted bug fix; needs no key
 
 Model
-      --model PROVIDER/ID[:THINKING]   a part of a name is enough
+      --model NAME[:THINKING]   PROVIDER/ID, or a part of it
       --thinking LEVEL          off, minimal, low, medium, high, xhigh or max
       --list-models [WORDS]     list the models that you can use
 
@@ -27,7 +27,7 @@ What loads
       --tools A,B               only these tools (read, write, edit, bash, ...)
   -e, --extension PATH          load this extension; may be repeated
       --no-extensions, --no-skills, --no-context-files
-      --system-prompt TEXT      replace the system prompt
+      --system-prompt TEXT      replace the built-in instructions; TEXT may name a file
       --append-system-prompt TEXT
       --approve, --no-approve   load the project's .pith folder for this run, or do not
 

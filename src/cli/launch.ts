@@ -39,9 +39,17 @@ async function chooseMode(flags: Flags): Promise<AppOptions["mode"]> {
 
 async function withPipedInput(words: string[]): Promise<Task> {
   const { message, files } = taskFrom(words);
+  if (message.startsWith("/")) await refuseTerminalCommand(message);
   const piped = (await readPipedInput(!message || words.includes("-"))).trimEnd();
   if (!message && !piped && files.length === 0) throw new UsageError('Give a prompt: pith -p "fix the failing test"');
   return { message: [message, piped].filter(Boolean).join("\n\n"), files };
+}
+
+/** A model that got `/compact` as a prompt would only pretend. With more words, it may well be about a path. */
+async function refuseTerminalCommand(message: string): Promise<void> {
+  const { OWN_COMMANDS } = await import("../modes/interactive/commands/index.ts");
+  if (OWN_COMMANDS.some(({ name }) => message === `/${name}`))
+    throw new UsageError(`${message} works only in the terminal UI. Run pith in a terminal, without -p.`);
 }
 
 /** Programs parse stdout, so whatever an extension prints goes to stderr. This loads Node's streams, which is slow. */

@@ -28,7 +28,7 @@ async function main(args: string[]): Promise<number> {
   const subcommand = await SUBCOMMANDS.get(args[0])?.();
   if (subcommand) return subcommand(args.slice(1), place);
 
-  const { values: flags, positionals: words } = parseCommandLine(args);
+  const { values: flags, positionals: words } = parseCommandLine(args.join(" ") === "help" ? ["--help"] : args);
   if (flags.help || flags.version) {
     writeOut(flags.help ? (await import("./help.ts")).HELP : `${version}\n`);
     return 0;

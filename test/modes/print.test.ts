@@ -9,6 +9,12 @@ const userText = (request) => JSON.stringify(request.messages.filter((message) =
 const refusal = (status, message) => () => Response.json({ error: { message } }, { status });
 const PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 
+test("pith help prints the usage, and a longer prompt that begins so goes to the model", async () => {
+  const pith = workspace({ script: ["Gladly."] });
+  expect((await pith.run(["help"])).stdout).toContain("Usage: pith");
+  expect((await pith.run(["help", "me"])).stdout).toBe("Gladly.\n");
+});
+
 test("pith -p fixes a failing test, prints only the answer, and -c goes on from there", async () => {
   const pith = workspace({
     files: { "lib.sh": "answer=41\n", "test.sh": '. ./lib.sh; [ "$answer" = 42 ] && echo PASS' },
@@ -89,6 +95,7 @@ describe("the prompt", () => {
     ["with an unknown option", ["--modle", "x"], {}, 2, "Unknown option --modle"],
     ["with a bad limit", ["-p", "--max-turns", "many", "hi"], {}, 2, "--max-turns takes a whole number"],
     ["with two sessions", ["-p", "-c", "--no-session", "hi"], {}, 2, "do not go together"],
+    ["that is a command of the terminal UI", ["-p", "/compact"], {}, 2, "only in the terminal UI"],
     ["with an unknown tool", ["-p", "--tools", "read,grep", "hi"], {}, 1, "grep"],
   ])("%s is refused before any request", async (_, args, options, code, reason) => {
     const pith = workspace();
