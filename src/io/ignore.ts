@@ -18,11 +18,14 @@ export class IgnoreRules {
   /** For the inside of an ignored folder. */
   static readonly everything = new IgnoreRules([], "").with("", "*");
 
-  private constructor(
-    private readonly rules: Rule[],
-    /** Equal keys mean equal rules. */
-    readonly key: string,
-  ) {}
+  /** Equal keys mean equal rules. */
+  readonly key: string;
+  readonly #rules: Rule[];
+
+  private constructor(rules: Rule[], key: string) {
+    this.#rules = rules;
+    this.key = key;
+  }
 
   /** The rules that the folders above `folder` in its repository lay down, unless they ignore all of it. */
   static above(folder: string): IgnoreRules {
@@ -50,7 +53,7 @@ export class IgnoreRules {
 
   ignores(path: string): boolean {
     const name = path.slice(path.lastIndexOf("/") + 1);
-    const last = this.rules.findLast(
+    const last = this.#rules.findLast(
       ({ glob, base, foldersOnly }) =>
         glob.match(base ? path.slice(base.length) : name) && (!foldersOnly || statsOf(path)?.isDirectory()),
     );
@@ -64,7 +67,7 @@ export class IgnoreRules {
 
   private with(folder: string, text: string): IgnoreRules {
     const added = text.split(/\r?\n/).flatMap((line) => parseRule(folder, line) ?? []);
-    return new IgnoreRules([...this.rules, ...added], Bun.hash(this.key + folder + text).toString(36));
+    return new IgnoreRules([...this.#rules, ...added], Bun.hash(this.key + folder + text).toString(36));
   }
 }
 

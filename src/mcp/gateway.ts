@@ -25,13 +25,13 @@ const parameters = Type.Object({
 export class Gateway {
   readonly tool: Tool<typeof parameters>;
   readonly #servers: Server[];
+  readonly #fit: (text: string) => string;
+  readonly #patienceMs: number;
 
   /** `fit` cuts a text down to what one result may hold. */
-  constructor(
-    configs: ServerConfig[],
-    private readonly fit: (text: string) => string,
-    private readonly patienceMs = SEARCH_PATIENCE_MS,
-  ) {
+  constructor(configs: ServerConfig[], fit: (text: string) => string, patienceMs = SEARCH_PATIENCE_MS) {
+    this.#fit = fit;
+    this.#patienceMs = patienceMs;
     this.#servers = configs.map((config) => new Server(config));
     const names = configs.map(({ name, description }) => (description ? `${name} (${description})` : name));
     this.tool = {
@@ -76,17 +76,17 @@ export class Gateway {
     onUpdate: (partial: ToolResult) => void,
   ): Promise<ToolResult> {
     if (!args.tool) {
-      await within(this.patienceMs, this.refresh(this.#servers, signal), signal);
-      return textResult(this.fit(searchText(this.#servers, args.search ?? "")));
+      await within(this.#patienceMs, this.refresh(this.#servers, signal), signal);
+      return textResult(this.#fit(searchText(this.#servers, args.search ?? "")));
     }
     const { server, tool } = await this.#find(args.tool, signal);
     const onProgress = ({ progress, total, message }: JsonObject): void => {
       onUpdate(textResult(`${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim()));
     };
     try {
-      return await toToolResult(await server.call(tool, args.arguments ?? {}, { signal, onProgress }), this.fit);
+      return await toToolResult(await server.call(tool, args.arguments ?? {}, { signal, onProgress }), this.#fit);
     } catch (error) {
-      return textResult(this.fit(blame(server, error)), true);
+      return textResult(this.#fit(blame(server, error)), true);
     }
   }
 
@@ -96,7 +96,7 @@ export class Gateway {
     const servers = named.length > 0 ? named : this.#servers;
     const matches = (): Offer[] => offersOf(servers).filter(({ id, tool }) => id === wanted || tool.name === wanted);
     const stale = matches().length === 0 ? servers : servers.filter(({ tools }) => !tools);
-    const patienceMs = named.length > 0 ? Infinity : this.patienceMs;
+    const patienceMs = named.length > 0 ? Infinity : this.#patienceMs;
     const failures = (await within(patienceMs, this.refresh(stale, signal))) ?? [];
     const [offer, ...others] = matches();
     if (offer && others.length === 0) return offer;

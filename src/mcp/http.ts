@@ -26,11 +26,13 @@ export class HttpTransport implements Transport {
   readonly cancelsByAbort = true;
   #session: Record<string, string> = {};
   #version: string | undefined;
+  readonly #endpoint: Endpoint;
+  readonly #receiver: Receiver;
 
-  constructor(
-    private readonly endpoint: Endpoint,
-    private readonly receiver: Receiver,
-  ) {}
+  constructor(endpoint: Endpoint, receiver: Receiver) {
+    this.#endpoint = endpoint;
+    this.#receiver = receiver;
+  }
 
   async send(message: Message, { version, signal, headers }: Sending): Promise<void> {
     this.#version = version;
@@ -46,7 +48,7 @@ export class HttpTransport implements Transport {
     if (!message.method || message.id === undefined) return response.body?.cancel();
 
     if (isEventStream(response)) await this.#follow(response, signal);
-    else this.receiver.receive(parseMessage(await response.text()));
+    else this.#receiver.receive(parseMessage(await response.text()));
     // A request that got its answer has settled by now, and ignores this.
     throw new Error("the server's reply held no answer");
   }
@@ -66,7 +68,7 @@ export class HttpTransport implements Transport {
           for (const { data, id, retry } of events) {
             lastId = id ?? lastId;
             retryMs = Number(retry) || retryMs;
-            this.receiver.receive(parseMessage(data));
+            this.#receiver.receive(parseMessage(data));
           }
         }
       } catch (error) {
@@ -93,12 +95,12 @@ export class HttpTransport implements Transport {
   }
 
   async #fetch(init: RequestInit, extra: Record<string, string> = {}): Promise<Response> {
-    const headers = new Headers(this.endpoint.headers);
+    const headers = new Headers(this.#endpoint.headers);
     const own = { accept: "application/json, text/event-stream", ...this.#session, ...extra };
     for (const [name, value] of Object.entries(own)) headers.set(name, value);
     if (this.#version) headers.set("mcp-protocol-version", this.#version);
     // Redirects are followed by hand, so that the configured headers never reach another host.
-    let url = new URL(this.endpoint.url);
+    let url = new URL(this.#endpoint.url);
     for (let hops = 0; hops < MAX_REDIRECTS; hops++) {
       const response = await fetch(url, { ...init, headers, redirect: "manual", timeout: false }).catch((error) => {
         throw new Error(`cannot reach ${url.origin}: ${messageOf(error)}`);

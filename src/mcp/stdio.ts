@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { endWithUs } from "../io/bound-process.ts";
 import { readLines } from "../io/lines.ts";
+import { signalGroup } from "../io/signals.ts";
 import { within } from "../io/within.ts";
 import { plainText } from "../text/plain.ts";
 import type { Program } from "./config.ts";
@@ -56,12 +57,4 @@ async function lastWords(stderr: ReadableStream<Uint8Array>): Promise<string> {
   let tail = "";
   for await (const chunk of stderr) tail = (tail + decoder.decode(chunk, { stream: true })).slice(-STDERR_KEPT);
   return plainText(tail).trim();
-}
-
-function signalGroup(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(-pid, signal);
-  } catch {
-    // Nothing of it is left.
-  }
 }

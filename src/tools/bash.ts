@@ -2,7 +2,7 @@
 
 import { Type } from "@sinclair/typebox";
 import type { Tool, ToolResult } from "../agent/types.ts";
-import { type ToolContext, textResult } from "./context.ts";
+import { type ToolContext, withDetails } from "./context.ts";
 import type { FileLedger } from "./files/ledger.ts";
 import { describeExit } from "./shell/exit-code.ts";
 import type { Job } from "./shell/jobs.ts";
@@ -45,7 +45,7 @@ export function bashTool(context: ToolContext, ledger: FileLedger): Tool<typeof 
       const onProgress = (soFar: () => string): void => {
         update ??= setTimeout(() => {
           update = undefined;
-          onUpdate(textResult(soFar(), {}));
+          onUpdate(withDetails(soFar(), {}));
         }, UPDATE_MS);
       };
       try {
@@ -59,7 +59,7 @@ export function bashTool(context: ToolContext, ledger: FileLedger): Tool<typeof 
 }
 
 function jobResult({ id, logPath, pid }: Job): ToolResult<BashDetails> {
-  return textResult(`Started job ${id}. Log: ${logPath}\nTo stop it: kill -- -${pid}`, { job: { id, logPath } });
+  return withDetails(`Started job ${id}. Log: ${logPath}\nTo stop it: kill -- -${pid}`, { job: { id, logPath } });
 }
 
 function commandResult(outcome: CommandOutcome, timeoutSeconds: number): ToolResult<BashDetails> {
@@ -76,5 +76,5 @@ function commandResult(outcome: CommandOutcome, timeoutSeconds: number): ToolRes
     fullOutputPath: output.path,
     job: job && { id: job.id, logPath: job.logPath },
   };
-  return { ...textResult(text, details), isError: exitCode !== 0 || stoppedBy !== undefined };
+  return { ...withDetails(text, details), isError: exitCode !== 0 || stoppedBy !== undefined };
 }

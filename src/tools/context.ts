@@ -17,6 +17,6 @@ export interface ToolContext {
   checkPath?(toolCallId: string, canonicalPath: string): void;
 }
 
-export function textResult<Details>(text: string, details: Details): ToolResult<Details> {
+export function withDetails<Details>(text: string, details: Details): ToolResult<Details> {
   return { content: [{ type: "text", text }], details };
 }

@@ -3,7 +3,7 @@
 import { Type } from "@sinclair/typebox";
 import type { Tool } from "../agent/types.ts";
 import { isObject } from "../io/json.ts";
-import { type ToolContext, textResult } from "./context.ts";
+import { type ToolContext, withDetails } from "./context.ts";
 import { loadText, planEdits } from "./files/change.ts";
 import { type ChangeDetails, shortened } from "./files/diff.ts";
 import type { FileLedger } from "./files/ledger.ts";
@@ -33,7 +33,7 @@ export function editTool({ operations }: ToolContext, ledger: FileLedger): Tool<
         // An edit shows the model nothing of the rest of the file, so it only keeps up to date what was.
         if (ledger.standing(file, info) === "current") ledger.markSeen(file, await operations.stat(file));
         const summary = `Edited ${path} at line ${details.firstChangedLine ?? 1} (+${details.added} -${details.removed}).`;
-        return textResult(summary + (loose ? LOOSE : ""), shortened(details));
+        return withDetails(summary + (loose ? LOOSE : ""), shortened(details));
       }),
   };
 }

@@ -4,7 +4,7 @@ import { Type } from "@sinclair/typebox";
 import type { Tool, ToolResult } from "../agent/types.ts";
 import { looksLikeImage, MOST_IMAGE_FILE_BYTES, prepareImage } from "../io/image.ts";
 import { formatBytes } from "../text/bytes.ts";
-import { type ToolContext, textResult } from "./context.ts";
+import { type ToolContext, withDetails } from "./context.ts";
 import { utf16Encoding } from "./files/encoding.ts";
 import type { FileLedger } from "./files/ledger.ts";
 import { toLf } from "./files/line-endings.ts";
@@ -71,17 +71,17 @@ function pageResult(page: Page, skip: number, { kind, file, size }: Target): Too
   const details = { kind, lines: page.lines, truncated: page.more };
   if (page.lines === 0 && !page.more) {
     if (skip > 0) throw new Error(`offset ${skip + 1} is past the end, which comes after ${page.skipped} line breaks.`);
-    return textResult(`[The ${kind === "text" ? "file" : "folder"} is empty.]`, details);
+    return withDetails(`[The ${kind === "text" ? "file" : "folder"} is empty.]`, details);
   }
   const text = toLf(page.text);
-  if (!page.more) return textResult(text, details);
+  if (!page.more) return withDetails(text, details);
   const last = skip + page.lines;
   const note =
     page.cutAtByte === undefined
       ? `Lines ${skip + 1}-${last}${kind === "text" && size > 0 ? ` of a ${formatBytes(size)} file` : ""}. Continue with offset=${last + 1}.`
       : `Line ${last + 1} is too long and was cut. See more of it with bash: tail -c +${page.cutAtByte + 1} ` +
         `${shellQuote(file)} | head -c ${Buffer.byteLength(text)}; or skip it with offset=${last + 2}.`;
-  return textResult(`${text}\n[${note}]`, details);
+  return withDetails(`${text}\n[${note}]`, details);
 }
 
 async function opaqueResult(
@@ -90,7 +90,7 @@ async function opaqueResult(
 ): Promise<ToolResult<ReadDetails>> {
   const details = { kind, lines: 0, truncated: false };
   if (kind === "binary")
-    return textResult(`[A binary file of ${formatBytes(size)}. Inspect it with a command.]`, details);
+    return withDetails(`[A binary file of ${formatBytes(size)}. Inspect it with a command.]`, details);
   if (size > MOST_IMAGE_FILE_BYTES) {
     throw new Error(`The image is over the limit of ${formatBytes(MOST_IMAGE_FILE_BYTES)}. Shrink it first.`);
   }

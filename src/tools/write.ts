@@ -3,7 +3,7 @@
 import { Type } from "@sinclair/typebox";
 import type { Tool } from "../agent/types.ts";
 import { formatBytes } from "../text/bytes.ts";
-import { type ToolContext, textResult } from "./context.ts";
+import { type ToolContext, withDetails } from "./context.ts";
 import { loadText, planWrite } from "./files/change.ts";
 import { type ChangeDetails, shortened } from "./files/diff.ts";
 import type { FileLedger } from "./files/ledger.ts";
@@ -30,7 +30,7 @@ export function writeTool({ operations }: ToolContext, ledger: FileLedger): Tool
         signal.throwIfAborted();
         await operations.writeFile(file, change.bytes);
         ledger.markSeen(file, await operations.stat(file));
-        return textResult(
+        return withDetails(
           `${info ? "Replaced" : "Created"} ${path} (${formatBytes(change.bytes.length)}).`,
           shortened(change.details),
         );

@@ -1,6 +1,6 @@
 // Reading the Chat Completions requests that a scripted server received.
 
-export function textIn({ content }) {
+function textIn({ content }) {
   return typeof content === "string" ? content : (content ?? []).map((block) => block.text ?? "").join("\n");
 }
 

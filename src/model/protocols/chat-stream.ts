@@ -155,8 +155,11 @@ interface OpenCall {
 /** Sorts deltas into calls when ids or indexes are missing, shared, or change midway. */
 class CallAssembler {
   readonly #calls: OpenCall[] = [];
+  readonly #reply: Reply;
 
-  constructor(private readonly reply: Reply) {}
+  constructor(reply: Reply) {
+    this.#reply = reply;
+  }
 
   add(delta: CallDelta): void {
     const name = delta.function?.name ?? "";
@@ -165,13 +168,13 @@ class CallAssembler {
     let call = this.#candidate(delta, name);
     if (!call || startsAnother(call, delta.id, name, json)) {
       if (!name && !json && !delta.id) return;
-      call = { part: this.reply.startCall(delta.id, name), index: delta.index, id: delta.id };
+      call = { part: this.#reply.startCall(delta.id, name), index: delta.index, id: delta.id };
       this.#calls.push(call);
     }
     const { block } = call.part;
     block.name ||= name;
     if (delta.extra_content) block.thoughtSignature = delta.extra_content.google?.thought_signature;
-    this.reply.add(call.part, json);
+    this.#reply.add(call.part, json);
   }
 
   areWhole(): boolean {

@@ -12,14 +12,17 @@ export class ThinkTags {
   #state: State = "start";
   /** What may yet turn out to be part of a tag. */
   #held = "";
+  readonly #reply: Reply;
 
-  constructor(private readonly reply: Reply) {}
+  constructor(reply: Reply) {
+    this.#reply = reply;
+  }
 
   add(delta: string): void {
     if (!delta) return;
     const text = this.#held + delta;
     this.#held = "";
-    if (this.#state === "text") this.reply.add(this.reply.text(), text);
+    if (this.#state === "text") this.#reply.add(this.#reply.text(), text);
     else if (this.#state === "start") this.#readStart(text);
     else if (this.#state === "thinking") this.#readThinking(text);
     else if (text.trim()) this.#continueAs("text", text.trimStart());
@@ -60,8 +63,8 @@ export class ThinkTags {
 
   #think(text: string): void {
     if (!text) return;
-    const part = this.reply.thinking();
+    const part = this.#reply.thinking();
     part.block.thinkingSignature = "tags";
-    this.reply.add(part, text);
+    this.#reply.add(part, text);
   }
 }

@@ -29,13 +29,15 @@ export class Recorder {
   #staleAt = Infinity;
   #running = 0;
   #heartbeat: Timer | undefined;
+  readonly #signal?: AbortSignal;
 
   /** `signal` gives up the first snapshot. */
   constructor(
     readonly project: Project,
     origin: Omit<Origin, "kind">,
-    private readonly signal?: AbortSignal,
+    signal?: AbortSignal,
   ) {
+    this.#signal = signal;
     this.#id = project.store.locked(async () => {
       await settleAbandoned(project);
       const id = startJournal(project.store, { kind: "run", ...origin });
@@ -51,7 +53,7 @@ export class Recorder {
       this.#staleAt = Infinity;
     }
     this.#preparing ??= this.#locked(async (id) => {
-      const [snapshot, baseline] = await takeSnapshot(this.project, this.signal);
+      const [snapshot, baseline] = await takeSnapshot(this.project, this.#signal);
       appendLine(this.project.store, id, { baseline });
       this.#baseline = snapshot;
       this.#staleAt = Date.now() + FRESH_FOR_SCANS * (Date.now() - snapshot.time + 1);

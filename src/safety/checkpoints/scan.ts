@@ -46,17 +46,19 @@ class Scan {
   readonly #tracked = new Map<string, ReturnType<typeof trackedIn>>();
   readonly #home: string;
   #lastPause = performance.now();
+  readonly #project: Project;
+  readonly #previous: Snapshot;
+  readonly #signal?: AbortSignal;
 
-  constructor(
-    private readonly project: Project,
-    private readonly previous: Snapshot,
-    private readonly signal?: AbortSignal,
-  ) {
+  constructor(project: Project, previous: Snapshot, signal?: AbortSignal) {
+    this.#project = project;
+    this.#previous = previous;
+    this.#signal = signal;
     this.#home = realpathSync(project.home);
   }
 
   async run(): Promise<Snapshot> {
-    const { root } = this.project;
+    const { root } = this.#project;
     const stats = statsOf(root);
     if (stats) await this.#visit(root, stats, IgnoreRules.above(root));
     const maxBytes = this.#largestThatFits();
@@ -68,7 +70,7 @@ class Scan {
 
   async #visit(path: string, own: Stats, inherited: IgnoreRules): Promise<void> {
     await this.#pause();
-    const old = this.previous.folders[path];
+    const old = this.#previous.folders[path];
     const stamp = stampOf(own);
     const sameNames = old?.stamp === stamp && this.#isSettled(own);
     const names = sameNames ? old.names : namesIn(path);
@@ -108,8 +110,8 @@ class Scan {
   }
 
   async #copy(path: string, names: string[], ignored: Set<string>, maxBytes: number): Promise<string> {
-    const { store } = this.project;
-    const oldListing = store.getJson<Listing>(this.previous.folders[path]?.listing ?? "") ?? [];
+    const { store } = this.#project;
+    const oldListing = store.getJson<Listing>(this.#previous.folders[path]?.listing ?? "") ?? [];
     const known = new Map(oldListing.map((entry) => [entry[0], entry]));
     const listing: Listing = [];
     for (const name of names) {
@@ -119,7 +121,7 @@ class Scan {
       const old = known.get(name);
       if (!stats || (stats.isDirectory() && !this.#snapshot.folders[child])) listing.push([name, IGNORED]);
       else if (old?.[2] === stampOf(stats) && this.#isSettled(stats)) listing.push(old);
-      else listing.push([name, captureWithStats(this.project, child, stats, maxBytes), stampOf(stats)]);
+      else listing.push([name, captureWithStats(this.#project, child, stats, maxBytes), stampOf(stats)]);
     }
     return store.put(JSON.stringify(listing));
   }
@@ -127,29 +129,29 @@ class Scan {
   async #untracked(path: string, names: string[]): Promise<string[]> {
     const repository = repositoryOf(path);
     if (!repository) return names;
-    const ask = (): ReturnType<typeof trackedIn> => trackedIn(repository, this.project.env.PATH);
+    const ask = (): ReturnType<typeof trackedIn> => trackedIn(repository, this.#project.env.PATH);
     const isTracked = await this.#tracked.getOrInsertComputed(repository, ask);
     return names.filter((name) => !isTracked(`${path}/${name}`));
   }
 
   /** A snapshot may fill half of the store. The smallest files come first, because source code is small. */
   #largestThatFits(): number {
-    let room = this.project.maxBytes / 2;
+    let room = this.#project.maxBytes / 2;
     for (const size of new Float64Array(this.#sizes).sort()) {
       room -= bytesOnDisk(size);
-      if (room < 0) return Math.min(size - 1, this.project.maxFileBytes);
+      if (room < 0) return Math.min(size - 1, this.#project.maxFileBytes);
     }
-    return this.project.maxFileBytes;
+    return this.#project.maxFileBytes;
   }
 
   #isSettled(stats: Stats): boolean {
-    return stats.ctimeMs < this.previous.time - CLOCK_STEP_MS;
+    return stats.ctimeMs < this.#previous.time - CLOCK_STEP_MS;
   }
 
   async #pause(): Promise<void> {
     if (performance.now() - this.#lastPause < PAUSE_EVERY_MS) return;
     await new Promise(setImmediate);
-    this.signal?.throwIfAborted();
+    this.#signal?.throwIfAborted();
     this.#lastPause = performance.now();
   }
 }

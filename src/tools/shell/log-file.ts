@@ -14,8 +14,8 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../../io/errors.ts";
+import { isAlive } from "../../io/signals.ts";
 import { formatBytes } from "../../text/bytes.ts";
-import { isAlive } from "./processes.ts";
 
 export const MOST_LOG_BYTES = 32 * 1024 * 1024;
 const MOST_FOLDER_BYTES = 256 * 1024 * 1024;

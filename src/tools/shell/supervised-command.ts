@@ -1,9 +1,10 @@
 // One command under the supervisor, from its start until the last process that it started has gone.
 
+import { signalGroup } from "../../io/signals.ts";
 import type { RunningCommand } from "../operations.ts";
 import { KILLED } from "./exit-code.ts";
 import type { OutputPipe } from "./output-pipe.ts";
-import { childrenOf, commandLineOf, descendantsOf, type ProcessInfo, signalGroup } from "./processes.ts";
+import { childrenOf, commandLineOf, descendantsOf, type ProcessInfo } from "./processes.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 const GRACE_MS = 1000;

@@ -10,19 +10,21 @@ import type { AppEvent, SessionChange } from "../../events.ts";
 
 export class SessionEvents {
   #previous: { model?: Model; level: ThinkingLevel } = { level: "off" };
+  readonly #core: Core;
+  readonly #runner: Runner;
 
-  constructor(
-    private readonly core: Core,
-    private readonly runner: Runner,
-  ) {}
+  constructor(core: Core, runner: Runner) {
+    this.#core = core;
+    this.#runner = runner;
+  }
 
   start(fields: Events["session_start"]): Promise<void> {
-    this.#previous = { model: this.core.model, level: this.core.agent.state.thinkingLevel };
-    return this.runner.startSession(fields);
+    this.#previous = { model: this.#core.model, level: this.#core.agent.state.thinkingLevel };
+    return this.#runner.startSession(fields);
   }
 
   async beforeChange({ reason, entryId = null, path }: SessionChange): Promise<"cancel" | undefined> {
-    const { core, runner } = this;
+    const [core, runner] = [this.#core, this.#runner];
     const oldLeafId = core.session.leafId;
     if (reason === "tree") {
       return gateSessionChange(runner, { type: "session_before_tree", preparation: { targetId: entryId, oldLeafId } });
@@ -38,15 +40,15 @@ export class SessionEvents {
 
   afterChange({ reason }: SessionChange, previous: { file?: string; leafId: string | null }): Promise<void> {
     if (reason !== "tree") return this.start({ reason, previousSessionFile: previous.file });
-    return this.runner.notify({
+    return this.#runner.notify({
       type: "session_tree",
       oldLeafId: previous.leafId,
-      newLeafId: this.core.session.leafId,
+      newLeafId: this.#core.session.leafId,
     });
   }
 
   announce(event: AppEvent): MaybePromise<void> {
-    const { core, runner } = this;
+    const [core, runner] = [this.#core, this.#runner];
     const { model: previousModel, level: previousLevel } = this.#previous;
     if (event.type === "session_info_changed") return runner.notify(event);
     if (event.type === "model_changed") {

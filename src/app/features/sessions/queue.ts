@@ -14,8 +14,11 @@ export class UnsentMessages {
   #queued: string[] = [];
   #saved: string[] = [];
   #timer: Timer | undefined;
+  readonly #core: Core;
 
-  constructor(private readonly core: Core) {}
+  constructor(core: Core) {
+    this.#core = core;
+  }
 
   beforeRun(messages: AgentMessage[]): void {
     this.#starting = messages.flatMap((message) => (message.role === "user" ? textOf(message.content) : []));
@@ -37,7 +40,7 @@ export class UnsentMessages {
 
   #save(): void {
     const texts = [...this.#starting, ...this.#queued];
-    if (!Bun.deepEquals(texts, this.#saved)) saveQueue(this.core.session, texts);
+    if (!Bun.deepEquals(texts, this.#saved)) saveQueue(this.#core.session, texts);
     this.#saved = texts;
   }
 }

@@ -25,8 +25,11 @@ export class Recording {
   #recorder: Recorder | undefined;
   #used = false;
   #tidying: Promise<unknown> | undefined;
+  readonly #core: Core;
 
-  constructor(private readonly core: Core) {}
+  constructor(core: Core) {
+    this.#core = core;
+  }
 
   prepare(prompt: string): void {
     Promise.try(() => this.#recorderFor(prompt).prepare()).catch(() => {});
@@ -35,9 +38,9 @@ export class Recording {
   async beforeCall(prompt: string, call: ToolCall, signal: AbortSignal): Promise<void> {
     const begun = this.#guarded(() => this.#begin(this.#recorderFor(prompt), call, signal)).then(() => true);
     if (await within(SAY_SLOW_AFTER_MS, begun, signal)) return;
-    this.core.ui.show({ method: "setStatus", statusKey: "undo", statusText: "Saving files for undo" });
+    this.#core.ui.show({ method: "setStatus", statusKey: "undo", statusText: "Saving files for undo" });
     await within(Infinity, begun, signal);
-    this.core.ui.show({ method: "setStatus", statusKey: "undo" });
+    this.#core.ui.show({ method: "setStatus", statusKey: "undo" });
   }
 
   async afterCall(id: string): Promise<void> {
@@ -63,7 +66,7 @@ export class Recording {
   }
 
   #recorderFor(prompt: string): Recorder {
-    const { options, settings, session } = this.core;
+    const { options, settings, session } = this.#core;
     const sessionFile = session.file && canonicalPath(session.file);
     this.#recorder ??= new Recorder(
       openProject(options, settings.undo.maxMegabytes),
@@ -75,7 +78,7 @@ export class Recording {
 
   async #begin(recorder: Recorder, { id, name, arguments: args }: ToolCall, signal: AbortSignal): Promise<void> {
     if ((name === "edit" || name === "write") && typeof args.path === "string") {
-      const { cwd, env } = this.core.options;
+      const { cwd, env } = this.#core.options;
       this.#used = true;
       this.#endings.set(id, await recorder.beforeEdit(resolveToolPath(args.path, cwd, env.HOME ?? cwd)));
       return;
@@ -95,10 +98,10 @@ export class Recording {
     if (!journal) return;
     const changes = netChanges([journal]).filter((change) => isAboutFiles(change) && !change.doubt);
     const files = changes.map((change) => ({ path: shownPath(project, change.path), change: kindOf(change) }));
-    if (files.length > 0) await this.core.emit({ type: "files_changed", files });
+    if (files.length > 0) await this.#core.emit({ type: "files_changed", files });
     if (journal.gap) this.#warnOnce(gapWarning(journal.gap));
     const uncovered = uncoveredWarning(project, journal);
-    if (uncovered) this.core.ui.notify(uncovered, "warning");
+    if (uncovered) this.#core.ui.notify(uncovered, "warning");
   }
 
   async #guarded(work: () => unknown): Promise<void> {
@@ -106,7 +109,7 @@ export class Recording {
   }
 
   #warnOnce(message: string): void {
-    if (!this.#said.has(message)) this.core.ui.notify(message, "warning");
+    if (!this.#said.has(message)) this.#core.ui.notify(message, "warning");
     this.#said.add(message);
   }
 }
