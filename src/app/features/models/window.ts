@@ -2,7 +2,7 @@
 // drop what does not fit without a word. Part of the models feature.
 
 import { convertToLlm } from "../../../agent/messages.ts";
-import { estimatePromptTokens } from "../../../model/budget.ts";
+import { estimateMessageTokens, estimatePromptTokens } from "../../../model/budget.ts";
 import { nameOf } from "../../../model/choose.ts";
 import { isSelfHosted } from "../../../model/http.ts";
 import { imagesOf } from "../../../model/messages.ts";
@@ -24,6 +24,8 @@ export function watchWindow(core: Core): WindowWatch {
   /** How often each model's server was asked. It may not know until it has loaded the model. */
   const asks = new WeakMap<Model, number>();
   const warned = new Set<string>();
+  /** How far a context has been counted. It only grows, until another array replaces it. */
+  const counted = new WeakMap<object, { length: number; tokens: number }>();
 
   function isWatched({ baseUrl }: Model): boolean {
     return !core.options.provider && baseUrl !== "" && isSelfHosted(baseUrl);
@@ -32,7 +34,11 @@ export function watchWindow(core: Core): WindowWatch {
   /** Leaves out replies, since templates drop their reasoning, and images, which may cost nothing. */
   function leastSent(): number {
     const isCertain = (message: Message): boolean => message.role !== "assistant" && !imagesOf(message.content).length;
-    return estimatePromptTokens({ ...state, messages: convertToLlm(state.messages).filter(isCertain) });
+    const { length, tokens } = counted.get(state.messages) ?? { length: 0, tokens: 0 };
+    const added = convertToLlm(state.messages.slice(length)).filter(isCertain);
+    const total = added.reduce((sum, message) => sum + estimateMessageTokens(message), tokens);
+    counted.set(state.messages, { length: state.messages.length, tokens: total });
+    return total + estimatePromptTokens({ ...state, messages: [] });
   }
 
   async function ask(model: Model): Promise<undefined> {
