@@ -78,7 +78,9 @@ const CHECKS = {
 
   "bun-alone"() {
     const clone = freshClone();
-    const alone = { PATH: barePath("bun") };
+    // `npm run` leaves these, which tell Bun and the scripts that Node and npm are there.
+    const traces = { NODE: undefined, npm_node_execpath: undefined, npm_config_user_agent: undefined };
+    const alone = { PATH: barePath("bun"), ...traces };
     run(["bun", "install"], clone, alone);
     expect(run(["bun", "start", "--version"], clone, alone)).toBe(manifest.version);
     run(["bun", "test", "./labs"], clone, alone);

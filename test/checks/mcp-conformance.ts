@@ -1,4 +1,4 @@
-// Runs the compiled binary against the official MCP packages, which are not dependencies of pith.
+// Runs the compiled binary against the official MCP packages, which are not dependencies of pith. Needs Node 22.
 //
 //   npm install --prefix FOLDER @modelcontextprotocol/conformance @modelcontextprotocol/server
 //   bun test/checks/mcp-conformance.ts FOLDER
