@@ -1,5 +1,5 @@
 // Files follow the session. This part runs in every pith, so it only decides when the rest is needed:
-// `undo-recording.ts` watches a run, and `undo-commands.ts` takes it back.
+// `undo/recording.ts` watches a run, and `undo/commands.ts` takes it back.
 
 import type { MaybePromise } from "../../agent/types.ts";
 import { textOf } from "../../model/messages.ts";
