@@ -20,7 +20,7 @@ export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result
 // One message always converts to the same object, so a provider can cache what it makes of it.
 const converted = new WeakMap<AgentMessage, Message>();
 
-export function convertToLlm(messages: AgentMessage[]): Message[] {
+export function convertToLlm(messages: readonly AgentMessage[]): Message[] {
   return messages.map(toLlm).filter((message) => message !== undefined);
 }
 

@@ -4,7 +4,7 @@
 
 import { notice } from "../agent/messages.ts";
 import type { Tool } from "../agent/types.ts";
-import type { ToolSpec } from "../model/types.ts";
+import { specOf } from "../model/messages.ts";
 import type { Core } from "./core.ts";
 
 type Sections = Record<string, string>;
@@ -68,7 +68,7 @@ export class Prefix {
     const renew = this.#renew ?? (options.systemPrompt ?? options.appendSystemPrompt) !== undefined;
     if (!stored || renew || REPLACED in stored.sections) return this.#fresh();
     // Other tools start a new prefix anyway, as in a session that another program wrote.
-    return same(stored.tools, specs(this.tools())) ? stored.sections : this.#fresh();
+    return same(stored.tools, this.tools().map(specOf)) ? stored.sections : this.#fresh();
   }
 
   #fresh(): Sections {
@@ -79,7 +79,7 @@ export class Prefix {
   #use(sections: Sections, tools: Tool[]): void {
     const { session, agent } = this.#core;
     Object.assign(agent.state, { systemPrompt: render(sections), tools });
-    const prefix = { sections, tools: specs(tools) };
+    const prefix = { sections, tools: tools.map(specOf) };
     if (session.prefix && same(session.prefix.sections, sections) && same(session.prefix.tools, prefix.tools)) return;
     session.setPrefix(prefix);
     this.#core.syncContext();
@@ -104,10 +104,6 @@ export class Prefix {
 
 function render(sections: Sections): string {
   return Object.values(sections).join("\n\n");
-}
-
-function specs(tools: Tool[]): ToolSpec[] {
-  return tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
 }
 
 /** Equal as a request would carry them, order included. */

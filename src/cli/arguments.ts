@@ -3,13 +3,13 @@
 import { parseArgs } from "node:util";
 import type { AppOptions, Place } from "../app/options.ts";
 import { messageOf } from "../io/errors.ts";
+import { THINKING_LEVELS } from "../model/thinking.ts";
 import type { Task } from "../modes/one-shot.ts";
+import { SANDBOX_MODES } from "../resources/settings.ts";
 
 /** A mistake on the command line. pith exits with 2. */
 export class UsageError extends Error {}
 
-const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"] as const;
-const SANDBOXES = ["workspace", "offline", "read-only", "off"] as const;
 const MODES = ["text", "json", "rpc"] as const;
 
 const flag = { type: "boolean" } as const;
@@ -81,7 +81,7 @@ export function optionsFrom(flags: Flags, place: Place, mode: AppOptions["mode"]
     systemPrompt: flags["system-prompt"],
     appendSystemPrompt: flags["append-system-prompt"],
     approve: flags["no-approve"] ? false : flags.approve,
-    sandbox: oneOf("--sandbox", flags.sandbox, SANDBOXES),
+    sandbox: oneOf("--sandbox", flags.sandbox, SANDBOX_MODES),
     maxTurns: aboveZero("--max-turns", flags["max-turns"], "a whole number", Number.isInteger),
     maxCost: aboveZero("--max-cost", flags["max-cost"], "a number of dollars", Number.isFinite),
   };

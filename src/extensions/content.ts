@@ -4,7 +4,7 @@ import type { AgentMessage, CustomMessage, ToolResult } from "../agent/types.ts"
 import { messageOf } from "../io/errors.ts";
 import { prepareImage } from "../io/image.ts";
 import { isObject } from "../io/json.ts";
-import type { Content, ImageContent } from "../model/types.ts";
+import type { Content } from "../model/types.ts";
 import { clipMiddle } from "../text/excerpt.ts";
 import type { NewMessage } from "./types.ts";
 
@@ -18,10 +18,6 @@ function isContent(value: unknown): value is Content[] {
 export function checkedContent(content: unknown): string | Content[] {
   if (typeof content === "string" || isContent(content)) return content;
   throw new Error(CONTENT_SHAPE);
-}
-
-export function imagesIn(content: string | Content[]): ImageContent[] {
-  return typeof content === "string" ? [] : content.filter((block) => block.type === "image");
 }
 
 export function checkedResult(result: ToolResult): ToolResult {

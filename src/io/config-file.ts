@@ -7,8 +7,6 @@ import { isObject, type JsonObject } from "./json.ts";
 import { withLock } from "./lock.ts";
 import { replaceFile } from "./replace-file.ts";
 
-export { isObject, type JsonObject };
-
 /** A text file without its BOM, or undefined when there is none. */
 export function readText(path: string): string | undefined {
   try {

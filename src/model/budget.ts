@@ -1,5 +1,6 @@
 // Token estimates, and the budgets that scale with a model's window.
 
+import { specOf } from "./messages.ts";
 import type { AssistantMessage, Content, Message, Model, ModelRequest } from "./types.ts";
 
 const IMAGE_TOKENS = 1600;
@@ -47,7 +48,7 @@ export function estimateMessageTokens(message: Message): number {
 }
 
 export function estimatePromptTokens(prompt: Pick<ModelRequest, "systemPrompt" | "tools" | "messages">): number {
-  const tools = prompt.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  const tools = prompt.tools.map(specOf);
   const prefix = estimateTokens(prompt.systemPrompt) + estimateTokens(JSON.stringify(tools));
   return prompt.messages.reduce((sum, message) => sum + estimateMessageTokens(message), prefix);
 }

@@ -1,6 +1,16 @@
 // Making and reading messages.
 
-import type { AssistantMessage, Content, ImageContent, Message, Model, ToolCall, Usage, UserMessage } from "./types.ts";
+import type {
+  AssistantMessage,
+  Content,
+  ImageContent,
+  Message,
+  Model,
+  ToolCall,
+  ToolSpec,
+  Usage,
+  UserMessage,
+} from "./types.ts";
 
 export function emptyUsage(): Usage {
   const none = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -35,4 +45,9 @@ export function toolCallsOf(message: AssistantMessage): ToolCall[] {
 
 export function imagesOf(content: Message["content"]): ImageContent[] {
   return typeof content === "string" ? [] : content.filter((block) => block.type === "image");
+}
+
+/** What a model is told of a tool, without its code. */
+export function specOf({ name, description, parameters }: ToolSpec): ToolSpec {
+  return { name, description, parameters };
 }

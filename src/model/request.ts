@@ -5,6 +5,7 @@ import { mergeFields, modelConfig } from "./config.ts";
 import { explain, RequestFailure } from "./failures.ts";
 import { repairHistory, wellFormed } from "./history.ts";
 import { isAddress } from "./http.ts";
+import { specOf } from "./messages.ts";
 import type { Models } from "./models.ts";
 import { bearer, type HeaderValues, PROTOCOLS, type Protocol, type WireRequest } from "./protocols/protocol.ts";
 import { Reply } from "./reply.ts";
@@ -70,7 +71,7 @@ export function protocolOf({ api, provider, baseUrl }: Model): Promise<Protocol>
 export function prepare(request: ModelRequest): WireRequest {
   const { model } = request;
   const messages = repairHistory(request.messages, model);
-  const tools = request.tools.map(({ name, description, parameters }) => wellFormed({ name, description, parameters }));
+  const tools = request.tools.map((tool) => wellFormed(specOf(tool)));
   const prompt = { systemPrompt: request.systemPrompt.toWellFormed(), tools, messages };
   const maxTokens = replyLimit(request, estimatePromptTokens(prompt));
   const thinking = thinkingFor(model, request.thinkingLevel);

@@ -1,7 +1,7 @@
 // From stored lines to headers and entries. A line of the wrong shape counts as damaged, so it never reaches a request.
 
-import { isObject, type JsonObject } from "../io/config-file.ts";
 import type { Line } from "../io/file-lines.ts";
+import { isObject, type JsonObject } from "../io/json.ts";
 import { emptyUsage } from "../model/messages.ts";
 import { type Entry, type Header, PI_VERSION, PITH_VERSION } from "./entries.ts";
 

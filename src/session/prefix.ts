@@ -1,6 +1,6 @@
 // The system prompt and the tools that begin every request. They are stored as system messages, each patching the last.
 
-import { textOf } from "../model/messages.ts";
+import { specOf, textOf } from "../model/messages.ts";
 import type { ToolSpec } from "../model/types.ts";
 import type { Entry, SystemMessage } from "./entries.ts";
 
@@ -23,7 +23,7 @@ export function systemMessageFor(prefix: Prefix, old?: Prefix): SystemMessage {
     role: "system",
     content: "",
     sections: { ...prefix.sections, ...Object.fromEntries(goneSections.map((name) => [name, null])) },
-    toolsAdded: prefix.tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+    toolsAdded: prefix.tools.map(specOf),
     toolsRemoved: goneTools.length > 0 ? goneTools.map(({ name }) => ({ name })) : undefined,
     timestamp: Date.now(),
   };

@@ -5,7 +5,7 @@ import { convertToLlm } from "../../agent/messages.ts";
 import type { QueueMode } from "../../agent/queue.ts";
 import type { AgentMessage } from "../../agent/types.ts";
 import { estimateMessageTokens, estimateTokens } from "../../model/budget.ts";
-import { textOf } from "../../model/messages.ts";
+import { specOf, textOf } from "../../model/messages.ts";
 import type { Message, Model, ThinkingLevel, ToolSpec } from "../../model/types.ts";
 import type { Header } from "../../session/entries.ts";
 import type { Core } from "../core.ts";
@@ -59,10 +59,10 @@ export function state(core: Core) {
     const context = await chain(core.features, agent.state.messages, (feature, all) => feature.transformContext?.(all));
     return {
       systemPrompt: { text, tokens: estimateTokens(text) },
-      tools: core.prefix.tools().map(({ name, description, parameters }) => {
-        const tool = { name, description, parameters };
-        return { tool, tokens: estimateTokens(JSON.stringify(tool)) };
-      }),
+      tools: core.prefix
+        .tools()
+        .map(specOf)
+        .map((tool) => ({ tool, tokens: estimateTokens(JSON.stringify(tool)) })),
       messages: convertToLlm(context).map((message) => ({ message, tokens: estimateMessageTokens(message) })),
     };
   }

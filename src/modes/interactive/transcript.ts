@@ -2,7 +2,7 @@
 
 import type { AgentMessage } from "../../agent/types.ts";
 import type { AppEvent, FileChange } from "../../app/events.ts";
-import { textOf } from "../../model/messages.ts";
+import { imagesOf, textOf } from "../../model/messages.ts";
 import type { AssistantMessage, Content, StreamEvent } from "../../model/types.ts";
 import { hang, wrap } from "../../terminal/layout.ts";
 import { MarkdownStream } from "../../terminal/markdown/stream.ts";
@@ -14,7 +14,6 @@ import {
   callsIn,
   hiddenThinking,
   imagePlaceholder,
-  imagesIn,
   messageLines,
   noteLines,
   storedLines,
@@ -257,7 +256,7 @@ export class Transcript {
   }
 
   #printImages(content: string | Content[]): void {
-    for (const image of imagesIn(content)) {
+    for (const image of imagesOf(content)) {
       if (this.#output.printImage) this.#output.printImage(image.data, imagePlaceholder(image));
       else this.#output.print([imagePlaceholder(image)]);
     }

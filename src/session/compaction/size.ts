@@ -29,7 +29,7 @@ export function measureContext(session: Session, messages: readonly AgentMessage
 }
 
 export function tokensIn(messages: readonly AgentMessage[]): number {
-  return convertToLlm([...messages]).reduce((sum, message) => sum + estimateMessageTokens(message), 0);
+  return convertToLlm(messages).reduce((sum, message) => sum + estimateMessageTokens(message), 0);
 }
 
 /** Zero when no reply since the last new prefix or model has a count. */

@@ -1,7 +1,6 @@
 // From the orchestrator to the extensions: the hooks and events of a run become theirs.
 
 import type { AgentMessage, MaybePromise, ToolResult } from "../../../agent/types.ts";
-import { imagesIn } from "../../../extensions/content.ts";
 import type { BuildSystemPromptOptions } from "../../../extensions/events.ts";
 import { namingWhatLacks } from "../../../extensions/lacking.ts";
 import * as merge from "../../../extensions/merge.ts";
@@ -9,7 +8,7 @@ import { AgentNotifications } from "../../../extensions/notifications.ts";
 import { Runner } from "../../../extensions/runner.ts";
 import { catchStrayErrors } from "../../../extensions/stray-errors.ts";
 import type { SourceInfo } from "../../../extensions/types.ts";
-import { textOf } from "../../../model/messages.ts";
+import { imagesOf, textOf } from "../../../model/messages.ts";
 import type { ToolCall } from "../../../model/types.ts";
 import type { Core } from "../../core.ts";
 import type { AppEvent } from "../../events.ts";
@@ -59,7 +58,7 @@ export class Binding {
     const content = run.messages.find((message) => message.role === "user")?.content ?? "";
     const { systemPrompt, messages } = await merge.chainRunStart(this.#runner, {
       prompt: textOf(content),
-      images: imagesIn(content),
+      images: imagesOf(content),
       systemPrompt: run.systemPrompt,
       systemPromptOptions: this.#promptOptions(),
     });

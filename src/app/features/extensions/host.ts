@@ -1,13 +1,13 @@
 // From the extensions to the orchestrator: what `pi` and `ctx` do.
 
 import type { AgentMessage, MaybePromise, ToolResult } from "../../../agent/types.ts";
-import { asStored, checkedContent, customMessage, imagesIn, withinLimits } from "../../../extensions/content.ts";
+import { asStored, checkedContent, customMessage, withinLimits } from "../../../extensions/content.ts";
 import { exec } from "../../../extensions/exec.ts";
 import type { ExtensionHost } from "../../../extensions/host.ts";
 import { namingWhatLacks, refuseOptions } from "../../../extensions/lacking.ts";
 import type { ExtensionCommandContext, ExtensionContext, SessionReader } from "../../../extensions/types.ts";
 import { messageOf } from "../../../io/errors.ts";
-import { textOf } from "../../../model/messages.ts";
+import { imagesOf, specOf, textOf } from "../../../model/messages.ts";
 import { measureContext } from "../../../session/compaction/size.ts";
 import type { Core } from "../../core.ts";
 import { workbenchOf } from "../tools/workbench.ts";
@@ -93,8 +93,7 @@ export class Host implements ExtensionHost {
       setLabel: (entryId, label) => void this.#attempt("setLabel", core.send({ type: "set_label", entryId, label })),
       getSessionName: () => core.session.name,
       setSessionName: (name) => void this.#attempt("setSessionName", core.send({ type: "set_session_name", name })),
-      getAllTools: () =>
-        core.allTools().map(({ name, description, parameters }) => ({ name, description, parameters })),
+      getAllTools: () => core.allTools().map(specOf),
       getActiveTools: () => core.prefix.tools().map(({ name }) => name),
       setActiveTools: (names) => {
         // `--tools` is the user's limit.
@@ -136,7 +135,7 @@ export class Host implements ExtensionHost {
     const prompt = {
       type: "prompt",
       message: textOf(content),
-      images: imagesIn(content),
+      images: imagesOf(content),
       source: "extension",
       streamingBehavior: queueFor(options.deliverAs),
       literal: !options.expandPromptTemplates,

@@ -1,6 +1,7 @@
 // How a finished message looks.
 
 import type { AgentMessage, BashExecutionMessage } from "../../../agent/types.ts";
+import { imagesOf } from "../../../model/messages.ts";
 import type { AssistantMessage, Content, ImageContent } from "../../../model/types.ts";
 import { hang, wrap } from "../../../terminal/layout.ts";
 import { renderMarkdown } from "../../../terminal/markdown/stream.ts";
@@ -31,10 +32,6 @@ export function hiddenThinking(characters: number): string {
 
 export function imagePlaceholder({ mimeType, data }: ImageContent): string {
   return dim(`  [${oneLine(mimeType)}, ${compact(Math.round(data.length * 0.75))}B]`);
-}
-
-export function imagesIn(content: string | Content[]): ImageContent[] {
-  return typeof content === "string" ? [] : content.filter((block) => block.type === "image");
 }
 
 /** The calls that the messages make, by id, which is all that a result says of its call. */
@@ -132,6 +129,6 @@ export function joinBlocks(blocks: string[][]): string[] {
 
 /** Stored messages, with a placeholder for each image. */
 export function storedLines(message: AgentMessage, view: View, calls: Map<string, Call>): string[] {
-  const images = message.role === "user" || message.role === "toolResult" ? imagesIn(message.content) : [];
+  const images = message.role === "user" || message.role === "toolResult" ? imagesOf(message.content) : [];
   return [...messageLines(message, view, calls), ...images.map(imagePlaceholder)];
 }
