@@ -7,6 +7,7 @@ import { textOf } from "../model/messages.ts";
 import type { Content, ImageContent } from "../model/types.ts";
 import { resolveToolPath } from "../tools/paths.ts";
 import type { Core } from "./core.ts";
+import { workbenchOf } from "./features/tools/workbench.ts";
 
 /** `@path` or `@"path with spaces"`, at the start of a word. */
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g;
@@ -21,10 +22,10 @@ export async function attachments(core: Core, paths: string[], images: ImageCont
 
 /** The mentions that name something that exists. The others, such as `@types/node`, are just words. */
 export function mentionedPaths(core: Core, text: string): string[] {
-  const { cwd, env } = core.options;
+  const { userHome } = workbenchOf(core);
   const exists = (path: string): boolean => {
     try {
-      return path !== "" && existsSync(resolveToolPath(path, cwd, env.HOME ?? cwd));
+      return path !== "" && existsSync(resolveToolPath(path, core.options.cwd, userHome));
     } catch {
       return false;
     }

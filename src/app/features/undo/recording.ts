@@ -12,6 +12,7 @@ import { Recorder } from "../../../safety/checkpoints/recorder.ts";
 import { oneLine } from "../../../text/excerpt.ts";
 import { resolveToolPath } from "../../../tools/paths.ts";
 import type { Core } from "../../core.ts";
+import { workbenchOf } from "../tools/workbench.ts";
 
 const LABEL_LENGTH = 60;
 const SAY_SLOW_AFTER_MS = 500;
@@ -78,9 +79,9 @@ export class Recording {
 
   async #begin(recorder: Recorder, { id, name, arguments: args }: ToolCall, signal: AbortSignal): Promise<void> {
     if ((name === "edit" || name === "write") && typeof args.path === "string") {
-      const { cwd, env } = this.#core.options;
+      const path = resolveToolPath(args.path, this.#core.options.cwd, workbenchOf(this.#core).userHome);
       this.#used = true;
-      this.#endings.set(id, await recorder.beforeEdit(resolveToolPath(args.path, cwd, env.HOME ?? cwd)));
+      this.#endings.set(id, await recorder.beforeEdit(path));
       return;
     }
     const gap = await recorder.prepare();
