@@ -1,8 +1,5 @@
 import { Type } from "@sinclair/typebox";
-import { Agent } from "../../src/agent/agent.ts";
-import { textResult } from "../../src/agent/messages.ts";
-import { fauxProvider } from "../../src/model/faux.ts";
-import { textOf } from "../../src/model/messages.ts";
+import { Agent, fauxProvider, textOf, textResult } from "../../src/index.ts";
 
 export const calls = (...names) => ({ calls: names.map((name) => ({ name, args: {} })) });
 

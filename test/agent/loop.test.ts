@@ -1,6 +1,6 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { textOf, userMessage } from "../../src/model/messages.ts";
+import { textOf, userMessage } from "../../src/index.ts";
 import { calls, scriptedAgent, tool } from "./harness.ts";
 
 const lastText = (request) => textOf(request.messages.at(-1).content);

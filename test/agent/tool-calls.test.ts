@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { textResult } from "../../src/agent/messages.ts";
+import { textResult } from "../../src/index.ts";
 import { calls, scriptedAgent, tool } from "./harness.ts";
 
 test("a batch runs in parallel, reports each end at once, and enters the context in call order", async () => {

@@ -2,7 +2,7 @@
 //
 //   bun test/checks/decoding-speed.ts
 
-import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
+import { toolCallsOf, userMessage } from "../../src/index.ts";
 import { prepare, protocolOf } from "../../src/model/request.ts";
 import { mock, resultFor, TOOL } from "../model/harness.ts";
 import { APIS, eventsOf, frame, streamed } from "../model/streams.ts";

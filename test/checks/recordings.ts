@@ -4,7 +4,7 @@
 
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { join } from "node:path";
-import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
+import { toolCallsOf, userMessage } from "../../src/index.ts";
 import { Models } from "../../src/model/models.ts";
 
 const folder = process.argv[2];

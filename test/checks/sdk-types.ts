@@ -4,7 +4,7 @@
 //   bun test/checks/sdk-types.ts /tmp/sdks
 
 import { join, resolve } from "node:path";
-import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
+import { toolCallsOf, userMessage } from "../../src/index.ts";
 import { prepare, protocolOf } from "../../src/model/request.ts";
 import { thinkingLevelsOf } from "../../src/model/thinking.ts";
 import { IMAGE, mock, modelsWith, resultFor, TOOL } from "../model/harness.ts";

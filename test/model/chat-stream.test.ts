@@ -1,8 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
+import { fauxProvider, toolCallsOf, userMessage } from "../../src/index.ts";
 import { readEvents } from "../../src/io/sse.ts";
-import { fauxProvider } from "../../src/model/faux.ts";
-import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
 import { decoder } from "../../src/model/protocols/chat.ts";
 import { Reply } from "../../src/model/reply.ts";
 import { joined, mock, resultFor } from "./harness.ts";

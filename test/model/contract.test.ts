@@ -1,8 +1,7 @@
 // What every provider promises. Bodies arrive one byte at a time, so each stream is split at every byte.
 
 import { beforeEach, describe, expect, spyOn, test } from "bun:test";
-import { fauxProvider } from "../../src/model/faux.ts";
-import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
+import { fauxProvider, toolCallsOf, userMessage } from "../../src/index.ts";
 import { afterTest } from "../support/scratch.ts";
 import { ask, IMAGE, joined, KEY, mock, resultFor } from "./harness.ts";
 import { APIS, endless, eventsOf, frame, SIGNATURE, streamed } from "./streams.ts";

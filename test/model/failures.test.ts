@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { userMessage } from "../../src/model/messages.ts";
+import { userMessage } from "../../src/index.ts";
 import { retryDelay } from "../../src/model/retry.ts";
 import { IMAGE, KEY, mock } from "./harness.ts";
 import { chunk, sse, streamed } from "./streams.ts";

@@ -1,6 +1,6 @@
 // Servers on loopback, and a `Models` that knows nothing of this machine.
 
-import { userMessage } from "../../src/model/messages.ts";
+import { userMessage } from "../../src/index.ts";
 import { Models } from "../../src/model/models.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 import { replyAs } from "./streams.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { fauxProvider } from "../../src/model/faux.ts";
+import { fauxProvider, textOf, toolCallsOf, userMessage } from "../../src/index.ts";
 import { repairHistory } from "../../src/model/history.ts";
-import { pendingReply, textOf, toolCallsOf, userMessage } from "../../src/model/messages.ts";
+import { pendingReply } from "../../src/model/messages.ts";
 import { IMAGE, mock, resultFor } from "./harness.ts";
 import { APIS, SIGNATURE } from "./streams.ts";
 

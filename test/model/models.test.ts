@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
+import { fauxProvider } from "../../src/index.ts";
 import { chooseModel, defaultModel, nameOf } from "../../src/model/choose.ts";
-import { fauxProvider } from "../../src/model/faux.ts";
 import { ask, joined, KEY, mock, modelsWith } from "./harness.ts";
 
 const baseUrl = "https://models.test/v1";

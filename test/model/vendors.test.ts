@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
+import { toolCallsOf, userMessage } from "../../src/index.ts";
 import { chooseModel, defaultModel } from "../../src/model/choose.ts";
-import { toolCallsOf, userMessage } from "../../src/model/messages.ts";
 import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/model/thinking.ts";
 import { ask, KEY, mock, modelsWith, resultFor, server, TOOL } from "./harness.ts";
 import { eventsOf, replyAs, sse, streamed } from "./streams.ts";

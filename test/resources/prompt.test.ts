@@ -5,6 +5,7 @@ import fc from "fast-check";
 import { loadSkills } from "../../src/resources/skills.ts";
 import { expandTemplate, loadTemplates, splitArguments } from "../../src/resources/templates.ts";
 import { call } from "../support/chat-server.ts";
+import { emptyRepository } from "../support/git.ts";
 import { workspace } from "../support/pith.ts";
 import { allTextOf, lastTextOf, systemPromptOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
@@ -23,7 +24,7 @@ test("the whole first request is small", async () => {
 test("context files load from the global one down to the working folder, past the git root", async () => {
   const files = {
     "AGENTS.md": "MARK-above",
-    "repo/.git/HEAD": "",
+    ...emptyRepository("repo"),
     "repo/AGENTS.md": "\uFEFFMARK-root\r\n",
     "repo/CLAUDE.md": "MARK-shadowed",
     "repo/app/CLAUDE.md": "MARK-here",

@@ -2,62 +2,73 @@ import { expect, test } from "bun:test";
 import { existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
+import { App, fauxProvider } from "../../src/index.ts";
 import { setInJson } from "../../src/resources/json-edit.ts";
-import { DEFAULT_SETTINGS, VALUE_RULES } from "../../src/resources/settings.ts";
-import { mergeSettings, readSettings, saveSetting } from "../../src/resources/settings-file.ts";
 import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
+import { lastTextOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { scratch } from "../support/scratch.ts";
+import { afterTest, scratch } from "../support/scratch.ts";
 
-function load(user, project) {
-  const folder = scratch({ "user.json": user, "project.json": project ?? "" });
+/** Starts pith with the user's settings in `home`, in a trusted project. Warnings name the user's file by its name alone. */
+async function open(home, project) {
+  const { model, provider } = fauxProvider([]);
+  const cwd = scratch(project && { ".pith/settings.json": project });
+  const env = { HOME: scratch(), PITH_LOCAL_SERVERS: "" };
+  const app = new App({ cwd, home, env, mode: "rpc", model, provider, approve: true, noSession: true });
+  afterTest(() => app.close());
   const warnings = [];
-  const warn = (problem) => warnings.push(problem.replaceAll(`${folder}/`, ""));
-  const [first, second] = ["user.json", "project.json"].map((name) => readSettings(join(folder, name), warn));
-  return { settings: mergeSettings(first, second, warn), warnings };
+  app.subscribe(({ type, method, message }) => {
+    if (type === "extension_ui_request" && method === "notify") warnings.push(message.replaceAll(`${home}/`, ""));
+  });
+  const { settings, keys } = await app.send({ type: "get_settings" });
+  return { settings, keys, warnings, save: (key, value) => app.send({ type: "set_setting", key, value }) };
 }
 
-test("a project's settings replace the user's key by key", () => {
-  const { settings, warnings } = load(
+const load = (user, project) => open(scratch({ "settings.json": user }), project);
+const defaults = async () => (await open(scratch())).settings;
+
+test("a project's settings replace the user's key by key", async () => {
+  const { settings, warnings } = await load(
     { defaultModel: "a", retry: { maxRetries: 1 } },
     { defaultModel: "b", retry: { enabled: false } },
   );
-  expect(settings).toEqual({ ...DEFAULT_SETTINGS, defaultModel: "b", retry: { enabled: false, maxRetries: 1 } });
+  expect(settings).toEqual({ ...(await defaults()), defaultModel: "b", retry: { enabled: false, maxRetries: 1 } });
   expect(warnings).toEqual([]);
 });
 
-test("a project cannot loosen the sandbox, the writable paths or the permissions", () => {
+test("a project cannot loosen the sandbox, the writable paths or the permissions", async () => {
   const user = { sandbox: "offline", permissions: { ask: ["write"], deny: ["edit"] } };
   const project = { sandbox: "workspace", writablePaths: ["/"], permissions: { allow: ["bash"], ask: [], deny: [] } };
-  const { settings, warnings } = load(user, project);
+  const { settings, warnings } = await load(user, project);
   expect(settings).toMatchObject({ sandbox: "offline", writablePaths: [] });
   expect(settings.permissions).toEqual({ allow: [], ask: ["write"], deny: ["edit"] });
   expect(warnings.map((warning) => warning.split('"')[1])).toEqual(["sandbox", "writablePaths", "permissions.allow"]);
-  expect(load(user, { sandbox: null, permissions: { deny: null } }).settings).toEqual(load(user).settings);
+  const unset = await load(user, { sandbox: null, permissions: { deny: null } });
+  expect(unset.settings).toEqual((await load(user)).settings);
 });
 
-test("a project can tighten them", () => {
-  const { settings } = load(
+test("a project can tighten them", async () => {
+  const { settings } = await load(
     { permissions: { deny: ["edit"] } },
     { sandbox: "read-only", permissions: { deny: ["write"] } },
   );
   expect(settings).toMatchObject({ sandbox: "read-only", permissions: { deny: ["edit", "write"] } });
 });
 
-test("each mistake is named by file and key, and the other keys hold", () => {
-  const { settings, warnings } = load({
+test("each mistake is named by file and key, and the other keys hold", async () => {
+  const { settings, warnings } = await load({
     defualtModel: "a",
     retry: { maxRetries: "3" },
     undo: false,
     hideThinkingBlock: true,
   });
   expect(warnings).toEqual([
-    'user.json: "defualtModel" is not a setting (did you mean "defaultModel"?).',
-    'user.json: "retry.maxRetries" must be a number from 0 to 1000, not "3".',
-    'user.json: "undo" must be an object that holds enabled, maxMegabytes.',
+    'settings.json: "defualtModel" is not a setting (did you mean "defaultModel"?).',
+    'settings.json: "retry.maxRetries" must be a number from 0 to 1000, not "3".',
+    'settings.json: "undo" must be an object that holds enabled, maxMegabytes.',
   ]);
-  expect(settings).toEqual({ ...DEFAULT_SETTINGS, hideThinkingBlock: true });
+  expect(settings).toEqual({ ...(await defaults()), hideThinkingBlock: true });
 });
 
 test.each([
@@ -66,12 +77,16 @@ test.each([
   '{"permissions": {"deny": "bash"}}',
   '{"permisions": {"deny": ["bash"]}}',
   '{"permissions": {"deny": ["bash"]} "defaultModel": "a"}',
-])("a mistake that hides a guard makes every call ask: %s", (text) => {
-  expect(load(text).settings.permissions.ask).toEqual(["*"]);
+])("a mistake that hides a guard makes every call ask: %s", async (text) => {
+  const script = [call("write", { path: "made.txt", content: "x" }), "ok"];
+  const space = workspace({ script, config: { "settings.json": text } });
+  await space.run(["-p", "go"]);
+  expect(lastTextOf(space.requests[1])).toContain("needs approval");
+  expect(existsSync(join(space.cwd, "made.txt"))).toBe(false);
 });
 
-test("a BOM, CRLF, comments and trailing commas are fine", () => {
-  const { settings, warnings } = load('\uFEFF{\r\n// mine\r\n"defaultModel": "a",\r\n}\r\n');
+test("a BOM, CRLF, comments and trailing commas are fine", async () => {
+  const { settings, warnings } = await load('\uFEFF{\r\n// mine\r\n"defaultModel": "a",\r\n}\r\n');
   expect([settings.defaultModel, warnings]).toEqual(["a", []]);
 });
 
@@ -80,17 +95,19 @@ test("saving changes one value, and keeps comments, layout and a symlink", async
   const folder = scratch({ "dotfiles/real.json": before });
   const file = join(folder, "settings.json");
   symlinkSync("dotfiles/real.json", file);
-  await saveSetting(file, "retry.maxRetries", 9);
-  await saveSetting(file, "undo.enabled", false);
+  const { save } = await open(folder);
+  await save("retry.maxRetries", 9);
+  await save("undo.enabled", false);
   expect(lstatSync(file).isSymbolicLink()).toBe(true);
   expect(readFileSync(file, "utf8")).toBe(before.replace("1", "9").replace("{\n", '{\n\t"undo": {"enabled":false},\n'));
 });
 
 test("saving refuses a bad value, and never replaces a file that does not parse", async () => {
-  const file = join(scratch({ "settings.json": '{"a": ' }), "settings.json");
-  await expect(saveSetting(file, "sandbox", "none")).rejects.toThrow('"sandbox" must be one of');
-  await expect(saveSetting(file, "sandbox", "off")).rejects.toThrow("not valid JSON");
-  expect(readFileSync(file, "utf8")).toBe('{"a": ');
+  const home = scratch({ "settings.json": '{"a": ' });
+  const { save } = await open(home);
+  await expect(save("sandbox", "none")).rejects.toThrow('"sandbox" must be one of');
+  await expect(save("sandbox", "off")).rejects.toThrow("not valid JSON");
+  expect(readFileSync(join(home, "settings.json"), "utf8")).toBe('{"a": ');
 });
 
 test("an edit of any JSON object sets that value and no other", () => {
@@ -150,13 +167,15 @@ test.each([
   expect([space.requests.length, existsSync(join(space.cwd, "made.txt"))]).toEqual([2, written]);
 });
 
-test("the manual lists every setting", () => {
+test("the manual lists every setting", async () => {
   const manual = readFileSync(join(root, "docs/configuration.md"), "utf8");
-  expect([...VALUE_RULES.keys()].filter((key) => !manual.includes(`\`${key}\``))).toEqual([]);
+  const { keys } = await open(scratch());
+  expect(keys.length).toBeGreaterThan(0);
+  expect(keys.filter(({ key }) => !manual.includes(`\`${key}\``))).toEqual([]);
 });
 
-test("a foreign key is not taken for a long one that happens to hold its letters", () => {
-  const { settings, warnings } = load({ remarks: "mine", persona: "terse" });
-  expect(warnings).toEqual([`user.json: these are not settings, so remove them: "remarks", "persona".`]);
-  expect(settings).toEqual(DEFAULT_SETTINGS);
+test("a foreign key is not taken for a long one that happens to hold its letters", async () => {
+  const { settings, warnings } = await load({ remarks: "mine", persona: "terse" });
+  expect(warnings).toEqual([`settings.json: these are not settings, so remove them: "remarks", "persona".`]);
+  expect(settings).toEqual(await defaults());
 });

@@ -1,20 +1,43 @@
 import { expect, test } from "bun:test";
+import { renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { irreversibleEffect } from "../../src/safety/approvals/commands.ts";
-import { judgeAll } from "../../src/safety/approvals/judge.ts";
 import { seatbeltCommand } from "../../src/safety/sandbox/seatbelt.ts";
+import { fake } from "../mcp/support.ts";
+import { bash, callSpace } from "../support/calls.ts";
+import { call } from "../support/chat-server.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 
-const paths = new Map([
-  ["/", "read"],
-  ["/project", "write"],
-  ["/project-keys", "none"],
-]);
-const policy = { mode: "workspace", cwd: "/project", project: "/project", paths, network: true, sockets: [] };
-const KINDS = { bash: "command", unsandboxed: "command", read: "path", write: "path" };
+const CALLS = {
+  bash,
+  unsandboxed: (command) => bash(command, { unsandboxed: true }),
+  read: (path) => call("read", { path }),
+  write: (path) => call("write", { path, content: "" }),
+  mcp: (tool) => call("mcp", { tool }),
+};
 
-function verdict(rules, name, subject) {
-  const permissions = { allow: [], ask: [], deny: [], ...rules };
-  const action = { name, kind: KINDS[name] ?? "other", subject };
-  return judgeAll([action], { policy, permissions, userHome: "/me", triggerPlaces: () => [] }).verdict;
+/** Programs that do nothing, so that a command which gets through is harmless. */
+function standIns() {
+  const folder = scratch();
+  for (const name of ["curl", "deploy", "docker", "git", "npm"]) {
+    writeFileSync(join(folder, name), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
+  }
+  return folder;
+}
+
+/** What the audit record says of one call, made in `~/project`. pith keeps its own files in `~/project-keys`. */
+async function verdict(permissions, name, subject) {
+  const extra = ["create_issue", "search"].map((tool) => ({ name: tool, inputSchema: { type: "object" } }));
+  const { entry } = fake({ extra });
+  const config = { "mcp.json": { mcpServers: { github: entry, docs: entry } } };
+  const space = callSpace({ settings: { permissions }, config, env: { PATH: `${standIns()}:${process.env.PATH}` } });
+  const cwd = writeFiles(join(space.userHome, "project"), { a: "", "etc/a": "", "secrets/a": "" });
+  space.env.PITH_HOME = `${cwd}-keys`;
+  renameSync(space.home, space.env.PITH_HOME);
+
+  await space.headless([CALLS[name](subject)], [], { cwd });
+  const { decision, by } = JSON.parse((await space.run(["audit", "--json"])).stdout);
+  return decision === "allowed" ? "allow" : { headless: "ask", rule: "deny" }[by];
 }
 
 test.each([
@@ -22,7 +45,7 @@ test.each([
   [{ deny: ["bash(rm *)"] }, "unsandboxed", "rm a", "deny"],
   [{ deny: ["bash(rm *)"] }, "bash", "echo 'a; rm b'", "allow"],
   [{ deny: ["Bash"], allow: ["bash(ls)"] }, "bash", "ls", "deny"],
-  [{ ask: ["*"], allow: ["read"] }, "read", "/project/a", "allow"],
+  [{ ask: ["*"], allow: ["read"] }, "read", "~/project/a", "allow"],
   [{ ask: ["*"], allow: ["bash(npm test *)", "bash(tail *)"] }, "bash", "npm test 2>&1 | tail", "allow"],
   [{ ask: ["*"], allow: ["bash(npm test *)"] }, "bash", "npm test && curl a", "ask"],
   [{ ask: ["*"], allow: ["bash(echo *)"] }, "bash", 'echo "$(curl a)"', "ask"],
@@ -33,21 +56,21 @@ test.each([
   [{ allow: ["unsandboxed(docker *)"] }, "unsandboxed", "docker ps", "allow"],
   [{ allow: ["unsandboxed(docker *)"] }, "unsandboxed", "docker ps; sh", "ask"],
   [{ allow: ["unsandboxed(docker *)"] }, "unsandboxed", "docker ps #'\nsh\n#'", "ask"],
-  [{ allow: ["write", "write(**)"] }, "write", "/project-other/a", "ask"],
-  [{ allow: ["write(~/notes/)"] }, "write", "/me/notes/deep/a", "allow"],
+  [{ allow: ["write", "write(**)"] }, "write", "~/project-other/a", "ask"],
+  [{ allow: ["write(~/notes/)"] }, "write", "~/notes/deep/a", "allow"],
   [{ deny: ["bash(deploy *)"] }, "bash", "CI=1 time ./bin/deploy now", "deny"],
   [{ deny: ["bash(deploy *)"] }, "bash", "if true; then deploy now; fi", "deny"],
   [{ deny: ["Bash(deploy:*)"] }, "bash", "deploy now", "deny"],
   [{ ask: ["bash(git push*)"] }, "bash", 'git  "push"', "ask"],
   [{ ask: ["bash"], allow: ["bash(ls *)"] }, "bash", "PATH=. ls", "ask"],
-  [{ deny: ["edit(*.lock)"] }, "write", "/project/deep/a.lock", "deny"],
-  [{ deny: ["read(./secrets)"] }, "read", "/project/secrets/a", "deny"],
-  [{ deny: ["read(/etc/**)"] }, "read", "/project/etc/a", "allow"],
+  [{ deny: ["edit(*.lock)"] }, "write", "~/project/deep/a.lock", "deny"],
+  [{ deny: ["read(./secrets)"] }, "read", "~/project/secrets/a", "deny"],
+  [{ deny: ["read(/etc/**)"] }, "read", "~/project/etc/a", "allow"],
   [{ ask: ["mcp(github/*)"] }, "mcp", "github/create_issue", "ask"],
   [{ ask: ["mcp(github/*)"] }, "mcp", "docs/search", "allow"],
-  [{}, "read", "/project-keys/a", "ask"],
-])("with %j, %s %s is: %s", (rules, name, subject, expected) => {
-  expect(verdict(rules, name, subject)).toBe(expected);
+  [{}, "read", "~/project-keys/auth.json", "ask"],
+])("with %j, %s %s is: %s", async (rules, name, subject, expected) => {
+  expect(await verdict(rules, name, subject)).toBe(expected);
 });
 
 test.each([
@@ -74,6 +97,12 @@ test.each([
 });
 
 test("a Seatbelt profile puts deeper rules later, and takes paths only as parameters", () => {
+  const paths = new Map([
+    ["/", "read"],
+    ["/project", "write"],
+    ["/project-keys", "none"],
+  ]);
+  const policy = { mode: "workspace", cwd: "/project", project: "/project", paths, network: true, sockets: [] };
   const odd = '/project/") (allow default';
   const argv = seatbeltCommand({ ...policy, paths: new Map([[odd, "none"], ...paths]) }, ["/bin/bash"]);
   expect(argv[2]).not.toContain("project");

@@ -278,7 +278,7 @@ describe.if(sandbox.available)("in the sandbox", () => {
     const space = homeSpace();
     space.queue(bash("touch here; cat ~/.aws/credentials"));
     const program = `
-      import { App } from ${JSON.stringify(join(root, "src/app/app.ts"))};
+      import { App } from ${JSON.stringify(join(root, "src/index.ts"))};
       const app = new App({ cwd: process.cwd(), home: ${JSON.stringify(space.home)}, env: process.env, mode: "print" });
       await app.send({ type: "prompt", message: "go" });
       await app.send({ type: "wait_for_idle" });

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
+import { toolCallsOf } from "../../src/index.ts";
 import { estimatePromptTokens } from "../../src/model/budget.ts";
-import { toolCallsOf } from "../../src/model/messages.ts";
 import { addQuotes, fitQuotes } from "../../src/session/compaction/quotes.ts";
 import { chooseTail } from "../../src/session/compaction/tail.ts";
 import { workspace } from "../support/pith.ts";

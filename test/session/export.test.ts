@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { Session } from "../../src/index.ts";
 import { htmlExport } from "../../src/session/export/html.ts";
 import { markdownExport } from "../../src/session/export/markdown.ts";
-import { Session } from "../../src/session/session.ts";
 import { workspace } from "../support/pith.ts";
 import { scratch } from "../support/scratch.ts";
 import { reply, result, say, start, toolCall, user } from "./harness.ts";

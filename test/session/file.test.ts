@@ -181,8 +181,7 @@ test.skipIf(!Bun.which("prlimit"))(
   () => {
     const path = newPath();
     const script = `
-    import { FileStore } from "${import.meta.dir}/../../src/session/file-store.ts";
-    import { Session } from "${import.meta.dir}/../../src/session/session.ts";
+    import { FileStore, Session } from "${import.meta.dir}/../../src/index.ts";
     process.on("SIGXFSZ", () => {});
     const limit = (bytes) => Bun.spawnSync(["prlimit", "--pid", String(process.pid), "--fsize=" + bytes + ":"]);
     const session = new Session(new FileStore("${path}", { type: "session", version: 3, id: "x" }, console.log));

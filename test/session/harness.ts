@@ -3,12 +3,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
-import { App } from "../../src/app/app.ts";
-import { fauxProvider } from "../../src/model/faux.ts";
-import { emptyUsage, textOf, userMessage } from "../../src/model/messages.ts";
-import { newHeader } from "../../src/session/entries.ts";
-import { FileStore } from "../../src/session/file-store.ts";
-import { Session } from "../../src/session/session.ts";
+import { App, FileStore, fauxProvider, newHeader, Session, textOf, userMessage } from "../../src/index.ts";
+import { emptyUsage } from "../../src/model/messages.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 export const user = userMessage;

@@ -1,9 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
-import { newHeader, PINS } from "../../src/session/entries.ts";
+import { MemoryStore, newHeader, Session } from "../../src/index.ts";
+import { PINS } from "../../src/session/entries.ts";
 import { copyBranch } from "../../src/session/fork.ts";
-import { Session } from "../../src/session/session.ts";
-import { MemoryStore } from "../../src/session/store.ts";
 import { treeRows } from "../../src/session/tree.ts";
 import { contextOf, newPath, open, reopen, reply, result, say, toolCall, user } from "./harness.ts";
 

@@ -1,13 +1,17 @@
 // A client for `pith --mode rpc`.
 
-import { readLines } from "../../src/io/lines.ts";
 import { until } from "./scratch.ts";
 
 export function rpcClient(space, args = []) {
   const child = space.spawn(["--mode", "rpc", ...args], { stdin: "pipe" });
   const records = [];
   void (async () => {
-    for await (const lines of readLines(child.stdout)) records.push(...lines.map((line) => JSON.parse(line)));
+    let rest = "";
+    for await (const text of child.stdout.pipeThrough(new TextDecoderStream())) {
+      const lines = (rest + text).split("\n");
+      rest = lines.pop();
+      records.push(...lines.map((line) => JSON.parse(line)));
+    }
   })();
   const taken = new Set();
   let sent = 0;

@@ -1,8 +1,7 @@
 // One contract, held against every implementation of Operations.
 
 import { describe, expect, test } from "bun:test";
-import { createTools } from "../../src/tools/index.ts";
-import { memoryOperations } from "../../src/tools/memory-operations.ts";
+import { createTools, memoryOperations } from "../../src/index.ts";
 import { until } from "../support/scratch.ts";
 import { callable, toolbox } from "./toolbox.ts";
 

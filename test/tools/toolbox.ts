@@ -2,8 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { textOf } from "../../src/model/messages.ts";
-import { createTools, localOperations } from "../../src/tools/index.ts";
+import { createTools, localOperations, textOf } from "../../src/index.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 export function callable(tools) {
@@ -39,7 +38,7 @@ export function toolbox(files = {}, options = {}) {
 /** Runs `code` in a Bun of its own with `tools` in scope. `limits` is a line for the shell, such as `ulimit -f 8`. */
 export function inOwnProcess(cwd, code, limits = ":") {
   const script = `
-    import { createTools, localOperations } from ${JSON.stringify(join(import.meta.dir, "../../src/tools/index.ts"))};
+    import { createTools, localOperations } from ${JSON.stringify(join(import.meta.dir, "../../src/index.ts"))};
     const operations = localOperations(process.cwd(), process.env);
     const tools = Object.fromEntries(createTools({ operations, logFolder: "logs" }).map((tool) => [
       tool.name,

@@ -1,8 +1,7 @@
 import { expect, spyOn, test } from "bun:test";
 import * as fs from "node:fs";
 import { chmodSync, chownSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { createTools } from "../../src/tools/index.ts";
-import { memoryOperations } from "../../src/tools/memory-operations.ts";
+import { createTools, memoryOperations } from "../../src/index.ts";
 import { callable, inOwnProcess, toolbox } from "./toolbox.ts";
 
 test("a new file gets its folders, and the content as it was sent", async () => {

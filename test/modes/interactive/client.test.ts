@@ -1,6 +1,5 @@
 import { expect, test } from "bun:test";
-import { App } from "../../../src/app/app.ts";
-import { fauxProvider } from "../../../src/model/faux.ts";
+import { App, fauxProvider } from "../../../src/index.ts";
 import { Client } from "../../../src/modes/interactive/client.ts";
 import { afterTest, scratch, until } from "../../support/scratch.ts";
 

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call } from "../../support/chat-server.ts";
+import { emptyRepository } from "../../support/git.ts";
 import { writeFiles } from "../../support/scratch.ts";
 import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
 
@@ -10,7 +11,7 @@ const sent = (ui, number) => JSON.stringify(ui.requests[number].messages);
 test("a run shows its thinking, tools, diff, answer, changed files and footer", async () => {
   const usage = { prompt_tokens: 12_800, completion_tokens: 0, prompt_tokens_details: { cached_tokens: 6400 } };
   const ui = inTerminal({
-    files: { "sum.js": "// sums\nconst sum = (a, b) => a - b;\n", ".git/HEAD": "ref: refs/heads/topic\n" },
+    files: { "sum.js": "// sums\nconst sum = (a, b) => a - b;\n", ...emptyRepository(".", "topic") },
     model: { reasoning: true, cost: { input: 100, output: 0, cacheRead: 0, cacheWrite: 0 } },
     script: [
       { thinking: "Look first.", ...call("read", { path: "sum.js" }) },

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { takeSnapshot } from "../../../src/safety/checkpoints/scan.ts";
 import { stateIn } from "../../../src/safety/checkpoints/snapshot.ts";
+import { emptyRepository } from "../../support/git.ts";
 import { writeFiles } from "../../support/scratch.ts";
 import { folderWith, sh } from "./support.ts";
 
@@ -39,7 +40,7 @@ test("a snapshot leaves out what git does", async () => {
 });
 
 test("a subfolder obeys its repository's rules, unless they ignore all of it", async () => {
-  const files = { ".git/info/exclude": "b", "app/a": "", "app/b": "", "app/c": "" };
+  const files = { ...emptyRepository(), ".git/info/exclude": "b", "app/a": "", "app/b": "", "app/c": "" };
   const ruled = folderWith({ ...files, ".gitignore": "\uFEFF/app/a\r\n" }, { inside: "app" });
   expect(await covered(ruled, ["a", "b", "c"])).toEqual(["c"]);
   const hidden = folderWith({ ...files, ".gitignore": "*" }, { inside: "app" });
