@@ -3,11 +3,14 @@
 //   bun build.ts                  dist/pith for this machine, unless it is newer than all that goes into it
 //   bun build.ts --outfile PATH   the same, somewhere else
 //   bun build.ts PLATFORM...      dist/pith-PLATFORM for each of PLATFORMS, or for "all" of them
+//   bun build.ts --modules A,B    only these modules. `--modules none` is the core alone
+//   bun build.ts --without A,B    every module but these
 //
 // On Linux x64 the result is machine code, which starts sooner and needs no memory for a JIT. It takes some seconds to
 // make and cannot be cross-compiled, so other platforms get bytecode, as does any build with PITH_BUILD=bytecode.
+// Bun's `aot` is experimental. When it fails, or makes an executable that does not start, the build gives bytecode too.
 
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 
@@ -27,22 +30,40 @@ type Form = "machine code" | "bytecode";
 const INPUTS = ["src/**", "docs/**", "labs/extensions/**", "{README.md,build.ts,package.json,package-lock.json}"];
 
 const root = import.meta.dir;
+const MODULE_LIST = join(root, "src/modules/index.ts");
+const MODULE_LINE = /^export .* from "\.\/(.+)\/index\.ts";$/gm;
+
+/** The folders of the modules that go into this build. */
+function chooseModules(only: string | undefined, without: string | undefined): string[] {
+  const known = [...readFileSync(MODULE_LIST, "utf8").matchAll(MODULE_LINE)].map(([, name = ""]) => name);
+  const namesIn = (list = "none"): string[] => (list === "none" ? [] : list.split(",").map((name) => name.trim()));
+  const unknown = [...namesIn(only), ...namesIn(without)].find((name) => !known.includes(name));
+  if (unknown !== undefined) fail(`Unknown module "${unknown}". Choose from: none, ${known.join(", ")}.`);
+  const wanted = only === undefined ? known : namesIn(only);
+  return known.filter((name) => wanted.includes(name) && !namesIn(without).includes(name));
+}
+
+/** The list of modules as it would read if the lines of the others had been deleted. */
+function listOf(modules: string[]): string {
+  const list = readFileSync(MODULE_LIST, "utf8");
+  return `${list.replace(MODULE_LINE, (line, name) => (modules.includes(name) ? line : ""))}export {};`;
+}
 
 function modifiedAt(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 }
 
-/** A note beside the executable says which form it has, so that asking for the other one compiles again. */
-function formOf(outfile: string): string | undefined {
+/** A note beside the executable says what was asked for, so that asking for another form or other modules compiles. */
+function noteOf(outfile: string): string | undefined {
   return existsSync(`${outfile}.form`) ? readFileSync(`${outfile}.form`, "utf8") : undefined;
 }
 
-function isFresh(outfile: string, form: Form): boolean {
+function isFresh(outfile: string, note: string): boolean {
   const builtAt = modifiedAt(outfile);
   const inputs = INPUTS.flatMap((pattern) => [
     ...new Bun.Glob(pattern).scanSync({ cwd: root, absolute: true, onlyFiles: false }),
   ]);
-  return formOf(outfile) === form && inputs.every((input) => modifiedAt(input) < builtAt);
+  return noteOf(outfile) === note && inputs.every((input) => modifiedAt(input) < builtAt);
 }
 
 /** Installs the running version of Bun for another platform, from the npm registry, and returns its path. */
@@ -61,12 +82,13 @@ function formForThisMachine(): Form {
   return isLinuxX64 && process.env.PITH_BUILD !== "bytecode" ? "machine code" : "bytecode";
 }
 
-async function compile(outfile: string, form: Form, platform?: Platform): Promise<void> {
+async function compile(outfile: string, form: Form, modules: string[], platform?: Platform): Promise<void> {
   const startedAt = new Date();
   const partial = `${outfile}.${process.pid}`;
   mkdirSync(dirname(outfile), { recursive: true });
   await Bun.build({
-    entrypoints: [join(root, "src/cli/main.ts")],
+    entrypoints: [join(root, "src/main.ts")],
+    files: { [MODULE_LIST]: listOf(modules) },
     compile: {
       outfile: partial,
       // Otherwise the executable would run the preload of any folder's bunfig.toml, and load its .env.
@@ -84,6 +106,10 @@ async function compile(outfile: string, form: Form, platform?: Platform): Promis
     splitting: true,
     minify: true,
   });
+  if (!platform && !Bun.spawnSync([partial, "--version"]).success) {
+    rmSync(partial);
+    throw new Error("The executable does not start.");
+  }
   // A source that was saved during the build must still count as newer.
   utimesSync(partial, startedAt, startedAt);
   renameSync(partial, outfile);
@@ -99,17 +125,24 @@ function fail(reason: string): never {
   process.exit(1);
 }
 
-const { values, positionals } = parseArgs({ options: { outfile: { type: "string" } }, allowPositionals: true });
+const options = { outfile: { type: "string" }, modules: { type: "string" }, without: { type: "string" } } as const;
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const platforms = positionals.includes("all") ? PLATFORMS : positionals.map(parsePlatform);
 const outfile = resolve(values.outfile ?? join(root, "dist/pith"));
-
+const modules = chooseModules(values.modules, values.without);
 const form = formForThisMachine();
-if (platforms.length === 0 && !isFresh(outfile, form)) {
+const note = `${form}\n${modules.join(",")}`;
+
+if (platforms.length === 0 && !isFresh(outfile, note)) {
   if (form === "machine code") console.error("Compiling pith. This takes some seconds.");
-  await compile(outfile, form);
-  writeFileSync(`${outfile}.form`, form);
+  await compile(outfile, form, modules).catch((error) => {
+    if (form === "bytecode") throw error;
+    console.error(`Bun could not make machine code, so this build is bytecode, which starts a little later. ${error}`);
+    return compile(outfile, "bytecode", modules);
+  });
+  writeFileSync(`${outfile}.form`, note);
 }
 for (const platform of platforms) {
-  await compile(`${outfile}-${platform}`, "bytecode", platform);
+  await compile(`${outfile}-${platform}`, "bytecode", modules, platform);
   console.log(`${outfile}-${platform}`);
 }

@@ -5,11 +5,11 @@
 // does it get in place of a signature?
 
 import { expect, test } from "bun:test";
+import * as chat from "../src/core/model/chat.ts";
+import { pendingReply } from "../src/core/model/messages.ts";
+import { prepare } from "../src/core/model/request.ts";
 import { fauxProvider, userMessage } from "../src/index.ts";
-import { pendingReply } from "../src/model/messages.ts";
-import * as anthropic from "../src/model/protocols/anthropic.ts";
-import * as chat from "../src/model/protocols/chat.ts";
-import { prepare } from "../src/model/request.ts";
+import * as anthropic from "../src/modules/providers/protocols/anthropic.ts";
 
 const base = fauxProvider([]).model;
 const claude = { ...base, provider: "anthropic", id: "claude", api: "anthropic-messages" };

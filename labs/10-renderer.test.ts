@@ -4,7 +4,7 @@
 // Try: draw 30 live rows on this screen of 24. Why must the live area stay shorter than the screen?
 
 import { expect, test } from "bun:test";
-import { CARET, Renderer } from "../src/terminal/renderer.ts";
+import { CARET, Renderer } from "../src/core/renderer/renderer.ts";
 
 test("a frame holds only what changed", () => {
   const renderer = new Renderer({ columns: 80, rows: 24 });

@@ -1,7 +1,7 @@
 // Plan mode: the model may look but not change, until you accept its plan. Toggle it with /plan or Ctrl+Alt+P.
 // It blocks calls and adds a message. Taking tools away would work too, but would throw away the prompt cache.
 
-import type { ExtensionAPI, ExtensionContext } from "../../src/extensions/types.ts";
+import type { ExtensionAPI, ExtensionContext } from "../../src/index.ts";
 
 const HARMLESS_TOOLS = ["read", "todo"];
 // This keeps a well-meaning model on track. It is not a boundary: for that, start pith with --sandbox read-only.

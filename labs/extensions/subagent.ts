@@ -1,7 +1,7 @@
 // A subagent: a second pith does one task in a context of its own, and only its answer comes back.
 
 import { Type } from "@sinclair/typebox";
-import type { ExtensionAPI } from "../../src/extensions/types.ts";
+import type { ExtensionAPI } from "../../src/index.ts";
 
 /** Without `subagent`, so that a helper cannot start helpers. */
 const HELPER_TOOLS = ["read", "bash", "edit", "write"];

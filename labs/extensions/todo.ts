@@ -2,7 +2,7 @@
 // so the list at any point of the session is the last such result on the way there.
 
 import { type Static, Type } from "@sinclair/typebox";
-import type { ExtensionAPI, ExtensionContext } from "../../src/extensions/types.ts";
+import type { ExtensionAPI, ExtensionContext } from "../../src/index.ts";
 
 const Item = Type.Object({ text: Type.String(), done: Type.Boolean() });
 type Item = Static<typeof Item>;

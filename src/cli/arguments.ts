@@ -1,90 +1,78 @@
-// Reads the command line.
+// Reads the command line by the flags that are registered: the core's own, which are here, and those of the modules.
 
-import { parseArgs } from "node:util";
-import type { AppOptions, Place } from "../app/options.ts";
-import { messageOf } from "../io/errors.ts";
-import { THINKING_LEVELS } from "../model/thinking.ts";
-import type { Task } from "../modes/one-shot.ts";
-import { SANDBOX_MODES } from "../resources/settings.ts";
+import type { Pith } from "../core/app/app.ts";
+import type { AppOptions } from "../core/app/options.ts";
+import type { Flag, Task } from "../core/app/registry.ts";
+import { THINKING_LEVELS } from "../core/model/thinking.ts";
+import { oneOf, parseFlags, UsageError } from "../shared/usage.ts";
 
-/** A mistake on the command line. pith exits with 2. */
-export class UsageError extends Error {}
-
-const MODES = ["text", "json", "rpc"] as const;
-
-const flag = { type: "boolean" } as const;
-const text = { type: "string" } as const;
-const OPTIONS = {
-  print: { ...flag, short: "p" },
-  mode: text,
-  model: text,
-  thinking: text,
-  "list-models": flag,
-  continue: { ...flag, short: "c" },
-  resume: { ...flag, short: "r" },
-  session: text,
-  fork: text,
-  "no-session": flag,
-  name: text,
-  tools: text,
-  extension: { ...text, short: "e", multiple: true },
-  "no-extensions": flag,
-  "no-skills": flag,
-  "no-context-files": flag,
-  "system-prompt": text,
-  "append-system-prompt": text,
-  approve: flag,
-  "no-approve": flag,
-  sandbox: text,
-  "max-turns": text,
-  "max-cost": text,
-  export: text,
-  demo: flag,
-  help: { ...flag, short: "h" },
-  version: { ...flag, short: "v" },
-} as const;
-
-type Parsed = ReturnType<typeof parseArgs<{ options: typeof OPTIONS; allowPositionals: true }>>;
-export type Flags = Parsed["values"];
-
-export function parseCommandLine(args: string[]): Parsed {
-  let parsed: Parsed;
-  try {
-    parsed = parseArgs({ args, options: OPTIONS, allowPositionals: true });
-  } catch (error) {
-    const unknown = /^Unknown option '(.*?)'/.exec(messageOf(error))?.[1];
-    if (!unknown) throw new UsageError(`${messageOf(error)}. See pith --help.`);
-    throw new UsageError(`Unknown option ${unknown}. See pith --help, or put -- before a prompt that starts with -.`);
-  }
-  atMostOne(parsed.values, ["continue", "resume", "session", "fork", "no-session"]);
-  atMostOne(parsed.values, ["approve", "no-approve"]);
-  oneOf("--mode", parsed.values.mode, MODES);
-  return parsed;
+export interface CommandLine {
+  values: Record<string, string | boolean | (string | boolean)[] | undefined>;
+  words: string[];
 }
 
-export function optionsFrom(flags: Flags, place: Place, mode: AppOptions["mode"]): AppOptions {
-  return {
-    ...place,
-    mode,
-    model: flags.model,
-    thinking: oneOf("--thinking", flags.thinking, THINKING_LEVELS),
-    continue: flags.continue,
-    session: flags.session,
-    fork: flags.fork,
-    noSession: flags["no-session"],
-    name: flags.name,
-    tools: flags.tools?.split(/[\s,]+/).filter(Boolean),
-    extensions: flags.extension,
-    noExtensions: flags["no-extensions"],
-    noSkills: flags["no-skills"],
-    noContextFiles: flags["no-context-files"],
-    systemPrompt: flags["system-prompt"],
-    appendSystemPrompt: flags["append-system-prompt"],
-    approve: flags["no-approve"] ? false : flags.approve,
-    sandbox: oneOf("--sandbox", flags.sandbox, SANDBOX_MODES),
-    maxTurns: aboveZero("--max-turns", flags["max-turns"], "a whole number", Number.isInteger),
-    maxCost: aboveZero("--max-cost", flags["max-cost"], "a number of dollars", Number.isFinite),
-  };
+const CORE_FLAGS: Record<string, Flag> = {
+  print: { type: "boolean", short: "p", description: "answer once and exit; piped input joins the prompt" },
+  mode: { type: "string", value: "MODE", description: "text, json (prints every event) or rpc (also takes commands)" },
+  model: { type: "string", value: "NAME[:THINKING]", description: "PROVIDER/ID, or a part of it" },
+  thinking: {
+    type: "string",
+    value: "LEVEL",
+    description: THINKING_LEVELS.join(", "),
+    toOptions: (level: string) => ({ thinking: oneOf("--thinking", level, THINKING_LEVELS) }),
+  },
+  continue: { type: "boolean", short: "c", description: "go on with this folder's latest session" },
+  session: { type: "string", value: "PATH|ID", description: "open this session; a new path is created" },
+  fork: { type: "string", value: "PATH|ID", description: "go on in a copy of this session" },
+  "no-session": { type: "boolean", description: "save nothing" },
+  tools: {
+    type: "string",
+    value: "A,B",
+    description: "only these tools (read, write, edit, bash, ...)",
+    toOptions: (names: string) => ({ tools: names.split(/[\s,]+/).filter(Boolean) }),
+  },
+  "system-prompt": { type: "string", value: "TEXT|FILE", description: "replace the built-in instructions" },
+  "append-system-prompt": { type: "string", value: "TEXT|FILE", description: "add to them" },
+  approve: { type: "boolean", description: "load the project's .pith folder for this run" },
+  "no-approve": { type: "boolean", description: "do not load it", toOptions: () => ({ approve: false }) },
+  // The sandbox module replaces this one.
+  sandbox: { type: "string", value: "off", description: "this build has no sandbox", toOptions: refuseSandbox },
+  help: { type: "boolean", short: "h", description: "show this" },
+  version: { type: "boolean", short: "v", description: "show the version" },
+};
+const EXCLUSIVE = [
+  ["continue", "resume", "session", "fork", "no-session"],
+  ["approve", "no-approve"],
+];
+
+export function flagsOf(pith: Pith): Record<string, Flag> {
+  return { ...CORE_FLAGS, ...Object.fromEntries(pith.registered.flags.byName()) };
+}
+
+export function parseCommandLine(args: string[], flags: Record<string, Flag>): CommandLine {
+  const advice = "See pith --help, or put -- before a prompt that starts with -.";
+  const { values, positionals } = parseFlags(args, flags, advice);
+  for (const names of EXCLUSIVE) {
+    const given = names.filter((name) => values[name] !== undefined);
+    if (given.length > 1) throw new UsageError(`--${given.join(" and --")} do not go together. Give one of them.`);
+  }
+  return { values, words: positionals };
+}
+
+/** `--mode` is left to the caller, who must also look at the terminal. */
+export async function optionsFrom(
+  values: CommandLine["values"],
+  flags: Record<string, Flag>,
+  base: AppOptions,
+): Promise<AppOptions> {
+  const options = { ...base };
+  for (const [name, { toOptions }] of Object.entries(flags)) {
+    const value = values[name];
+    if (value === undefined || name === "mode") continue;
+    const key = name.replace(/-(.)/g, (_, letter) => letter.toUpperCase());
+    Object.assign(options, { flags: values }, toOptions ? await toOptions(value as never, options) : { [key]: value });
+  }
+  return options;
 }
 
 /** Words that start with `@` name files, and the others are the prompt. A lone `-` stands for stdin. */
@@ -96,28 +84,19 @@ export function taskFrom(words: string[]): Task {
   };
 }
 
-function oneOf<Choice extends string>(
-  name: string,
-  value: string | undefined,
-  choices: readonly Choice[],
-): Choice | undefined {
-  const choice = choices.find((known) => known === value);
-  if (value === undefined || choice) return choice;
-  throw new UsageError(`${name} cannot be "${value}". Choose from: ${choices.join(", ")}.`);
+export function helpText(pith: Pith): string {
+  const row = (name: string, description = ""): string => `  ${name.padEnd(36)}  ${description}\n`;
+  const options = Object.entries(flagsOf(pith)).map(([name, { short, value = "", description }]) =>
+    row(`${short ? `-${short},` : "   "} --${name} ${value}`, description),
+  );
+  const commands = [...pith.registered.subcommands.byName()].map(([name, { usage = "", description }]) =>
+    row(`pith ${name} ${usage}`, description),
+  );
+  const heading = "pith, a terminal coding agent\n\nUsage: pith [options] [@file...] [prompt]\n\n";
+  return `${heading}Options\n${options.join("")}${commands.length > 0 ? `\nCommands\n${commands.join("")}` : ""}`;
 }
 
-function aboveZero(
-  name: string,
-  value: string | undefined,
-  what: string,
-  fits: (value: number) => boolean,
-): number | undefined {
-  if (value === undefined) return undefined;
-  if (fits(Number(value)) && Number(value) > 0) return Number(value);
-  throw new UsageError(`${name} takes ${what} above 0, not "${value}".`);
-}
-
-function atMostOne(flags: Flags, names: (keyof Flags)[]): void {
-  const given = names.filter((name) => flags[name] !== undefined);
-  if (given.length > 1) throw new UsageError(`--${given.join(" and --")} do not go together. Give one of them.`);
+function refuseSandbox(mode: string): Partial<AppOptions> {
+  if (mode !== "off") throw new UsageError(`This build of pith has no sandbox, so it cannot give --sandbox ${mode}.`);
+  return { sandbox: mode };
 }

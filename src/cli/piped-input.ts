@@ -1,10 +1,11 @@
 // Text that is piped into `pith -p`.
 
 import { fstatSync } from "node:fs";
-import { report } from "../modes/one-shot.ts";
+import { decodeText } from "../core/io/text-file.ts";
+import { report } from "../shared/one-shot.ts";
 
 /** Twice what the largest windows hold. */
-const MOST_BYTES = 8 * 1024 * 1024;
+const MAX_BYTES = 8 * 1024 * 1024;
 const FIRST_BYTE_WAIT_MS = 3000;
 
 /** Programs often leave stdin open and never write to it. So input that is not `required` has to begin soon. */
@@ -24,9 +25,9 @@ export async function readPipedInput(required: boolean): Promise<string> {
     clearTimeout(timer);
     chunks.push(chunk.value);
     size += chunk.value.length;
-    if (size > MOST_BYTES)
+    if (size > MAX_BYTES)
       throw new Error("The piped input is over 8 MB. Save it to a file, and name that in the prompt.");
   }
   clearTimeout(timer);
-  return new TextDecoder().decode(Buffer.concat(chunks));
+  return decodeText(Buffer.concat(chunks));
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { Type } from "@sinclair/typebox";
 import fc from "fast-check";
-import { checkArguments } from "../../src/agent/arguments.ts";
+import { checkArguments } from "../../src/core/agent/arguments.ts";
 
 const parameters = Type.Object({
   path: Type.String(),

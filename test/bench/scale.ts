@@ -2,7 +2,7 @@
 
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readLines } from "../../src/io/lines.ts";
+import { readLines } from "../../src/core/io/lines.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { markdown, projectFiles, SUMMARY, sentence, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";

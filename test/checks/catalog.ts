@@ -4,7 +4,7 @@
 //   bun test/checks/catalog.ts /tmp/catalog/node_modules/@earendil-works/pi-ai
 
 import { join } from "node:path";
-import { THINKING_LEVELS } from "../../src/model/thinking.ts";
+import { THINKING_LEVELS } from "../../src/core/model/thinking.ts";
 
 const source = process.argv[2];
 if (!source) throw new Error("Give the folder of the npm package @earendil-works/pi-ai.");

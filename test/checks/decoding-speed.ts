@@ -2,13 +2,13 @@
 //
 //   bun test/checks/decoding-speed.ts
 
+import { prepare, protocolOf } from "../../src/core/model/request.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
-import { prepare, protocolOf } from "../../src/model/request.ts";
 import { mock, resultFor, TOOL } from "../model/harness.ts";
 import { APIS, eventsOf, frame, streamed } from "../model/streams.ts";
 import { cleanUp } from "../support/scratch.ts";
 
-const MOST_GROWTH = 20;
+const MAX_GROWTH = 20;
 const code = (bytes) => 'if (name === "é") { return [1, 2]; }\n'.repeat(bytes / 38);
 const REPLIES = {
   text: (bytes) => ({ text: code(bytes) }),
@@ -54,7 +54,7 @@ for (const api of APIS) {
   for (const [kind, make] of Object.entries(REPLIES)) {
     const [small, large] = [await decodingTime(api, make(200_000)), await decodingTime(api, make(2_000_000))];
     rows.push({ api, work: `${kind}, 200 KB`, ms: small, "ms for ten times that": large });
-    if (large > Math.max(small, 2) * MOST_GROWTH) process.exitCode = 1;
+    if (large > Math.max(small, 2) * MAX_GROWTH) process.exitCode = 1;
   }
   rows.push({
     api,

@@ -4,8 +4,8 @@
 
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { join } from "node:path";
+import { Models } from "../../src/core/model/models.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
-import { Models } from "../../src/model/models.ts";
 
 const folder = process.argv[2];
 if (!folder) throw new Error("Give the folder that holds expected.json and the recordings.");

@@ -4,9 +4,10 @@
 //   bun test/checks/sdk-types.ts /tmp/sdks
 
 import { join, resolve } from "node:path";
+import type { Content, GenerationConfig, Tool } from "@google/genai";
+import { prepare, protocolOf } from "../../src/core/model/request.ts";
+import { thinkingLevelsOf } from "../../src/core/model/thinking.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
-import { prepare, protocolOf } from "../../src/model/request.ts";
-import { thinkingLevelsOf } from "../../src/model/thinking.ts";
 import { IMAGE, mock, modelsWith, resultFor, TOOL } from "../model/harness.ts";
 import { root } from "../support/pith.ts";
 import { cleanUp } from "../support/scratch.ts";
@@ -15,7 +16,6 @@ const folder = process.argv[2];
 if (!folder) throw new Error("Give the folder in which the SDKs are installed.");
 
 const HEAD = `import type Anthropic from "@anthropic-ai/sdk";
-import type { Content, GenerationConfig, Tool } from "@google/genai";
 import type OpenAI from "openai";
 /** Google's SDK has enums where the wire has their strings. */
 type Wire<T> = T extends string ? \`\${T}\` : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;

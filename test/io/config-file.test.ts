@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
 import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { readConfig, updateConfig } from "../../src/io/config-file.ts";
+import { readConfig } from "../../src/core/io/config-file.ts";
+import { updateConfig } from "../../src/shared/json-edit.ts";
 import { scratch } from "../support/scratch.ts";
 
 test("a file with a BOM, CRLF, comments and a trailing comma reads like a clean one", () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { readLines } from "../../src/io/lines.ts";
+import { readLines } from "../../src/core/io/lines.ts";
 
 test("lines come out the same wherever the bytes are cut", async () => {
   const line = fc.string({ unit: fc.constantFrom("a", " ", "é", "字", "😀", "\u2028"), minLength: 1 });

@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import fc from "fast-check";
-import { readServers } from "../../src/mcp/config.ts";
-import { headerValue } from "../../src/mcp/headers.ts";
+import { readServers } from "../../src/modules/mcp/config.ts";
+import { headerValue } from "../../src/modules/mcp/headers.ts";
 import { afterTest, scratch, until } from "../support/scratch.ts";
 import { httpServer } from "./fake-server.ts";
 import { connect, fake } from "./support.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readServers } from "../../src/mcp/config.ts";
-import { Gateway } from "../../src/mcp/gateway.ts";
+import { readServers } from "../../src/modules/mcp/config.ts";
+import { Gateway } from "../../src/modules/mcp/gateway.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 /** An `mcp.json` entry for the scripted server, and what that has logged. */

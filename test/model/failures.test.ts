@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
+import { retryDelay } from "../../src/core/app/requests.ts";
 import { userMessage } from "../../src/index.ts";
-import { retryDelay } from "../../src/model/retry.ts";
 import { IMAGE, KEY, mock } from "./harness.ts";
 import { chunk, sse, streamed } from "./streams.ts";
 

@@ -1,7 +1,7 @@
 // Servers on loopback, and a `Models` that knows nothing of this machine.
 
+import { Models } from "../../src/core/model/models.ts";
 import { userMessage } from "../../src/index.ts";
-import { Models } from "../../src/model/models.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 import { replyAs } from "./streams.ts";
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
+import { repairHistory } from "../../src/core/model/history.ts";
+import { pendingReply } from "../../src/core/model/messages.ts";
 import { fauxProvider, textOf, toolCallsOf, userMessage } from "../../src/index.ts";
-import { repairHistory } from "../../src/model/history.ts";
-import { pendingReply } from "../../src/model/messages.ts";
 import { IMAGE, mock, resultFor } from "./harness.ts";
 import { APIS, SIGNATURE } from "./streams.ts";
 

@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
-import { chooseModel, defaultModel, nameOf, noModelAdvice } from "../../src/model/choose.ts";
-import { localAddresses } from "../../src/model/discovery.ts";
+import { nameOf } from "../../src/core/model/messages.ts";
+import { defaultModel, noModelAdvice } from "../../src/modules/providers/choose.ts";
+import { localAddresses } from "../../src/modules/providers/local/discovery.ts";
+import { chooseModel } from "../../src/modules/settings/commands.ts";
 import { ask, KEY, modelsWith, server } from "./harness.ts";
 import { llamaCpp, lmStudio, ollama, serverWith, vllm } from "./local-servers.ts";
 

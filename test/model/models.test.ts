@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
+import { nameOf } from "../../src/core/model/messages.ts";
 import { fauxProvider } from "../../src/index.ts";
-import { chooseModel, defaultModel, nameOf } from "../../src/model/choose.ts";
+import { defaultModel } from "../../src/modules/providers/choose.ts";
+import { chooseModel } from "../../src/modules/settings/commands.ts";
 import { ask, joined, KEY, mock, modelsWith } from "./harness.ts";
 
 const baseUrl = "https://models.test/v1";

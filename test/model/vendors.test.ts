@@ -1,7 +1,8 @@
 import { expect, test } from "bun:test";
+import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/core/model/thinking.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
-import { chooseModel, defaultModel } from "../../src/model/choose.ts";
-import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/model/thinking.ts";
+import { defaultModel } from "../../src/modules/providers/choose.ts";
+import { chooseModel } from "../../src/modules/settings/commands.ts";
 import { ask, KEY, mock, modelsWith, resultFor, server, TOOL } from "./harness.ts";
 import { eventsOf, replyAs, sse, streamed } from "./streams.ts";
 

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { App, fauxProvider } from "../../src/index.ts";
-import { setInJson } from "../../src/resources/json-edit.ts";
+import { setInJson } from "../../src/shared/json-edit.ts";
 import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
 import { lastTextOf } from "../support/requests.ts";

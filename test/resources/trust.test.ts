@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { fingerprint } from "../../src/resources/trust.ts";
+import { fingerprint } from "../../src/modules/trust/fingerprint.ts";
 import { workspace } from "../support/pith.ts";
 import { allTextOf, lastTextOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";

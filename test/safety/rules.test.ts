@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { irreversibleEffect } from "../../src/safety/approvals/commands.ts";
-import { seatbeltCommand } from "../../src/safety/sandbox/seatbelt.ts";
+import { irreversibleEffect } from "../../src/modules/guards/irreversible.ts";
+import { seatbeltCommand } from "../../src/modules/sandbox/seatbelt.ts";
 import { fake } from "../mcp/support.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";

@@ -3,7 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeSandbox } from "../../src/safety/sandbox/describe.ts";
+import { describeSandbox } from "../../src/modules/sandbox/describe.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { binary, root } from "../support/pith.ts";

@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
+import { estimatePromptTokens } from "../../src/core/model/budget.ts";
+import { addQuotes, fitQuotes } from "../../src/core/session/compaction/quotes.ts";
+import { chooseTail } from "../../src/core/session/compaction/tail.ts";
 import { toolCallsOf } from "../../src/index.ts";
-import { estimatePromptTokens } from "../../src/model/budget.ts";
-import { addQuotes, fitQuotes } from "../../src/session/compaction/quotes.ts";
-import { chooseTail } from "../../src/session/compaction/tail.ts";
 import { workspace } from "../support/pith.ts";
 import { until } from "../support/scratch.ts";
 import {

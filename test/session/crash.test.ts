@@ -4,7 +4,7 @@ import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { readLines } from "../../src/io/lines.ts";
+import { readLines } from "../../src/core/io/lines.ts";
 import { binary, workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { until } from "../support/scratch.ts";

@@ -2,8 +2,8 @@ import { expect, test } from "bun:test";
 import { appendFileSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
-import { linesFromEnd, linesFromStart } from "../../src/io/file-lines.ts";
-import { withFile } from "../../src/session/file.ts";
+import { linesFromEnd, linesFromStart } from "../../src/core/io/file-lines.ts";
+import { withFile } from "../../src/core/session/file.ts";
 import { scratch } from "../support/scratch.ts";
 import { contextOf, fileOf, linesOf, newPath, open, recordsOf, reopen, reply, result, say, user } from "./harness.ts";
 

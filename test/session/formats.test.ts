@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readSnapshot } from "../../src/core/session/file.ts";
 import { Session } from "../../src/index.ts";
-import { readSnapshot } from "../../src/session/file.ts";
 import { contextOf, fileOf, linesOf, newPath, open, recordsOf, reopen, reply, say, user } from "./harness.ts";
 
 const compaction = (fields) => ({ type: "compaction", summary: "summary", tokensBefore: 9, ...fields });

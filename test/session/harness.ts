@@ -3,8 +3,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
+import { emptyUsage } from "../../src/core/model/messages.ts";
 import { App, FileStore, fauxProvider, newHeader, Session, textOf, userMessage } from "../../src/index.ts";
-import { emptyUsage } from "../../src/model/messages.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 export const user = userMessage;

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import fc from "fast-check";
+import { PINS } from "../../src/core/session/entries.ts";
 import { MemoryStore, newHeader, Session } from "../../src/index.ts";
-import { PINS } from "../../src/session/entries.ts";
-import { copyBranch } from "../../src/session/fork.ts";
-import { treeRows } from "../../src/session/tree.ts";
+import { copyBranch } from "../../src/modules/history/moves.ts";
+import { treeRows } from "../../src/modules/history/tree.ts";
 import { contextOf, newPath, open, reopen, reply, result, say, toolCall, user } from "./harness.ts";
 
 const PREFIX = {

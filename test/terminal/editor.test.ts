@@ -1,10 +1,10 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { Editor } from "../../src/terminal/editor/editor.ts";
-import { History } from "../../src/terminal/editor/history.ts";
-import { Keymap } from "../../src/terminal/keymap.ts";
-import { CARET } from "../../src/terminal/renderer.ts";
+import { CARET } from "../../src/core/renderer/renderer.ts";
+import { Editor } from "../../src/modules/tui/terminal/editor/editor.ts";
+import { History } from "../../src/modules/tui/terminal/editor/history.ts";
+import { Keymap } from "../../src/modules/tui/terminal/keymap.ts";
 import { scratch } from "../support/scratch.ts";
 
 function editorWith(text, width = 40, options = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { Keymap } from "../../src/terminal/keymap.ts";
-import { KeyDecoder } from "../../src/terminal/keys.ts";
+import { Keymap } from "../../src/modules/tui/terminal/keymap.ts";
+import { KeyDecoder } from "../../src/modules/tui/terminal/keys.ts";
 
 function decode(...reads) {
   const decoder = new KeyDecoder();

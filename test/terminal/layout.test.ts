@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { link } from "../../src/terminal/escapes.ts";
-import { clip, graphemes, widthOf, wrap } from "../../src/terminal/layout.ts";
-import { bold, red } from "../../src/terminal/style.ts";
+import { clip, widthOf } from "../../src/core/renderer/renderer.ts";
+import { graphemes, link, wrap } from "../../src/modules/tui/terminal/layout.ts";
+import { bold, red } from "../../src/shared/style.ts";
 
 test("wrapping loses nothing, parts no grapheme and never exceeds the width", () => {
   const piece = fc.constantFrom(

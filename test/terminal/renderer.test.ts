@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { CARET, Renderer } from "../../src/terminal/renderer.ts";
-import { Screen } from "../../src/terminal/screen.ts";
-import { bold, red } from "../../src/terminal/style.ts";
+import { CARET, Renderer } from "../../src/core/renderer/renderer.ts";
+import { Screen } from "../../src/modules/tui/terminal/screen.ts";
+import { bold, red } from "../../src/shared/style.ts";
 import { emulator } from "../support/emulator.ts";
 
 function setUp(columns, rows, color = true) {

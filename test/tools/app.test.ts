@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { childrenOf } from "../../src/tools/shell/processes.ts";
+import { childrenOf } from "../../src/shared/shell/processes.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { isRunning, pidIn } from "../support/processes.ts";

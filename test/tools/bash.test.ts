@@ -2,11 +2,11 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { Jobs } from "../../src/tools/shell/jobs.ts";
-import { LocalShell } from "../../src/tools/shell/local-shell.ts";
-import { MOST_LOG_BYTES } from "../../src/tools/shell/log-file.ts";
-import { Output } from "../../src/tools/shell/output.ts";
-import { descendantsOf } from "../../src/tools/shell/processes.ts";
+import { Output } from "../../src/core/tools/output.ts";
+import { Jobs } from "../../src/modules/shell/jobs.ts";
+import { MAX_LOG_BYTES } from "../../src/shared/shell/log-file.ts";
+import { descendantsOf } from "../../src/shared/shell/processes.ts";
+import { LocalShell } from "../../src/shared/shell/supervised-shell.ts";
 import { isRunning, pidIn } from "../support/processes.ts";
 import { scratch, until } from "../support/scratch.ts";
 import { inOwnProcess, toolbox } from "./toolbox.ts";
@@ -91,7 +91,7 @@ test("a background job returns at once, logs its output and reports its end", as
 test("a job's log is capped, and keeps the latest output", async () => {
   const news = [];
   const { bash } = toolbox({}, { jobs: new Jobs((text) => news.push(text)) });
-  const { details } = await bash({ command: `yes | head -c ${MOST_LOG_BYTES + 1e6}; echo last`, background: true });
+  const { details } = await bash({ command: `yes | head -c ${MAX_LOG_BYTES + 1e6}; echo last`, background: true });
   await until(() => news[0]);
   expect(statSync(details.job.logPath).size).toBeLessThan(2e6);
   expect(readFileSync(details.job.logPath, "utf8")).toEndWith("last\n");
@@ -114,7 +114,7 @@ test("500 MB of output stays under 100 MB of memory, and its file is capped", ()
   const { value, peakMb } = inOwnProcess(cwd, 'return tools.bash({ command: "yes | head -c 500000000; echo end" })');
   expect(value).toEndWith("y\nend");
   expect(peakMb).toBeLessThan(100);
-  expect(statSync(join(cwd, value.match(/in (logs.*)\]/)[1])).size).toBeLessThanOrEqual(MOST_LOG_BYTES);
+  expect(statSync(join(cwd, value.match(/in (logs.*)\]/)[1])).size).toBeLessThanOrEqual(MAX_LOG_BYTES);
 });
 
 test("a full disk costs only the saved copy", () => {

@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import { applyPatch } from "diff";
 import fc from "fast-check";
-import { planEdits } from "../../src/tools/files/change.ts";
-import { describeChange } from "../../src/tools/files/diff.ts";
-import { decodeFile } from "../../src/tools/files/encoding.ts";
+import { planEdits } from "../../src/core/tools/files/change.ts";
+import { describeChange } from "../../src/core/tools/files/diff.ts";
+import { decodeFile } from "../../src/core/tools/files/encoding.ts";
 import { toolbox } from "./toolbox.ts";
 
 const bytesOf = (text) => Buffer.from(text, "latin1");

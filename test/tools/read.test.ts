@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { appendFileSync, mkdirSync, truncateSync } from "node:fs";
 import fc from "fast-check";
-import { readPage } from "../../src/tools/files/page.ts";
+import { readPage } from "../../src/core/tools/files/page.ts";
 import { inOwnProcess, toolbox } from "./toolbox.ts";
 
 const numbered = (count) => Array.from({ length: count }, (_, index) => `line ${index + 1}\n`).join("");

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { App, fauxProvider } from "../../../src/index.ts";
-import { Client } from "../../../src/modes/interactive/client.ts";
+import { Client } from "../../../src/modules/tui/client.ts";
 import { afterTest, scratch, until } from "../../support/scratch.ts";
 
 test("a prompt is answered while the session's totals are still being counted", async () => {

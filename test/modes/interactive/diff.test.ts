@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { diffLines } from "../../../src/modes/interactive/views/diff.ts";
+import { diffLines } from "../../../src/modules/tui/views/diff.ts";
 
 const shown = (diff) => diffLines(diff, 60).map((line) => Bun.stripANSI(line));
 

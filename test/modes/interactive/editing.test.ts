@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { FileIndex } from "../../../src/modes/interactive/file-index.ts";
+import { FileIndex } from "../../../src/modules/tui/file-index.ts";
 import { scratch } from "../../support/scratch.ts";
 import { ctrl, inTerminal, KEYS, paste } from "../../support/terminal.ts";
 

@@ -1,6 +1,6 @@
 import { expect, jest, test } from "bun:test";
-import { Activity } from "../../../src/modes/interactive/activity.ts";
-import { Screen } from "../../../src/terminal/screen.ts";
+import { Activity } from "../../../src/modules/tui/activity.ts";
+import { Screen } from "../../../src/modules/tui/terminal/screen.ts";
 import { afterTest } from "../../support/scratch.ts";
 
 test("once a run has ended, no timer is left to wake pith", () => {

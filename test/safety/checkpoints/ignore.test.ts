@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import fc from "fast-check";
-import { takeSnapshot } from "../../../src/safety/checkpoints/scan.ts";
-import { stateIn } from "../../../src/safety/checkpoints/snapshot.ts";
+import { takeSnapshot } from "../../../src/modules/undo/scan.ts";
+import { stateIn } from "../../../src/modules/undo/snapshot.ts";
 import { emptyRepository } from "../../support/git.ts";
 import { writeFiles } from "../../support/scratch.ts";
 import { folderWith, sh } from "./support.ts";

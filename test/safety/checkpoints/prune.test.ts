@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { prune, prunedUntil } from "../../../src/safety/checkpoints/prune.ts";
+import { prune, prunedUntil } from "../../../src/modules/undo/prune.ts";
 import { scratch } from "../../support/scratch.ts";
 import { folderWith, picture } from "./support.ts";
 

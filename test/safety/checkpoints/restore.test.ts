@@ -2,10 +2,10 @@ import { expect, setSystemTime, test } from "bun:test";
 import { existsSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import * as history from "../../../src/safety/checkpoints/history.ts";
-import { LONG_PAUSE_MS } from "../../../src/safety/checkpoints/recorder.ts";
-import { planRestore, restore } from "../../../src/safety/checkpoints/restore.ts";
-import { hashOf } from "../../../src/safety/checkpoints/store.ts";
+import * as history from "../../../src/modules/undo/history.ts";
+import { LONG_PAUSE_MS } from "../../../src/modules/undo/recorder.ts";
+import { planRestore, restore } from "../../../src/modules/undo/restore.ts";
+import { hashOf } from "../../../src/modules/undo/store.ts";
 import { scratch, writeFiles } from "../../support/scratch.ts";
 import { folderWith, GIT_INIT, later, picture, sh } from "./support.ts";
 

@@ -2,11 +2,11 @@
 
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import * as history from "../../../src/safety/checkpoints/history.ts";
-import { openProject } from "../../../src/safety/checkpoints/project.ts";
-import { Recorder } from "../../../src/safety/checkpoints/recorder.ts";
-import { planRestore, restore } from "../../../src/safety/checkpoints/restore.ts";
-import { TICK_MS } from "../../../src/safety/checkpoints/timing.ts";
+import * as history from "../../../src/modules/undo/history.ts";
+import { Recorder } from "../../../src/modules/undo/recorder.ts";
+import { planRestore, restore } from "../../../src/modules/undo/restore.ts";
+import { openProject } from "../../../src/modules/undo/scope.ts";
+import { TICK_MS } from "../../../src/modules/undo/timing.ts";
 import { scratch, until, writeFiles } from "../../support/scratch.ts";
 
 export const GIT_INIT = "git init -q . && git add -A && git commit -qm first";

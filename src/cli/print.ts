@@ -1,0 +1,46 @@
+// `pith -p`: the answer on stdout, and progress on stderr for a person who watches.
+
+import { describeCall } from "../core/agent/messages.ts";
+import type { Pith } from "../core/app/app.ts";
+import type { AppEvent } from "../core/app/events.ts";
+import type { Task } from "../core/app/registry.ts";
+import { writeErr, writeOut } from "../core/io/stdio.ts";
+import { plainText } from "../core/io/text.ts";
+import { textOf } from "../core/model/messages.ts";
+import { runOnce } from "../shared/one-shot.ts";
+
+export async function runPrint(pith: Pith, task: Task, showProgress: boolean): Promise<number> {
+  let answer = "";
+  pith.subscribe((event) => {
+    if (event.type === "message_end" && event.message.role === "assistant") {
+      const { stopReason, content } = event.message;
+      answer = stopReason === "stop" || stopReason === "length" ? textOf(content).trim() : "";
+    }
+    const line = showProgress && progressLine(pith, event);
+    if (line) writeErr(`${plainText(line)}\n`);
+  });
+  const code = await runOnce(pith, task);
+  if (answer) writeOut(`${plainText(answer)}\n`);
+  return code;
+}
+
+function progressLine(pith: Pith, event: AppEvent): string | undefined {
+  switch (event.type) {
+    case "message_end":
+      return event.message.role === "assistant" && event.message.stopReason === "toolUse"
+        ? textOf(event.message.content).trim()
+        : undefined;
+    case "tool_execution_start":
+      return `  ${describeCall(pith.tools.all(), { name: event.toolName, arguments: event.args })}`;
+    case "tool_execution_end":
+      return event.isError ? `    failed: ${firstLine(textOf(event.result.content))}` : undefined;
+    case "compaction_start":
+      return "  compacting the conversation";
+    case "files_changed":
+      return `  changed: ${event.files.map((file) => file.path).join(", ")}`;
+  }
+}
+
+function firstLine(text: string): string {
+  return Bun.sliceAnsi(text.trim().split("\n", 1)[0] ?? "", 0, 100, "…");
+}

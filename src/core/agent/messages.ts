@@ -1,0 +1,80 @@
+// Making and reading the messages that the agent holds, and turning them into the three roles that a model knows.
+
+import { oneLine } from "../io/text.ts";
+import type { Content, Message, ToolCall, ToolResultMessage } from "../model/types.ts";
+import type {
+  AgentMessage,
+  BashExecutionMessage,
+  CallIdentity,
+  CustomMessage,
+  Effects,
+  Tool,
+  ToolResult,
+} from "./types.ts";
+
+/** A message from pith to the model. It is appended, so the start of the request stays the same. */
+export function notice(customType: string, content: string, display = true): CustomMessage {
+  return { role: "custom", customType, content, display, timestamp: Date.now() };
+}
+
+export function textResult<Details = never>(text: string, isError = false, details?: Details): ToolResult<Details> {
+  return { content: [{ type: "text", text }], details, isError };
+}
+
+/** Nothing for a call of an unknown tool, or one whose arguments the tool cannot read. */
+export function effectsOf(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): Effects {
+  try {
+    return tools.find((tool) => tool.name === call.name)?.effects?.(call.arguments) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+/** A call on one line, such as `read src/main.ts`. Where the tool names no subject, the first text argument stands in. */
+export function describeCall(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): string {
+  const subject = [effectsOf(tools, call).subject, ...Object.values(call.arguments)].find(
+    (one) => typeof one === "string",
+  );
+  return oneLine(`${call.name} ${subject?.slice(0, 500) ?? ""}`);
+}
+
+export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result: ToolResult): ToolResultMessage {
+  const { content, details, isError = false, terminate } = result;
+  return { role: "toolResult", toolCallId, toolName, content, details, isError, terminate, timestamp: Date.now() };
+}
+
+// One message always converts to the same object, so a provider can cache what it makes of it.
+const converted = new WeakMap<AgentMessage, Message>();
+
+export function convertToLlm(messages: readonly AgentMessage[]): Message[] {
+  return messages.map(toLlm).filter((message) => message !== undefined);
+}
+
+function toLlm(message: AgentMessage): Message | undefined {
+  if (message.role === "user" || message.role === "assistant" || message.role === "toolResult") return message;
+  if (!converted.has(message)) {
+    const content = contentFor(message);
+    if (content) converted.set(message, { role: "user", content, timestamp: message.timestamp });
+  }
+  return converted.get(message);
+}
+
+/** Undefined for what the model must not see, and for roles that another program stored. */
+function contentFor(message: Exclude<AgentMessage, Message>): string | Content[] | undefined {
+  switch (message.role) {
+    case "custom":
+      return message.content;
+    case "bashExecution":
+      return message.excludeFromContext ? undefined : describeCommand(message);
+    case "branchSummary":
+      return `This conversation went another way first, and came back.\n<summary>\n${message.summary}\n</summary>`;
+    case "compactionSummary":
+      return `The conversation so far was condensed to save room.\n<summary>\n${message.summary}\n</summary>`;
+  }
+}
+
+function describeCommand({ command, output, exitCode, cancelled, fullOutputPath }: BashExecutionMessage): string {
+  const ending = cancelled ? "was cancelled" : `exited with ${exitCode}`;
+  const rest = fullOutputPath ? `\nThe full output is in ${fullOutputPath}` : "";
+  return `I ran \`${command}\`, which ${ending}.\n<output>\n${output}\n</output>${rest}`;
+}

@@ -1,0 +1,120 @@
+// The tool pipeline: repair the arguments, validate, before-hook, execute, after-hook.
+// Every call gets exactly one result, and what goes wrong becomes a result that tells the model what to change.
+
+import { messageOf } from "../io/values.ts";
+import { toolCallsOf } from "../model/messages.ts";
+import type { AssistantMessage, ToolCall, ToolResultMessage } from "../model/types.ts";
+import { checkArguments } from "./arguments.ts";
+import { effectsOf, textResult, toolResultMessage } from "./messages.ts";
+import type { CallIdentity, Run, Tool, ToolResult } from "./types.ts";
+
+/** How long an aborted tool has to stop and hand in its partial result. */
+const ABORT_GRACE_MS = 2000;
+
+const CUT_OFF =
+  "Not run: your reply hit the output limit, so its calls may be incomplete. " +
+  "Send smaller pieces, such as a short write followed by edits.";
+const INTERRUPTED = "Not run: the user interrupted.";
+
+/** A call that may run, with its checked arguments, or the result that stands in for it. */
+type Admission = { tool: Tool; call: ToolCall } | { refusal: ToolResult };
+
+/** Returns the results in call order, whatever order they finish in. */
+export async function runToolCalls(run: Run, message: AssistantMessage): Promise<ToolResultMessage[]> {
+  const calls = toolCallsOf(message);
+  const sequential = calls.some((call) => findTool(run, call)?.executionMode === "sequential");
+  const results: Promise<ToolResultMessage>[] = [];
+  const fileCalls: Promise<unknown>[] = [];
+  // Calls are admitted one by one, so approvals come singly and tools start in call order.
+  for (const call of calls) {
+    await run.emit({ type: "tool_execution_start", ...identify(call), args: call.arguments });
+    const admission = message.stopReason === "length" ? refuse(CUT_OFF) : await admit(run, call).catch(refuse);
+    const { reads, writes, command } = "call" in admission ? effectsOf(run.state.tools, admission.call) : {};
+    // One reply often edits a file and then runs the tests, so a command waits for the file calls before it.
+    if (command !== undefined) await Promise.all(fileCalls);
+    const result = finish(run, call, admission);
+    if (reads || writes) fileCalls.push(result);
+    results.push(result);
+    if (sequential) await result;
+  }
+  return Promise.all(results);
+}
+
+async function admit(run: Run, call: ToolCall): Promise<Admission> {
+  if (run.signal.aborted) return refuse(INTERRUPTED);
+  const tool = findTool(run, call);
+  if (!tool) {
+    const names = run.state.tools.map(({ name }) => name).join(", ");
+    return refuse(`There is no tool named "${call.name}". ${names ? `Use one of: ${names}.` : "Answer in text."}`);
+  }
+  if (call.argumentsError) return refuse(`The arguments are not valid JSON (${call.argumentsError}). Send them again.`);
+
+  const checked = { ...call, arguments: checkArguments(tool, call.arguments) };
+  const verdict = await run.hooks.beforeToolCall?.(checked, run.signal);
+  if (verdict) return refuse(verdict.block);
+  return run.signal.aborted ? refuse(INTERRUPTED) : { tool, call: checked };
+}
+
+async function finish(run: Run, call: ToolCall, admission: Admission): Promise<ToolResultMessage> {
+  const started = performance.now();
+  const result = "refusal" in admission ? admission.refusal : await execute(run, admission.tool, admission.call);
+  const durationMs = "refusal" in admission ? undefined : Math.round(performance.now() - started);
+  const message = toolResultMessage(identify(call), result);
+  await run.emit({ type: "tool_execution_end", ...identify(call), result, isError: message.isError, durationMs });
+  return message;
+}
+
+async function execute({ hooks, signal, emit }: Run, tool: Tool, call: ToolCall): Promise<ToolResult> {
+  let finished = false;
+  let listenerBusy = false;
+  // Updates are dropped while a slow listener is busy, so they cannot pile up. The final result has it all.
+  const onUpdate = (partialResult: ToolResult): void => {
+    if (finished || listenerBusy) return;
+    const wait = emit({ type: "tool_execution_update", ...identify(call), args: call.arguments, partialResult });
+    listenerBusy = wait !== undefined;
+    void wait?.then(() => {
+      listenerBusy = false;
+    });
+  };
+  const result = await orError(() => unlessAbandoned(tool.execute(call.id, call.arguments, signal, onUpdate), signal));
+  finished = true;
+  return orError(async () => (await hooks.afterToolCall?.(call, result)) ?? result);
+}
+
+/** An abort must end the run even when a tool ignores it. */
+function unlessAbandoned(work: Promise<ToolResult>, signal: AbortSignal): Promise<ToolResult> {
+  const { promise: abandoned, reject } = Promise.withResolvers<never>();
+  const reason = "Interrupted by the user. The tool did not stop; its effect is unknown.";
+  let timer: Timer | undefined;
+  const giveUp = (): void => {
+    timer = setTimeout(reject, ABORT_GRACE_MS, reason);
+  };
+  if (signal.aborted) giveUp();
+  else signal.addEventListener("abort", giveUp);
+  return Promise.race([work, abandoned]).finally(() => {
+    signal.removeEventListener("abort", giveUp);
+    clearTimeout(timer);
+  });
+}
+
+async function orError(work: () => Promise<ToolResult>): Promise<ToolResult> {
+  try {
+    const result = await work();
+    if (!Array.isArray(result?.content)) throw new Error("The tool is broken: it returned no `content` array.");
+    return result;
+  } catch (error) {
+    return textResult(messageOf(error), true);
+  }
+}
+
+function refuse(reason: unknown): Admission {
+  return { refusal: textResult(messageOf(reason), true) };
+}
+
+function findTool(run: Run, call: ToolCall): Tool | undefined {
+  return run.state.tools.find((tool) => tool.name === call.name);
+}
+
+function identify(call: ToolCall): CallIdentity {
+  return { toolCallId: call.id, toolName: call.name };
+}

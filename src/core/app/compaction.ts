@@ -1,0 +1,138 @@
+// Keeps the context inside the window: at a threshold before each request, after an overflow, and when asked.
+
+import type { AgentEvent, Halt } from "../agent/types.ts";
+import { messageOf } from "../io/values.ts";
+import { budgetFor } from "../model/budget.ts";
+import type { AssistantMessage } from "../model/types.ts";
+import { commitCompaction, planCompaction } from "../session/compaction/plan.ts";
+import { type ContextSize, measureContext } from "../session/compaction/size.ts";
+import { type Summary, type SummaryJob, summarize } from "../session/compaction/summarize.ts";
+import type { EntryOf } from "../session/entries.ts";
+import type { CompactionReason, CompactionResult } from "./events.ts";
+import type { Requests } from "./requests.ts";
+import type { Runtime } from "./runtime.ts";
+
+/** Each compaction after an overflow aims lower than the last. */
+const MAX_OVERFLOWS_IN_A_ROW = 3;
+
+export class Compaction {
+  /** What the provider said, while an overflow waits for its compaction. */
+  #overflow: string | undefined;
+  /** The sizes of the requests that overflowed since one last got through. */
+  #refusedSizes: number[] = [];
+  /** Compaction failed or did not help in this run, so it waits until the window is really full. */
+  #isPostponed = false;
+
+  constructor(
+    private readonly pith: Runtime,
+    private readonly requests: Requests,
+  ) {}
+
+  /** The size of the next request. */
+  measure(): ContextSize {
+    return measureContext(this.pith.session, this.pith.agent.state.messages);
+  }
+
+  /** Ends any run, and compacts now. */
+  async compact(instructions?: string): Promise<CompactionResult> {
+    await this.pith.stop();
+    const result = await this.pith.work((signal) => this.#compact("manual", signal, instructions));
+    if (!result) throw new Error("There is nothing to compact yet.");
+    return result;
+  }
+
+  /** A summary by the current model. */
+  async summarize(job: SummaryJob, signal: AbortSignal): Promise<Summary> {
+    const { model } = this.pith;
+    if (!model) throw new Error("No model is set up to write the summary. Run `pith login`.");
+    const fitted = { ...job, summaryTokens: Math.min(job.summaryTokens, model.maxTokens) };
+    return summarize(fitted, (request) =>
+      this.requests.complete({ ...request, model, tools: [], thinkingLevel: "off", signal }),
+    );
+  }
+
+  noteEvent({ type }: AgentEvent): void {
+    if (type === "agent_start") [this.#overflow, this.#isPostponed] = [undefined, false];
+    if (type === "agent_start" || type === "turn_end") this.#refusedSizes = [];
+  }
+
+  /** True when the failure is an overflow, which the next `beforeRequest` then deals with. */
+  takeOverflow({ failure, errorMessage }: AssistantMessage): boolean {
+    if (failure?.kind !== "overflow" || !this.pith.settings.compaction.enabled) return false;
+    this.#overflow = errorMessage ?? "The request was too long for the model.";
+    return true;
+  }
+
+  /** Gives a halt when the request cannot be made to fit. */
+  async beforeRequest(signal: AbortSignal): Promise<Halt | undefined> {
+    const said = this.#overflow;
+    this.#overflow = undefined;
+    if (said !== undefined) return this.#afterOverflow(said, signal);
+    const { model } = this.pith.agent.state;
+    const threshold = model.contextWindow - budgetFor(model).reserve;
+    const limit = this.#isPostponed ? model.contextWindow : threshold;
+    if (!this.pith.settings.compaction.enabled || this.measure().tokens <= limit) return undefined;
+    const problem = await this.#compact("threshold", signal).then(() => undefined, messageOf);
+    this.#isPostponed = this.measure().tokens > threshold;
+    if (this.measure().tokens > model.contextWindow)
+      return this.#cannotFit("The conversation does not fit the model's window.", problem);
+  }
+
+  async #afterOverflow(said: string, signal: AbortSignal): Promise<Halt | undefined> {
+    const { messageTokens } = this.measure();
+    const hasShrunk = messageTokens < (this.#refusedSizes.at(-1) ?? Infinity);
+    if (!hasShrunk || this.#refusedSizes.push(messageTokens) > MAX_OVERFLOWS_IN_A_ROW) return this.#cannotFit(said);
+    const result = await this.#compact("overflow", signal).catch(messageOf);
+    return typeof result === "object" ? undefined : this.#cannotFit(said, result);
+  }
+
+  #cannotFit(said: string, problem?: string): Halt {
+    const { prefixTokens, messageTokens } = this.measure();
+    const noGain =
+      `Compaction frees no more: the system prompt and tools take about ${prefixTokens} tokens ` +
+      `and the messages ${messageTokens}. Shorten either, or choose a model with a larger window.`;
+    return { kind: "error", reason: `${said} ${problem ?? noGain}` };
+  }
+
+  /** Undefined when there is nothing to compact. After a throw the session is as it was. */
+  async #compact(
+    reason: CompactionReason,
+    signal: AbortSignal,
+    instructions?: string,
+  ): Promise<CompactionResult | undefined> {
+    const { pith } = this;
+    const plan = planCompaction(pith.session, pith.agent.state.model.contextWindow, reason === "overflow");
+    if (!plan) return undefined;
+    await pith.emit({ type: "compaction_start", reason });
+    const { messages: messagesToSummarize, previous: previousSummary, tokensBefore, tail } = plan;
+    const preparation = { messagesToSummarize, previousSummary, tokensBefore, firstKeptEntryId: tail[0]?.entryId };
+    const { cancel, compaction } = await pith.fire("session_before_compact", {
+      reason,
+      preparation,
+      customInstructions: instructions,
+      signal,
+    });
+    let entry: EntryOf<"compaction">;
+    try {
+      if (cancel) throw new Error("A hook cancelled it.");
+      const summary = compaction?.summary.trim()
+        ? { text: compaction.summary }
+        : await this.summarize({ ...plan, instructions }, signal);
+      signal.throwIfAborted();
+      entry = commitCompaction(pith.session, plan, summary, [...pith.registered.tools.byName().values()]);
+    } catch (error) {
+      const aborted = signal.aborted || cancel === true;
+      const advice = "The history is unchanged. Try /compact again, or with another model.";
+      const errorMessage = aborted ? undefined : `${messageOf(error)} ${advice}`;
+      await pith.fire("session_compact_failed", { reason, aborted, errorMessage });
+      await pith.emit({ type: "compaction_end", reason, aborted, willRetry: false, errorMessage });
+      throw new Error(errorMessage ?? "Compaction was cancelled.");
+    }
+    pith.useSession();
+    const { summary, firstKeptEntryId = entry.id, tokensAfter = 0, usage, details } = entry;
+    const result = { summary, firstKeptEntryId, tokensBefore, estimatedTokensAfter: tokensAfter, usage, details };
+    await pith.fire("session_compact", { reason, compactionEntry: entry });
+    await pith.emit({ type: "compaction_end", reason, result, aborted: false, willRetry: reason === "overflow" });
+    return result;
+  }
+}

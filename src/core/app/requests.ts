@@ -1,0 +1,84 @@
+// Sends requests to the model, and asks again after a failure that may pass, with a wait that the user can cut short.
+
+import type { MaybePromise } from "../agent/types.ts";
+import { within } from "../io/within.ts";
+import type { WireHooks } from "../model/transport.ts";
+import type { AssistantMessage, Failure, ModelRequest, Provider } from "../model/types.ts";
+import type { Runtime } from "./runtime.ts";
+
+const FIRST_DELAY_MS = 500;
+const LONGEST_BACKOFF_MS = 8000;
+const LONGEST_ASKED_DELAY_MS = 60_000;
+
+export class Requests {
+  /** The retries since a reply last came. */
+  #retries = 0;
+  #waiting: AbortController | undefined;
+
+  constructor(private readonly pith: Runtime) {}
+
+  /** One attempt at one reply, by any model. */
+  readonly provider: Provider = async (given, sink) => {
+    const { pith } = this;
+    const request = { sessionId: pith.session.header.id, ...given };
+    const changePayload = async (payload: unknown) => (await pith.fire("before_provider_request", { payload })).payload;
+    const hooks: WireHooks = {
+      headers: (headers) => pith.fire("before_provider_headers", { headers }),
+      // The transport copies the whole request for this hook, so it is there only when it is wanted.
+      payload: pith.hears("before_provider_request") ? changePayload : undefined,
+      response: (status, headers) => pith.fire("after_provider_response", { status, headers }),
+    };
+    return (
+      pith.options.provider?.(request, sink) ??
+      pith.models.provider(request, sink, { hooks, timeouts: pith.settings.retry })
+    );
+  };
+
+  /** One reply outside the conversation, such as a summary, with the same retries as a turn. */
+  async complete(request: ModelRequest): Promise<AssistantMessage> {
+    for (let attempt = 1; ; attempt++) {
+      const reply = await this.provider(request, () => {});
+      await this.noteReply(reply);
+      if (reply.stopReason !== "error" || !(await this.backOff(reply, attempt, request.signal))) return reply;
+    }
+  }
+
+  /** Waits if the failure is worth another try, and says whether to make it. */
+  async backOff(failed: AssistantMessage, attempt: number, signal?: AbortSignal): Promise<boolean> {
+    const { enabled, maxRetries } = this.pith.settings.retry;
+    const errorMessage = failed.errorMessage ?? "The request failed.";
+    const delayMs = enabled && attempt <= maxRetries ? retryDelay(failed.failure, attempt) : undefined;
+    if (delayMs !== undefined) {
+      this.#retries = attempt;
+      this.#waiting = new AbortController();
+      const givenUp = AbortSignal.any([this.#waiting.signal, ...(signal ? [signal] : [])]);
+      await this.pith.emit({ type: "auto_retry_start", attempt, maxAttempts: maxRetries, delayMs, errorMessage });
+      await within(delayMs, new Promise(() => {}), givenUp);
+      if (!givenUp.aborted) return true;
+    }
+    await this.#endRetries(false, errorMessage);
+    return false;
+  }
+
+  abortRetry(): void {
+    this.#waiting?.abort();
+  }
+
+  noteReply({ stopReason }: AssistantMessage): MaybePromise<void> {
+    if (stopReason !== "error") return this.#endRetries(stopReason !== "aborted");
+  }
+
+  #endRetries(success: boolean, finalError?: string): MaybePromise<void> {
+    const attempt = this.#retries;
+    this.#retries = 0;
+    if (attempt > 0) return this.pith.emit({ type: "auto_retry_end", success, attempt, finalError });
+  }
+}
+
+/** Milliseconds to wait after failure number `attempt` (from 1), or undefined when the same request would fail again. */
+export function retryDelay(failure: Failure | undefined, attempt: number): number | undefined {
+  if (failure?.kind !== "network" && failure?.kind !== "rateLimit") return undefined;
+  if (failure.delayMs !== undefined) return Math.min(failure.delayMs, LONGEST_ASKED_DELAY_MS);
+  const backoff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+  return Math.round(backoff * (1 - Math.random() / 4));
+}

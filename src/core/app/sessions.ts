@@ -1,0 +1,120 @@
+// Opens sessions, and changes from one to another.
+
+import { join } from "node:path";
+import type { MaybePromise } from "../agent/types.ts";
+import { codeOf } from "../io/values.ts";
+import { type Header, newHeader } from "../session/entries.ts";
+import { copySession, readSnapshot } from "../session/file.ts";
+import { FileStore, SessionInUse } from "../session/file-store.ts";
+import { SessionFolder } from "../session/folder.ts";
+import { Session } from "../session/session.ts";
+import { MemoryStore, type SessionStore } from "../session/store.ts";
+import type { SessionChange } from "./events.ts";
+import type { Runtime } from "./runtime.ts";
+
+const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
+
+export class Sessions {
+  readonly folder: SessionFolder;
+
+  /** `afterChange` runs once the new session or leaf is in place, before any hook hears of it. */
+  constructor(
+    private readonly pith: Runtime,
+    private readonly afterChange: () => Promise<void>,
+  ) {
+    this.folder = new SessionFolder(join(pith.place.home, "sessions"), pith.place.cwd);
+  }
+
+  /** The session that the options name. */
+  async first(): Promise<Session> {
+    const { options, ui } = this.pith;
+    if (options.fork !== undefined) return this.#announce(this.#copy(this.folder.stored(options.fork)));
+    if (options.session !== undefined) return this.resume(this.folder.locate(options.session));
+    const latest = options.continue && this.folder.latest();
+    if (options.continue && !latest) ui.notify("This folder has no session to continue, so this is a new one.");
+    return latest ? this.resume(latest) : this.create();
+  }
+
+  create(parentSession?: string): Session {
+    const header = newHeader(this.pith.place.cwd, parentSession);
+    return this.pith.options.noSession
+      ? this.#over(new MemoryStore(header))
+      : this.#open(this.folder.pathFor(header), header);
+  }
+
+  /** A path that does not exist is a new session. One that cannot be written to here goes on as a fork. */
+  resume(path: string): Promise<Session> {
+    try {
+      return this.#announce(
+        this.pith.options.noSession ? this.#copy(path) : this.#open(path, newHeader(this.pith.place.cwd)),
+      );
+    } catch (error) {
+      if (!(error instanceof SessionInUse) && !READ_ONLY.includes(codeOf(error) ?? "")) throw error;
+      const fork = this.#copy(path);
+      const why = error instanceof SessionInUse ? error.message : `${path} cannot be written to.`;
+      this.pith.ui.warn(`${why} Going on in a fork, ${fork.header.id}.`);
+      return this.#announce(fork, true);
+    }
+  }
+
+  /**
+   * Ends any run, then goes on in the session that `apply` gives: another one, or the same one with its leaf moved.
+   * The old session closes only once the new one is open, so a failure changes nothing. Giving none cancels.
+   */
+  async change(
+    change: SessionChange,
+    apply: (signal: AbortSignal) => MaybePromise<Session | undefined>,
+  ): Promise<{ cancelled: boolean }> {
+    const { pith } = this;
+    const { reason, entryId: targetId = null } = change;
+    if (await this.#isVetoed(change)) return { cancelled: true };
+    await pith.stop();
+    if (reason !== "tree") await pith.fire("session_shutdown", { reason });
+    const { file: previousSessionFile, leafId: oldLeafId } = pith.session;
+    const changing = pith.work(async (signal) => {
+      const session = await apply(signal);
+      if (!session) return false;
+      pith.useSession(session);
+      await pith.emit({ type: "session_changed", ...change });
+      return true;
+    });
+    const isChanged = await changing.catch(async (error) => {
+      if (reason !== "tree") await pith.fire("session_start", { reason: "resume" });
+      throw error;
+    });
+    if (!isChanged) return { cancelled: true };
+    await this.afterChange();
+    if (reason === "tree") await pith.fire("session_tree", { targetId, oldLeafId, newLeafId: pith.session.leafId });
+    else await pith.fire("session_start", { reason, previousSessionFile });
+    return { cancelled: false };
+  }
+
+  async #isVetoed({ reason, entryId: targetId = null, path }: SessionChange): Promise<boolean | undefined> {
+    const { pith } = this;
+    const oldLeafId = pith.session.leafId;
+    if (reason === "tree")
+      return (await pith.fire("session_before_tree", { preparation: { targetId, oldLeafId } })).cancel;
+    if (reason === "fork")
+      return (await pith.fire("session_before_fork", { entryId: targetId ?? oldLeafId ?? "" })).cancel;
+    return (await pith.fire("session_before_switch", { reason, targetSessionFile: path })).cancel;
+  }
+
+  #open(path: string, fresh: Header): Session {
+    return this.#over(new FileStore(path, fresh, this.pith.ui.warn));
+  }
+
+  #over(store: SessionStore): Session {
+    return new Session(this.pith.registered.stores.entries.reduce((inner, { item: wrap }) => wrap(inner), store));
+  }
+
+  #copy(source: string): Session {
+    if (this.pith.options.noSession) return this.#over(readSnapshot(source, this.pith.ui.warn));
+    const header = newHeader(this.pith.place.cwd, source);
+    copySession(source, this.folder.pathFor(header), header);
+    return this.#open(this.folder.pathFor(header), header);
+  }
+
+  async #announce(session: Session, isCopy = false): Promise<Session> {
+    return (await this.pith.fire("session_opened", { session, isCopy })).session;
+  }
+}

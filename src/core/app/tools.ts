@@ -1,0 +1,137 @@
+// The tools of a running pith, and the way that each call takes past the hooks.
+
+import { join } from "node:path";
+import { effectsOf } from "../agent/messages.ts";
+import type { Effects, Halt, Tool, ToolResult } from "../agent/types.ts";
+import { expandHome } from "../io/paths.ts";
+import { budgetFor } from "../model/budget.ts";
+import type { ToolCall } from "../model/types.ts";
+import { bashTool } from "../tools/bash.ts";
+import { editTool } from "../tools/edit.ts";
+import { FileLedger } from "../tools/files/ledger.ts";
+import { localFiles } from "../tools/local-files.ts";
+import { type ShellOptions, spawnCommand } from "../tools/local-shell.ts";
+import type { Operations, ToolContext } from "../tools/operations.ts";
+import { readTool } from "../tools/read.ts";
+import { writeTool } from "../tools/write.ts";
+import type { Concern, Decision } from "./hooks.ts";
+import type { Runtime } from "./runtime.ts";
+
+export class Tools {
+  /** What the built-in tools are made of, for a module that makes another. */
+  readonly context: ToolContext;
+  readonly ledger: FileLedger;
+  #inactive: string[] = [];
+  #headlessRefusal: Halt | undefined;
+
+  constructor(private readonly pith: Runtime) {
+    const { cwd, home, userHome } = pith.place;
+    const plain: Operations = {
+      ...localFiles(cwd, userHome),
+      spawn: async (request) => spawnCommand(request, this.shellOptions()),
+    };
+    const wrapped = (): Operations => pith.registered.wrappers.entries.reduce((inner, { item }) => item(inner), plain);
+    this.context = {
+      // Wrappers come and go with extensions, so each use looks them up afresh.
+      operations: new Proxy(plain, { get: (_, name: keyof Operations) => wrapped()[name] }),
+      // One folder a project, because its commands may read it.
+      logFolder: join(home, "output", Bun.hash(cwd).toString(36)),
+      outputBytes: () => budgetFor(pith.agent.state.model).toolOutputBytes,
+      timeoutSeconds: () => pith.settings.bashTimeoutSeconds,
+      ...pith.options.toolContext,
+    };
+    this.ledger = new FileLedger(this.context.operations);
+    for (const tool of [readTool, writeTool, editTool, bashTool])
+      pith.registerTool(tool(this.context, this.ledger), "early");
+    for (const tool of pith.options.customTools ?? []) pith.registerTool(tool, "late");
+  }
+
+  shellOptions(): ShellOptions {
+    const { place, options, settings } = this.pith;
+    return {
+      cwd: place.cwd,
+      env: options.env,
+      shellPath: settings.shellPath && expandHome(settings.shellPath, place.userHome),
+    };
+  }
+
+  all(): Tool[] {
+    return [...this.pith.registered.tools.byName().values()];
+  }
+
+  /** Those that the model gets. `--tools` is the user's limit, whatever was made active. */
+  active(): Tool[] {
+    const allowed = this.pith.options.tools;
+    return this.all().filter(({ name }) => !this.#inactive.includes(name) && (allowed?.includes(name) ?? true));
+  }
+
+  /** A tool that is registered later starts out active. */
+  setActive(names: string[]): void {
+    this.#inactive = [...this.pith.registered.tools.byName().keys()].filter((name) => !names.includes(name));
+  }
+
+  /** Hooks may change or block a call. Then it is judged, and one that needs a yes does not run without it. */
+  async admit(call: ToolCall, signal: AbortSignal): Promise<{ block: string } | undefined> {
+    const { pith } = this;
+    const checked = await pith.fire("tool_call", { toolCallId: call.id, toolName: call.name, input: call.arguments });
+    if (checked.block) return { block: checked.reason ?? "Not run: it was blocked." };
+    call.arguments = checked.input;
+
+    const pending = { call, effects: await this.#resolvedEffects(call), signal };
+    const { isGuardLost } = pith.settingLayers.merged;
+    const lost: Concern = { about: "call", why: "A settings file has a mistake.", wayOut: "Correct that file." };
+    const { concerns, decision } = await pith.fire("tool_approval", {
+      ...pending,
+      concerns: isGuardLost ? [lost] : [],
+    });
+    const reason = concerns.map(({ why }) => why).join(" ");
+    const verdict: Decision =
+      decision ?? (reason ? { decision: "denied", by: "headless", reason } : { decision: "allowed", by: "policy" });
+    await pith.fire("tool_decided", { ...pending, verdict });
+    if (verdict.by === "headless") {
+      const halt = `A ${call.name} call needed approval, and nobody could be asked. ${verdict.reason}`;
+      this.#headlessRefusal ??= { kind: "error", reason: halt };
+    }
+    if (verdict.decision === "denied") return { block: refusal(verdict) };
+
+    // The call may touch only the files that were judged, even if a link moved while the user was asked.
+    const { reads = [], writes = [] } = await this.#resolvedEffects(call);
+    const judged = [pending.effects.reads, pending.effects.writes].flat();
+    const moved = [...reads, ...writes].find((path) => !judged.includes(path));
+    return moved ? { block: `The path now leads to ${moved}. Try again.` } : undefined;
+  }
+
+  async review({ id, name, arguments: input }: ToolCall, result: ToolResult): Promise<ToolResult> {
+    const event = await this.pith.fire("tool_result", {
+      toolCallId: id,
+      toolName: name,
+      input,
+      isError: false,
+      ...result,
+    });
+    return this.pith.mask({ ...result, content: event.content, details: event.details, isError: event.isError });
+  }
+
+  /** The model may carry on after a refusal that nobody could be asked about, but a script must not see a success. */
+  takeHeadlessRefusal(): Halt | undefined {
+    const halt = this.#headlessRefusal;
+    this.#headlessRefusal = undefined;
+    return halt;
+  }
+
+  async #resolvedEffects(call: ToolCall): Promise<Effects> {
+    const effects = effectsOf(this.pith.agent.state.tools, call);
+    const resolveAll = async (paths?: string[]) =>
+      paths && Promise.all(paths.map((path) => this.context.operations.resolve(path)));
+    return { ...effects, reads: await resolveAll(effects.reads), writes: await resolveAll(effects.writes) };
+  }
+}
+
+/** What the model is told. */
+function refusal({ by, reason }: Decision): string {
+  const stop = "Do not try another way.";
+  if (by === "user") return `Not run: the user said no. ${reason ? `Their reason: ${reason}` : stop}`;
+  if (by === "rule") return `Not run: the user's rule "${reason}" forbids it. ${stop}`;
+  if (by !== "headless") return `Not run. ${reason}`;
+  return `Not run: it needs approval, and nobody is there to give it. ${stop} For the user: ${reason}`;
+}

@@ -1,0 +1,120 @@
+// Chat Completions, which most vendors and every local server speak: the request. The stream is in chat-stream.ts.
+
+import { type JsonObject, parseJson } from "../io/values.ts";
+import { REASONING_FIELDS } from "./chat-stream.ts";
+import { imagesOf, textOf, toolCallsOf } from "./messages.ts";
+import { bearer, dataUrl, type HttpRequest, oncePerMessage, unlessEmpty, type WireRequest } from "./protocol.ts";
+import type { Thinking } from "./thinking.ts";
+import type { AssistantMessage, Content, ImageContent, Message, Model, Quirks, ToolSpec } from "./types.ts";
+
+export { decoder } from "./chat-stream.ts";
+
+type ThinkingFormat = NonNullable<Quirks["thinkingFormat"]>;
+
+const THINKING_FIELDS: Record<ThinkingFormat, (thinking: Thinking) => JsonObject> = {
+  openai: ({ effort }) => ({ reasoning_effort: effort }),
+  openrouter: ({ on, effort }) => ({ reasoning: { effort: on ? effort : "none" } }),
+  deepseek: ({ on, effort }) => ({ thinking: { type: on ? "enabled" : "disabled" }, reasoning_effort: effort }),
+  zai: ({ on, effort }) => ({
+    thinking: on ? { type: "enabled", clear_thinking: false } : { type: "disabled" },
+    reasoning_effort: effort,
+  }),
+  qwen: ({ on, effort }) => ({ enable_thinking: on, reasoning_effort: on ? effort : undefined }),
+  "qwen-chat-template": ({ on }) => ({ chat_template_kwargs: { enable_thinking: on } }),
+};
+
+export function encode(request: WireRequest): HttpRequest {
+  const { model, thinking } = request;
+  const quirks = model.compat ?? {};
+  const thinkingFields = THINKING_FIELDS[quirks.thinkingFormat ?? "openai"] ?? THINKING_FIELDS.openai;
+  const effort = quirks.supportsReasoningEffort === false ? undefined : thinking?.effort;
+  return {
+    url: `${model.baseUrl}/chat/completions`,
+    headers: bearer(request.key),
+    payload: {
+      model: model.id,
+      stream: true,
+      stream_options: quirks.supportsUsageInStreaming === false ? undefined : { include_usage: true },
+      [quirks.maxTokensField ?? "max_tokens"]: request.maxTokens,
+      ...(thinking && thinkingFields({ ...thinking, effort })),
+      tools: functionTools(request.tools),
+      messages: encodeMessages(request),
+    },
+  };
+}
+
+export function functionTools(tools: ToolSpec[]): JsonObject[] | undefined {
+  return unlessEmpty(tools.map((tool) => ({ type: "function", function: tool })));
+}
+
+function encodeMessages({ model, systemPrompt, messages }: WireRequest): JsonObject[] {
+  const encoded: JsonObject[] = systemPrompt ? [{ role: "system", content: systemPrompt }] : [];
+  // A result holds only text, so the images of a batch follow its last result.
+  const images: ImageContent[] = [];
+  for (const [index, message] of messages.entries()) {
+    encoded.push(encodeMessage(message, model));
+    if (message.role !== "toolResult") continue;
+    images.push(...imagesOf(message.content));
+    if (images.length === 0 || messages[index + 1]?.role === "toolResult") continue;
+    const shown = encodeUser([{ type: "text", text: "The images from those results:" }, ...images.splice(0)]);
+    if (model.compat?.requiresAssistantAfterToolResult) encoded.push({ role: "assistant", content: "Show me." });
+    encoded.push(shown);
+  }
+  if (model.compat?.cacheControlFormat !== "anthropic") return encoded;
+  return encoded.map((message, index) => (index === 0 || index === encoded.length - 1 ? marked(message) : message));
+}
+
+const encodeMessage = oncePerMessage((message: Message, model: Model): JsonObject => {
+  if (message.role === "user") return encodeUser(message.content);
+  if (message.role === "assistant") return encodeReply(message, model);
+  return { role: "tool", tool_call_id: message.toolCallId, content: textOf(message.content) || "(see the image)" };
+});
+
+function encodeUser(content: string | Content[]): JsonObject {
+  if (typeof content === "string" || imagesOf(content).length === 0) return { role: "user", content: textOf(content) };
+  const parts = content.map((block) =>
+    block.type === "text" ? textPart(block.text) : { type: "image_url", image_url: { url: dataUrl(block) } },
+  );
+  return { role: "user", content: parts };
+}
+
+function encodeReply(reply: AssistantMessage, model: Model): JsonObject {
+  const calls = toolCallsOf(reply).map((call) => ({
+    id: call.id,
+    type: "function",
+    function: { name: call.name, arguments: JSON.stringify(call.arguments) },
+    extra_content: call.thoughtSignature && { google: { thought_signature: call.thoughtSignature } },
+  }));
+  const text = textOf(reply.content);
+  return {
+    role: "assistant",
+    content: text,
+    reasoning_content: model.compat?.requiresReasoningContentOnAssistantMessages ? "" : undefined,
+    ...replayReasoning(reply, text),
+    tool_calls: unlessEmpty(calls),
+  };
+}
+
+/** Reasoning goes back the way it came, which its signature records. */
+function replayReasoning(reply: AssistantMessage, text: string): JsonObject {
+  const blocks = reply.content.filter((block) => block.type === "thinking");
+  const thinking = blocks.map((block) => block.thinking).join("");
+  const way = blocks[0]?.thinkingSignature ?? "";
+  if (way.startsWith("[")) return { reasoning_details: parseJson(way) ?? [] };
+  if (way === "tags") return { content: `<think>\n${thinking.trim()}\n</think>\n\n${text}` };
+  if (way === "parts") {
+    return { content: [{ type: "thinking", thinking: [textPart(thinking)] }, ...(text ? [textPart(text)] : [])] };
+  }
+  return REASONING_FIELDS.some((field) => field === way) ? { [way]: thinking } : {};
+}
+
+/** A copy that asks for the prompt to be cached up to its end. */
+function marked(message: JsonObject): JsonObject {
+  const { content } = message;
+  const parts: JsonObject[] = Array.isArray(content) ? content : [textPart(String(content))];
+  return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } }) };
+}
+
+function textPart(text: string): JsonObject {
+  return { type: "text", text };
+}

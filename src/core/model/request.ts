@@ -1,0 +1,46 @@
+// From a request in pith's terms to one that is ready to send: repaired, limited, encoded and signed.
+
+import { estimatePromptTokens, replyLimit } from "./budget.ts";
+import { mergeFields } from "./config.ts";
+import { repairHistory, wellFormed } from "./history.ts";
+import { specOf } from "./messages.ts";
+import type { HeaderValues, HttpRequest, Protocol, WireRequest } from "./protocol.ts";
+import { thinkingFor } from "./thinking.ts";
+import type { ModelRequest } from "./types.ts";
+
+/** The key for the protocol to place, and the user's own headers. */
+export interface Authorization {
+  key?: string;
+  headers: HeaderValues;
+}
+
+export function prepare(request: ModelRequest): WireRequest {
+  const { model } = request;
+  const messages = repairHistory(request.messages, model);
+  const tools = request.tools.map((tool) => wellFormed(specOf(tool)));
+  const prompt = { systemPrompt: request.systemPrompt.toWellFormed(), tools, messages };
+  const maxTokens = replyLimit(request, estimatePromptTokens(prompt));
+  const thinking = thinkingFor(model, request.thinkingLevel);
+  return { model, ...prompt, maxTokens, thinking, sessionId: request.sessionId };
+}
+
+export function encodeRequest(request: ModelRequest, protocol: Protocol, { key, headers }: Authorization): HttpRequest {
+  const { baseUrl, compat, samplingParams = {} } = request.model;
+  const http = protocol.encode({ ...prepare(request), key });
+  if (compat?.sessionHeader) http.headers[compat.sessionHeader] = request.sessionId;
+  // The user's headers win, but a list of betas grows: the body may rely on one that the protocol named.
+  const betas = [http.headers["anthropic-beta"], headers["anthropic-beta"]].filter(Boolean).join(",");
+  return {
+    url: withQueryLast(http.url, baseUrl),
+    headers: { ...http.headers, ...headers, "anthropic-beta": betas || undefined },
+    payload: mergeFields(http.payload, samplingParams),
+  };
+}
+
+/** A gateway's `baseUrl` may end in a query, such as `?api-version=1`, behind which the protocol put its path. */
+function withQueryLast(url: string, baseUrl: string): string {
+  const [, query] = baseUrl.split("?");
+  if (!query) return url;
+  const rest = url.replace(`?${query}`, "");
+  return `${rest}${rest.includes("?") ? "&" : "?"}${query}`;
+}

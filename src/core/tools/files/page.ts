@@ -1,0 +1,67 @@
+// One page of a text file of any size, in bounded memory.
+
+import { characterStart, countNewlines } from "../../io/text.ts";
+import { utf16Encoding } from "../../io/text-file.ts";
+
+export interface Page {
+  text: string;
+  /** Whole lines in `text`. */
+  lines: number;
+  /** Lines before the page. Fewer than asked for means that the file ended first. */
+  skipped: number;
+  more: boolean;
+  /** The page is only the start of one long line, which goes on at this byte of the file as UTF-8. */
+  cutAtByte?: number;
+}
+
+const NEWLINE = 0x0a;
+
+export async function readPage(
+  chunks: AsyncIterable<Buffer>,
+  wanted: { skip: number; lines: number; bytes: number },
+  signal: AbortSignal,
+): Promise<Page> {
+  // One byte more than fits shows whether the file goes on.
+  const window = Buffer.allocUnsafe(wanted.bytes + 1);
+  let filled = 0;
+  let skipped = 0;
+  let skippedBytes = 0;
+  for await (const chunk of asUtf8(chunks)) {
+    signal.throwIfAborted();
+    let at = 0;
+    while (skipped < wanted.skip && at < chunk.length) {
+      const newline = chunk.indexOf(NEWLINE, at);
+      at = newline < 0 ? chunk.length : newline + 1;
+      if (newline >= 0) skipped++;
+    }
+    skippedBytes += at;
+    filled += chunk.copy(window, filled, at);
+    if (filled === window.length) break;
+  }
+  const end = endOfLines(window.subarray(0, filled), wanted.lines, wanted.bytes);
+  const cut = end === 0 && filled > 0 ? characterStart(window, wanted.bytes) : undefined;
+  const text = new TextDecoder().decode(window.subarray(0, cut ?? end));
+  const lines = countNewlines(text) + (end > 0 && !text.endsWith("\n") ? 1 : 0);
+  return { text, lines, skipped, more: end < filled, cutAtByte: cut && skippedBytes + cut };
+}
+
+function endOfLines(window: Buffer, mostLines: number, mostBytes: number): number {
+  let end = 0;
+  for (let line = 0; line < mostLines && end < window.length; line++) {
+    const next = window.indexOf(NEWLINE, end) + 1 || window.length;
+    if (next > mostBytes) break;
+    end = next;
+  }
+  return end;
+}
+
+async function* asUtf8(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let decoder: TextDecoder | undefined;
+  let isFirst = true;
+  for await (const chunk of chunks) {
+    const wide = isFirst && utf16Encoding(chunk);
+    if (wide) decoder = new TextDecoder(wide as Bun.Encoding);
+    isFirst = false;
+    yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
+  }
+}

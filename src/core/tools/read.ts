@@ -1,0 +1,97 @@
+// `read`: a page of a text file or of a folder's entries.
+
+import { Type } from "@sinclair/typebox";
+import { textResult } from "../agent/messages.ts";
+import type { Tool, ToolResult } from "../agent/types.ts";
+import { formatBytes, shellQuote } from "../io/text.ts";
+import { utf16Encoding } from "../io/text-file.ts";
+import type { Content } from "../model/types.ts";
+import type { FileLedger } from "./files/ledger.ts";
+import { toLf } from "./files/line-endings.ts";
+import { type Page, readPage } from "./files/page.ts";
+import type { FileInfo, FileOperations, ToolContext } from "./operations.ts";
+
+export interface ReadDetails {
+  kind: "text" | "directory" | "image" | "binary";
+  /** Lines or entries shown. */
+  lines: number;
+  truncated: boolean;
+}
+
+const MAX_LINES = 2000;
+const SNIFFED_BYTES = 8192;
+
+const parameters = Type.Object({
+  path: Type.String(),
+  offset: Type.Optional(Type.Integer({ description: "First line, from 1", minimum: 0 })),
+  limit: Type.Optional(Type.Integer({ description: "Most lines", minimum: 1 })),
+});
+
+/** Shows a kind of file that is not text. Undefined for a file of any other kind. `head` is the file's start. */
+export type Viewer = (file: string, head: Buffer, size: number) => Promise<Content[] | undefined>;
+
+export function readTool(
+  context: ToolContext,
+  ledger: FileLedger,
+  viewImage?: Viewer,
+): Tool<typeof parameters, ReadDetails> {
+  const { operations } = context;
+  return {
+    name: "read",
+    description: "Read a text file, an image or a folder's entries. Long files come in pages.",
+    parameters,
+    effects: ({ path, offset = 1 }) => ({ reads: [path], subject: offset > 1 ? `${path}:${offset}` : path }),
+    execute: (_id, { path, offset = 1, limit = MAX_LINES }, signal) =>
+      ledger.inTurn(path, async (file) => {
+        const info = await operations.stat(file);
+        if (!info) throw new Error(`${file} does not exist.`);
+        if (info.kind === "special") throw new Error(`${path} is a pipe, socket or device, which read does not open.`);
+        const wanted = { skip: Math.max(offset, 1) - 1, lines: limit, bytes: context.outputBytes() };
+        const head = info.kind === "file" ? await headOf(operations, file) : Buffer.alloc(0);
+        const image = await viewImage?.(file, head, info.size);
+        const isBinary = head.includes(0) && !utf16Encoding(head);
+        const details = { kind: image ? "image" : "binary", lines: 0, truncated: false } as const;
+        let result: ToolResult<ReadDetails>;
+        if (image) result = { content: image, details };
+        else if (isBinary)
+          result = textResult(
+            `[A binary file of ${formatBytes(info.size)}. Inspect it with a command.]`,
+            false,
+            details,
+          );
+        else {
+          const chunks = info.kind === "file" ? operations.readChunks(file) : listing(operations, file);
+          result = pageResult(await readPage(chunks, wanted, signal), wanted.skip, file, info);
+        }
+        ledger.markSeen(file, info);
+        return result;
+      }),
+  };
+}
+
+async function headOf(operations: FileOperations, file: string): Promise<Buffer> {
+  for await (const chunk of operations.readChunks(file)) return Buffer.from(chunk.subarray(0, SNIFFED_BYTES));
+  return Buffer.alloc(0);
+}
+
+async function* listing(operations: FileOperations, folder: string): AsyncGenerator<Buffer> {
+  yield Buffer.from((await operations.list(folder)).sort().join("\n"));
+}
+
+function pageResult(page: Page, skip: number, file: string, { kind: type, size }: FileInfo): ToolResult<ReadDetails> {
+  const kind = type === "file" ? "text" : "directory";
+  const details: ReadDetails = { kind, lines: page.lines, truncated: page.more };
+  if (page.lines === 0 && !page.more) {
+    if (skip > 0) throw new Error(`offset ${skip + 1} is past the end, which comes after ${page.skipped} line breaks.`);
+    return textResult(`[The ${kind === "text" ? "file" : "folder"} is empty.]`, false, details);
+  }
+  const text = toLf(page.text);
+  if (!page.more) return textResult(text, false, details);
+  const last = skip + page.lines;
+  const note =
+    page.cutAtByte === undefined
+      ? `Lines ${skip + 1}-${last}${kind === "text" && size > 0 ? ` of a ${formatBytes(size)} file` : ""}. Continue with offset=${last + 1}.`
+      : `Line ${last + 1} is too long and was cut. See more of it with bash: tail -c +${page.cutAtByte + 1} ` +
+        `${shellQuote(file)} | head -c ${Buffer.byteLength(text)}; or skip it with offset=${last + 2}.`;
+  return textResult(`${text}\n[${note}]`, false, details);
+}

@@ -1,0 +1,72 @@
+// The executable's entry: the only code that reads the process's arguments and environment.
+
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { version } from "../package.json";
+import { flagsOf, helpText, optionsFrom, parseCommandLine } from "./cli/arguments.ts";
+import { chooseMode, launch } from "./cli/launch.ts";
+import { App, type Module, type Pith } from "./core/app/app.ts";
+import type { AppOptions } from "./core/app/options.ts";
+import { writeOut } from "./core/io/stdio.ts";
+import { messageOf } from "./core/io/values.ts";
+import * as modules from "./modules/index.ts";
+import { report } from "./shared/one-shot.ts";
+import { UsageError } from "./shared/usage.ts";
+
+const MODULES: Module[] = Object.values(modules);
+
+async function main(args: string[]): Promise<number> {
+  const env = { ...process.env, HOME: process.env.HOME || homedir() };
+  const home = resolve(process.env.PITH_HOME || join(env.HOME, ".pith"));
+  const base: AppOptions = { cwd: process.cwd(), home, env, mode: "print" };
+
+  // The options depend on the flags, and the modules declare those. So a first pith is made only to ask them.
+  let declaring = new App(base, MODULES);
+  if (mayNameAnExtension(declaring, args)) declaring = await withExtensions(declaring, args);
+  const subcommand = declaring.registered.subcommands.byName().get(args[0] ?? "");
+  if (subcommand) return subcommand.run(args.slice(1)).finally(() => declaring.close());
+  const [flags, help] = [flagsOf(declaring), (): string => helpText(declaring)];
+  const line = parseCommandLine(args, flags);
+  if (line.values.help || line.values.version) {
+    writeOut(line.values.help ? help() : `${version}\n`);
+    return 0;
+  }
+
+  const options = await optionsFrom(line.values, flags, { ...base, mode: await chooseMode(declaring, line) });
+  const instead = Object.entries(flags).find(([name, { run }]) => run && line.values[name] !== undefined)?.[1].run;
+  const ending = await instead?.(line.words, options).finally(() => declaring.close());
+  await declaring.close();
+  const outcome = ending ?? (await launch(new App(options, MODULES), line.words));
+  return typeof outcome === "number" ? outcome : main(outcome.restartWith);
+}
+
+/** An extension can declare flags and subcommands too. Loading it for that takes time, so it needs a reason. */
+function mayNameAnExtension(pith: Pith, args: string[]): boolean {
+  const [first = ""] = args;
+  if (/^[a-z][\w-]*$/.test(first)) return !pith.registered.subcommands.byName().has(first);
+  const flags = flagsOf(pith);
+  return args.some((arg) => arg === "--help" || (/^--\w/.test(arg) && !(arg.slice(2).replace(/=.*/s, "") in flags)));
+}
+
+/** What an extension prints or fails with meanwhile is dropped, because the real start loads it again. */
+async function withExtensions(pith: Pith, args: string[]): Promise<Pith> {
+  const flags = flagsOf(pith);
+  const { values } = parseArgs({ args, options: flags, strict: false });
+  const { extension, "no-extensions": none, approve, "no-approve": refuse } = values;
+  const loading = { extension, "no-extensions": none, approve, "no-approve": refuse };
+  const loaded = new App(await optionsFrom(loading, flags, pith.options), MODULES);
+  const { log, info } = console;
+  Object.assign(console, { log() {}, info() {} });
+  await loaded.load("startup").catch(() => {});
+  Object.assign(console, { log, info });
+  return loaded;
+}
+
+function fail(error: unknown): number {
+  report(messageOf(error));
+  return error instanceof UsageError ? 2 : 1;
+}
+
+const args = process.argv.slice(2);
+process.exit(await main(args.join(" ") === "help" ? ["--help"] : args).catch(fail));

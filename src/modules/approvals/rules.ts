@@ -1,0 +1,94 @@
+// The user's allow, ask and deny rules: `*`, a tool's name, or a name with a pattern such as `bash(git push*)`.
+
+import { relative } from "node:path";
+import { canonicalPath, expandHome, isWithin } from "../../core/io/paths.ts";
+import { type Place, projectFolders } from "../../core/io/place.ts";
+import { simpleCommands, wordsOf } from "../../shared/shell-words.ts";
+
+export interface Permissions {
+  allow: string[];
+  ask: string[];
+  deny: string[];
+}
+
+/** What a call is about, as rules and remembered answers see it. */
+export interface Action {
+  /** The tool's name. An edit is a `write` and a `read`, and a command that leaves the sandbox is `unsandboxed`. */
+  name: string;
+  kind: "command" | "path" | "other";
+  /** The command, the canonical path, or the name of an MCP tool. */
+  subject: string;
+}
+
+/** Syntax by which a line can do more than the words that a pattern sees. `2>&1` is harmless. */
+const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
+
+/** The longest rule that fits, which is taken to be the most specific. */
+export function matchingRule(
+  permissions: Permissions,
+  list: keyof Permissions,
+  action: Action,
+  place: Place,
+): string | undefined {
+  const names = action.name === "unsandboxed" && list !== "allow" ? [action.name, "bash"] : [action.name];
+  const rules = permissions[list]
+    .toSorted((a, b) => b.length - a.length)
+    .filter((rule) => names.some((name) => isFor(rule, name)));
+  if (rules.length === 0) return undefined;
+  if (action.kind === "command") return (list === "allow" ? allowingRule : restrictingRule)(rules, action.subject);
+  const fits = action.kind === "path" ? fitsPath : fitsText;
+  return rules.find((rule) => fits(rule, action.subject, place));
+}
+
+/** One part of a line is enough to deny it or to ask. */
+function restrictingRule(rules: string[], line: string): string | undefined {
+  const readings = [line, ...simpleCommands(line).flatMap((part) => [part, wordsOf(part).join(" ")])];
+  return rules.find((rule) => readings.some((text) => fitsText(rule, text)));
+}
+
+/** To be allowed, a line must be allowed in every part, and is as specific as its loosest. */
+function allowingRule(rules: string[], line: string): string | undefined {
+  const parts = HIDDEN_WORK.test(line) ? [] : simpleCommands(line);
+  const ofParts = parts.map((part) => rules.find((rule) => fitsText(rule, part)));
+  const loosest = ofParts.every(Boolean) ? rules.findLast((rule) => ofParts.includes(rule)) : undefined;
+  return loosest ?? rules.find((rule) => ["*", line].includes(patternOf(rule) ?? "*"));
+}
+
+export function patternOf(rule: string): string | undefined {
+  return rule.match(/\((.*)\)$/s)?.[1];
+}
+
+/** A rule that cannot be read would otherwise guard nothing, in silence. */
+export function brokenRule({ deny, ask }: Permissions): string | undefined {
+  return [...deny, ...ask].find((rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule));
+}
+
+function isFor(rule: string, name: string): boolean {
+  const named = rule.toLowerCase().replace(/\(.+\)$/s, "");
+  return wildcard(named === "edit" ? "write" : named, name.toLowerCase());
+}
+
+/** `rm *` also fits a bare `rm`, and so does `rm:*`, which is how other agents spell it. */
+function fitsText(rule: string, text: string): boolean {
+  const pattern = patternOf(rule) ?? "*";
+  return wildcard(pattern, text) || wildcard(pattern.replace(/:\*$/, " *"), `${text} `);
+}
+
+function fitsPath(rule: string, subject: string, place: Place): boolean {
+  const pattern = patternOf(rule);
+  if (pattern === undefined) return true;
+  const glob = expandHome(pattern, place.userHome).replace(/^\.\/|(?<=.)\/$/g, "");
+  if (glob.startsWith("/")) return covers(canonicalPath(glob), subject);
+  // As in .gitignore, a bare name fits at any depth.
+  const anchored = glob.includes("/") ? glob : `**/${glob}`;
+  return projectFolders(place).some((base) => isWithin(subject, base) && covers(anchored, relative(base, subject)));
+}
+
+/** A folder covers what it holds. */
+function covers(glob: string, path: string): boolean {
+  return new Bun.Glob(glob).match(path) || new Bun.Glob(`${glob}/**`).match(path);
+}
+
+function wildcard(pattern: string, text: string): boolean {
+  return new RegExp(`^${pattern.split("*").map(RegExp.escape).join(".*")}$`, "s").test(text);
+}

@@ -1,0 +1,19 @@
+// `pith doctor`: what pith finds, and what is wrong with it. Each module adds its own findings through the `doctor` hook.
+// None may show a secret, or ask a cloud vendor anything.
+
+import { version } from "../../../package.json";
+import type { Pith } from "../../core/app/app.ts";
+import type { Finding } from "../../core/app/hooks.ts";
+import { writeOut } from "../../core/io/stdio.ts";
+import { columns } from "../../shared/text.ts";
+
+export default function doctor(pith: Pith): void {
+  async function run(): Promise<number> {
+    const findings: Finding[] = [["ok", "pith", `${version}, with its files in ${pith.place.home}`]];
+    for (const problem of pith.settingLayers.merged.problems) findings.push(["problem", "settings.json", problem]);
+    await pith.fire("doctor", { findings });
+    writeOut(columns(findings));
+    return findings.some(([verdict]) => verdict === "problem") ? 1 : 0;
+  }
+  pith.registerSubcommand("doctor", { description: "check the set-up", run });
+}

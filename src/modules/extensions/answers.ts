@@ -1,0 +1,82 @@
+// For each event that a handler can answer: the part of its answer that pith takes, once its shape is checked.
+// A check that throws costs only that handler's answer. An event that is not listed here only notifies.
+
+import type { AgentMessage, Halt, MaybePromise, ToolResult } from "../../core/agent/types.ts";
+import type { Pith } from "../../core/app/app.ts";
+import type { EventName, EventOf, ResultOf } from "../../core/app/hooks.ts";
+import type { JsonObject } from "../../core/io/values.ts";
+import type { ImageContent } from "../../core/model/types.ts";
+import { capResult } from "../../shared/cap-result.ts";
+import type { NewMessage } from "../../shared/extension-api.ts";
+import { checkedMessages, checkedResult, customMessage, expect } from "./checks.ts";
+
+/** `seen` is the handler's copy of `event`, which it may have changed in place of returning something. */
+type Check<Name extends EventName> = (
+  answer: JsonObject,
+  context: { event: EventOf<Name>; seen: EventOf<Name>; pith: Pith; path: string },
+) => MaybePromise<ResultOf<Name> | undefined>;
+
+const cancelOnly = ({ cancel }: JsonObject): { cancel: boolean } => ({ cancel: Boolean(cancel) });
+const asGiven = (answer: JsonObject): JsonObject => answer;
+
+export const CHECKS: { [Name in EventName]?: Check<Name> } = {
+  session_before_switch: cancelOnly,
+  session_before_fork: cancelOnly,
+  session_before_tree: cancelOnly,
+  session_before_compact({ cancel, compaction }) {
+    const { summary } = Object(compaction);
+    return { cancel: Boolean(cancel), ...(typeof summary === "string" && { compaction: { summary } }) };
+  },
+  input({ action, text, images }, { event }) {
+    if (action !== "transform") return action === "handled" ? { action } : undefined;
+    expect(typeof text === "string", "A transform must give `text`.");
+    return { text: String(text), images: (images as ImageContent[]) ?? event.images };
+  },
+  before_agent_start({ systemPrompt, message }, { event, seen }) {
+    if (message) event.messages.push(customMessage(message as NewMessage));
+    return { systemPrompt: typeof systemPrompt === "string" ? systemPrompt : seen.systemPrompt };
+  },
+  context: ({ messages }, { seen }) => ({ messages: checkedMessages((messages as AgentMessage[]) ?? seen.messages) }),
+  before_provider_request: (payload) => (Object.keys(payload).length > 0 ? payload : undefined),
+  tool_call({ block, reason }, { seen, path }) {
+    return block
+      ? { block: true, reason: String(reason || `Blocked by the extension ${path}.`) }
+      : { input: seen.input };
+  },
+  async tool_result(answer, { event, seen, pith }) {
+    const { content = seen.content, details = seen.details, isError = seen.isError } = answer as Partial<ToolResult>;
+    const result = checkedResult({ content, details, isError });
+    // Twice the budget leaves room to add to a result that has filled it.
+    return content === event.content ? result : capResult(pith, result, 2);
+  },
+  after_turn: ({ halt, nudge }, { event }) => ({
+    halt: halt as Halt | undefined,
+    nudge: nudge ? checkedMessages([nudge as AgentMessage])[0] : event.nudge,
+  }),
+  attach: asGiven,
+  user_command: asGiven,
+  before_request: asGiven,
+  request_failed: asGiven,
+  tool_approval: asGiven,
+};
+
+const NOTIFICATIONS = `load close doctor session_opened session_start session_shutdown session_changed session_tree
+  session_info_changed session_compact session_compact_failed compaction_start compaction_end model_select model_changed
+  thinking_level_select thinking_level_changed agent_start agent_end agent_settled turn_start turn_end message_start
+  message_update message_end before_provider_headers after_provider_response tool_execution_start tool_decided
+  tool_execution_update tool_execution_end queue_update auto_retry_start auto_retry_end files_changed entry_appended
+  bash_execution_update project_trust before_extensions_load`;
+
+export const EVENT_NAMES = [...Object.keys(CHECKS), ...NOTIFICATIONS.split(/\s+/)];
+
+/** Pi lets these notifications return something. Dropping it without a word would look like success. */
+export const LACKING_ANSWERS: Partial<Record<EventName, string[]>> = {
+  message_end: ["message"],
+  turn_end: ["entries", "continue"],
+};
+
+/** A guard that could not decide must not let a call pass. Any other handler that fails is skipped. */
+export function answerAfterFailure(name: EventName, reason: string): object | undefined {
+  if (name === "tool_call") return { block: true, reason: `Not run: ${reason}` };
+  if (name === "tool_approval") return { decision: { decision: "denied", by: "pipeline", reason } };
+}

@@ -1,0 +1,61 @@
+// Checks what an extension hands in. One malformed block in the history would fail every later request.
+
+import type { AgentMessage, CustomMessage, ToolResult } from "../../core/agent/types.ts";
+import { isObject } from "../../core/io/values.ts";
+import type { Content } from "../../core/model/types.ts";
+import type { NewMessage, ToolDefinition } from "../../shared/extension-api.ts";
+
+/** A name outside this would make the provider reject every request. */
+const TOOL_NAME = /^[\w-]{1,64}$/;
+const CONTENT_SHAPE =
+  '`content` must be a list of { type: "text", text } and { type: "image", data, mimeType } blocks.';
+
+function isContent(value: unknown): value is Content[] {
+  return Array.isArray(value) && value.every(isBlock);
+}
+
+export function checkedContent(content: unknown): string | Content[] {
+  if (typeof content === "string" || isContent(content)) return content;
+  throw new Error(CONTENT_SHAPE);
+}
+
+export function checkedResult(result: ToolResult): ToolResult {
+  if (!isContent(result?.content)) throw new Error(`The extension gave a broken result: ${CONTENT_SHAPE}`);
+  return { ...result, details: asStored(result.details) };
+}
+
+export function checkedMessages(messages: AgentMessage[]): AgentMessage[] {
+  const isWhole = (message: AgentMessage): boolean => {
+    if (message.role === "user" || message.role === "custom") checkedContent(message.content);
+    return message.role === "assistant" || message.role === "toolResult" ? Array.isArray(message.content) : true;
+  };
+  if (Array.isArray(messages) && messages.every(isWhole)) return messages;
+  throw new Error("`messages` must be a list of messages. A reply's `content` is a list of blocks.");
+}
+
+export function customMessage({ customType, content, display, details }: NewMessage): CustomMessage {
+  const fields = { customType: String(customType), content: checkedContent(content), details: asStored(details) };
+  return { role: "custom", ...fields, display: Boolean(display), timestamp: Date.now() };
+}
+
+/** A copy as the session file will hold it, safe from later changes to the original. Throws for a cycle. */
+export function asStored(value: unknown): unknown {
+  return value === undefined ? undefined : JSON.parse(JSON.stringify(value));
+}
+
+export function checkTool({ name, description, parameters, execute }: ToolDefinition): void {
+  expect(typeof name === "string" && TOOL_NAME.test(name), `The tool name "${name}" must match ${TOOL_NAME}.`);
+  expect(typeof description === "string", `The tool "${name}" needs a description.`);
+  expect(parameters?.type === "object", `The tool "${name}" needs parameters from Type.Object({ ... }).`);
+  expect(typeof execute === "function", `The tool "${name}" needs an execute function.`);
+}
+
+export function expect(condition: boolean, problem: string): void {
+  if (!condition) throw new Error(problem);
+}
+
+function isBlock(block: unknown): boolean {
+  if (!isObject(block)) return false;
+  if (block.type === "text") return typeof block.text === "string";
+  return block.type === "image" && typeof block.data === "string" && typeof block.mimeType === "string";
+}

@@ -1,0 +1,217 @@
+// One extension, and the `pi` that it is given. All that it registers goes straight to pith, and is noted so that it
+// can be taken back. Nothing that it throws, and no promise of its own that never settles, gets past this file.
+
+import type { Tool, ToolResult } from "../../core/agent/types.ts";
+import type { Pith } from "../../core/app/app.ts";
+import type { EventName, EventOf } from "../../core/app/hooks.ts";
+import type { Dispose, SlashCommand, SourceInfo, Table, Tier } from "../../core/app/registry.ts";
+import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
+import { capResult } from "../../shared/cap-result.ts";
+import type {
+  CommandDefinition,
+  ExtensionActions,
+  ExtensionAPI,
+  ExtensionContext,
+  ShortcutDefinition,
+  ToolDefinition,
+} from "../../shared/extension-api.ts";
+import { answerAfterFailure, CHECKS, EVENT_NAMES, LACKING_ANSWERS } from "./answers.ts";
+import { checkedResult, checkTool, expect } from "./checks.ts";
+import type { Clock } from "./clock.ts";
+import type { createContexts } from "./context.ts";
+import type { EventCopies } from "./copies.ts";
+import { importExtension } from "./imports.ts";
+import { lacking, namingWhatLacks, refuseOptions } from "./lacking.ts";
+import { describeError } from "./stray-errors.ts";
+
+export type BusListener = (data: unknown) => unknown;
+
+/** What all extensions have in common. */
+export interface Common extends ReturnType<typeof createContexts> {
+  pith: Pith;
+  actions: ExtensionActions;
+  clock: Clock;
+  copies: EventCopies;
+  bus: Table<BusListener>;
+  /** By tool, its lines for the system prompt. */
+  guidelines: Table<string[]>;
+  report(extensionPath: string, event: string, error: string): void;
+}
+
+type AnyHandler = (event: never, ctx: ExtensionContext) => unknown;
+type Attempt = { answer: unknown } | { failure: string };
+
+const SESSION_START_LIMIT_MS = 3000;
+/** Code that holds the thread cannot be interrupted, only named. */
+const BLOCKING_LIMIT_MS = 1000;
+const LACKING_TOOL_FIELDS = ["renderCall", "renderResult", "exposure", "defaultActive", "prepareLoadout"];
+
+export class Extension {
+  readonly #registrations: Dispose[] = [];
+  #isUnloaded = false;
+
+  constructor(
+    readonly source: SourceInfo,
+    private readonly common: Common,
+  ) {}
+
+  /** False when it failed or took too long. All that it had registered is then gone. */
+  async load(): Promise<boolean> {
+    const { pith } = this.common;
+    const run = async (): Promise<void> =>
+      (await importExtension(this.source.path, pith.place.home))(this.#createApi());
+    const attempt = await this.#attempt("load", run);
+    if (!attempt)
+      this.#report("load", `It is too slow to load. "extensionTimeoutSeconds" in settings.json allows more.`);
+    if (attempt && "answer" in attempt) return true;
+    this.unload();
+    return false;
+  }
+
+  /** A timer that the extension left running can no longer act. */
+  unload(): void {
+    this.#isUnloaded = true;
+    for (const dispose of this.#registrations.splice(0)) dispose();
+  }
+
+  #createApi(): ExtensionAPI {
+    const { pith, actions, bus } = this.common;
+    const own: Partial<ExtensionAPI> = {
+      ...actions,
+      on: (name, handler, tier) => this.#listen(name, handler, tier),
+      registerTool: (tool) => this.#addTool(tool as ToolDefinition),
+      registerCommand: (name, command) => this.#addCommand(name, command),
+      registerShortcut: (key, shortcut) => this.#addShortcut(key, shortcut),
+      registerProvider: (name, config) => this.#addProvider(name, config),
+      unregisterProvider: (name) => pith.models.unregisterProvider(name),
+      events: {
+        on: (channel, listener) => this.#keep(bus.add(channel, (data) => this.#guard(channel, () => listener(data)))),
+        emit(channel, data) {
+          for (const { name, item: listener } of bus.entries) if (name === channel) listener(data);
+        },
+      },
+    };
+    const named = namingWhatLacks("pi", pith);
+    const get = (_: object, key: string): unknown => {
+      expect(!this.#isUnloaded, "This copy of the extension was unloaded. Stop its timers in session_shutdown.");
+      if (key in own) return Reflect.get(own, key);
+      const member = Reflect.get(named, key);
+      if (typeof member !== "function") return member;
+      if (!/^(register|subscribe)/.test(key)) return member.bind(pith);
+      return (...args: unknown[]) => this.#keep(member.apply(pith, args));
+    };
+    return new Proxy<ExtensionAPI>(own as ExtensionAPI, { get });
+  }
+
+  #listen(name: EventName, handler: AnyHandler, tier?: Tier): Dispose {
+    if (!EVENT_NAMES.includes(name)) throw lacking(`The event "${name}"`);
+    expect(typeof handler === "function", `The handler for "${name}" must be a function.`);
+    const { pith, copies, context } = this.common;
+    const { path } = this.source;
+    const check = CHECKS[name] as ((answer: JsonObject, context: object) => object) | undefined;
+    let wasLate = false;
+
+    const wrapped = async (event: EventOf<EventName>): Promise<object | undefined> => {
+      const seen = copies.copyOf(event);
+      const attempting = this.#attempt(name, async () => {
+        const answer = await handler(seen as never, context);
+        refuseOptions(`the result of ${name}`, answer, LACKING_ANSWERS[name]);
+        return check?.(isObject(answer) ? answer : {}, { event, seen, pith, path });
+      });
+      // pith does not wait again for a late handler that can only observe.
+      if (wasLate && !check) return undefined;
+      const attempt = await attempting;
+      if (attempt && "answer" in attempt) return attempt.answer as object | undefined;
+      const late = pith.signal?.aborted
+        ? undefined
+        : `It gave no answer in ${this.#limitMs(name) / 1000} s, so pith went on.`;
+      if (!attempt && late) this.#report(name, late);
+      wasLate ||= !attempt && late !== undefined;
+      const failure = attempt?.failure ?? late ?? "The user interrupted.";
+      return answerAfterFailure(name, `the extension ${path} failed to check this call. ${failure}`);
+    };
+    return this.#keep(pith.on(name, wrapped, tier));
+  }
+
+  #addTool(definition: ToolDefinition): void {
+    checkTool(definition);
+    const { pith, context, guidelines } = this.common;
+    const { name, promptSnippet, promptGuidelines = [] } = definition;
+    // The tool works without these, so it is kept.
+    for (const field of LACKING_TOOL_FIELDS.filter((field) => field in definition)) {
+      this.#report("registerTool", lacking(`"${field}" of the tool "${name}"`));
+    }
+    const execute: Tool["execute"] = async (id, args, signal, onUpdate) => {
+      const update = (part: ToolResult): void => onUpdate(checkedResult(part));
+      return capResult(pith, checkedResult(await definition.execute(id, args, signal, update, context)));
+    };
+    this.#keep(pith.registerTool({ ...definition, execute }));
+    this.#keep(guidelines.add(name, (promptSnippet ? [`${name}: ${promptSnippet}`] : []).concat(promptGuidelines)));
+  }
+
+  #addCommand(name: string, definition: CommandDefinition): void {
+    expect(/^[^\s/]+$/.test(name), `The command name "${name}" must be one word, without a slash.`);
+    expect(typeof definition?.handler === "function", `The command "${name}" needs a handler function.`);
+    const command: SlashCommand = {
+      ...definition,
+      source: "extension",
+      sourceInfo: this.source,
+      handler: (args) => this.#guard(`/${name}`, () => definition.handler(args, this.common.commandContext)),
+      getArgumentCompletions: async (prefix) => {
+        const items = await this.#guard(`completing /${name}`, () => definition.getArgumentCompletions?.(prefix));
+        return Array.isArray(items) ? items : [];
+      },
+    };
+    this.#keep(this.common.pith.registerCommand(name, command));
+  }
+
+  #addShortcut(key: string, shortcut: ShortcutDefinition): void {
+    expect(typeof shortcut?.handler === "function", `The shortcut "${key}" needs a handler function.`);
+    const handler = (): unknown => this.#guard(key, () => shortcut.handler(this.common.context));
+    this.#keep(this.common.pith.registerShortcut(key.toLowerCase(), { description: shortcut.description, handler }));
+  }
+
+  #addProvider(name: string, config: object): void {
+    if (typeof name !== "string") throw lacking("registerProvider with a Provider object");
+    refuseOptions("registerProvider", config, ["streamSimple", "refreshModels", "images", "classifiers"]);
+    refuseOptions("registerProvider's oauth", Object(config).oauth, ["login"]);
+    const { models } = this.common.pith;
+    models.registerProvider(name, config);
+    this.#keep(() => models.unregisterProvider(name));
+  }
+
+  #keep(dispose: Dispose): Dispose {
+    this.#registrations.push(dispose);
+    return dispose;
+  }
+
+  #limitMs(what: string): number {
+    const limit = this.common.pith.settings.extensionTimeoutSeconds * 1000;
+    return what === "session_start" ? Math.min(limit, SESSION_START_LIMIT_MS) : limit;
+  }
+
+  /** Runs the extension's code within its time limit. Undefined when that ran out. */
+  #attempt(what: string, action: () => Promise<unknown>): Promise<Attempt | undefined> {
+    const started = performance.now();
+    const attempt = action().then(
+      (answer): Attempt => ({ answer }),
+      (error): Attempt => {
+        this.#report(what, error);
+        return { failure: messageOf(error) };
+      },
+    );
+    const frozenMs = performance.now() - started;
+    if (frozenMs > BLOCKING_LIMIT_MS)
+      this.#report(what, `It is slow: pith froze for ${Math.round(frozenMs / 1000)} s.`);
+    return this.common.clock.wait(attempt, this.#limitMs(what));
+  }
+
+  /** Runs the extension's code with no time limit, and reports what it throws. */
+  #guard(what: string, action: () => unknown): Promise<unknown> {
+    return Promise.try(action).catch((error) => void this.#report(what, error));
+  }
+
+  #report(what: string, error: unknown): void {
+    this.common.report(this.source.path, what, describeError(error));
+  }
+}

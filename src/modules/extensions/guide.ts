@@ -1,0 +1,32 @@
+// `pith guide`: the manual and the types for extensions, from inside the executable, so that pith can extend itself.
+
+import configuration from "../../../docs/configuration.md" with { type: "text" };
+import manual from "../../../docs/extensions.md" with { type: "text" };
+import agentTypes from "../../core/agent/types.ts" with { type: "text" };
+import events from "../../core/app/events.ts" with { type: "text" };
+import hooks from "../../core/app/hooks.ts" with { type: "text" };
+import registry from "../../core/app/registry.ts" with { type: "text" };
+import runtime from "../../core/app/runtime.ts" with { type: "text" };
+import { writeOut } from "../../core/io/stdio.ts";
+import modelTypes from "../../core/model/types.ts" with { type: "text" };
+import types from "../../shared/extension-api.ts" with { type: "text" };
+
+const fenced = (source: string): string => `\`\`\`ts\n${source.replace(/^import [^;]*;\n/gm, "")}\`\`\`\n`;
+
+const PARTS = new Map([
+  ["extensions", manual],
+  ["types", `# Extension types\n\n${fenced(types)}\n${fenced(hooks)}`],
+  ["core", `# What a module can do, and so an extension\n\n${[registry, runtime, events].map(fenced).join("\n")}`],
+  ["messages", `# Messages, tools and agent events\n\n${fenced(modelTypes)}\n${fenced(agentTypes)}`],
+  ["configuration", configuration],
+]);
+
+export async function guide(args: string[]): Promise<number> {
+  const parts = (args.length > 0 ? args : ["extensions", "types"]).map((name) => PARTS.get(name));
+  if (parts.includes(undefined)) throw new Error(`Usage: pith guide [${[...PARTS.keys()].join(" | ")}]`);
+  writeOut(parts.join("\n"));
+  const more =
+    "`pith guide messages` (the types used above), `core` (flags, settings, wrappers), `configuration` (skills)";
+  if (args.length === 0) writeOut(`\nMore: ${more}.\n`);
+  return 0;
+}

@@ -1,0 +1,54 @@
+// Loads the user's extensions. They get the API that modules get, but nothing that they return is taken on trust:
+// loader.ts wraps each handler in a time limit, a copy of its event and a check of its result.
+
+import type { Pith } from "../../core/app/app.ts";
+import { MAX_SECONDS } from "../../core/app/settings.ts";
+import { findSources } from "./discover.ts";
+import type { Loader } from "./loader.ts";
+
+declare module "../../core/app/options.ts" {
+  interface AppOptions {
+    /** The paths given with `-e`. */
+    extensions?: string[];
+    noExtensions?: boolean;
+  }
+}
+
+declare module "../../core/app/settings.ts" {
+  interface Settings {
+    extensionTimeoutSeconds: number;
+  }
+}
+
+export default function extensions(pith: Pith): void {
+  let loader: Loader | undefined;
+
+  pith.registerSetting("extensionTimeoutSeconds", { type: "number", minimum: 0.01, maximum: MAX_SECONDS, default: 10 });
+  pith.registerFlag("extension", {
+    type: "string",
+    short: "e",
+    multiple: true,
+    value: "PATH",
+    description: "load this extension; may be repeated",
+    toOptions: (paths: string[]) => ({ extensions: paths }),
+  });
+  pith.registerFlag("no-extensions", { type: "boolean", description: "do not look for extensions; -e still loads" });
+  pith.registerSubcommand("guide", {
+    description: "print how to write an extension",
+    run: async (args) => (await import("./guide.ts")).guide(args),
+  });
+
+  pith.on("load", async ({ reason }) => {
+    const sources = findSources(pith, reason === "startup");
+    if (!loader && sources.length === 0) return;
+    if (!loader) await pith.fire("before_extensions_load", {});
+    loader ??= new (await import("./loader.ts")).Loader(pith);
+    const failed = await loader.load(sources);
+    // Any extension may be a guard, and nobody watches a script.
+    if (failed.length === 0 || pith.ui.available || reason !== "startup") return;
+    throw new Error(
+      `Nothing was run, because ${failed.join(" and ")} did not load. Mend it, remove it, or pass --no-extensions.`,
+    );
+  });
+  pith.on("close", () => loader?.close(), "late");
+}

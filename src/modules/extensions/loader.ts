@@ -1,0 +1,64 @@
+// Loads extensions one after another, and takes them away again.
+
+import type { Pith } from "../../core/app/app.ts";
+import { type SourceInfo, Table } from "../../core/app/registry.ts";
+import { createActions } from "./actions.ts";
+import { Clock } from "./clock.ts";
+import { createContexts } from "./context.ts";
+import { EventCopies } from "./copies.ts";
+import { type BusListener, type Common, Extension } from "./extension.ts";
+import { forgetExtensions } from "./imports.ts";
+import { catchStrayErrors } from "./stray-errors.ts";
+
+export class Loader {
+  readonly #common: Common;
+  readonly #releaseErrors: () => void;
+  readonly #reported = new Set<string>();
+  #extensions: Extension[] = [];
+
+  constructor(private readonly pith: Pith) {
+    const clock = new Clock(pith);
+    const views = { actions: createActions(pith, clock), ...createContexts(pith, clock) };
+    const parts = { copies: new EventCopies(pith), bus: new Table<BusListener>(), guidelines: new Table<string[]>() };
+    this.#common = { pith, clock, ...views, ...parts, report: (...args) => this.#report(...args) };
+    const paths = (): string[] => this.#extensions.map(({ source }) => source.path);
+    this.#releaseErrors = catchStrayErrors(paths, (path, error) => this.#report(path, "background", error));
+    pith.registerSection("tool_guidelines", () => this.#toolGuidelines(), "late");
+  }
+
+  /** Replaces the extensions that are loaded. Gives the paths of those that failed. */
+  async load(sources: SourceInfo[]): Promise<string[]> {
+    this.#unload();
+    this.#reported.clear();
+    this.#common.clearScreenParts();
+    this.pith.tools.setActive(this.pith.tools.all().map(({ name }) => name));
+    this.#extensions = sources.map((source) => new Extension(source, this.#common));
+    const failed: string[] = [];
+    for (const extension of this.#extensions) if (!(await extension.load())) failed.push(extension.source.path);
+    return failed;
+  }
+
+  close(): void {
+    this.#unload();
+    this.#releaseErrors();
+  }
+
+  #unload(): void {
+    for (const extension of this.#extensions) extension.unload();
+    forgetExtensions();
+  }
+
+  #toolGuidelines(): string {
+    const byTool = this.#common.guidelines.byName();
+    const lines = this.pith.tools.active().flatMap(({ name }) => byTool.get(name) ?? []);
+    return [...new Set(lines)].map((line) => `- ${line}`).join("\n");
+  }
+
+  /** Each error is told once, because a broken `message_update` handler fails for every delta. */
+  #report(extensionPath: string, event: string, error: string): void {
+    const key = [extensionPath, event, error].join("\n");
+    if (this.#reported.has(key) && !event.startsWith("/")) return;
+    this.#reported.add(key);
+    void this.pith.emit({ type: "extension_error", extensionPath, event, error });
+  }
+}

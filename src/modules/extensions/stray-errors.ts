@@ -1,0 +1,57 @@
+// An extension's timer or forgotten promise can fail outside any handler. That must name it, and not end pith.
+
+import type { EventEmitter } from "node:events";
+import { existsSync, realpathSync } from "node:fs";
+import { resolve } from "node:path";
+import { writeErr } from "../../core/io/stdio.ts";
+import { messageOf } from "../../core/io/values.ts";
+
+const FAILURES = ["uncaughtException", "unhandledRejection"];
+/** How a stack names pith's files: run from source, embedded as bytecode, or compiled to machine code. */
+const OWN_CODE = [resolve(import.meta.dir, "../.."), "/$bunfs/", "at ./", "(./"];
+const isOwn = (frames: string): boolean => OWN_CODE.some((place) => frames.includes(place));
+
+/** pith's own failures still reach the listeners that were there. Returns the function that puts those back. */
+export function catchStrayErrors(paths: () => string[], report: (path: string, error: string) => void): () => void {
+  const emitter: EventEmitter = process;
+  const restores = FAILURES.map((name) => {
+    const others = emitter.listeners(name) as ((error: unknown) => void)[];
+    const listener = (error: unknown): void => {
+      const culprit = blame(error, paths());
+      if (culprit) report(culprit, messageOf(error));
+      else for (const other of others.length > 0 ? others : [crash]) other(error);
+    };
+    emitter.removeAllListeners(name).on(name, listener);
+    return (): void => {
+      emitter.off(name, listener);
+      for (const other of others) emitter.on(name, other);
+    };
+  });
+  return () => {
+    for (const restore of restores) restore();
+  };
+}
+
+/** The error's message, with the line of the extension that it came from. */
+export function describeError(error: unknown): string {
+  const frames = stackOf(error).match(/(?<=^\s+at (.* \()?)\/.*?:\d+/gm) ?? [];
+  const place = frames.find((frame) => !isOwn(frame));
+  return place ? `${messageOf(error)} (${place})` : messageOf(error);
+}
+
+function stackOf(error: unknown): string {
+  return (error instanceof Error && error.stack) || "";
+}
+
+function blame(error: unknown, paths: string[]): string | undefined {
+  const stack = stackOf(error);
+  const codeOf = (path: string): string => (existsSync(path) ? realpathSync(path) : path).replace(/index\.\w+$/, "");
+  const named = paths.find((path) => stack.includes(codeOf(path)));
+  // A failed connection or file operation has no frames at all, so it may be any extension's.
+  return named ?? (isOwn(stack) ? undefined : paths.join(" or "));
+}
+
+function crash(error: unknown): void {
+  writeErr(`${Bun.inspect(error)}\n`);
+  process.exit(1);
+}

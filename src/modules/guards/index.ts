@@ -1,0 +1,89 @@
+// pith's own questions, which hold with the sandbox off too: secrets in `.env` files, git commands that nothing can take
+// back, and changes to what git or pith will later run outside the sandbox.
+
+import { basename, relative } from "node:path";
+import { effectsOf, notice } from "../../core/agent/messages.ts";
+import type { Pith } from "../../core/app/app.ts";
+import { isWithin } from "../../core/io/paths.ts";
+import type { RunningCommand } from "../../core/tools/operations.ts";
+import { GitWatch } from "./git-watch.ts";
+import { irreversibleEffect } from "./irreversible.ts";
+
+const ENV_FILE = /^\.env(rc|\..+)?$/i;
+const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
+
+export default function guards(pith: Pith): void {
+  const watch = new GitWatch(pith.place);
+  const running = new Set<RunningCommand>();
+
+  /** While no command runs, a change is the user's own, or one that they approved. */
+  function pauseIfIdle(): void {
+    for (const command of running) if (!command.isRunning()) running.delete(command);
+    if (running.size === 0) watch.pause();
+  }
+
+  function reportChanges(): string | undefined {
+    const changed = watch.changes();
+    if (changed.length === 0) return undefined;
+    const report = `A command changed what git or pith will run outside the sandbox: ${changed.slice(0, 20).join(", ")}`;
+    pith.ui.warn(report);
+    return `[${report}. The user has been told.]`;
+  }
+
+  function isTrigger(path: string): boolean {
+    const { root } = pith.place;
+    if (/(^|\/)\.(git|pith)(\/|$)/i.test(relative(root, path))) return true;
+    return watch.places().some((place) => isWithin(path, place) && !isWithin(root, place));
+  }
+
+  pith.on("tool_approval", ({ call, effects: { command, reads = [], writes = [] }, concerns }) => {
+    const effect = command && irreversibleEffect(command);
+    if (effect) concerns.push({ about: "command", why: `It ${effect}.` });
+    for (const path of writes.filter(isTrigger)) {
+      concerns.push({ about: "write", path, why: "It can make git or pith run code outside the sandbox." });
+    }
+    // A link may make the path that the model gave look different from the file.
+    const spellings = effectsOf(pith.agent.state.tools, call).reads ?? [];
+    for (const path of reads.filter((path, index) => isEnvFile(path) || isEnvFile(spellings[index] ?? ""))) {
+      concerns.push({ about: "read", path, why: "Such files often hold secrets." });
+    }
+  });
+
+  pith.registerOperations(
+    "guards",
+    (inner) => ({
+      ...inner,
+      async spawn(request) {
+        const command = await inner.spawn(request);
+        running.add(command);
+        return command;
+      },
+    }),
+    "late",
+  );
+  let openCalls = 0;
+  pith.on("agent_start", pauseIfIdle);
+  pith.on("tool_execution_start", () => void openCalls++);
+  pith.on("tool_execution_end", () => void openCalls--);
+  pith.on("tool_decided", ({ effects, verdict }) => {
+    if (verdict.decision === "denied") return;
+    if (effects.command !== undefined) watch.begin();
+    else if (openCalls === 1) pauseIfIdle();
+  });
+  pith.on(
+    "tool_result",
+    ({ toolName: name, input, content }) => {
+      const text = effectsOf(pith.agent.state.tools, { name, arguments: input }).command && reportChanges();
+      return text ? { content: [...content, { type: "text", text }] } : undefined;
+    },
+    "late",
+  );
+  pith.on("message_end", ({ message }) => {
+    const text = message.role === "custom" && message.customType === "job" && reportChanges();
+    if (text) void pith.tell(notice("guard", text, false));
+  });
+}
+
+function isEnvFile(path: string): boolean {
+  return ENV_FILE.test(basename(path)) && !ENV_TEMPLATE.test(path);
+}

@@ -1,0 +1,71 @@
+// The RPC commands for sessions and their trees.
+
+import { Type } from "@sinclair/typebox";
+import type { Pith } from "../../core/app/app.ts";
+import type { Entry } from "../../core/session/entries.ts";
+import type { Session } from "../../core/session/session.ts";
+import { command } from "../../shared/rpc.ts";
+import { renameSession, setLabel } from "../../shared/session-stats.ts";
+import { type ExportFormat, writeExport } from "./export/write.ts";
+import { listSessions } from "./listing.ts";
+import { deleteSession, forkSession, moveInTree, startNewSession, switchSession } from "./moves.ts";
+import { promptsOnBranch, type TreeNode, treeNodes, treeRows } from "./tree.ts";
+
+declare module "../../shared/rpc.ts" {
+  interface RpcCommands extends ReturnType<typeof historyCommands> {}
+}
+
+/** JSON that is nested deeper overflows the stack of whoever writes or reads it. */
+const DEEPEST_NESTED_TREE = 5000;
+
+const text = Type.String();
+const optionalText = Type.Optional(text);
+const optionalFlag = Type.Optional(Type.Boolean());
+
+export function historyCommands(pith: Pith) {
+  const exportAs = (format: ExportFormat) =>
+    command({ outputPath: optionalText }, ({ outputPath }) => ({
+      path: writeExport(pith, pith.session, format, outputPath),
+    }));
+  const move = { entryId: text, summarize: optionalFlag, customInstructions: optionalText };
+
+  return {
+    new_session: command({ parentSession: optionalText }, ({ parentSession }) => startNewSession(pith, parentSession)),
+    switch_session: command({ sessionPath: text }, ({ sessionPath }) => switchSession(pith, sessionPath)),
+    delete_session: command({ sessionPath: text }, ({ sessionPath }) => deleteSession(pith, sessionPath)),
+    list_sessions: command({ all: optionalFlag, query: optionalText }, async ({ all, query }) => ({
+      sessions: await listSessions(pith.sessions.folder.files(all), query),
+    })),
+    fork: command({ entryId: text }, ({ entryId }) => forkSession(pith, entryId)),
+    clone: command({}, () => forkSession(pith)),
+    navigate_tree: command(move, async ({ entryId, summarize, customInstructions }) => {
+      const { cancelled, text: editorText } = await moveInTree(pith, entryId, summarize, customInstructions);
+      return { cancelled, editorText };
+    }),
+    set_session_name: command({ name: text }, ({ name }) => renameSession(pith, name)),
+    set_label: command({ entryId: text, label: optionalText }, ({ entryId, label }) =>
+      setLabel(pith.session, entryId, label),
+    ),
+    get_entries: command({ since: optionalText }, ({ since }) => entriesSince(pith.session, since)),
+    get_tree: command({}, () => nestedTree(pith.session)),
+    get_tree_rows: command({}, () => treeRows(pith.session, pith.tools.all())),
+    get_fork_messages: command({}, () => ({ messages: promptsOnBranch(pith.session) })),
+    export_html: exportAs("html"),
+    export_markdown: exportAs("markdown"),
+  };
+}
+
+function entriesSince(session: Session, since?: string): { entries: Entry[]; leafId: string | null } {
+  const entries = session.entries();
+  const start = since === undefined ? 0 : entries.indexOf(session.requireEntry(since)) + 1;
+  return { entries: entries.slice(start), leafId: session.leafId };
+}
+
+function nestedTree(session: Session): { tree: TreeNode[]; leafId: string | null } {
+  const tree = treeNodes(session);
+  for (let level = tree, depth = 0; level.length > 0; level = level.flatMap((node) => node.children)) {
+    if (++depth <= DEEPEST_NESTED_TREE) continue;
+    throw new Error(`This tree is over ${DEEPEST_NESTED_TREE} entries deep. Use get_tree_rows or get_entries.`);
+  }
+  return { tree, leafId: session.leafId };
+}

@@ -1,0 +1,123 @@
+// What an export shows of a session, before it is HTML or Markdown. All text here is raw: each format escapes it.
+
+import { describeCall } from "../../../core/agent/messages.ts";
+import type { AgentMessage, Tool } from "../../../core/agent/types.ts";
+import { oneLine } from "../../../core/io/text.ts";
+import { isObject } from "../../../core/io/values.ts";
+import type { AssistantMessage, Content, ToolCall, ToolResultMessage } from "../../../core/model/types.ts";
+import { type Entry, messageIn } from "../../../core/session/entries.ts";
+import type { Session } from "../../../core/session/session.ts";
+import { statsIn } from "../../../shared/session-stats.ts";
+import { promptIn } from "../tree.ts";
+
+/** Ends the first line of every export. */
+export const MARK = "<!-- Exported by pith -->";
+
+export type Part =
+  | { kind: "text" | "markdown" | "code" | "diff"; text: string /** Folded away under this title. */; title?: string }
+  | { kind: "image"; data: string; mimeType: string };
+
+export interface Card {
+  kind: "user" | "assistant" | "tool" | "error" | "note";
+  title: string;
+  /** The model, tokens and cost, say. */
+  note?: string;
+  parts: Part[];
+}
+
+export function overview(session: Session): { title: string; facts: string[] } {
+  const { id, timestamp, cwd } = session.header;
+  const { name, totals } = statsIn(session);
+  const { totalMessages, toolCalls, input, output, cacheRead, cacheWrite, cost } = totals;
+  const firstPrompt = session.entries().values().map(promptIn).find(Boolean);
+  const tokens = `${count(input + cacheWrite)} tokens in, ${count(cacheRead)} from cache, ${count(output)} out`;
+  return {
+    title: oneLine(name ?? firstPrompt ?? "Empty session"),
+    facts: [
+      `${timestamp} · ${cwd} · ${id}`,
+      `${totalMessages} messages · ${toolCalls} tool calls · ${tokens} · ${dollars(cost)}`,
+    ],
+  };
+}
+
+/** Undefined for an entry that shows nothing. */
+export function cardFor(entry: Entry, tools: Tool[]): Card | undefined {
+  if (entry.type === "model_change")
+    return { kind: "note", title: `Model: ${entry.provider}/${entry.modelId}`, parts: [] };
+  const message = messageIn(entry);
+  const card = message && cardForMessage(message, tools);
+  if (card && "usage" in entry && entry.usage) card.note = dollars(entry.usage.cost?.total);
+  return card;
+}
+
+function cardForMessage(message: AgentMessage, tools: Tool[]): Card | undefined {
+  switch (message.role) {
+    case "user":
+      return { kind: "user", title: "User", parts: partsOf(message.content, "text") };
+    case "assistant":
+      return replyCard(message, tools);
+    case "toolResult":
+      return resultCard(message);
+    case "bashExecution":
+      return {
+        kind: "user",
+        title: "User ran",
+        parts: [{ kind: "code", text: `$ ${message.command}\n${message.output}` }],
+      };
+    case "custom":
+      return message.display
+        ? { kind: "note", title: message.customType, parts: partsOf(message.content, "text") }
+        : undefined;
+    case "branchSummary":
+      return summaryCard("Came back from another branch", message.summary);
+    case "compactionSummary":
+      return summaryCard(`Compacted from ${count(message.tokensBefore)} tokens`, message.summary);
+  }
+}
+
+function replyCard({ content, model, usage, stopReason, errorMessage }: AssistantMessage, tools: Tool[]): Card {
+  const parts = content.flatMap((block): Part[] => {
+    if (block.type === "toolCall") return [callPart(block, tools)];
+    if (block.type === "thinking")
+      return block.thinking ? [{ kind: "text", title: "Thinking", text: block.thinking }] : [];
+    return block.text ? [{ kind: "markdown", text: block.text }] : [];
+  });
+  if (stopReason === "error") parts.push({ kind: "text", text: errorMessage ?? "The request failed." });
+  const title = stopReason === "aborted" ? "Assistant (interrupted)" : "Assistant";
+  const note = `${model} · ${count(usage.totalTokens)} tokens · ${dollars(usage.cost.total)}`;
+  return { kind: stopReason === "error" ? "error" : "assistant", title, note, parts };
+}
+
+function callPart(call: ToolCall, tools: Tool[]): Part {
+  const lines = Object.entries(call.arguments).map(
+    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value, null, 2)}`,
+  );
+  return { kind: "code", title: describeCall(tools, call), text: lines.join("\n") };
+}
+
+function resultCard({ toolName, content, details, isError }: ToolResultMessage): Card {
+  const parts = partsOf(content, "code");
+  if (isObject(details) && typeof details.diff === "string" && details.diff)
+    parts.push({ kind: "diff", text: details.diff });
+  return { kind: isError ? "error" : "tool", title: `${toolName} ${isError ? "failed" : "result"}`, parts };
+}
+
+function summaryCard(title: string, text: string): Card {
+  return { kind: "note", title, parts: [{ kind: "text", title: "Summary", text: String(text) }] };
+}
+
+function partsOf(content: string | Content[], kind: "text" | "code"): Part[] {
+  if (typeof content === "string") return [{ kind, text: content }];
+  return content.flatMap((block): Part[] => {
+    if (block.type === "image") return [{ kind: "image", data: block.data, mimeType: block.mimeType }];
+    return block.text ? [{ kind, text: block.text }] : [];
+  });
+}
+
+function count(value: number): string {
+  return Number(value).toLocaleString("en");
+}
+
+function dollars(value: number): string {
+  return `$${(Number(value) || 0).toFixed(4)}`;
+}

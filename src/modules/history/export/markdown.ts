@@ -1,0 +1,48 @@
+// The active branch as Markdown. Whatever could be taken for HTML, or swallow what follows it, goes into a fence.
+
+import type { Tool } from "../../../core/agent/types.ts";
+import { plainText } from "../../../core/io/text.ts";
+import type { Session } from "../../../core/session/session.ts";
+import { cardFor, MARK, overview, type Part } from "./cards.ts";
+
+export function* markdownExport(session: Session, tools: Tool[] = []): Generator<string> {
+  const { title, facts } = overview(session);
+  const labels = session.labels();
+  yield `${MARK}\n\n# ${literal(title)}\n\n${facts.map((fact) => `- ${literal(fact)}\n`).join("")}\n`;
+  for (const entry of session.branch()) {
+    const card = cardFor(entry, tools);
+    if (!card) continue;
+    const label = labels.get(entry.id);
+    yield `${card.kind === "tool" ? "###" : "##"} ${literal(label ? `${card.title} (${label})` : card.title)}\n\n`;
+    if (card.note) yield `*${literal(card.note)}*\n\n`;
+    for (const part of card.parts) yield `${renderPart(part)}\n\n`;
+  }
+}
+
+function renderPart(part: Part): string {
+  if (part.kind === "image") return "*(image)*";
+  const text = plainText(part.text);
+  const title = part.title ? `**${literal(part.title)}**\n\n` : "";
+  const isProse = part.kind === "markdown" || part.kind === "text";
+  return title + (isProse && isHarmless(text) ? text : fenced(text, part.kind === "diff" ? "diff" : "text"));
+}
+
+/** Asks the parser: no raw HTML, no image to fetch, no link but to the web, and no block left open. */
+function isHarmless(text: string): boolean {
+  const probe = `${text}\n\n---`;
+  const html = Bun.markdown.html(probe);
+  if (html !== Bun.markdown.html(probe, { noHtmlBlocks: true, noHtmlSpans: true })) return false;
+  return /<hr ?\/?>\n$/.test(html) && !/<img |<a href="(?!https?:)/.test(html);
+}
+
+function fenced(text: string, language: string): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}
+
+function literal(text: string): string {
+  return plainText(String(text))
+    .replace(/\s+/g, " ")
+    .replace(/[\\`*_[\]<>&#~]/g, "\\$&");
+}

@@ -1,0 +1,112 @@
+// Going to another session, or to another point of this one. The pickers and the RPC commands both come here.
+
+import { rmSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Pith } from "../../core/app/app.ts";
+import { canonicalPath } from "../../core/io/paths.ts";
+import { budgetFor } from "../../core/model/budget.ts";
+import { contextItems } from "../../core/session/context.ts";
+import { isMove, newHeader } from "../../core/session/entries.ts";
+import { FileStore } from "../../core/session/file-store.ts";
+import type { Session } from "../../core/session/session.ts";
+import { promptIn } from "./tree.ts";
+
+interface Moved {
+  cancelled: boolean;
+  /** The text of the user's message that was gone back to, so that it can be sent again, edited. */
+  text?: string;
+}
+
+export function startNewSession(pith: Pith, parent?: string): Promise<Moved> {
+  return pith.sessions.change({ reason: "new" }, () => pith.sessions.create(parent && resolve(pith.place.cwd, parent)));
+}
+
+export function switchSession(pith: Pith, pathOrId: string): Promise<Moved> {
+  const path = pith.sessions.folder.stored(pathOrId);
+  return pith.sessions.change({ reason: "resume", path }, () =>
+    isOpen(pith, path) ? pith.session : pith.sessions.resume(path),
+  );
+}
+
+/** Opening it first proves that it is a session, and that no other process has it. */
+export function deleteSession(pith: Pith, pathOrId: string): void {
+  const path = pith.sessions.folder.stored(pathOrId);
+  if (isOpen(pith, path)) throw new Error("That is the open session. Start a new one first, then delete it.");
+  const store = new FileStore(path, newHeader(""));
+  try {
+    rmSync(path);
+  } finally {
+    store.close();
+  }
+}
+
+/** Goes on in a copy of one branch: up to an entry, or without one up to the leaf. */
+export async function forkSession(pith: Pith, entryId?: string): Promise<Moved> {
+  const point = entryId === undefined ? undefined : pointAt(pith.session, entryId);
+  const { cancelled } = await pith.sessions.change({ reason: "fork", entryId: entryId ?? pith.session.leafId }, () => {
+    const copy = pith.sessions.create(pith.session.file);
+    // The leaf is asked for only now, since a run that was being stopped still added entries.
+    copyBranch(pith.session, point ? point.leafId : pith.session.leafId, copy);
+    return copy;
+  });
+  return cancelled ? { cancelled } : { text: point?.text, cancelled };
+}
+
+/** A summary of the branch that is left comes first, so that the leaf stays where it is if that fails. */
+export async function moveInTree(
+  pith: Pith,
+  entryId: string,
+  summarize?: boolean,
+  instructions?: string,
+): Promise<Moved> {
+  const { leafId, text } = pointAt(pith.session, entryId);
+  const { cancelled } = await pith.sessions.change({ reason: "tree", entryId }, async (signal) => {
+    const { session } = pith;
+    const fromId = session.leafId;
+    const summary = summarize ? await summarizeLeftBehind(pith, leafId, signal, instructions) : undefined;
+    if (signal.aborted) return undefined;
+    session.moveTo(leafId);
+    if (summary?.text) session.append({ type: "branch_summary", fromId, summary: summary.text, usage: summary.usage });
+    return session;
+  });
+  return cancelled ? { cancelled } : { cancelled, text };
+}
+
+/** A move to a user's message ends just before it. */
+function pointAt(session: Session, entryId: string): { leafId: string | null; text?: string } {
+  const entry = session.requireEntry(entryId);
+  const text = promptIn(entry);
+  return { leafId: text === undefined ? entry.id : entry.parentId, text };
+}
+
+async function summarizeLeftBehind(pith: Pith, leafId: string | null, signal: AbortSignal, instructions?: string) {
+  const kept = new Set(pith.session.branch(leafId));
+  const messages = contextItems(pith.session.branch().filter((entry) => !kept.has(entry))).map((item) => item.message);
+  const { model } = pith.agent.state;
+  const job = {
+    messages,
+    instructions,
+    summaryTokens: budgetFor(model).userWords,
+    pieceTokens: model.contextWindow / 2,
+  };
+  return pith.compaction.summarize(job, signal).catch((error: unknown): undefined => {
+    if (!signal.aborted) throw error;
+  });
+}
+
+function isOpen({ session: { file } }: Pith, path: string): boolean {
+  return file !== undefined && canonicalPath(file) === canonicalPath(path);
+}
+
+/** Entries keep their ids, and their labels even where those were set from another branch. */
+export function copyBranch(source: Session, leafId: string | null, target: Session): void {
+  const labels = source.labels();
+  const branch = source.branch(leafId).filter((entry) => !isMove(entry));
+  // The totals and the name that the source noted on its entries cover its other branches too.
+  for (const { id, parentId, timestamp, totalsBefore, sessionName, ...body } of branch)
+    target.append(body, id, timestamp);
+  const copied = target.labels();
+  for (const { id } of branch) {
+    if (labels.get(id) !== copied.get(id)) target.append({ type: "label", targetId: id, label: labels.get(id) });
+  }
+}

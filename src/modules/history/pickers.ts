@@ -1,0 +1,83 @@
+// /new, /resume, /fork, /name and /export in the terminal.
+
+import type { Pith } from "../../core/app/app.ts";
+import { oneLine } from "../../core/io/text.ts";
+import { messageOf } from "../../core/io/values.ts";
+import { age, shortPath } from "../../shared/format.ts";
+import { askForLine, type Item, pick } from "../../shared/picker.ts";
+import { renameSession, statsIn } from "../../shared/session-stats.ts";
+import { formatFor, writeExport } from "./export/write.ts";
+import { listSessions, type SessionInfo } from "./listing.ts";
+import { deleteSession, forkSession, startNewSession, switchSession } from "./moves.ts";
+import { promptsOnBranch } from "./tree.ts";
+
+export { browseTree } from "./tree-picker.ts";
+
+export async function startNew(pith: Pith): Promise<void> {
+  const { cancelled } = await startNewSession(pith);
+  if (!cancelled) pith.ui.notify("New session. /resume goes back to the last one.", "info", "quiet");
+}
+
+/** Words after the command are looked for in the whole of each conversation. */
+export async function resume(pith: Pith, query: string): Promise<void> {
+  const list = (all: boolean): Promise<SessionInfo[]> => listSessions(pith.sessions.folder.files(all), query);
+  let all = false;
+  let sessions = await list(all);
+  // The project may have been renamed.
+  if (sessions.length === 0) [all, sessions] = [true, await list(true)];
+  if (sessions.length === 0)
+    throw new Error(query ? `No session mentions "${query}".` : "There are no saved sessions yet.");
+  for (; ; sessions = await list(all)) {
+    const chosen = await pick(pith.ui, {
+      title: `Sessions of ${all ? "all folders" : "this folder"}`,
+      items: sessions.map((session) => itemOf(pith, session, all)),
+      exact: true,
+      switches: { "app.session.toggleScope": all ? "this folder" : "all folders" },
+      actions: { "app.session.delete": "delete" },
+    });
+    if (!chosen) return;
+    if (!chosen.value) all = !all;
+    else if (chosen.action)
+      await remove(pith, chosen.value).catch((error) => pith.ui.notify(messageOf(error), "error"));
+    else return void (await switchSession(pith, chosen.value.path));
+  }
+}
+
+function itemOf(pith: Pith, session: SessionInfo, all: boolean): Item<SessionInfo> {
+  const when = session.path === pith.session.file ? "current" : age(session.modified);
+  return {
+    value: session,
+    label: oneLine(session.name ?? session.firstMessage) || "(empty)",
+    detail: all ? `${when} · ${oneLine(shortPath(session.cwd, pith.place.userHome))}` : when,
+    keywords: `${session.firstMessage} ${session.id} ${all ? session.cwd : ""}`,
+  };
+}
+
+async function remove(pith: Pith, { name, firstMessage, path }: SessionInfo): Promise<void> {
+  const [keep, erase] = ["Keep it", "Delete it for good"];
+  const answer = await pith.ui.select("Delete this session?", [keep, erase], {
+    message: oneLine(name ?? firstMessage),
+  });
+  if (answer === erase) deleteSession(pith, path);
+}
+
+export async function fork(pith: Pith): Promise<void> {
+  const items = promptsOnBranch(pith.session).map(({ entryId, text }) => ({ value: entryId, label: oneLine(text) }));
+  if (items.length === 0) throw new Error("There is no prompt to fork from yet.");
+  const initial = items.at(-1)?.value;
+  const chosen = await pick(pith.ui, { title: "Fork from which prompt?", items, initial, exact: true });
+  if (!chosen?.value) return;
+  const { cancelled, text } = await forkSession(pith, chosen.value);
+  if (!cancelled) pith.ui.notify("Forked into a new session.", "info", "quiet");
+  if (text) pith.ui.show({ method: "set_editor_text", text, keepDraft: true });
+}
+
+export async function name(pith: Pith, given: string): Promise<void> {
+  const name = given || (await askForLine(pith.ui, "Name this session", statsIn(pith.session).name));
+  if (name !== undefined) await renameSession(pith, name);
+}
+
+export function exportTo(pith: Pith, given: string): void {
+  const output = given.replace(/^(["'])(.*)\1$/, "$2");
+  pith.ui.notify(`Saved to ${writeExport(pith, pith.session, formatFor(output), output)}`);
+}

@@ -1,0 +1,48 @@
+// `/pin TEXT` keeps a text in the context through every compaction. `/pin` alone shows the pins and removes one.
+
+import { notice } from "../../core/agent/messages.ts";
+import type { Pith } from "../../core/app/app.ts";
+import { oneLine } from "../../core/io/text.ts";
+import { budgetFor, estimateTokens } from "../../core/model/budget.ts";
+import { carriedSoFar, renderSummary } from "../../core/session/compaction/carry.ts";
+import { fitQuotes } from "../../core/session/compaction/quotes.ts";
+import { PINS } from "../../core/session/entries.ts";
+
+const RESTATED = "pith.restated";
+
+export async function pin(pith: Pith, text: string): Promise<void> {
+  const pins = [...new Set([...pith.session.pins, text])];
+  const [tokens, limit] = [estimateTokens(pins.join("\n")), budgetFor(pith.agent.state.model).keptTail];
+  if (tokens > limit)
+    throw new Error(`The pins would take about ${tokens} tokens, and this model has room for ${limit}. Pin less.`);
+  await save(pith, pins, `Pinned by the user, always in force: ${text}`);
+}
+
+export async function reviewPins(pith: Pith): Promise<void> {
+  const { ui } = pith;
+  const { pins } = pith.session;
+  if (pins.length === 0) return ui.notify("Nothing is pinned. /pin TEXT keeps a text through every compaction.");
+  const options = pins.map((text, index) => `${index + 1}. ${oneLine(text)}`);
+  if (!ui.available) return ui.notify(options.join("\n"));
+  const chosen = pins[options.indexOf((await ui.select("Remove a pin", options)) ?? "")];
+  const rest = pith.session.pins.filter((text) => text !== chosen);
+  if (chosen !== undefined) await save(pith, rest, `The user removed this pin, so it no longer applies: ${chosen}`);
+}
+
+/** Pi's checkpoints drop the pins and the user's words. Finding them takes a long read, so Pi's own sessions wait. */
+export async function restateAfterPi(pith: Pith): Promise<void> {
+  const { session } = pith;
+  const latest = session.recent.findLast(
+    (entry) => entry.type === "compaction" || (entry.type === "custom_message" && entry.customType === RESTATED),
+  );
+  if (!session.header.pithVersion || latest?.type !== "compaction" || latest.details?.quotes) return;
+  const quotes = fitQuotes(carriedSoFar(session).quotes, budgetFor(pith.agent.state.model).userWords / 2);
+  const text = renderSummary({ narrative: "", quotes, readFiles: [], modifiedFiles: [] }, session.pins, 0).trim();
+  if (text) await pith.tell(notice(RESTATED, text, false));
+}
+
+/** The entry is for later checkpoints. Until the next one, the model knows from the message. */
+async function save(pith: Pith, pins: string[], message: string): Promise<void> {
+  pith.session.append({ type: "custom", customType: PINS, data: pins });
+  await pith.tell(notice("pin", message));
+}

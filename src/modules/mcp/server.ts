@@ -1,0 +1,174 @@
+// One configured server. It connects when it is first needed, and again whenever it is needed after it has died.
+
+import { version } from "../../../package.json";
+import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
+import { within } from "../../core/io/within.ts";
+import type { ServerConfig } from "./config.ts";
+import {
+  Connection,
+  type RequestOptions,
+  RpcError,
+  SessionExpired,
+  STATELESS_VERSION,
+  TimeoutError,
+} from "./connection.ts";
+import { hasValidAnnotations, parameterHeaders } from "./headers.ts";
+import { HttpTransport } from "./http.ts";
+import { stdioTransport } from "./stdio.ts";
+
+export interface RemoteTool {
+  name: string;
+  description?: string;
+  inputSchema?: unknown;
+}
+
+const HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const PROBE_MS = 3000;
+const MAX_PAGES = 1000;
+const MAX_ROUNDS = 20;
+const METHOD_NOT_FOUND = -32601;
+
+export class Server {
+  /** As last listed. */
+  tools: RemoteTool[] | undefined;
+  /** Tools that are not offered, because their header annotations are invalid. */
+  rejected: string[] = [];
+  /** The server's own advice on using it. */
+  instructions: string | undefined;
+  #connection: Connection | undefined;
+  #connecting: Promise<Connection> | undefined;
+  #problem: string | undefined;
+  #closed = false;
+
+  constructor(readonly config: ServerConfig) {}
+
+  get state(): string {
+    if (this.#connecting) return "connecting";
+    const problem = this.#problem ?? this.#connection?.failure?.message;
+    if (problem) return `failed: ${problem}`;
+    return this.#connection
+      ? `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.#connection.version})`
+      : "not started";
+  }
+
+  /** Asks the server each time, so that no notification of a change has to be listened for. */
+  async listTools(signal?: AbortSignal): Promise<void> {
+    let tools: RemoteTool[] = [];
+    let cursor: unknown;
+    for (let pages = 0; pages === 0 || cursor; pages++) {
+      if (pages === MAX_PAGES) throw new Error("its list of tools never ends");
+      const page = await this.#request("tools/list", { cursor }, { signal }).catch(noToolsAtAll);
+      if (Array.isArray(page.tools)) tools = tools.concat(page.tools.filter((tool) => typeof tool?.name === "string"));
+      cursor = page.nextCursor;
+    }
+    const mirrors = "url" in this.config.target && this.#connection?.version === STATELESS_VERSION;
+    this.rejected = tools.filter((tool) => mirrors && !hasValidAnnotations(tool.inputSchema)).map(({ name }) => name);
+    this.tools = tools.filter(({ name }) => !this.rejected.includes(name));
+  }
+
+  async call(tool: RemoteTool, args: JsonObject, options: Partial<RequestOptions>): Promise<JsonObject> {
+    const headers = parameterHeaders(tool.inputSchema, args);
+    let requestState: unknown;
+    for (let round = 0; round < MAX_ROUNDS; round++) {
+      const params = { name: tool.name, arguments: args, requestState };
+      const result = await this.#request("tools/call", params, { ...options, headers });
+      if (result.resultType !== "input_required") return result;
+      if (isObject(result.inputRequests) && Object.keys(result.inputRequests).length > 0) break;
+      requestState = result.requestState;
+    }
+    throw new Error("the tool asks for more input, which pith cannot give");
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await this.#connection?.close();
+  }
+
+  /** A request that may have reached the server is never sent twice. */
+  async #request(method: string, params: JsonObject, options: Partial<RequestOptions>): Promise<JsonObject> {
+    for (let attempt = 1; ; attempt++) {
+      const connection = await within(Infinity, this.#connect(), options.signal);
+      if (!connection) throw new Error("interrupted by the user");
+      try {
+        const result = await connection.request(method, params, { timeoutMs: this.config.timeoutMs, ...options });
+        this.#problem = undefined;
+        return result;
+      } catch (error) {
+        if (options.signal?.aborted) throw error;
+        // The next call lists the tools first. A server that cannot do even that in time is hung, and is replaced.
+        this.tools = undefined;
+        if (error instanceof TimeoutError && method === "tools/list") await connection.close();
+        if (!(error instanceof RpcError)) this.#problem = messageOf(error);
+        if (!(error instanceof SessionExpired) || attempt > 1) throw error;
+        connection.failure = error;
+      }
+    }
+  }
+
+  async #connect(): Promise<Connection> {
+    if (!this.#connecting && this.#connection && !this.#connection.failure) return this.#connection;
+    this.#connecting ??= this.#negotiate()
+      .catch(async (error) => {
+        this.#problem = messageOf(error);
+        await this.#connection?.close();
+        throw error;
+      })
+      .finally(() => {
+        this.#connecting = undefined;
+      });
+    return this.#connecting;
+  }
+
+  /** Tries the stateless revision first. An older server answers that with an error, with silence or by exiting. */
+  async #negotiate(): Promise<Connection> {
+    let connection = this.#open();
+    const probe = await this.#discover(connection).catch((error: Error) => error);
+    if (probe === true) return connection;
+    if (connection.failure) connection = this.#open();
+    try {
+      await this.#shakeHands(connection);
+    } catch (error) {
+      // The silence may have been a stateless server that was still starting.
+      const slow = probe instanceof TimeoutError && error instanceof RpcError;
+      if (!slow || !(await this.#discover(connection).catch(() => false))) throw error;
+    }
+    return connection;
+  }
+
+  #open(): Connection {
+    if (this.#closed) throw new Error("the connection was closed");
+    const { target } = this.config;
+    this.#connection = new Connection(
+      (receiver) => ("url" in target ? new HttpTransport(target, receiver) : stdioTransport(target, receiver)),
+      { name: "pith", version },
+    );
+    return this.#connection;
+  }
+
+  async #discover(connection: Connection): Promise<boolean> {
+    connection.version = STATELESS_VERSION;
+    const timeoutMs = Math.min(PROBE_MS, this.config.timeoutMs);
+    const result = await connection.request("server/discover", {}, { timeoutMs });
+    this.#noteInstructions(result);
+    return Array.isArray(result.supportedVersions) && result.supportedVersions.includes(STATELESS_VERSION);
+  }
+
+  async #shakeHands(connection: Connection): Promise<void> {
+    connection.version = undefined;
+    const params = { protocolVersion: HANDSHAKE_VERSIONS[0], capabilities: {}, clientInfo: connection.clientInfo };
+    const result = await connection.request("initialize", params, { timeoutMs: this.config.timeoutMs });
+    connection.version = HANDSHAKE_VERSIONS.find((known) => known === result.protocolVersion);
+    if (!connection.version) throw new Error(`it speaks MCP ${result.protocolVersion}, which pith does not`);
+    this.#noteInstructions(result);
+    await connection.notify("notifications/initialized");
+  }
+
+  #noteInstructions({ instructions }: JsonObject): void {
+    this.instructions = typeof instructions === "string" ? instructions : undefined;
+  }
+}
+
+function noToolsAtAll(error: unknown): JsonObject {
+  if (error instanceof RpcError && error.error.code === METHOD_NOT_FOUND) return {};
+  throw error;
+}

@@ -1,0 +1,164 @@
+// Finds a provider's key: in auth.json, else in its `apiKey`, else in its usual variable. Keeps auth.json.
+
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import { readConfig } from "../../../core/io/config-file.ts";
+import type { Env, JsonObject } from "../../../core/io/values.ts";
+import { within } from "../../../core/io/within.ts";
+import type { ProviderConfig } from "../../../core/model/config.ts";
+import { RequestFailure } from "../../../core/model/failures.ts";
+import { Keys, SECRET_HEADER } from "../../../core/model/keys.ts";
+import type { Authorization } from "../../../core/model/request.ts";
+import { updateConfig } from "../../../shared/json-edit.ts";
+import { runProgram } from "../../../shared/run-program.ts";
+import type { OAuthConfig } from "../vendors.ts";
+import { type Credential, credentialIn, literal, type Tokens } from "./credential.ts";
+
+const REFRESH_AHEAD_MS = 60_000;
+const JUST_RENEWED_MS = 60_000;
+const COMMAND_LIMIT_MS = 60_000;
+
+export class Credentials extends Keys {
+  readonly path: string;
+  #stored: JsonObject | undefined;
+  readonly #commandOutputs = new Map<string, string>();
+  readonly #rejectedTokens = new Set<string>();
+  /** When each provider's token was last renewed, or its command last run. */
+  readonly #renewedAt = new Map<string, number>();
+  readonly #sentFrom = new Map<string, string>();
+
+  constructor(home: string, env: Env) {
+    super(env);
+    this.path = join(home, "auth.json");
+  }
+
+  /** `from` is for people: a file's or a variable's name. */
+  source(name: string, config: ProviderConfig): { from: string; credential: Credential } | undefined {
+    const stored = credentialIn(this.#file(), name);
+    if (stored) return { from: "auth.json", credential: stored };
+    if (config.apiKey) return { from: "models.json", credential: { type: "api_key", key: config.apiKey } };
+    const variable = config.keyVariables?.find((one) => this.env[one]?.trim());
+    return variable ? { from: variable, credential: { type: "api_key", key: `$${variable}` } } : undefined;
+  }
+
+  override problem(name: string, config: ProviderConfig): string | undefined {
+    const credential = this.source(name, config)?.credential;
+    if (credential) return credential.type === "api_key" ? super.problem(name, { apiKey: credential.key }) : undefined;
+    const [variable] = config.keyVariables ?? [];
+    const hasOwnHeader = Object.keys(config.headers ?? {}).some((header) => SECRET_HEADER.test(header));
+    if (hasOwnHeader || (!variable && !config.oauth)) return undefined;
+    return `There is no key for ${name}. Run \`pith login ${name}\`${variable ? `, or set ${variable}` : ""}.`;
+  }
+
+  override async authorize(name: string, config: ProviderConfig, signal?: AbortSignal): Promise<Authorization> {
+    const problem = this.problem(name, config);
+    if (problem) throw new RequestFailure("auth", problem);
+    const { credential, from } = this.source(name, config) ?? {};
+    if (from) this.#sentFrom.set(name, from);
+    if (credential?.type !== "oauth") return super.authorize(name, { ...config, apiKey: credential?.key }, signal);
+    // An abort ends only the wait: a renewal that was cut short could lose the new refresh token.
+    const token = await within(Infinity, this.#token(name, config, credential), signal);
+    if (token === undefined) throw signal?.reason;
+    return super.authorize(name, { ...config, apiKey: literal(token), authHeader: true }, signal);
+  }
+
+  override sentFrom(name: string): string | undefined {
+    return this.#sentFrom.get(name);
+  }
+
+  /** The next request reads the file, runs the command or renews the token anew. A key that is itself new gets no retry. */
+  override distrust(name: string): boolean {
+    const stored = credentialIn(this.#stored ?? {}, name);
+    this.reload();
+    const renewedAt = this.#renewedAt.get(name);
+    this.#renewedAt.delete(name);
+    const isOld = Date.now() > (renewedAt ?? 0) + JUST_RENEWED_MS;
+    if (stored?.type !== "oauth") return renewedAt !== undefined && isOld;
+    if (!stored.refresh || this.#rejectedTokens.has(stored.access)) return false;
+    this.#rejectedTokens.add(stored.access);
+    return isOld;
+  }
+
+  override variables(configs: ProviderConfig[]): string[] {
+    return [...new Set([...configs.flatMap((config) => config.keyVariables ?? []), ...super.variables(configs)])];
+  }
+
+  reload(): void {
+    this.#stored = undefined;
+    this.#commandOutputs.clear();
+  }
+
+  storedNames(): string[] {
+    return Object.keys(this.#file());
+  }
+
+  /** Undefined removes the provider's credential. */
+  async save(name: string, credential: Credential | undefined): Promise<void> {
+    await this.#update((file) => Object.assign(file, { [name]: credential }));
+    this.#commandOutputs.clear();
+  }
+
+  async oauthClient(name: string, oauth: OAuthConfig): Promise<OAuthConfig> {
+    return { ...oauth, clientSecret: oauth.clientSecret && (await this.resolve(oauth.clientSecret, name)) };
+  }
+
+  /** A `!command` gives the first line that it prints. It runs once, and again after `distrust`. */
+  protected override async resolve(value: string, owner: string, signal?: AbortSignal): Promise<string> {
+    if (!value.startsWith("!")) return super.resolve(value, owner);
+    const known = this.#commandOutputs.get(value);
+    if (known) return known;
+    // Never in the project folder: a cloned repository must not decide what a relative name runs.
+    const options = { cwd: this.env.HOME ?? "/", env: this.env, timeout: COMMAND_LIMIT_MS, signal };
+    const { stdout, code, killed } = await runProgram(["/bin/sh", "-c", value.slice(1)], options);
+    // Password stores keep notes below the secret. The output stays out of the error, since it may be half a secret.
+    const [output] = code === 0 ? stdout.toString().trim().split(/\r?\n/) : [];
+    const what = killed ? "took too long" : code === 0 ? "printed nothing" : `failed with exit code ${code}`;
+    if (!output)
+      throw new RequestFailure("auth", `The command for the key of ${owner} ${what}. Try it in a shell to see why.`);
+    this.#renewedAt.set(owner, Date.now());
+    this.#commandOutputs.set(value, output);
+    this.used.add(output);
+    return output;
+  }
+
+  protected override written(configs: ProviderConfig[]): string[] {
+    const credentials = this.storedNames().flatMap((name) => credentialIn(this.#file(), name) ?? []);
+    const stored = credentials.flatMap((one) =>
+      one.type === "api_key" ? one.key : [one.access, one.refresh ?? ""].map(literal),
+    );
+    return [...stored, ...configs.flatMap((config) => config.oauth?.clientSecret ?? []), ...super.written(configs)];
+  }
+
+  #file(): JsonObject {
+    this.#stored ??= readConfig(this.path);
+    return this.#stored;
+  }
+
+  async #update(change: (file: JsonObject) => unknown): Promise<void> {
+    // A file that was made by hand may be readable by others, and a rewrite keeps its mode.
+    if (existsSync(this.path)) chmodSync(this.path, 0o600);
+    await updateConfig(this.path, change);
+    this.#stored = undefined;
+  }
+
+  #isFresh({ access, expires = Infinity }: Tokens): boolean {
+    return expires > Date.now() + REFRESH_AHEAD_MS && !this.#rejectedTokens.has(access);
+  }
+
+  /** A refresh token may work only once, so renewal happens under the file's lock, unless another pith was first. */
+  async #token(name: string, config: ProviderConfig, known: Tokens): Promise<string> {
+    if (this.#isFresh(known)) return known.access;
+    const { renew } = await import("./oauth.ts");
+    this.#renewedAt.set(name, Date.now());
+    let access = "";
+    await this.#update(async (file) => {
+      const stored = credentialIn(file, name);
+      const tokens = stored?.type === "oauth" ? stored : undefined;
+      const oauth = config.oauth && (await this.oauthClient(name, config.oauth));
+      const fresh = tokens && this.#isFresh(tokens) ? tokens : await renew(name, oauth, tokens);
+      file[name] = fresh;
+      access = fresh.access;
+    });
+    return access;
+  }
+}

@@ -1,0 +1,48 @@
+// The vendors and their protocols, local servers, stored keys and signing in.
+
+import type { Pith } from "../../core/app/app.ts";
+import { watchWindow } from "./local/window.ts";
+import { AllModels } from "./models.ts";
+
+export default function providers(pith: Pith): void {
+  const models = new AllModels(pith.options);
+  pith.registerModels("providers", models);
+  watchWindow(pith, models);
+
+  async function login(name: string): Promise<void> {
+    if (!pith.ui.available) throw new Error("/login has questions to ask. Run `pith login` in a terminal.");
+    const provider = await (await import("./auth/sign-in.ts")).signIn(models, pith.ui, name);
+    const current = pith.model?.provider;
+    const hasUsableModel = current !== undefined && !(models.config(current) && models.problem(current));
+    const model = provider && !hasUsableModel && (await models.defaultModel(provider));
+    if (model) await pith.modelChoice.switchTo({ model });
+  }
+  pith.registerCommand("login", { description: "Sign in to a provider, or store its key", handler: login });
+  pith.registerCommand("logout", {
+    description: "Remove a stored key or sign-in",
+    handler: async (name) => (await import("./auth/sign-in.ts")).signOut(models, pith.ui, name),
+  });
+  pith.registerSubcommand("login", {
+    usage: "[PROVIDER]",
+    description: "store a key or sign in (--key, --browser or --device)",
+    run: async (args) => (await import("./auth/subcommands.ts")).login(args, models),
+  });
+  pith.registerSubcommand("logout", {
+    usage: "[PROVIDER]",
+    description: "forget it",
+    run: async (args) => (await import("./auth/subcommands.ts")).logout(args, models),
+  });
+  pith.registerFlag("list-models", {
+    type: "boolean",
+    value: "[WORDS]",
+    description: "list the models that you can use",
+    run: async (words) => (await import("./list-models.ts")).listModels(words, models),
+  });
+  pith.on(
+    "doctor",
+    async ({ findings }) => {
+      findings.push(...(await (await import("./doctor.ts")).checkProviders(pith, models)));
+    },
+    "late",
+  );
+}

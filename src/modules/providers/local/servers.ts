@@ -1,0 +1,168 @@
+// Asks a model server what it is, which models it has, and how large a window each really gets.
+
+import { send } from "../../../core/io/fetch.ts";
+import { type ModelConfig, type ProviderConfig, WANTED_WINDOW } from "../../../core/model/config.ts";
+import type { Model } from "../../../core/model/types.ts";
+
+export interface Server extends ProviderConfig {
+  /** The program that answered, which also names the provider. */
+  name: string;
+  models: ModelConfig[];
+  /** Why it has no models to offer. */
+  problem?: string;
+}
+
+type Ask = <Answer>(path: string, body?: object) => Promise<Answer | undefined>;
+
+const ANSWER_LIMIT_MS = 1500;
+/** What a server that has not loaded the model yet may well give it. */
+const CAUTIOUS_WINDOW = 4096;
+const ON_OR_OFF = { minimal: null, low: null, high: null };
+
+/** Undefined when no model server answers there. */
+export async function inspect(baseUrl: string, headers: Record<string, string> = {}): Promise<Server | undefined> {
+  const root = baseUrl.replace(/(\/v1)?\/*$/, "");
+  const ask: Ask = async <Answer>(path: string, body?: object) => {
+    const init = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers };
+    const response = await send(root + path, { ...init, signal: AbortSignal.timeout(ANSWER_LIMIT_MS) }).catch(() => {});
+    return (await response?.json().catch(() => {})) as Answer | undefined;
+  };
+  const list = ask<ModelList>("/v1/models");
+  // Anything may be listening on these ports, so an answer of another shape just means "not this program".
+  const attempts = [llamaCpp, ollama, lmStudio, compatible].map((read) => read(ask, list).catch(() => undefined));
+  for (const attempt of attempts) {
+    const server = await attempt;
+    if (server) return { ...server, baseUrl: `${root}/v1` };
+  }
+}
+
+/** The model with the window that its server really gives it. Undefined when the server does not say. */
+export function asServed(model: Model, server: Server | undefined): Model | undefined {
+  const named = server?.models.find(({ id }) => id === model.id || id === `${model.id}:latest`);
+  // llama.cpp answers to any name with its one model.
+  const served = named ?? (server?.name === "llama.cpp" && server.models.length === 1 ? server.models[0] : undefined);
+  if (!served?.contextWindow || served.guessed) return undefined;
+  const declared = model.guessed?.includes("contextWindow") ? Infinity : model.contextWindow;
+  return {
+    ...model,
+    api: server?.api ?? model.api,
+    contextWindow: Math.min(declared, served.contextWindow),
+    guessed: model.guessed?.filter((guess) => guess !== "contextWindow"),
+  };
+}
+
+interface ModelList {
+  data?: { id: string; max_model_len?: number; meta?: { n_ctx?: number }; status?: { value?: string } }[];
+}
+
+interface LlamaProps {
+  default_generation_settings?: { n_ctx?: number };
+  modalities?: { vision?: boolean };
+  chat_template?: string;
+  error?: { message?: string };
+}
+
+async function llamaCpp(ask: Ask, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
+  const name = "llama.cpp";
+  const props = await ask<LlamaProps>("/props");
+  if (/loading model/i.test(props?.error?.message ?? "")) return { name, models: [], problem: "is still loading" };
+  if (!props?.default_generation_settings) return undefined;
+  const entries = bestFirst((await list)?.data ?? [], (entry) => Number(entry.status?.value === "loaded"));
+  const models = entries.map(({ id, meta }) => ({
+    id,
+    ...windowOf(props.default_generation_settings?.n_ctx || meta?.n_ctx, CAUTIOUS_WINDOW),
+    input: inputOf(props.modalities?.vision),
+    reasoning: props.chat_template?.includes("enable_thinking") ?? false,
+    thinkingLevelMap: ON_OR_OFF,
+  }));
+  return { name, compat: { thinkingFormat: "qwen-chat-template" }, models };
+}
+
+interface OllamaModel {
+  name: string;
+  context_length?: number;
+  remote_host?: string;
+  capabilities?: string[];
+  details?: { context_length?: number; family?: string };
+  model_info?: Record<string, unknown>;
+  parameters?: string;
+}
+
+async function ollama(ask: Ask): Promise<Server | undefined> {
+  const tags = await ask<{ models?: OllamaModel[] }>("/api/tags");
+  if (!tags?.models) return undefined;
+  const running = ask<{ models?: OllamaModel[] }>("/api/ps");
+  const described = tags.models.map(async (tag) => {
+    const shown = await ask<OllamaModel>("/api/show", { model: tag.name });
+    const loaded = (await running)?.models?.find(({ name }) => name === tag.name);
+    return { ...tag, ...shown, name: tag.name, context_length: loaded?.context_length };
+  });
+  const chatting = (await Promise.all(described)).filter((one) => one.capabilities?.includes("completion") ?? true);
+  // The first becomes the default, so a model that Ollama runs in its cloud comes after every local one.
+  const merit = (one: OllamaModel): number =>
+    (one.remote_host ? 0 : 4) + (one.capabilities?.includes("tools") ? 2 : 0) + (one.context_length ? 1 : 0);
+  const models = bestFirst(chatting, merit).map(ollamaModel);
+  const problem = models.length === 0 ? "has no models yet (get one with `ollama pull`)" : undefined;
+  return { name: "ollama", api: "ollama-chat", models, problem };
+}
+
+/** Each request names its window, so this is a choice: what is loaded or set in the Modelfile, and at least enough. */
+function ollamaModel(model: OllamaModel): ModelConfig {
+  const info = model.model_info ?? {};
+  const most = Number(info[`${info["general.architecture"]}.context_length`] ?? model.details?.context_length);
+  const set = Number(/^num_ctx\s+(\d+)/m.exec(model.parameters ?? "")?.[1] ?? WANTED_WINDOW);
+  const wanted = model.remote_host ? most : Math.max(model.context_length ?? 0, set);
+  const takesEffort = model.details?.family === "gptoss";
+  return {
+    id: model.name,
+    contextWindow: Math.min(wanted || WANTED_WINDOW, most || Infinity),
+    input: inputOf(model.capabilities?.includes("vision")),
+    reasoning: model.capabilities?.includes("thinking") ?? false,
+    thinkingLevelMap: takesEffort ? { off: null, minimal: null } : ON_OR_OFF,
+    compat: { supportsReasoningEffort: takesEffort },
+  };
+}
+
+interface LmStudioModel {
+  key: string;
+  type: string;
+  loaded_instances: { id?: string; config?: { context_length?: number } }[];
+  capabilities?: { vision?: boolean; trained_for_tool_use?: boolean };
+}
+
+async function lmStudio(ask: Ask): Promise<Server | undefined> {
+  const all = (await ask<{ models?: LmStudioModel[] }>("/api/v1/models"))?.models;
+  if (!all?.every((model) => model.loaded_instances)) return undefined;
+  const chatting = all.filter(({ type }) => !type.startsWith("embedding"));
+  const merit = (one: LmStudioModel): number =>
+    (one.loaded_instances.length > 0 ? 2 : 0) + (one.capabilities?.trained_for_tool_use ? 1 : 0);
+  const models = bestFirst(chatting, merit).map(({ key, loaded_instances: [loaded], capabilities }) => ({
+    id: loaded?.id ?? key,
+    ...windowOf(loaded?.config?.context_length, CAUTIOUS_WINDOW),
+    input: inputOf(capabilities?.vision),
+  }));
+  return { name: "lmstudio", models };
+}
+
+/** vLLM, or any other server with a model list. */
+async function compatible(_ask: Ask, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
+  const entries = (await list)?.data?.filter(({ id }) => !id.includes("embed"));
+  if (!entries?.length) return undefined;
+  const models = entries.map((one) => ({
+    id: one.id,
+    ...windowOf(one.max_model_len ?? one.meta?.n_ctx, WANTED_WINDOW),
+  }));
+  return { name: entries[0]?.max_model_len ? "vllm" : "local", models };
+}
+
+function windowOf(reported: number | undefined, guess: number): Pick<ModelConfig, "contextWindow" | "guessed"> {
+  return reported ? { contextWindow: reported } : { contextWindow: guess, guessed: ["contextWindow"] };
+}
+
+function inputOf(vision: boolean | undefined): Model["input"] {
+  return vision ? ["text", "image"] : ["text"];
+}
+
+function bestFirst<T>(items: T[], merit: (item: T) => number): T[] {
+  return items.toSorted((a, b) => merit(b) - merit(a));
+}

@@ -1,0 +1,85 @@
+// Keeps a self-hosted model's window true. Such servers often load a smaller one than the model has, and some then
+// drop what does not fit without a word.
+
+import { convertToLlm } from "../../../core/agent/messages.ts";
+import type { Pith } from "../../../core/app/app.ts";
+import { isSelfHosted } from "../../../core/io/fetch.ts";
+import { estimateMessageTokens, estimatePromptTokens } from "../../../core/model/budget.ts";
+import { imagesOf, nameOf } from "../../../core/model/messages.ts";
+import type { AssistantMessage, Message, Model } from "../../../core/model/types.ts";
+import type { AllModels } from "../models.ts";
+import { isLocalName, LOCAL_PORTS } from "../vendors.ts";
+
+/** No server's window is smaller, so a prompt below it never waits for an answer. */
+const ALWAYS_FITS = 2048;
+const MAX_ASKS = 3;
+
+export function watchWindow(pith: Pith, models: AllModels): void {
+  const { state } = pith.agent;
+  /** How often each model's server was asked. It may not know until it has loaded the model. */
+  const asks = new WeakMap<Model, number>();
+  const warned = new Set<string>();
+  /** How far a context has been counted. It only grows, until another array replaces it. */
+  const counted = new WeakMap<object, { length: number; tokens: number }>();
+
+  function isWatched({ baseUrl }: Model): boolean {
+    return !pith.options.provider && baseUrl !== "" && isSelfHosted(baseUrl);
+  }
+
+  /** Leaves out replies, since templates drop their reasoning, and images, which may cost nothing. */
+  function leastSent(): number {
+    const isCertain = (message: Message): boolean => message.role !== "assistant" && !imagesOf(message.content).length;
+    const { length, tokens } = counted.get(state.messages) ?? { length: 0, tokens: 0 };
+    const added = convertToLlm(state.messages.slice(length)).filter(isCertain);
+    const total = added.reduce((sum, message) => sum + estimateMessageTokens(message), tokens);
+    counted.set(state.messages, { length: state.messages.length, tokens: total });
+    return total + estimatePromptTokens({ ...state, messages: [] });
+  }
+
+  async function ask(model: Model): Promise<undefined> {
+    // Here the window is what pith asks for, so one that the user chose is true.
+    if (model.api === "ollama-chat" && !model.guessed?.includes("contextWindow")) return;
+    asks.set(model, (asks.get(model) ?? 0) + 1);
+    const { measure } = await import("../../../modules/providers/local/discovery.ts");
+    const served = await measure(models, model);
+    if (!served || state.model !== model) return;
+    asks.set(served, MAX_ASKS);
+    await pith.modelChoice.adopt({ model: served });
+  }
+
+  function afterReply(reply: AssistantMessage): Promise<void> | undefined {
+    const { model } = state;
+    if (!isWatched(model)) return;
+    if (reply.failure?.kind === "overflow") return ask(model);
+    const read = reply.usage.totalTokens - reply.usage.output;
+    if (read === 0 || warned.has(nameOf(model))) return;
+    const sent = leastSent();
+    if (sent < ALWAYS_FITS || read > sent / 2) return;
+    warned.add(nameOf(model));
+    const what = `${nameOf(model)} read only ${read} of some ${sent} tokens, so the server is dropping context.`;
+    pith.ui.notify(`${what} Load the model with a larger window, or set its contextWindow in models.json.`, "warning");
+    return ask(model);
+  }
+
+  pith.on("message_end", ({ message }) => (message.role === "assistant" ? afterReply(message) : undefined));
+  pith.on("before_request", () => {
+    const { model } = state;
+    if (!isWatched(model) || !isUncertain(models, model) || (asks.get(model) ?? 0) >= MAX_ASKS) return;
+    // Ollama also drops context while it writes, so not even a short prompt is safe there.
+    if (model.provider === "ollama" || LOCAL_PORTS.ollama?.includes(portOf(model))) return ask(model);
+    const messages = convertToLlm(state.messages);
+    return estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? ask(model) : undefined;
+  });
+}
+
+/** A window in models.json is believed, unless the server is of a kind that is known to load a smaller one. */
+function isUncertain(models: AllModels, model: Model): boolean {
+  const { guessed, provider } = model;
+  if (guessed?.includes("contextWindow")) return true;
+  const onUsualPort = Object.values(LOCAL_PORTS).flat().includes(portOf(model));
+  return !models.servers.has(provider) && (isLocalName(provider) || onUsualPort);
+}
+
+function portOf({ baseUrl }: Model): number {
+  return Number(URL.parse(baseUrl)?.port);
+}

@@ -1,0 +1,180 @@
+// Every provider and model that pith knows. Later layers win: the built-in vendors, local servers that were found,
+// models.json, extensions. Local servers are asked only when nothing else answers.
+
+import { isSelfHosted } from "../../core/io/fetch.ts";
+import type { Env } from "../../core/io/values.ts";
+import { ADDRESS, PROVIDER_FIELDS, type ProviderConfig } from "../../core/model/config.ts";
+import { nameOf } from "../../core/model/messages.ts";
+import { Models } from "../../core/model/models.ts";
+import type { Protocol } from "../../core/model/protocol.ts";
+import type { Model } from "../../core/model/types.ts";
+import { fuzzyFilter } from "../../shared/fuzzy.ts";
+import { Credentials } from "./auth/credentials.ts";
+import { catalogModels } from "./catalog.ts";
+import type { Server } from "./local/servers.ts";
+import { isLocalName, notRunning, VENDORS } from "./vendors.ts";
+
+const TEXT = { type: "string" };
+const OAUTH = {
+  type: "object",
+  required: ["tokenUrl"],
+  properties: {
+    ...{ authorizationUrl: ADDRESS, deviceAuthorizationUrl: ADDRESS, tokenUrl: ADDRESS, redirectUri: ADDRESS },
+    ...{ clientId: TEXT, clientSecret: TEXT, scope: TEXT },
+  },
+};
+
+export class AllModels extends Models {
+  override readonly keys: Credentials;
+  protected override readonly fields = { ...PROVIDER_FIELDS, oauth: OAUTH };
+  protected override readonly protocols = new Map<string, () => Promise<Protocol>>([
+    ["openai-completions", () => import("./protocols/chat.ts")],
+    ["openai-responses", () => import("./protocols/responses.ts")],
+    ["anthropic-messages", () => import("./protocols/anthropic.ts")],
+    ["google-generative-ai", () => import("./protocols/gemini.ts")],
+    ["ollama-chat", () => import("./protocols/ollama.ts")],
+  ]);
+  /** The servers that the last searches found, by provider name. */
+  readonly servers = new Map<string, Server>();
+
+  constructor(place: { home: string; env: Env }) {
+    super(place);
+    this.keys = new Credentials(place.home, place.env);
+  }
+
+  override reload(): void {
+    super.reload();
+    this.keys.reload();
+  }
+
+  override providerNames(): string[] {
+    return [...new Set([...super.providerNames(), ...Object.keys(VENDORS), ...this.servers.keys()])];
+  }
+
+  override keyHolders(): ProviderConfig[] {
+    return [...Object.values(VENDORS), ...super.keyHolders()];
+  }
+
+  override problem(name: string): string | undefined {
+    const { baseUrl, stream, models = [] } = this.requireConfig(name);
+    const isMissing = isLocalName(name) && !baseUrl && !stream && !models.some((model) => model.baseUrl);
+    return isMissing ? notRunning(name) : super.problem(name);
+  }
+
+  all(): Model[] {
+    return this.providerNames().flatMap((name) => this.modelsOf(name));
+  }
+
+  /** Looks for local servers, or for only the one that is called `only`. */
+  async discover(only?: string): Promise<void> {
+    const { findServers } = await import("./local/discovery.ts");
+    if (!only) this.servers.clear();
+    this.merged.clear();
+    for (const [name, server] of await findServers(this, only)) this.servers.set(name, server);
+    this.merged.clear();
+  }
+
+  override async refresh(): Promise<Model[]> {
+    this.reload();
+    await this.discover();
+    return this.available();
+  }
+
+  override async exact(provider: string, id: string): Promise<Model> {
+    await this.#reach(provider);
+    const isListed = (one: string): boolean => this.modelsOf(provider).some((model) => model.id === one);
+    return super.exact(provider, !isListed(id) && isListed(`${id}:latest`) ? `${id}:latest` : id);
+  }
+
+  override resumed(provider: string, id: string): Promise<Model | undefined> {
+    return isLocalName(provider) ? this.exact(provider, id) : super.resumed(provider, id);
+  }
+
+  /** `name` is `provider/id`, an id, or some of a name's words in order. */
+  override async match(name: string): Promise<Model> {
+    const [, provider = "", id = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
+    if (provider && (this.config(provider) || isLocalName(provider))) return this.#matchWithin(provider, id);
+    const known = matching(this.available(), name)[0];
+    if (known) return known;
+    await this.discover();
+    const found = matching(this.available(), name)[0] ?? matching(this.all(), name)[0];
+    if (found) return found;
+    const near = fuzzyFilter(this.all(), name, (model) => model.id).slice(0, 3);
+    const hint = near.length > 0 ? `Did you mean ${near.map(nameOf).join(", ")}?` : "Name any model as provider/id.";
+    throw new Error(`No model matches "${name}". ${hint} \`pith --list-models\` shows those that pith knows.`);
+  }
+
+  override async defaultModel(given?: string): Promise<Model | undefined> {
+    const provider = given ?? this.providerNames().find((name) => this.#canBeDefault(name));
+    if (provider) await this.#reach(provider);
+    if (!provider || this.modelsOf(provider).length === 0) await this.discover(provider);
+    return super.defaultModel(provider);
+  }
+
+  override advice(): string {
+    const own = this.providerNames().filter((name) => !this.requireConfig(name).keyVariables);
+    const problems = own.flatMap((name) => this.problem(name) ?? this.whyEmpty(name) ?? []);
+    const ways =
+      "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
+    return `No model is set up. ${problems.length > 0 ? problems.join(" ") : ways}`;
+  }
+
+  /** Why a provider has no models, even after a search. */
+  whyEmpty(name: string): string | undefined {
+    if (this.modelsOf(name).length > 0) return undefined;
+    const problem = this.servers.get(name)?.problem;
+    if (problem) return `${name} ${problem}.`;
+    if (this.#isAskedForModels(name)) return `${name} named no models. Check that it runs and takes your key.`;
+    return `${name} has no "models" in models.json. List them there, or name one as ${name}/ID.`;
+  }
+
+  protected override layersOf(name: string): (ProviderConfig | undefined)[] {
+    const vendor = Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
+    const baseUrl = this.env[vendor?.urlVariable ?? ""] || vendor?.baseUrl;
+    return [
+      vendor && { ...vendor, baseUrl, models: catalogModels(name) },
+      this.servers.get(name),
+      ...super.layersOf(name),
+    ];
+  }
+
+  /** The user's own server keeps its place though it has yet to be asked for its models, so no vendor takes over. */
+  #canBeDefault(name: string): boolean {
+    if (this.problem(name)) return false;
+    return this.modelsOf(name).length > 0 || (this.#isAskedForModels(name) && !this.servers.has(name));
+  }
+
+  #isAskedForModels(name: string): boolean {
+    return isSelfHosted(this.requireConfig(name).baseUrl ?? "");
+  }
+
+  async #matchWithin(provider: string, id: string): Promise<Model> {
+    const exact = await this.exact(provider, id);
+    // OpenRouter's ids begin with a vendor's name.
+    const resold = this.problem(provider) && this.available().find((model) => model.id === nameOf(exact));
+    if (resold) return resold;
+    // `anthropic/opus` is a nickname, but `openai/gpt-6` may be a model that pith has not heard of.
+    const listed = this.modelsOf(provider);
+    const isNickname = /^[a-z]+$/i.test(id) && !listed.some((model) => model.id === exact.id);
+    return (isNickname && listed.find((model) => model.id.split(/[^a-z]+/i).includes(id))) || exact;
+  }
+
+  async #reach(provider: string): Promise<void> {
+    if (isLocalName(provider) && !this.config(provider)?.baseUrl) {
+      await this.discover(provider);
+      if (!this.servers.has(provider)) throw new Error(notRunning(provider));
+    }
+    this.requireConfig(provider);
+  }
+}
+
+/**
+ * The models whose name holds the pattern's words in order. A number must follow the word that it is attached to, or
+ * `gpt-4` would pick `gpt-5.4-mini`, and `o3` would pick `openai/gpt-6.3-astra`.
+ */
+export function matching(candidates: Model[], pattern: string): Model[] {
+  const steps = pattern.match(/\p{L}+| ?\d+/gu)?.map((word) => (/^\d/.test(word) ? `\\W?${word}` : `.*${word.trim()}`));
+  const words = new RegExp(steps?.join("") ?? "$^", "i");
+  const exact = candidates.filter(({ id }) => id === pattern || id === `${pattern}:latest`);
+  return exact.length > 0 ? exact : candidates.filter((model) => words.test(nameOf(model)) || words.test(model.name));
+}

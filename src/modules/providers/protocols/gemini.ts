@@ -1,0 +1,152 @@
+// Gemini's generateContent.
+
+import { isObject, type JsonObject } from "../../../core/io/values.ts";
+import { badStop, cutOff } from "../../../core/model/failures.ts";
+import { imagesOf, textOf } from "../../../core/model/messages.ts";
+import {
+  type Decoder,
+  type HttpRequest,
+  oncePerMessage,
+  unlessEmpty,
+  type WireRequest,
+} from "../../../core/model/protocol.ts";
+import type { Reply } from "../../../core/model/reply.ts";
+import type { AssistantMessage, Content, Message, Model, ToolResultMessage } from "../../../core/model/types.ts";
+import { mergeTurns } from "./turns.ts";
+
+/** What Google accepts in place of a signature, on a call that another model made. */
+const UNSIGNED = "skip_thought_signature_validator";
+
+export function encode(request: WireRequest): HttpRequest {
+  const { model, systemPrompt } = request;
+  const functionDeclarations = request.tools.map(({ name, description, parameters }) => {
+    return { name, description, parametersJsonSchema: withoutConst(parameters) };
+  });
+  const turns = mergeTurns(request.messages.map((message) => encodeMessage(message, model)));
+  return {
+    url: `${model.baseUrl}/models/${encodeURIComponent(model.id.replace(/^models\//, ""))}:streamGenerateContent?alt=sse`,
+    headers: { "x-goog-api-key": request.key },
+    payload: {
+      generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: encodeThinking(request) },
+      tools: unlessEmpty(functionDeclarations) && [{ functionDeclarations }],
+      systemInstruction: systemPrompt ? { parts: [{ text: systemPrompt }] } : undefined,
+      contents: turns.map(([role, parts]) => ({ role, parts })),
+    },
+  };
+}
+
+function isSecondGeneration(model: Model): boolean {
+  return model.compat?.thinkingConfig ? model.compat.thinkingConfig === "budget" : model.id.includes("gemini-2");
+}
+
+function encodeThinking({ model, thinking }: WireRequest): JsonObject | undefined {
+  if (!thinking) return undefined;
+  if (isSecondGeneration(model)) return { includeThoughts: thinking.on, thinkingBudget: thinking.budget };
+  // Later models cannot stop thinking, only think little.
+  return { includeThoughts: thinking.on, thinkingLevel: (thinking.effort ?? "low").toUpperCase() };
+}
+
+/** Gemini ignores `const`, and obeys an `enum` of one. */
+function withoutConst(schema: unknown): unknown {
+  if (Array.isArray(schema)) return schema.map(withoutConst);
+  if (!isObject(schema)) return schema;
+  const fields = Object.entries(schema).map(([key, value]) =>
+    key === "const" && !isObject(value) ? ["enum", [value]] : [key, withoutConst(value)],
+  );
+  return Object.fromEntries(fields);
+}
+
+const encodeMessage = oncePerMessage((message: Message, model: Model): [string, JsonObject[]] => {
+  if (message.role === "assistant") return ["model", encodeReply(message, model)];
+  if (message.role === "toolResult") return ["user", encodeResult(message, model)];
+  const { content } = message;
+  return ["user", typeof content === "string" ? [{ text: content }] : content.map(encodeContent)];
+});
+
+function encodeContent(block: Content): JsonObject {
+  return block.type === "text" ? { text: block.text } : { inlineData: { mimeType: block.mimeType, data: block.data } };
+}
+
+function encodeReply({ content }: AssistantMessage, model: Model): JsonObject[] {
+  const firstCall = content.find((block) => block.type === "toolCall");
+  const old = isSecondGeneration(model);
+  return content.flatMap((block): JsonObject[] => {
+    if (block.type === "text") return [{ text: block.text, thoughtSignature: block.textSignature }];
+    if (block.type === "thinking") {
+      const { thinking: text, thinkingSignature: thoughtSignature } = block;
+      return thoughtSignature ? [{ text, thought: true, thoughtSignature }] : [];
+    }
+    const functionCall = { id: old ? undefined : block.id, name: block.name, args: block.arguments };
+    const thoughtSignature = block.thoughtSignature ?? (block === firstCall && !old ? UNSIGNED : undefined);
+    return [{ functionCall, thoughtSignature }];
+  });
+}
+
+function encodeResult(result: ToolResultMessage, model: Model): JsonObject[] {
+  const answer = { name: result.toolName, response: { [result.isError ? "error" : "output"]: textOf(result.content) } };
+  const images = imagesOf(result.content).map(encodeContent);
+  if (isSecondGeneration(model)) return [{ functionResponse: answer }, ...images];
+  return [{ functionResponse: { id: result.toolCallId, ...answer, parts: unlessEmpty(images) } }];
+}
+
+interface Chunk {
+  candidates?: { content?: { parts?: WirePart[] }; finishReason?: string }[];
+  promptFeedback?: { blockReason?: string };
+  usageMetadata?: Partial<Record<`${"prompt" | "cachedContent" | "candidates" | "thoughts"}TokenCount`, number>>;
+}
+
+interface WirePart {
+  text?: string;
+  thought?: boolean;
+  thoughtSignature?: string;
+  functionCall?: { id?: string; name?: string; args?: JsonObject };
+}
+
+export function decoder(reply: Reply): Decoder {
+  return {
+    read({ candidates, promptFeedback, usageMetadata: usage }: Chunk): boolean {
+      const candidate = candidates?.[0];
+      for (const part of candidate?.content?.parts ?? []) readPart(reply, part);
+      const reason = candidate?.finishReason ?? promptFeedback?.blockReason;
+      if (reason) reply.message.rawStopReason = reason;
+      if (usage?.promptTokenCount) {
+        const cacheRead = usage.cachedContentTokenCount ?? 0;
+        const output = (usage.candidatesTokenCount ?? 0) + (usage.thoughtsTokenCount ?? 0);
+        reply.count({ input: usage.promptTokenCount - cacheRead, cacheRead, output });
+      }
+      // The stream has no end marker.
+      return false;
+    },
+    finish(): void {
+      const reason = reply.message.rawStopReason;
+      if (!reason) throw cutOff(reply.model);
+      if (reason === "STOP") reply.finish("stop");
+      else if (reason === "MAX_TOKENS" || reason === "CONTINUATION") reply.finish("length");
+      else throw badStop(reply.model, reason);
+    },
+  };
+}
+
+function readPart(reply: Reply, { text, thought, thoughtSignature: signature, functionCall }: WirePart): void {
+  if (functionCall) {
+    const part = reply.startCall(functionCall.id, functionCall.name ?? "");
+    if (signature) part.block.thoughtSignature = signature;
+    reply.add(part, JSON.stringify(functionCall.args ?? {}));
+    reply.end(part);
+    return;
+  }
+  if (!text && !signature) return;
+  // A signature must go back on the part that it came on, even an empty one.
+  if (!text) reply.endProse();
+  if (thought) {
+    const part = reply.thinking();
+    reply.add(part, text);
+    if (signature) part.block.thinkingSignature = signature;
+    if (signature) reply.end(part);
+  } else {
+    if (signature && reply.text().block.textSignature) reply.endProse();
+    const part = reply.text();
+    reply.add(part, text);
+    if (signature) part.block.textSignature = signature;
+  }
+}

@@ -1,0 +1,218 @@
+// OpenAI Responses, with nothing stored at the vendor: each request carries the reasoning back, encrypted.
+// Signatures hold what a replay needs: the whole item for reasoning, `{id, phase}` for text, the item's id for a call.
+
+import { type JsonObject, parseObject } from "../../../core/io/values.ts";
+import { badStop, cutOff, VendorError } from "../../../core/model/failures.ts";
+import { imagesOf, textOf } from "../../../core/model/messages.ts";
+import {
+  bearer,
+  type Decoder,
+  dataUrl,
+  type HttpRequest,
+  oncePerMessage,
+  unlessEmpty,
+  type WireRequest,
+} from "../../../core/model/protocol.ts";
+import type { Part, Reply } from "../../../core/model/reply.ts";
+import type { AssistantMessage, Content, Message } from "../../../core/model/types.ts";
+
+export function encode(request: WireRequest): HttpRequest {
+  const { model, thinking } = request;
+  return {
+    url: `${model.baseUrl}/responses`,
+    headers: bearer(request.key),
+    payload: {
+      model: model.id,
+      stream: true,
+      store: false,
+      max_output_tokens: Math.max(request.maxTokens, 16),
+      prompt_cache_key: request.sessionId?.slice(0, 64),
+      reasoning: thinking?.effort && { effort: thinking.effort, summary: thinking.on ? "auto" : undefined },
+      include: thinking?.on ? ["reasoning.encrypted_content"] : undefined,
+      tools: unlessEmpty(request.tools.map((tool) => ({ type: "function", ...tool, strict: false }))),
+      instructions: request.systemPrompt || undefined,
+      input: request.messages.flatMap((message) => encodeMessage(message, model)),
+    },
+  };
+}
+
+const encodeMessage = oncePerMessage((message: Message): JsonObject[] => {
+  if (message.role === "assistant") return encodeReply(message);
+  const { content } = message;
+  const parts = typeof content === "string" ? content : content.map(encodeContent);
+  if (message.role === "user") return [{ role: "user", content: parts }];
+  const output = imagesOf(content).length > 0 ? parts : textOf(content);
+  return [{ type: "function_call_output", call_id: message.toolCallId, output }];
+});
+
+function encodeContent(block: Content): JsonObject {
+  if (block.type === "text") return { type: "input_text", text: block.text };
+  return { type: "input_image", image_url: dataUrl(block), detail: "auto" };
+}
+
+/** OpenAI pairs reasoning with the items after it by their ids, and rejects either half without the other. */
+function encodeReply({ content }: AssistantMessage): JsonObject[] {
+  const items: JsonObject[] = [];
+  let paired = false;
+  for (const block of content) {
+    if (block.type === "thinking") {
+      const item = parseObject(block.thinkingSignature ?? "") ?? {};
+      paired = isReplayable(item);
+      if (paired) items.push(item);
+    } else if (block.type === "toolCall") {
+      const call = { call_id: block.id, name: block.name, arguments: JSON.stringify(block.arguments) };
+      items.push({
+        type: "function_call",
+        id: paired ? block.thoughtSignature : undefined,
+        ...call,
+        status: "completed",
+      });
+    } else {
+      const { id, phase } = parseObject(block.textSignature ?? "") ?? {};
+      const parts = [{ type: "output_text", text: block.text, annotations: [] }];
+      const body = paired && id ? { id, status: "completed", content: parts } : { content: block.text };
+      items.push({ type: "message", role: "assistant", ...body, phase });
+    }
+  }
+  return items.slice(0, items.findLastIndex((item) => item.type !== "reasoning") + 1);
+}
+
+/** An item with only an id would have to be looked up, and nothing was stored. */
+function isReplayable(item: Item): boolean {
+  return Boolean(item.encrypted_content || item.content?.length);
+}
+
+interface Item {
+  type?: string;
+  id?: string;
+  call_id?: string;
+  name?: string;
+  arguments?: string;
+  phase?: string;
+  encrypted_content?: string;
+  content?: { text?: string; refusal?: string }[];
+  summary?: { text?: string }[];
+}
+
+interface WireEvent {
+  type?: string;
+  output_index?: number;
+  summary_index?: number;
+  item?: Item;
+  delta?: string;
+  response?: Outcome;
+}
+
+interface Outcome {
+  status?: string;
+  error?: unknown;
+  output?: Item[];
+  incomplete_details?: { reason?: string };
+  usage?: {
+    input_tokens?: number;
+    output_tokens?: number;
+    input_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
+    cost?: number;
+  };
+}
+
+export function decoder(reply: Reply): Decoder {
+  const parts = new Map<number, Part | undefined>();
+  let refusal = "";
+  let outcome: Outcome | undefined;
+
+  function partFor(index: number, item: Item): Part | undefined {
+    if (!parts.has(index)) parts.set(index, startItem(reply, item));
+    return parts.get(index);
+  }
+
+  function conclude(response: Outcome): void {
+    outcome = response;
+    const { input_tokens: prompt = 0, output_tokens: output, input_tokens_details: cache, cost } = response.usage ?? {};
+    const [cacheRead, cacheWrite] = [cache?.cached_tokens ?? 0, cache?.cache_write_tokens ?? 0];
+    reply.count({ input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite, dollars: cost });
+    for (const item of response.output ?? []) if (item.encrypted_content) backfill(reply, item);
+  }
+
+  return {
+    read(event: WireEvent): boolean {
+      const { type, output_index: index = 0, item = {} } = event;
+      switch (type) {
+        case "response.output_text.delta":
+          reply.add(partFor(index, { type: "message" }), event.delta);
+          return false;
+        case "response.function_call_arguments.delta":
+        case "response.reasoning_summary_text.delta":
+        case "response.reasoning_text.delta":
+          reply.add(parts.get(index), event.delta);
+          return false;
+        case "response.reasoning_summary_part.added":
+          if (event.summary_index) reply.add(parts.get(index), "\n\n");
+          return false;
+        case "response.refusal.delta":
+          refusal += event.delta;
+          return false;
+        case "response.output_item.added":
+          // Some gateways give every item the same index, or none.
+          parts.set(index, startItem(reply, item));
+          return false;
+        case "response.output_item.done":
+          endItem(reply, partFor(index, item), item);
+          return false;
+        case "response.completed":
+        case "response.incomplete":
+        case "response.failed":
+          reply.message.rawStopReason = type.slice("response.".length);
+          conclude(event.response ?? {});
+          return true;
+        case "error":
+          reply.message.rawStopReason = "failed";
+          throw new VendorError(event);
+        default:
+          return false;
+      }
+    },
+    finish(): void {
+      if (!outcome) throw cutOff(reply.model);
+      if (reply.message.rawStopReason === "failed") throw new VendorError({ error: outcome.error });
+      if (refusal) throw badStop(reply.model, "refusal", refusal);
+      const cutBy = reply.message.rawStopReason === "incomplete" && outcome.incomplete_details?.reason;
+      if (cutBy && cutBy !== "max_output_tokens") throw badStop(reply.model, cutBy);
+      reply.finish(reply.message.rawStopReason === "incomplete" ? "length" : "stop");
+    },
+  };
+}
+
+function startItem(reply: Reply, item: Item): Part | undefined {
+  if (item.type === "message") return reply.startText();
+  if (item.type === "reasoning") return reply.startThinking();
+  return item.type === "function_call" ? reply.startCall(item.call_id, item.name ?? "") : undefined;
+}
+
+/** The finished item is the whole truth: some servers send no deltas for it. */
+function endItem(reply: Reply, part: Part | undefined, item: Item): void {
+  if (!part) return;
+  const { block } = part;
+  const texts = (item.summary?.length ? item.summary : (item.content ?? [])).map((piece) => piece.text ?? "");
+  if (block.type === "toolCall") {
+    if (!part.json) reply.add(part, item.arguments);
+    part.json = item.arguments || part.json;
+    if (item.id) block.thoughtSignature = item.id;
+  } else if (block.type === "text") {
+    if (!block.text) reply.add(part, texts.join(""));
+    block.textSignature = JSON.stringify({ v: 1, id: item.id, phase: item.phase ?? undefined });
+  } else {
+    if (!block.thinking) reply.add(part, texts.join("\n\n"));
+    block.thinkingSignature = JSON.stringify(item);
+  }
+  reply.end(part);
+}
+
+/** Azure sends the encrypted reasoning only in the final response. */
+function backfill(reply: Reply, item: Item): void {
+  for (const block of reply.message.content) {
+    if (block.type !== "thinking" || !block.thinkingSignature) continue;
+    const stored: Item = JSON.parse(block.thinkingSignature);
+    if (stored.id === item.id && !stored.encrypted_content) block.thinkingSignature = JSON.stringify(item);
+  }
+}

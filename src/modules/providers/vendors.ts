@@ -1,0 +1,125 @@
+// The vendors that work from a key alone. All that sets one apart from another is data, here and in catalog.txt.
+
+import type { ProviderConfig } from "../../core/model/config.ts";
+
+declare module "../../core/model/config.ts" {
+  interface ProviderConfig {
+    /** The first that is set holds the key. */
+    keyVariables?: string[];
+    oauth?: OAuthConfig;
+  }
+}
+
+export interface OAuthConfig {
+  clientId?: string;
+  clientSecret?: string;
+  scope?: string;
+  /** For sign-in with a browser. */
+  authorizationUrl?: string;
+  /** A loopback address, for servers that want the exact one registered. */
+  redirectUri?: string;
+  /** For sign-in with a code on another device. */
+  deviceAuthorizationUrl?: string;
+  tokenUrl: string;
+  /** OpenRouter has no clients, and trades the code for a plain key. */
+  style?: "openrouter";
+}
+
+const KEEPS_REASONING = { requiresReasoningContentOnAssistantMessages: true };
+
+/** In the order in which a default model is looked for. */
+export const VENDORS: Record<string, ProviderConfig> = {
+  anthropic: {
+    api: "anthropic-messages",
+    baseUrl: "https://api.anthropic.com",
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    urlVariable: "ANTHROPIC_BASE_URL",
+    compat: { forceAdaptiveThinking: true, supportsEagerToolInputStreaming: true },
+    families: [
+      [/-4-5/, { forceAdaptiveThinking: false }],
+      [/fable-5-\d|-5-[5-9]/, { bindsThinking: true }],
+    ],
+  },
+  openai: {
+    api: "openai-responses",
+    baseUrl: "https://api.openai.com/v1",
+    keyVariables: ["OPENAI_API_KEY"],
+    urlVariable: "OPENAI_BASE_URL",
+    compat: { maxTokensField: "max_completion_tokens" },
+  },
+  google: {
+    api: "google-generative-ai",
+    baseUrl: "https://generativelanguage.googleapis.com/v1beta",
+    keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+  },
+  openrouter: {
+    baseUrl: "https://openrouter.ai/api/v1",
+    keyVariables: ["OPENROUTER_API_KEY"],
+    oauth: {
+      style: "openrouter",
+      authorizationUrl: "https://openrouter.ai/auth",
+      tokenUrl: "https://openrouter.ai/api/v1/auth/keys",
+    },
+    compat: { thinkingFormat: "openrouter", sessionHeader: "x-session-id" },
+    families: [
+      [/^~?anthropic\//, { cacheControlFormat: "anthropic" }],
+      [/^deepseek\//, KEEPS_REASONING],
+    ],
+  },
+  deepseek: {
+    baseUrl: "https://api.deepseek.com",
+    keyVariables: ["DEEPSEEK_API_KEY"],
+    compat: { thinkingFormat: "deepseek", ...KEEPS_REASONING },
+  },
+  xai: {
+    api: "openai-responses",
+    baseUrl: "https://api.x.ai/v1",
+    keyVariables: ["XAI_API_KEY"],
+  },
+  moonshotai: {
+    baseUrl: "https://api.moonshot.ai/v1",
+    keyVariables: ["MOONSHOT_API_KEY"],
+    compat: KEEPS_REASONING,
+    families: [[/^kimi-k2/, { thinkingFormat: "deepseek", supportsReasoningEffort: false }]],
+  },
+  zai: {
+    baseUrl: "https://api.z.ai/api/paas/v4",
+    keyVariables: ["ZAI_API_KEY"],
+    compat: { thinkingFormat: "zai" },
+    samplingParams: { tool_stream: true },
+  },
+  qwen: {
+    baseUrl: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
+    keyVariables: ["DASHSCOPE_API_KEY"],
+    compat: { thinkingFormat: "qwen" },
+  },
+  mistral: {
+    baseUrl: "https://api.mistral.ai/v1",
+    keyVariables: ["MISTRAL_API_KEY"],
+    // It reports usage unasked.
+    compat: { shortToolCallIds: true, requiresAssistantAfterToolResult: true, supportsUsageInStreaming: false },
+  },
+  groq: {
+    baseUrl: "https://api.groq.com/openai/v1",
+    keyVariables: ["GROQ_API_KEY"],
+    compat: { maxTokensField: "max_completion_tokens" },
+  },
+};
+
+/** Where local servers listen unless told otherwise. */
+export const LOCAL_PORTS: Record<string, number[]> = {
+  ollama: [11434],
+  "llama.cpp": [9931, 8080],
+  lmstudio: [1234],
+  vllm: [8000],
+};
+
+/** Whether a search for local servers is what gives a provider this name. */
+export function isLocalName(provider: string): boolean {
+  const program = provider.replace(/-\d+$/, "");
+  return program === "local" || Object.hasOwn(LOCAL_PORTS, program);
+}
+
+export function notRunning(provider: string): string {
+  return `No ${provider} server answers on this machine. Start it first.`;
+}

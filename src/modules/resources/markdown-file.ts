@@ -1,0 +1,43 @@
+// Reads the Markdown files that instruct a model: context files, skills and prompt templates.
+
+import { statSync } from "node:fs";
+import { statsOf } from "../../core/io/paths.ts";
+import { readText } from "../../core/io/text-file.ts";
+import { isObject, type JsonObject } from "../../core/io/values.ts";
+
+const MAX_BYTES = 1024 * 1024;
+const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
+const FIELD_START = /^(?=[\w-]+:)/m;
+
+/** With LF line ends. Undefined unless `path` is a regular file: reading a FIFO would never end. */
+export function readMarkdown(path: string): string | undefined {
+  const stats = statsOf(path, statSync);
+  if (!stats?.isFile()) return undefined;
+  if (stats.size > MAX_BYTES) throw new Error("it is over 1 MB. Move the details into files that it names");
+  return readText(path)?.replace(/\r\n?/g, "\n");
+}
+
+export function splitFrontMatter(text: string): { fields: JsonObject; body: string } {
+  const [whole = "", yaml = ""] = FRONT_MATTER.exec(text) ?? [];
+  const fields = Object.assign({}, ...yaml.split(FIELD_START).map(parseField));
+  // Prose between two rules is part of the body.
+  const isProse = yaml.trim() && Object.keys(fields).length === 0;
+  return { fields, body: text.slice(isProse ? 0 : whole.length).trim() };
+}
+
+/** Each field is read alone, because `description: Use when: ...` is not YAML, but is common and plain in meaning. */
+function parseField(yaml: string): JsonObject {
+  try {
+    const field = Bun.YAML.parse(yaml);
+    if (isObject(field)) return field;
+  } catch {
+    // Taken as it is written, below.
+  }
+  const [, key, value] = /^([\w-]+):(.*)/s.exec(yaml) ?? [];
+  return key ? { [key]: value } : {};
+}
+
+/** A field as one line of text, or "" when it is not text. */
+export function fieldText(value: unknown): string {
+  return typeof value === "string" || typeof value === "number" ? String(value).replace(/\s+/g, " ").trim() : "";
+}

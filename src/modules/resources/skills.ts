@@ -1,0 +1,60 @@
+// Skills in the Agent Skills format: a folder with a SKILL.md. Only the name, description and location are kept;
+// the body is read when it is wanted.
+
+import { existsSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { pathsIn } from "../../core/io/paths.ts";
+import { messageOf, type Warn } from "../../core/io/values.ts";
+import { fieldText, readMarkdown, splitFrontMatter } from "./markdown-file.ts";
+
+export interface Skill {
+  name: string;
+  description: string;
+  filePath: string;
+  /** Only the user can call it, with `/skill:name`. */
+  disableModelInvocation: boolean;
+}
+
+const MAX_DEPTH = 5;
+const MAX_DESCRIPTION = 1024;
+
+/** Of two skills with one name, the one from the later folder wins. */
+export function loadSkills(folders: string[], warn: Warn): Skill[] {
+  const skills = new Map<string, Skill>();
+  for (const path of folders.flatMap((folder) => skillFilesIn(folder, MAX_DEPTH))) {
+    try {
+      const skill = readSkill(path);
+      skills.set(skill.name, skill);
+    } catch (error) {
+      warn(`Skipped the skill ${path}: ${messageOf(error)}.`);
+    }
+  }
+  return [...skills.values()];
+}
+
+/** The prompt that `/skill:name request` stands for. */
+export function expandSkill({ name, filePath }: Skill, request: string): string {
+  const text = readMarkdown(filePath);
+  if (text === undefined) throw new Error(`${filePath} is gone. Run /reload.`);
+  const opening = `<skill name=${JSON.stringify(name)} location=${JSON.stringify(filePath)}>`;
+  const body = `Its paths are relative to ${dirname(filePath)}.\n\n${splitFrontMatter(text).body}`;
+  return `${opening}\n${body}\n</skill>\n\n${request}`.trim();
+}
+
+function skillFilesIn(folder: string, depth: number): string[] {
+  const file = join(folder, "SKILL.md");
+  if (existsSync(file)) return [file];
+  if (depth === 0) return [];
+  return pathsIn(folder)
+    .filter((path) => !/^(\.|node_modules$)/.test(basename(path)))
+    .flatMap((path) => skillFilesIn(path, depth - 1));
+}
+
+function readSkill(filePath: string): Skill {
+  const { fields } = splitFrontMatter(readMarkdown(filePath) ?? "");
+  const description = fieldText(fields.description).slice(0, MAX_DESCRIPTION).toWellFormed();
+  if (!description) throw new Error("it must start with a `description:` between two `---` lines");
+  // The name becomes a slash command, which ends at the first space.
+  const name = (fieldText(fields.name) || basename(dirname(filePath))).replaceAll(" ", "-");
+  return { name, description, filePath, disableModelInvocation: fields["disable-model-invocation"] === true };
+}

@@ -1,0 +1,125 @@
+// The commands that need only the core: prompts, queues, the model, and what a client can ask about the present.
+
+import { Type } from "@sinclair/typebox";
+import type { Pith } from "../../core/app/app.ts";
+import type { Choice } from "../../core/app/model-choice.ts";
+import { nameOf } from "../../core/model/messages.ts";
+import { THINKING_LEVELS, thinkingLevelsOf } from "../../core/model/thinking.ts";
+import {
+  cycleLevel,
+  describeCommands,
+  lastReply,
+  nextAfter,
+  nextRequest,
+  takeQueued,
+  transcriptOf,
+} from "../../shared/client.ts";
+import { command } from "../../shared/rpc.ts";
+import { contextUsage, statsIn } from "../../shared/session-stats.ts";
+
+declare module "../../shared/rpc.ts" {
+  interface RpcCommands extends ReturnType<typeof generalCommands> {}
+}
+
+const text = Type.String();
+const flag = Type.Boolean();
+const anyOf = <const Word extends string>(words: readonly Word[]) => Type.Unsafe<Word>({ enum: words });
+const QUEUE_MODE = anyOf(["all", "one-at-a-time"]);
+const PROMPT = {
+  message: text,
+  images: Type.Optional(Type.Array(Type.Object({ type: Type.Literal("image"), data: text, mimeType: text }))),
+  files: Type.Optional(Type.Array(text)),
+  attach: Type.Optional(flag),
+  literal: Type.Optional(flag),
+  source: Type.Optional(anyOf(["interactive", "rpc", "extension"])),
+  streamingBehavior: Type.Optional(anyOf(["steer", "followUp"])),
+};
+const ANSWER = { id: text, value: Type.Optional(text), confirmed: Type.Optional(flag), cancelled: Type.Optional(flag) };
+
+export function generalCommands(pith: Pith, isCompacting: () => boolean) {
+  const { prompts, modelChoice, settingLayers, agent } = pith;
+  return {
+    prompt: command(PROMPT, (prompt) => prompts.send(prompt)),
+    steer: command(PROMPT, (prompt) => prompts.enqueue(prompt, "steer")),
+    follow_up: command(PROMPT, (prompt) => prompts.enqueue(prompt, "followUp")),
+    abort: command({}, () => prompts.abort()),
+    clear_queue: command({}, () => takeQueued(agent)),
+    wait_for_idle: command({}, () => prompts.waitForIdle()),
+    compact: command({ customInstructions: Type.Optional(text) }, (args) =>
+      pith.compaction.compact(args.customInstructions),
+    ),
+    abort_retry: command({}, () => pith.requests.abortRetry()),
+    extension_ui_response: command(ANSWER, (answer) => pith.ui.answer(answer.id, answer)),
+
+    set_steering_mode: command({ mode: QUEUE_MODE }, ({ mode }) => settingLayers.set("steeringMode", mode)),
+    set_follow_up_mode: command({ mode: QUEUE_MODE }, ({ mode }) => settingLayers.set("followUpMode", mode)),
+    set_auto_compaction: command({ enabled: flag }, ({ enabled }) => settingLayers.set("compaction.enabled", enabled)),
+    set_auto_retry: command({ enabled: flag }, ({ enabled }) => settingLayers.set("retry.enabled", enabled)),
+
+    get_available_models: command({}, async () => ({ models: await pith.models.refresh() })),
+    set_model: command({ provider: text, modelId: text }, async ({ provider, modelId }) =>
+      modelChoice.switchTo({ model: await pith.models.exact(provider, modelId) }),
+    ),
+    cycle_model: command({}, () => cycleModel(pith)),
+    get_available_thinking_levels: command({}, () => ({ levels: thinkingLevelsOf(agent.state.model) })),
+    set_thinking_level: command({ level: anyOf(THINKING_LEVELS) }, ({ level }) => modelChoice.setLevel(level)),
+    cycle_thinking_level: command({}, () => cycleLevel(pith)),
+
+    get_state: command({}, () => stateOf(pith, isCompacting())),
+    get_session_header: command({}, () => pith.session.header),
+    get_session_stats: command({}, () => sessionStats(pith)),
+    get_messages: command({}, () => ({ messages: [...agent.state.messages] })),
+    get_transcript: command({}, () => ({ messages: transcriptOf(pith.session) })),
+    get_last_assistant_text: command({}, () => ({ text: lastReply(pith) ?? null })),
+    get_context: command({}, () => nextRequest(pith)),
+    get_commands: command({}, () => ({ commands: describeCommands(pith) })),
+    get_argument_completions: command({ name: text, prefix: text }, async ({ name, prefix }) => ({
+      items: (await prompts.commands().get(name)?.getArgumentCompletions?.(prefix)) ?? [],
+    })),
+    get_shortcuts: command({}, () => ({
+      shortcuts: [...pith.registered.shortcuts.byName()].map(([key, { description }]) => ({ key, description })),
+    })),
+    run_shortcut: command({ key: text }, async ({ key }) => {
+      const shortcut = pith.registered.shortcuts.byName().get(key.toLowerCase());
+      if (!shortcut) throw new Error(`No extension has the shortcut ${key}.`);
+      await shortcut.handler();
+    }),
+  };
+}
+
+function stateOf({ agent, session, settings, model, busy }: Pith, isCompacting: boolean) {
+  return {
+    model,
+    thinkingLevel: agent.state.thinkingLevel,
+    isStreaming: busy && (agent.running || !isCompacting),
+    isCompacting,
+    steeringMode: settings.steeringMode,
+    followUpMode: settings.followUpMode,
+    sessionFile: session.file,
+    sessionId: session.header.id,
+    sessionName: statsIn(session).name,
+    autoCompactionEnabled: settings.compaction.enabled,
+    messageCount: agent.state.messages.length,
+    pendingMessageCount: agent.steering.messages.length + agent.followUps.messages.length,
+  };
+}
+
+async function sessionStats(pith: Pith) {
+  const { session } = pith;
+  const { input, output, cacheRead, cacheWrite, ...counts } = await statsIn(session).count();
+  const tokens = { input, output, cacheRead, cacheWrite, total: input + output + cacheRead + cacheWrite };
+  return {
+    sessionFile: session.file,
+    sessionId: session.header.id,
+    ...counts,
+    tokens,
+    contextUsage: contextUsage(pith),
+  };
+}
+
+async function cycleModel(pith: Pith): Promise<(Choice & { isScoped: false }) | null> {
+  const { state } = pith.agent;
+  const model = nextAfter(pith.models.available(), (one) => nameOf(one) === nameOf(state.model));
+  if (!model) return null;
+  return { model: await pith.modelChoice.switchTo({ model }), thinkingLevel: state.thinkingLevel, isScoped: false };
+}

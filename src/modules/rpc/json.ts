@@ -1,0 +1,24 @@
+// `pith --mode json`: the session's header, then every event of one prompt, a line each.
+
+import type { Pith } from "../../core/app/app.ts";
+import type { AppEvent } from "../../core/app/events.ts";
+import type { Task } from "../../core/app/registry.ts";
+import { runOnce } from "../../shared/one-shot.ts";
+import { RecordWriter } from "./record-writer.ts";
+
+export async function runJson(pith: Pith, task: Task): Promise<number> {
+  const output = new RecordWriter(() => void pith.prompts.abort());
+  // The header comes first, and is known only after the start. What the start announces waits for it.
+  let early: AppEvent[] | undefined = [];
+  pith.subscribe((event) => (early ? void early.push(event) : output.write(event)));
+  const header = pith.start().then(() => {
+    for (const record of [pith.session.header, ...(early ?? [])]) void output.write(record);
+    early = undefined;
+  });
+  try {
+    const [code] = await Promise.all([runOnce(pith, task), header]);
+    return code;
+  } finally {
+    await output.flush();
+  }
+}

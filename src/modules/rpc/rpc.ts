@@ -1,0 +1,69 @@
+// `pith --mode rpc`: the orchestrator's commands on stdin, and its responses and events on stdout, a line each.
+
+import type { Pith } from "../../core/app/app.ts";
+import { readLines } from "../../core/io/lines.ts";
+import { isObject, messageOf } from "../../core/io/values.ts";
+import { sendCommand } from "../../shared/rpc.ts";
+import { RecordWriter } from "./record-writer.ts";
+
+/** What follows one of these is meant for the session or the model that it sets up. */
+const SETS_UP = new Set(["new_session", "switch_session", "fork", "clone", "set_model", "cycle_model", "set_setting"]);
+
+/** Runs until stdin closes, the reader of stdout leaves, or an extension asks to quit. */
+export async function runRpc(pith: Pith): Promise<number> {
+  const { promise: leaving, resolve: leave } = Promise.withResolvers<void>();
+  const output = new RecordWriter(leave);
+  pith.subscribe((event) => (event.type === "shutdown_requested" ? leave() : output.write(event)));
+  try {
+    const served = serve(pith, output);
+    await Promise.race([leaving, pith.start().then(() => served)]);
+    await pith.close();
+    return 0;
+  } finally {
+    await output.flush();
+  }
+}
+
+/** Commands start in the order they came in, and few are waited for: `abort` must pass a slow `compact`. */
+async function serve(pith: Pith, output: RecordWriter): Promise<void> {
+  const open = new Set<Promise<unknown>>();
+  let setUp: Promise<unknown> = Promise.resolve();
+  for await (const lines of readLines(Bun.stdin.stream())) {
+    for (const record of lines.filter((line) => line.trim()).map(parse)) {
+      const { id, type = "parse" } = isObject(record) ? record : {};
+      // Setting up may itself be waiting for an answer.
+      const turn = type === "extension_ui_response" ? Promise.resolve() : setUp;
+      const answered = turn.then(async () => {
+        const outcome = await carryOut(pith, record);
+        if (type === "extension_ui_response" && outcome.success) return;
+        await output.write({ id, type: "response", command: type, ...outcome });
+      });
+      if (SETS_UP.has(String(type))) setUp = answered;
+      open.add(answered);
+      void answered.finally(() => open.delete(answered));
+    }
+    await output.flush();
+  }
+  // A script that pipes its commands in and closes stdin still gets its answers and the end of its run.
+  pith.ui.close();
+  await Promise.all(open);
+  await pith.start();
+  await pith.prompts.waitForIdle();
+}
+
+function parse(line: string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch (error) {
+    return error;
+  }
+}
+
+async function carryOut(pith: Pith, record: unknown): Promise<{ success: boolean; data?: unknown; error?: string }> {
+  if (record instanceof Error) return { success: false, error: `Not JSON: ${record.message}` };
+  try {
+    return { success: true, data: await sendCommand(pith, record) };
+  } catch (error) {
+    return { success: false, error: messageOf(error) };
+  }
+}

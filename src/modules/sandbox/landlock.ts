@@ -1,0 +1,45 @@
+// Turns a policy into Landlock rules, which `linux-entry.ts` then applies.
+// Landlock can only grant, and a grant covers all beneath a folder. So a folder that holds something more restricted
+// is granted entry by entry, and entries that appear in it later get only what the restricted thing gets.
+
+import { existsSync } from "node:fs";
+import { isWithin, pathsIn } from "../../core/io/paths.ts";
+import { HARMLESS_DEVICE } from "./known-paths.ts";
+import type { Confinement, Grant } from "./linux-entry.ts";
+import { type Access, accessTo, type Policy } from "./policy.ts";
+
+const RISING: Access[] = ["none", "read", "write"];
+
+export function landlockRules(policy: Policy): Confinement {
+  const paths = new Map([...policy.paths].filter(([path]) => existsSync(path)));
+  paths.set("/dev", "none");
+  const grants: Grant[] = [];
+  const visited = new Set<string>();
+
+  function grant(path: string, inherited: Access): void {
+    if (visited.has(path)) return;
+    visited.add(path);
+    const floor = leastAccessWithin(paths, path);
+    if (floor !== "none" && floor !== inherited) grants.push([path, floor]);
+    if (floor !== accessTo({ paths }, path)) for (const entry of pathsIn(path)) grant(entry, floor);
+  }
+
+  for (const path of paths.keys()) grant(path, "none");
+  for (const path of pathsIn("/dev")) if (HARMLESS_DEVICE.test(path)) grants.push([path, "device"]);
+  for (const path of policy.sockets) grants.push([path, "connect"]);
+  return { grants, network: policy.network };
+}
+
+/** Whether commands can create entries in this folder under Landlock. */
+export function isWhollyWritable(policy: Policy, folder: string): boolean {
+  const beneath = [...policy.paths].filter(
+    ([path]) => isWithin(folder, path) || (isWithin(path, folder) && existsSync(path)),
+  );
+  return leastAccessWithin(new Map(beneath), folder) === "write";
+}
+
+function leastAccessWithin(paths: Map<string, Access>, folder: string): Access {
+  const present = [accessTo({ paths }, folder)];
+  for (const [path, access] of paths) if (isWithin(path, folder)) present.push(access);
+  return RISING.find((access) => present.includes(access)) ?? "none";
+}

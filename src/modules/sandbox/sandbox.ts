@@ -1,0 +1,159 @@
+// Keeps the policy in step with the settings, and gives each command a shell that is confined by it, or one that is not.
+
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { basename, dirname, join } from "node:path";
+import { effectsOf } from "../../core/agent/messages.ts";
+import type { Pith } from "../../core/app/app.ts";
+import type { Hooks } from "../../core/app/hooks.ts";
+import { canonicalPath, isWithin, statsOf } from "../../core/io/paths.ts";
+import { textOf } from "../../core/model/messages.ts";
+import type { Content } from "../../core/model/types.ts";
+import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
+import { prepareLogFolder } from "../../shared/shell/log-file.ts";
+import { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
+import { SupervisorFailed, type SupervisorOptions } from "../../shared/shell/supervisor.ts";
+import { denialNote, projectLimit } from "./describe.ts";
+import { isWhollyWritable } from "./landlock.ts";
+import { confine } from "./launch.ts";
+import { accessTo, buildPolicy, createCaches, type Policy } from "./policy.ts";
+
+const RENEWED = "[The sandbox was out of date. It is renewed, so first try again as before.]";
+
+export class Sandbox {
+  #policy: Policy;
+  #builtFor = { settings: "", files: "" };
+  #hasCaches = false;
+  #isProven = false;
+  #current: { confined?: SupervisedShell; free?: SupervisedShell } = {};
+  /** A shell that was replaced may still have jobs. */
+  readonly #all: SupervisedShell[] = [];
+  #ownTemporaryFolder: string | undefined;
+
+  constructor(private readonly pith: Pith) {
+    this.#policy = this.#refresh();
+  }
+
+  spawn(request: CommandRequest): Promise<RunningCommand> {
+    const policy = this.#policy;
+    const env = { ...(request.env ?? this.pith.options.env) };
+    // The system prompt sends the model to `pith guide`.
+    if (basename(process.execPath) === "pith") env.PATH = `${env.PATH ?? "/usr/bin:/bin"}:${dirname(process.execPath)}`;
+    if (request.unsandboxed || policy.mode === "off") {
+      this.#current.free ??= this.#newShell((launch) => confine(launch));
+      return this.#current.free.spawn({ ...request, env });
+    }
+    this.#current.confined ??= this.#newShell((launch, pipeFolder) => {
+      const paths = new Map(policy.paths).set(canonicalPath(pipeFolder), "write");
+      return confine({ ...launch, env: { ...launch.env, TMPDIR: this.#temporaryFolder() } }, { ...policy, paths });
+    });
+    return this.#current.confined.spawn({ ...request, env });
+  }
+
+  /** Where no sandbox can be had, this turns a command into one that asks to run without. */
+  async raiseConcerns({ call, effects, concerns }: Hooks["tool_approval"]): Promise<void> {
+    const policy = this.#refresh();
+    const limit = projectLimit(policy);
+    if (limit) this.pith.ui.warnOnce(limit);
+    if (policy.mode === "off") return;
+    for (const about of ["write", "read"] as const) {
+      for (const path of effects[`${about}s`] ?? []) {
+        const why = whyDenied(policy, about, path);
+        if (why) concerns.push({ about, path, why });
+      }
+    }
+    if (effects.command === undefined) return;
+    const missing = effects.unsandboxed ? undefined : await this.#whyNoSandbox();
+    if (missing) {
+      call.arguments.unsandboxed = effects.unsandboxed = true;
+      const wayOut = "To run commands unconfined, start pith with --sandbox off.";
+      concerns.push({ about: "command", why: `There is no sandbox here: ${missing}.`, wayOut });
+    }
+    if (effects.unsandboxed) concerns.push({ about: "command", why: "It would run outside the sandbox." });
+  }
+
+  explainDenial({ toolName: name, input, content, isError }: Hooks["tool_result"]): { content: Content[] } | undefined {
+    const policy = this.#policy;
+    const { command, unsandboxed } = effectsOf(this.pith.agent.state.tools, { name, arguments: input });
+    if (policy.mode === "off" || command === undefined || unsandboxed) return undefined;
+    const note = denialNote(policy, textOf(content), isError === true);
+    if (!note) return undefined;
+    return {
+      content: [...content, { type: "text", text: this.#refresh(true) === policy ? note : `${note}\n${RENEWED}` }],
+    };
+  }
+
+  /** A folder that holds something protected is opened file by file, and what the tools write is a new file. */
+  afterWrite(path: string): void {
+    const { mode, project } = this.#policy;
+    if (mode === "off" || (isWithin(path, project) && isWhollyWritable(this.#policy, project))) return;
+    this.#builtFor.files = "";
+    this.#refresh();
+  }
+
+  async close(): Promise<void> {
+    const hasKeptJob = this.#all.some((shell) => shell.hasKeptJob);
+    await Promise.all(this.#all.map((shell) => shell.close()));
+    if (this.#ownTemporaryFolder && !hasKeptJob) rmSync(this.#ownTemporaryFolder, { recursive: true, force: true });
+  }
+
+  /**
+   * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
+   * By default that waits while jobs run, because commands in a new sandbox could not signal them.
+   */
+  #refresh(followFiles = this.#all.every((shell) => shell.isIdle)): Policy {
+    const { place, options, tools } = this.pith;
+    const { sandbox: mode, writablePaths, shellPath } = this.pith.settings;
+    const settings = JSON.stringify([mode, writablePaths, shellPath]);
+    const files = ["", ".config/", ".ssh/"].map((name) => statsOf(`${place.userHome}/${name}`)?.mtimeMs).join();
+    if (this.#builtFor.settings === settings && (this.#builtFor.files === files || !followFiles)) return this.#policy;
+    this.#builtFor = { settings, files };
+    this.#current = {};
+    this.#isProven = false;
+    for (const shell of this.#all) if (shell.isIdle) void shell.close();
+    this.#policy = buildPolicy({ ...place, env: options.env, mode, writablePaths, logFolder: tools.context.logFolder });
+    return this.#policy;
+  }
+
+  /** Runs an empty command, which is the only sure way to learn whether there is a sandbox. Gives the reason if not. */
+  async #whyNoSandbox(): Promise<string | undefined> {
+    if (!this.#hasCaches) {
+      createCaches(this.pith.place.userHome, this.pith.options.env.PATH ?? "");
+      this.#hasCaches = true;
+      this.#refresh();
+    }
+    if (this.#isProven) return undefined;
+    try {
+      await (await this.pith.tools.context.operations.spawn({ command: "", onOutput() {} })).exited;
+      this.#isProven = true;
+    } catch (error) {
+      // Any other error, such as a shell that is missing, will come again from the command itself.
+      if (error instanceof SupervisorFailed) return error.message;
+    }
+  }
+
+  #newShell(launcher: SupervisorOptions["launcher"]): SupervisedShell {
+    const { logFolder } = this.pith.tools.context;
+    const folder = prepareLogFolder(logFolder) ? logFolder : tmpdir();
+    const shell = new SupervisedShell({ ...this.pith.tools.shellOptions(), folder, launcher });
+    this.#all.push(shell);
+    return shell;
+  }
+
+  /** When the usual folder holds something protected, such as PITH_HOME, commands get one of their own inside it. */
+  #temporaryFolder(): string {
+    const policy = this.#policy;
+    const usual = canonicalPath(this.pith.options.env.TMPDIR || "/tmp");
+    if (isWhollyWritable(policy, usual) || !statsOf(usual)) return usual;
+    this.#ownTemporaryFolder ??= mkdtempSync(join(accessTo(policy, usual) === "write" ? usual : "/var/tmp", "pith-"));
+    return this.#ownTemporaryFolder;
+  }
+}
+
+function whyDenied(policy: Policy, about: "read" | "write", path: string): string | undefined {
+  const access = accessTo(policy, path);
+  if (access === "none") return "It may hold credentials or pith's own records.";
+  // The file tools run inside pith, which the kernel does not keep from itself or from other processes.
+  if (/^\/proc\/\d+\//.test(path)) return "It shows the inside of a running process.";
+  if (about === "write" && access !== "write") return `The sandbox (${policy.mode}) does not allow writing there.`;
+}

@@ -1,0 +1,48 @@
+// What the shell can do beyond one command at a time: background jobs, logs of long output, and the user's own commands.
+
+import { tmpdir } from "node:os";
+import { notice } from "../../core/agent/messages.ts";
+import type { Pith } from "../../core/app/app.ts";
+import type { Operations } from "../../core/tools/operations.ts";
+import type { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
+import { bashWithJobs } from "./bash.ts";
+import { Jobs } from "./jobs.ts";
+
+export default function shell(pith: Pith): void {
+  let isClosing = false;
+  let own: Promise<SupervisedShell> | undefined;
+  const jobs = new Jobs((sentence) => void (isClosing || pith.tell(notice("job", pith.mask(sentence)))));
+  const userCommands = (): Promise<typeof import("./user-commands.ts")> => import("./user-commands.ts");
+
+  pith.registerTool(bashWithJobs(pith.tools.context, jobs), "early");
+  // The sandbox has a supervisor of its own, so this one starts only in a build without it.
+  const supervised = (inner: Operations): Operations => ({
+    ...inner,
+    async spawn(request) {
+      const options = { ...pith.tools.shellOptions(), folder: tmpdir() };
+      own ??= import("../../shared/shell/supervised-shell.ts").then(
+        ({ SupervisedShell }) => new SupervisedShell(options),
+      );
+      return (await own).spawn(request);
+    },
+  });
+  pith.registerOperations("supervisor", supervised, "early");
+
+  pith.registerCommand("jobs", {
+    description: "List background jobs, stop one, or keep one after exit",
+    handler: async (args) => (await import("./jobs-command.ts")).jobsCommand(pith.ui, jobs, args),
+  });
+  pith.on("user_command", async (event) => ({
+    message: await (await userCommands()).runUserCommand(pith, jobs, event),
+  }));
+  pith.registerRpc("shell", async () => (await userCommands()).shellCommands(pith, jobs));
+
+  async function close(): Promise<void> {
+    isClosing = true;
+    for (const { id, command, kept } of jobs.list()) {
+      if (!kept) pith.ui.warn(`Job ${id} had not ended, and stops with pith: ${pith.mask(command)}`);
+    }
+    await (await own)?.close();
+  }
+  pith.on("close", close, "early");
+}

@@ -1,0 +1,170 @@
+// The interactive client: what the user enters becomes calls on pith, and events become what the user sees.
+// It draws nothing itself, so it is the same under every host.
+
+import { basename, join } from "node:path";
+import type { Pith } from "../../core/app/app.ts";
+import type { AppEvent } from "../../core/app/events.ts";
+import type { QueueName } from "../../core/app/hooks.ts";
+import type { Ending } from "../../core/app/registry.ts";
+import { readConfig } from "../../core/io/config-file.ts";
+import { nearestWord } from "../../core/io/text.ts";
+import { messageOf } from "../../core/io/values.ts";
+import { takeQueued } from "../../shared/client.ts";
+import { fuzzyFilter } from "../../shared/fuzzy.ts";
+import { Activity } from "./activity.ts";
+import { APP_BINDINGS } from "./bindings.ts";
+import type { Host } from "./host.ts";
+import { Pacer } from "./pacer.ts";
+import { UiRequests } from "./requests.ts";
+import { Status } from "./status.ts";
+import { Keymap } from "./terminal/keymap.ts";
+import { Transcript } from "./transcript.ts";
+
+/** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */
+const SLASH_COMMAND = /^\/([^\s/.]*|skill:\S+)(?:\s+([\s\S]*))?$/;
+/** What other programs call them. */
+const ALIASES = new Map(Object.entries({ exit: "quit", clear: "new", hotkeys: "help", "": "help" }));
+const CHANGES_STATUS = /^(?:turn_end|agent_settled|compaction_end|model_changed|session_info_changed)$/;
+
+export class Client {
+  readonly keymap = new Keymap(APP_BINDINGS);
+  readonly activity = new Activity(() => this.host.redraw());
+  readonly status: Status;
+  readonly host: Host;
+  readonly transcript: Transcript;
+  readonly ended = Promise.withResolvers<Ending>();
+  readonly #dialogs: UiRequests;
+  /** What is sent early waits for this, so that it shows after the conversation that it continues. */
+  readonly #started = Promise.withResolvers<void>();
+  readonly #pacer = new Pacer();
+  #ownCommand: AbortController | undefined;
+
+  constructor(
+    readonly pith: Pith,
+    createHost: (client: Client) => Host,
+  ) {
+    this.status = new Status(pith, () => this.host.redraw());
+    this.host = createHost(this);
+    this.transcript = new Transcript(this.host, pith);
+    this.#dialogs = new UiRequests(this);
+    pith.on("load", () => this.#loadKeys());
+    // What opening a session has to say belongs below its replay.
+    pith.on("session_opened", () => this.transcript.holdNotes(), "early");
+  }
+
+  async start(): Promise<void> {
+    this.transcript.holdNotes();
+    this.#loadKeys();
+    await this.activity.during("Starting", this.pith.start());
+    this.host.setTitle(`pith · ${basename(this.pith.place.cwd)}`);
+    this.#replay();
+    this.#started.resolve();
+  }
+
+  handle(event: AppEvent): Promise<void> | undefined {
+    if (event.type === "agent_settled" && !event.aborted) this.alertIfLong(event.halt?.reason ?? "pith is done");
+    this.transcript.handle(event);
+    this.activity.handle(event);
+    this.host.redraw();
+    if (event.type === "message_update") return this.#pacer.pause();
+    if (event.type === "message_end") this.#pacer.reset();
+    if (event.type === "extension_ui_request" || event.type === "extension_ui_closed") this.#dialogs.handle(event);
+    else if (event.type === "queue_update") this.status.queues = event;
+    else if (event.type === "shutdown_requested") this.ended.resolve(0);
+    else if (event.type === "agent_settled" && event.halt) this.takeBackQueued();
+    else if (event.type === "session_changed") {
+      this.host.clear();
+      void this.attempt(() => this.#replay());
+    }
+    if (CHANGES_STATUS.test(event.type)) void this.attempt(() => this.status.refresh());
+  }
+
+  /** What cannot be carried out goes back to the editor, with the reason. */
+  async submit(text: string, queue: QueueName = "steer", files: string[] = []): Promise<void> {
+    const [slash, name = "", args = ""] = SLASH_COMMAND.exec(text) ?? [];
+    const done = await this.attempt(async () => {
+      if (name !== "quit") await this.#started.promise;
+      if (text.startsWith("!")) return this.#runOwnCommand(text);
+      const message = slash ? `/${this.#commandFor(name)}${text.slice(name.length + 1)}` : text;
+      const { disposition } = await this.pith.prompts.send({ message, files, attach: true, streamingBehavior: queue });
+      if (disposition === "handled") this.status.refresh();
+    });
+    // A command without arguments is quicker to type again than to delete.
+    if (!done && (!slash || args)) this.host.giveBack(text);
+  }
+
+  async interrupt(): Promise<void> {
+    if (this.#ownCommand) return this.#ownCommand.abort();
+    await this.pith.prompts.abort();
+    if (!this.activity.busy) this.takeBackQueued();
+  }
+
+  takeBackQueued(): void {
+    const { steering, followUp } = takeQueued(this.pith.agent);
+    for (const text of [...steering, ...followUp].reverse()) this.host.giveBack(text);
+  }
+
+  /** Shows a failure in place of throwing it, and says whether the work succeeded. */
+  async attempt(work: () => unknown): Promise<boolean> {
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      this.transcript.note(messageOf(error), "error");
+      return false;
+    } finally {
+      this.host.redraw();
+    }
+  }
+
+  alertIfLong(message: string): void {
+    const seconds = this.pith.settings.notifyAfterSeconds;
+    if (seconds && this.activity.runMs >= seconds * 1000) this.host.alert(message);
+  }
+
+  /** Throws for a command that is nobody's, so that a typo never reaches the model. */
+  #commandFor(name: string): string {
+    const known = [...this.pith.prompts.commands().keys()];
+    const found = [name, ALIASES.get(name)].find((one) => one && known.includes(one));
+    if (found) return found;
+    const guess = nearestWord(name, known) ?? fuzzyFilter(known, name, String)[0];
+    const advice = guess ? `Did you mean /${guess}?` : "/help lists them.";
+    throw new Error(`There is no command /${name}. ${advice} To send it as text, put a space before it.`);
+  }
+
+  #replay(): void {
+    this.status.refresh();
+    this.transcript.replay(this.pith.agent.state.messages, `${this.keymap.label("app.tools.expand")} shows all`);
+    this.transcript.releaseNotes();
+    this.host.redraw(true);
+  }
+
+  async #runOwnCommand(text: string): Promise<void> {
+    const excludeFromContext = text.startsWith("!!");
+    const command = text.slice(excludeFromContext ? 2 : 1).trim();
+    if (!command) throw new Error("Put a command after the !, such as !git status.");
+    if (this.#ownCommand) throw new Error("Your last command is still running. Wait for it, or interrupt it.");
+    this.#ownCommand = new AbortController();
+    const end = this.transcript.startShell(command);
+    try {
+      const running = this.pith.fire("user_command", { command, excludeFromContext, signal: this.#ownCommand.signal });
+      const { message } = await this.activity.during("Running", running);
+      if (!message) throw new Error("This build of pith cannot run your own commands.");
+      this.transcript.show(message);
+    } finally {
+      this.#ownCommand = undefined;
+      end();
+    }
+    this.status.refresh();
+  }
+
+  #loadKeys(): void {
+    const path = join(this.pith.place.home, "keybindings.json");
+    try {
+      const problems = this.keymap.configure(readConfig(path)).map((problem) => `${path}: ${problem}.`);
+      if (problems.length > 0) this.pith.ui.warnOnce(problems.join("\n"));
+    } catch (error) {
+      this.pith.ui.warnOnce(messageOf(error));
+    }
+  }
+}

@@ -1,0 +1,149 @@
+// The terminal's own slash commands, and what the keys do that have no command.
+
+import { spawn } from "../../core/io/spawn.ts";
+import { oneLine, plainText } from "../../core/io/text.ts";
+import type { Env } from "../../core/io/values.ts";
+import { within } from "../../core/io/within.ts";
+import type { Message } from "../../core/model/types.ts";
+import { widthOf } from "../../core/renderer/renderer.ts";
+import { cycleLevel, describeCommands, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
+import { dollars, plural, shortCount } from "../../shared/format.ts";
+import { saveSetting } from "../../shared/json-edit.ts";
+import { contextUsage, statsIn } from "../../shared/session-stats.ts";
+import { bold, cyan, dim } from "../../shared/style.ts";
+import { KEY_HELP } from "./bindings.ts";
+import type { Client } from "./client.ts";
+import { hang, pad } from "./terminal/layout.ts";
+import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/message.ts";
+
+type Row = [name: string, text: string];
+
+export function quit({ ended }: Client): void {
+  ended.resolve(0);
+}
+
+export async function compact({ pith }: Client, instructions: string): Promise<void> {
+  await pith.compaction.compact(instructions || undefined);
+}
+
+/** The whole branch, with what compaction replaced and every line of output. */
+export function readTranscript({ pith, host, transcript }: Client): void {
+  const messages = transcriptOf(pith.session);
+  const calls = callsIn(messages);
+  const view = { ...transcript.view, full: true, hideThinking: false };
+  const parts = messages.map((message) => (width: number) => storedLines(message, { ...view, width }, calls));
+  host.read({ title: "Transcript", parts, startAtEnd: true });
+}
+
+/** Lines in the scrollback cannot be taken back, so this is for the thinking still to come. */
+export async function toggleThinking({ pith, transcript, keymap }: Client): Promise<void> {
+  const hide = !pith.settings.hideThinkingBlock;
+  transcript.remark(
+    hide ? `Thinking is collapsed. ${keymap.label("app.tools.expand")} still shows it.` : "Thinking is shown.",
+  );
+  // It holds for this run even if it cannot be saved, or a project sets it too.
+  await saveSetting(pith, "hideThinkingBlock", hide).finally(() => pith.settingLayers.set("hideThinkingBlock", hide));
+}
+
+export async function cycleThinking({ pith }: Client): Promise<void> {
+  if (!pith.model?.reasoning) throw new Error("This model has no thinking levels.");
+  await cycleLevel(pith);
+}
+
+export function help({ pith, keymap, transcript, host }: Client): void {
+  const keys: Row[] = [
+    ...Object.entries(KEY_HELP).map(([action, text]): Row => [keymap.label(action), text]),
+    ...[...pith.registered.shortcuts.byName()].map(([key, { description }]): Row => [key, description ?? ""]),
+  ];
+  const prefixes: Row[] = [
+    ["@path", "Attach a file or an image"],
+    ["!command", "Run it and share the output"],
+    ["!!command", "Run it and keep it from the model"],
+  ];
+  const slashes = describeCommands(pith).map(({ name, description }): Row => [`/${name}`, description ?? ""]);
+  transcript.say(joinBlocks([slashes, prefixes, keys].map((rows) => columns(rows, host.width))));
+}
+
+export async function session({ pith, transcript, host }: Client): Promise<void> {
+  const stats = statsIn(pith.session);
+  const [totals, usage] = [await stats.count(), contextUsage(pith)];
+  const calls = plural(totals.toolCalls, "tool call");
+  const rows: Row[] = [
+    ["Name", stats.name ?? "none (set one with /name)"],
+    ["Id", stats.header.id],
+    ["Messages", `${plural(totals.userMessages, "prompt")}, ${totals.assistantMessages} from the model, ${calls}`],
+    ["Tokens", `${shortCount(totals.input)} in, ${shortCount(totals.output)} out`],
+    ["Cache", `${shortCount(totals.cacheRead)} read, ${shortCount(totals.cacheWrite)} written`],
+    ["Context", usage ? `${shortCount(usage.tokens)} of ${shortCount(usage.contextWindow)}` : "no model"],
+    ["Cost", dollars(totals.cost)],
+  ];
+  transcript.say([...columns(rows, host.width), dim(plainText(stats.file ?? "This session is not saved."))]);
+}
+
+export async function context({ pith, host }: Client): Promise<void> {
+  const { systemPrompt, tools, messages } = await nextRequest(pith);
+  const sum = (parts: { tokens: number }[]): number => parts.reduce((total, part) => total + part.tokens, 0);
+  const totals: Row[] = [
+    ["System prompt", String(systemPrompt.tokens)],
+    [plural(tools.length, "tool"), String(sum(tools))],
+    [plural(messages.length, "message"), String(sum(messages))],
+    ["In all", String(sum([systemPrompt, ...tools, ...messages]))],
+  ];
+  const part = (title: string, tokens: number, text: string) => (): string[] => [
+    `${bold(cyan(oneLine(title)))} ${dim(plural(tokens, "token"))}`,
+    ...plainText(text).split("\n"),
+  ];
+  const parts = [
+    part("System prompt", systemPrompt.tokens, systemPrompt.text),
+    ...tools.map(({ tool, tokens }) =>
+      part(`Tool ${tool.name}`, tokens, `${tool.description}\n${JSON.stringify(tool.parameters)}`),
+    ),
+    ...messages.map(({ message, tokens }, index) => part(`${index + 1}. ${message.role}`, tokens, contentOf(message))),
+  ];
+  const summary = (width: number): string[] => [
+    bold("The next request, in estimated tokens"),
+    ...columns(totals, width),
+  ];
+  host.read({ title: "Context", parts: [summary, ...parts] });
+}
+
+export async function copy({ pith, host, transcript }: Client): Promise<void> {
+  const text = lastReply(pith);
+  if (!text) throw new Error("There is no reply to copy yet.");
+  // Pasted into a shell, a control character in the reply could act as a key.
+  const clean = plainText(text);
+  const byTerminal = host.copy(clean);
+  const byProgram = await copyWithProgram(clean, pith.options.env);
+  if (!byTerminal && !byProgram) throw new Error("There is no clipboard here. Save the session with /export.");
+  transcript.remark(byProgram ? "Copied the last reply." : "Asked the terminal to copy the last reply.");
+}
+
+/** For terminals that ignore OSC 52. */
+async function copyWithProgram(text: string, env: Env): Promise<boolean> {
+  const programs = [
+    ["pbcopy"],
+    env.WAYLAND_DISPLAY && ["wl-copy"],
+    env.DISPLAY && ["xclip", "-selection", "clipboard"],
+    env.TMUX && ["tmux", "load-buffer", "-w", "-"],
+  ];
+  const command = programs.find((program) => program && Bun.which(program[0] ?? "", { PATH: env.PATH ?? "" }));
+  if (!command) return false;
+  // These programs leave a process behind to serve the clipboard.
+  const child = spawn(command, { env, stdio: [new Blob([text]), "ignore", "ignore"], kind: "free" });
+  return (await within(3000, child.exited)) === 0;
+}
+
+function contentOf({ content }: Message): string {
+  if (typeof content === "string") return content;
+  const blocks = content.map((block) => {
+    if (block.type === "toolCall") return `[call] ${block.name} ${JSON.stringify(block.arguments)}`;
+    if (block.type === "thinking") return `[thinking] ${block.thinking}`;
+    return block.type === "image" ? imagePlaceholder(block) : block.text;
+  });
+  return blocks.join("\n");
+}
+
+function columns(rows: Row[], width: number): string[] {
+  const size = Math.min(14, Math.max(...rows.map(([name]) => widthOf(name))));
+  return rows.flatMap(([name, text]) => hang(`${cyan(pad(oneLine(name), size))}  `, oneLine(text), width));
+}

@@ -1,0 +1,125 @@
+// The two questions that can be asked: choose from a list, or type an answer. Each ends by calling `done` once, with
+// undefined when it is cancelled.
+
+import { fuzzyFilter } from "../../../shared/fuzzy.ts";
+import type { Chosen, Item, Menu, Question } from "../../../shared/picker.ts";
+import { bold, cyan, dim } from "../../../shared/style.ts";
+import { Editor, type EditorOptions } from "./editor/editor.ts";
+import type { Keymap } from "./keymap.ts";
+import type { Key } from "./keys.ts";
+import { wrap } from "./layout.ts";
+import { List } from "./list.ts";
+import type { Component } from "./screen.ts";
+
+export interface TextQuestion extends Question, EditorOptions {
+  initial?: string;
+}
+
+const MAX_ROWS = 14;
+/** A list as short as this shows its search field only once something is typed. */
+const SHORT_LIST = 7;
+
+export function heading({ title, message }: Question, width: number): string[] {
+  return [...wrap(bold(title), width), ...(message ? wrap(message, width) : [])];
+}
+
+export class Picker<Value> implements Component {
+  readonly #choice: Menu<Value>;
+  readonly #keymap: Keymap;
+  readonly #done: (chosen: Chosen<Value> | undefined) => void;
+  readonly #search: Editor;
+  #list: List<Value>;
+  #texts: string[] | undefined;
+
+  constructor(choice: Menu<Value>, keymap: Keymap, done: (chosen: Chosen<Value> | undefined) => void) {
+    this.#choice = choice;
+    this.#keymap = keymap;
+    this.#done = done;
+    this.#search = new Editor(keymap, { singleLine: true, placeholder: "Type to search" });
+    this.#search.draft.set(choice.query ?? "");
+    this.#list = this.#matches();
+  }
+
+  handleKey(key: Key): void {
+    const { selected } = this.#list;
+    const finish = (action?: string) => (): unknown => selected && this.#done({ value: selected.value, action });
+    const handled = this.#keymap.dispatch(key, {
+      ...Object.fromEntries(Object.keys(this.#choice.actions ?? {}).map((action) => [action, finish(action)])),
+      ...Object.fromEntries(
+        Object.keys(this.#choice.switches ?? {}).map((action) => [action, () => this.#done({ action })]),
+      ),
+      ...this.#list.handlers,
+      "tui.select.confirm": finish(),
+      "tui.select.cancel": () => this.#done(undefined),
+    });
+    const query = this.#search.draft.text;
+    if (!handled) this.#search.handleKey(key);
+    if (this.#search.draft.text !== query) this.#list = this.#matches();
+  }
+
+  render(width: number, height: number): string[] {
+    const searches = this.#choice.items.length > SHORT_LIST || this.#search.draft.text !== "";
+    const top = [
+      ...heading(this.#choice, width),
+      ...(searches ? [cyan("┃ ") + this.#search.render(width - 2, 1)[0]] : []),
+    ];
+    const keys = {
+      "tui.select.confirm": "choose",
+      ...this.#choice.switches,
+      ...this.#choice.actions,
+      "tui.select.cancel": "cancel",
+    };
+    const bottom = wrap(dim((searches ? `${this.#list.position} · ` : "") + hints(keys, this.#keymap)), width);
+    const rows = this.#list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
+    return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];
+  }
+
+  #matches(): List<Value> {
+    const { items, initial, exact } = this.#choice;
+    const query = this.#search.draft.text.trim();
+    if (query === "") return new List(items, initial);
+    const textOf = (item: Item<Value>): string => `${Bun.stripANSI(item.label)} ${item.keywords ?? ""}`;
+    if (!exact) return new List(fuzzyFilter(items, query, textOf));
+    const words = query.split(/\s+/).map((word) => new RegExp(RegExp.escape(word), "i"));
+    this.#texts ??= items.map(textOf);
+    return new List(items.filter((_, index) => words.every((word) => word.test(this.#texts?.[index] ?? ""))));
+  }
+}
+
+export class TextDialog implements Component {
+  readonly #question: TextQuestion;
+  readonly #keymap: Keymap;
+  readonly #done: (text: string | undefined) => void;
+  readonly #editor: Editor;
+
+  constructor(question: TextQuestion, keymap: Keymap, done: (text: string | undefined) => void) {
+    this.#question = question;
+    this.#keymap = keymap;
+    this.#done = done;
+    this.#editor = new Editor(keymap, question);
+    this.#editor.draft.set(question.initial ?? "");
+  }
+
+  handleKey(key: Key): void {
+    const handled = this.#keymap.dispatch(key, {
+      "tui.input.submit": () => this.#done(this.#editor.draft.value),
+      "tui.select.cancel": () => this.#done(undefined),
+    });
+    if (!handled) this.#editor.handleKey(key);
+  }
+
+  render(width: number, height: number): string[] {
+    const top = heading(this.#question, width);
+    const newLine: Record<string, string> = this.#question.singleLine ? {} : { "tui.input.newLine": "new line" };
+    const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.#keymap);
+    const rows = this.#editor.render(width - 2, Math.max(1, height - top.length - 1));
+    return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys)];
+  }
+}
+
+/** `Enter choose · Esc cancel`. */
+function hints(actions: Record<string, string>, keymap: Keymap): string {
+  return Object.entries(actions)
+    .map(([action, name]) => `${keymap.label(action)} ${name}`)
+    .join(" · ");
+}

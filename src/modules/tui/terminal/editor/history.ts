@@ -1,0 +1,66 @@
+// Earlier prompts, one JSON string a line in an owner-only file. It is read on first use, so startup pays nothing.
+// History is a convenience: a file that cannot be read or written only means that it lasts for this run.
+
+import { appendFileSync, mkdirSync, statSync } from "node:fs";
+import { dirname } from "node:path";
+import { replaceFile } from "../../../../core/io/replace-file.ts";
+import { readText } from "../../../../core/io/text-file.ts";
+import { parseJson } from "../../../../core/io/values.ts";
+
+const MAX_FILE_BYTES = 2_000_000;
+const MAX_SAVED_LENGTH = 100_000;
+
+export class History {
+  readonly #path: string | undefined;
+  #saved: string[] | undefined;
+  readonly #added: string[] = [];
+  #browsing: { entries: string[]; index: number } | undefined;
+
+  constructor(path?: string) {
+    this.#path = path;
+  }
+
+  /** Newest first, each once. */
+  get entries(): string[] {
+    this.#saved ??= this.#load();
+    return [...new Set([...this.#saved, ...this.#added].reverse())];
+  }
+
+  add(text: string): void {
+    this.#browsing = undefined;
+    this.#added.push(text);
+    if (!this.#path || text.length > MAX_SAVED_LENGTH) return;
+    try {
+      mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
+      appendFileSync(this.#path, `${JSON.stringify(text)}\n`, { mode: 0o600 });
+      if (statSync(this.#path).size > MAX_FILE_BYTES) {
+        const lines = this.#lines();
+        replaceFile(this.#path, lines.slice(lines.length / 2).join("\n"));
+      }
+    } catch {}
+  }
+
+  /** The entry one step older (1) or newer (-1). `current` is kept in its place, so no draft or edit is lost. */
+  step(direction: 1 | -1, current: string): string | undefined {
+    this.#browsing ??= { entries: [current, ...this.entries], index: 0 };
+    const { entries, index } = this.#browsing;
+    entries[index] = current;
+    const entry = entries[index + direction];
+    if (entry !== undefined) this.#browsing.index += direction;
+    return entry;
+  }
+
+  #load(): string[] {
+    try {
+      return this.#lines()
+        .map(parseJson)
+        .filter((entry) => typeof entry === "string");
+    } catch {
+      return [];
+    }
+  }
+
+  #lines(): string[] {
+    return (this.#path && readText(this.#path, { lenient: true })?.split("\n")) || [];
+  }
+}

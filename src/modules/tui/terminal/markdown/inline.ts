@@ -1,0 +1,63 @@
+// Emphasis, code spans and links within one line, parsed by Bun.
+
+import { plainText } from "../../../../core/io/text.ts";
+import { bold, cyan, dim, italic, strikethrough, underline } from "../../../../shared/style.ts";
+import { link } from "../layout.ts";
+
+const MARKUP = /[*_`~[<&\\]|:\/\//;
+/** `__init__` outside code spans and addresses. From a model, that is a name and not bold text. */
+const DUNDER = /(`+).*?\1|:\/\/\S+|\b(__\w+__)\b/g;
+const OPTIONS = { noHtmlSpans: true, noHtmlBlocks: true, autolinks: { url: true } };
+
+const CALLBACKS = {
+  // An entity such as `&#27;` decodes to a control character.
+  text: (text: string): string => plainText(text).replaceAll("\n", " "),
+  strong: bold,
+  emphasis: italic,
+  strikethrough,
+  codespan: cyan,
+  link: (text: string, { href }: { href: string }): string => linkTo(text, href),
+  image: (text: string, { src }: { src: string }): string => linkTo(text || "image", src),
+};
+
+export function renderInline(text: string): string {
+  if (!MARKUP.test(text)) return text;
+  const escaped = text.replace(DUNDER, (found, _ticks, name) => (name ? found.replaceAll("_", "\\_") : found));
+  // The dots keep the parser from seeing a block, and from trimming the ends.
+  return Bun.markdown.render(`. ${escaped} .`, CALLBACKS, OPTIONS).slice(2, -2);
+}
+
+export function hasOpenEmphasis(text: string): boolean {
+  return /(?<![^\s(])(\*\*|[*_])\p{L}(?!.*[^\s*]\1)/u.test(text.replace(/`[^`]*`/g, "code"));
+}
+
+/** The address is always shown, so that a link cannot pass for another. Only web addresses can be clicked. */
+function linkTo(text: string, address: string): string {
+  const url = CALLBACKS.text(address);
+  const label = /^https?:\/\//.test(url) ? link(underline(text), url) : underline(text);
+  return Bun.stripANSI(text) === url || url === "" ? label : `${label} ${dim(`(${url})`)}`;
+}
+
+const SPAN_TOKENS = new RegExp(
+  [
+    /(?<ticks>`+)(?!`).*?\k<ticks>(?!`)/, // a code span
+    /(?<marks>\*\*|__|~~|[*_])(?![*_\s]).*?\k<marks>/, // emphasis
+    /\[[^\]]*\](?:\([^)]*\)|(?=[^(]))/, // a link, or brackets that are none
+    /(?<gap>[ 。，])/,
+    /(?<open>[`[]|(?<!\w)[*_~](?! ))/, // the start of a span that has no end yet
+    /\\.|\w+/,
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "g",
+);
+
+/** The last place at which an unfinished line can be cut without parting a span, or 0. */
+export function lastSafeCut(text: string): number {
+  let cut = 0;
+  for (const token of text.matchAll(SPAN_TOKENS)) {
+    if (token.groups?.open) break;
+    if (token.groups?.gap) cut = token.index;
+  }
+  return cut;
+}

@@ -1,0 +1,202 @@
+// Markdown that is still arriving. Text goes in, finished lines come out once, and only the unfinished end is drawn
+// again, so the cost of a delta does not depend on what came before it.
+//
+// Blocks are told apart here, line by line, since a whole-document parser would have to start over for each delta.
+
+import { plainText } from "../../../../core/io/text.ts";
+import { cyan, dim } from "../../../../shared/style.ts";
+import { wrap } from "../layout.ts";
+import { Highlighter } from "./highlight.ts";
+import { hasOpenEmphasis, lastSafeCut } from "./inline.ts";
+import { Prose } from "./prose.ts";
+import { DELIMITER_ROW, Table } from "./table.ts";
+
+const FENCE = /^([\s>]*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}|~{3,})\s*([^\s`]*)[^`]*$/;
+const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
+const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) /;
+const CODE_INDENT = /^(?: {4}|\t)/;
+/** A line that starts no block of its own. */
+const GOES_ON = /^\s*(?!\d+[.)] )[\p{L}\d][^|]*$/u;
+/** An unfinished line longer than this gives up its start, if no span is open there. */
+const LONG_LINE = 400;
+/** Past this, a span that is still open is taken for plain text. */
+const LONGEST_LINE = 4000;
+
+interface CodeBlock {
+  fence: string;
+  /** The margin of the list or quote that holds the block, which is no part of the code. */
+  indent: RegExp;
+  highlighter: Highlighter;
+}
+
+export function renderMarkdown(text: string, width: number): string[] {
+  const stream = new MarkdownStream();
+  stream.push(text);
+  return stream.end(width);
+}
+
+export class MarkdownStream {
+  #unread = "";
+  /** The line that has no end yet. */
+  #partial = "";
+  #finished: string[] = [];
+  /** Set once the start of `partial`'s line has been given up. */
+  #prose: Prose | undefined;
+  #code: CodeBlock | undefined;
+  #table: Table | undefined;
+  /** A line with a `|` in it, which only the next line can show to be a table's header. */
+  #maybeHeader: string | undefined;
+  /** Lines in which emphasis has begun, and which a later line may end. */
+  #unclosed: string[] = [];
+  /** Indentation makes code, except in a list. */
+  #block: "list" | "indented code" | "other" = "other";
+  /** Blank lines are written only between other lines, and only one at a time. */
+  #gap: "start" | "none" | "due" = "start";
+
+  push(delta: string): void {
+    this.#unread += delta;
+  }
+
+  /** The lines that were finished since the last call. Code is not wrapped, so that it copies as it was written. */
+  take(width: number): string[] {
+    const [first = "", ...rest] = plainText(this.#unread).split("\n");
+    this.#unread = "";
+    this.#partial += first;
+    for (const next of rest) {
+      this.#endLine(width);
+      this.#partial = next;
+    }
+    this.#shortenPartial(width);
+    return this.#finished.splice(0);
+  }
+
+  /** What is not finished yet, as of the last `take`. */
+  live(width: number): string[] {
+    const partial = this.#partial;
+    const code = this.#code;
+    if (code)
+      return partial
+        ? wrap(code.highlighter.preview(partial.slice(-LONGEST_LINE).replace(code.indent, "")), width)
+        : [];
+    const rows = this.#heldRows(width);
+    if (this.#prose) rows.push(...this.#prose.rows(partial, width));
+    else if (this.#isIndentedCode(partial)) rows.push(...wrap(indentedCode(partial.slice(-LONGEST_LINE)), width));
+    else if (partial.trim() && !this.#table) rows.push(...proseRows(partial.slice(-LONGEST_LINE), width));
+    return this.#gap === "due" && rows.length > 0 ? ["", ...rows] : rows;
+  }
+
+  /** All the lines that were not taken yet. */
+  end(width: number): string[] {
+    this.#finished = this.take(width);
+    if (this.#partial || this.#prose) this.#endLine(width);
+    this.#release(width);
+    return this.#finished.splice(0);
+  }
+
+  #endLine(width: number): void {
+    const line = this.#partial;
+    this.#partial = "";
+    if (this.#prose) this.#write(this.#prose.rows(line, width));
+    else if (this.#code) this.#codeLine(line, this.#code);
+    else if (this.#table && line.includes("|")) this.#write(this.#table.add(line, width));
+    else if (this.#unclosed.length > 0 && GOES_ON.test(line)) this.#proseLine(line, width);
+    else if (this.#maybeHeader && DELIMITER_ROW.test(line)) {
+      this.#table = new Table(this.#maybeHeader, line);
+      this.#maybeHeader = undefined;
+    } else {
+      this.#release(width);
+      this.#blockLine(line, width);
+    }
+    this.#prose = undefined;
+  }
+
+  #blockLine(line: string, width: number): void {
+    const [, indent = "", fence, language = ""] = FENCE.exec(line) ?? [];
+    const isCode = !fence && this.#isIndentedCode(line);
+    if (isCode) this.#block = "indented code";
+    else this.#noteBlock(line);
+    if (isCode) this.#write([indentedCode(line)]);
+    else if (fence) {
+      const margin = new RegExp(`^[\\s${indent.includes(">") ? ">" : ""}]{0,${indent.length}}`);
+      this.#code = { fence, indent: margin, highlighter: new Highlighter(language.toLowerCase()) };
+      this.#write([dim(line.replace(/^[\s>]+/, ""))]);
+    } else if (line.trim() === "") this.#gap = this.#gap === "start" ? "start" : "due";
+    else if (RULE.test(line)) this.#write([dim("─".repeat(Math.min(width, 40)))]);
+    else if (line.includes("|")) this.#maybeHeader = line;
+    else this.#proseLine(line, width);
+  }
+
+  #noteBlock(line: string): void {
+    if (LIST_ITEM.test(line)) this.#block = "list";
+    else if (/^\S/.test(line)) this.#block = "other";
+  }
+
+  #isIndentedCode(line: string): boolean {
+    const mayStart = this.#block === "other" && this.#gap !== "none" && !this.#maybeHeader && !this.#unclosed[0];
+    return (mayStart || this.#block === "indented code") && CODE_INDENT.test(line) && line.trim() !== "";
+  }
+
+  /** Lines are joined only where emphasis runs from one to the next. */
+  #proseLine(line: string, width: number): void {
+    this.#unclosed.push(line);
+    const joined = this.#unclosed.reduce((text, next) => `${text} ${next.trim()}`);
+    if (joined.length < LONG_LINE) {
+      if (hasOpenEmphasis(joined)) return;
+      this.#unclosed = [joined];
+    }
+    this.#release(width);
+  }
+
+  #codeLine(line: string, { fence, indent, highlighter }: CodeBlock): void {
+    const text = line.replace(indent, "");
+    const closes = /^ {0,3}(?:`+|~+)\s*$/.test(text) && text.includes(fence);
+    if (closes) this.#code = undefined;
+    this.#write([closes ? dim(fence) : highlighter.next(text)]);
+  }
+
+  /** What waits for a later line to say how it looks. */
+  #heldRows(width: number): string[] {
+    const lines = this.#maybeHeader ? [this.#maybeHeader] : this.#unclosed;
+    return this.#table?.pending(width) ?? lines.flatMap((line) => proseRows(line, width));
+  }
+
+  #release(width: number): void {
+    this.#write(this.#heldRows(width));
+    this.#table = this.#maybeHeader = undefined;
+    this.#unclosed = [];
+  }
+
+  #shortenPartial(width: number): void {
+    if (this.#code || this.#partial.length < LONG_LINE) return;
+    if (!this.#prose) {
+      if (this.#isIndentedCode(this.#partial)) return;
+      if (this.#partial.length < LONGEST_LINE && this.#partial.includes("|")) return;
+      if (this.#table && this.#partial.startsWith("|")) return;
+      this.#release(width);
+      this.#noteBlock(this.#partial);
+      this.#prose = new Prose(this.#partial);
+      this.#partial = this.#partial.slice(this.#prose.markerLength);
+    }
+    let cut = lastSafeCut(this.#partial.slice(0, LONGEST_LINE));
+    if (this.#partial.length - cut > LONGEST_LINE) cut = Math.max(0, this.#partial.lastIndexOf(" "));
+    if (this.#partial.length - cut > LONGEST_LINE) cut = this.#partial.length;
+    if (cut > 0) this.#write(this.#prose.add(this.#partial.slice(0, cut), width));
+    this.#partial = this.#partial.slice(cut);
+  }
+
+  #write(lines: string[]): void {
+    if (lines.length === 0) return;
+    if (this.#gap === "due") this.#finished.push("");
+    this.#gap = "none";
+    for (const line of lines) this.#finished.push(line);
+  }
+}
+
+function indentedCode(line: string): string {
+  return cyan(line.replace(CODE_INDENT, ""));
+}
+
+function proseRows(line: string, width: number): string[] {
+  const prose = new Prose(line);
+  return prose.rows(line.slice(prose.markerLength), width);
+}

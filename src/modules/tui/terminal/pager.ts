@@ -1,0 +1,150 @@
+// A full-screen reader with search. Its keys are those of `less`.
+
+import { bold, dim, inverse } from "../../../shared/style.ts";
+import { Editor } from "./editor/editor.ts";
+import type { Keymap } from "./keymap.ts";
+import type { Key } from "./keys.ts";
+import { wrap } from "./layout.ts";
+import { type Component, renderSafely } from "./screen.ts";
+
+export interface Document {
+  title: string;
+  /** Each gives its lines for a width, and is asked only when the reader comes near it. Wide lines are wrapped. */
+  parts: ((width: number) => string[])[];
+  startAtEnd?: boolean;
+}
+
+const SLICE_MS = 10;
+
+export class Pager implements Component {
+  readonly #document: Document;
+  readonly #keymap: Keymap;
+  readonly #done: () => void;
+  #rows: string[] = [];
+  /** How many parts come before `rows` and are not laid out yet. */
+  #unseen = 0;
+  #width = 0;
+  #page = 1;
+  #top = 0;
+  #typing: Editor | undefined;
+  #pattern: RegExp | undefined;
+  /** The rows that match, and which of them was visited last. */
+  #matches: number[] = [];
+  #match = 0;
+
+  constructor(document: Document, keymap: Keymap, done: () => void) {
+    this.#document = document;
+    this.#keymap = keymap;
+    this.#done = done;
+  }
+
+  handleKey(key: Key): void {
+    if (this.#typing) this.#typeQuery(this.#typing, key);
+    else if (key.name !== "text") this.#press(key.name);
+    else if (key.text && key.text.length > 1) for (const text of key.text) this.handleKey({ name: "text", text });
+    else this.#press(key.text ?? "");
+  }
+
+  render(width: number, height: number): string[] {
+    this.#page = Math.max(1, height - 1);
+    if (width !== this.#width) this.#reset(width);
+    this.#layOutEarlier(() => this.#top < this.#page);
+    this.#top = Math.max(0, Math.min(this.#top, this.#rows.length - this.#page));
+    const rows = Array.from({ length: this.#page }, (_, index) => this.#highlight(this.#rows[this.#top + index] ?? ""));
+    return [...rows, this.#typing ? `/${this.#typing.render(width - 1, 1)[0]}` : this.#status()];
+  }
+
+  #press(key: string): void {
+    const is = (...names: string[]): boolean => names.includes(key);
+    if (is("q", "escape", "ctrl+c", "ctrl+o")) this.#done();
+    else if (is("/", "?", "ctrl+f")) this.#askForQuery();
+    else if (is("n")) this.#visit(this.#match + 1);
+    else if (is("N")) this.#visit(this.#match - 1);
+    else if (is("j", "down", "enter")) this.#top += 1;
+    else if (is("k", "up")) this.#top -= 1;
+    else if (is(" ", "f", "pagedown")) this.#top += this.#page;
+    else if (is("b", "pageup")) this.#top -= this.#page;
+    else if (is("d", "ctrl+d")) this.#top += Math.ceil(this.#page / 2);
+    else if (is("u", "ctrl+u")) this.#top -= Math.ceil(this.#page / 2);
+    else if (is("g", "home")) this.#top = -Infinity;
+    else if (is("G", "end")) this.#top = this.#rows.length;
+  }
+
+  #askForQuery(): void {
+    this.#typing = new Editor(this.#keymap, { singleLine: true });
+    void this.#layOutWhileTyping();
+  }
+
+  /** A search needs every row, and the time that it takes to type one is enough to make most of them. */
+  async #layOutWhileTyping(): Promise<void> {
+    for (await Bun.sleep(1); this.#typing && this.#unseen > 0; await Bun.sleep(1)) {
+      const until = performance.now() + SLICE_MS;
+      this.#layOutEarlier(() => performance.now() < until);
+    }
+  }
+
+  #typeQuery(editor: Editor, key: Key): void {
+    if (!["enter", "escape", "ctrl+c"].includes(key.name)) {
+      editor.handleKey(key);
+      return;
+    }
+    this.#typing = undefined;
+    if (key.name !== "enter") return;
+    this.#pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
+    this.#findMatches();
+    // With none below, -1 is the nearest one above.
+    this.#visit(this.#matches.findIndex((row) => row >= this.#top));
+  }
+
+  #findMatches(): void {
+    this.#layOutEarlier(() => true);
+    const pattern = this.#pattern;
+    this.#matches = pattern
+      ? this.#rows.flatMap((row, index) => (Bun.stripANSI(row).search(pattern) < 0 ? [] : index))
+      : [];
+  }
+
+  #visit(match: number): void {
+    if (this.#matches.length === 0) return;
+    this.#match = (match + this.#matches.length) % this.#matches.length;
+    this.#top = (this.#matches[this.#match] ?? 0) - Math.floor(this.#page / 3);
+  }
+
+  #reset(width: number): void {
+    const isFirst = this.#width === 0;
+    const rowsBelow = isFirst ? this.#page : ((this.#rows.length - this.#top) * this.#width) / width;
+    const atStart = isFirst ? !this.#document.startAtEnd : this.#top === 0;
+    this.#rows = [];
+    this.#unseen = this.#document.parts.length;
+    this.#width = width;
+    this.#top = atStart ? -Infinity : -Math.round(rowsBelow);
+    if (this.#pattern) this.#findMatches();
+  }
+
+  /** Works from the end backwards, with a blank row between parts, and keeps the same rows in view. */
+  #layOutEarlier(needsMore: () => boolean): void {
+    const added: string[][] = [];
+    while (this.#unseen > 0 && needsMore()) {
+      const part = this.#document.parts[--this.#unseen];
+      const rows = renderSafely(() => part?.(this.#width) ?? []).flatMap((line) => wrap(line, this.#width));
+      if (rows.length > 0) rows.push("");
+      added.push(rows);
+      this.#top += rows.length;
+    }
+    if (added.length > 0) this.#rows = added.reverse().flat().concat(this.#rows);
+  }
+
+  #highlight(row: string): string {
+    const plain = Bun.stripANSI(row);
+    return this.#pattern && plain.search(this.#pattern) >= 0
+      ? plain.replace(this.#pattern, (found) => inverse(found))
+      : row;
+  }
+
+  #status(): string {
+    const below = this.#rows.length - this.#top - this.#page;
+    const place = below > 0 ? `${below} more below` : "end";
+    const found = this.#matches.length > 0 ? `match ${this.#match + 1}/${this.#matches.length} · n/N next` : "no match";
+    return `${inverse(bold(` ${this.#document.title} `))} ${dim(`q close · ${this.#pattern ? found : "/ search"} · ${place}`)}`;
+  }
+}

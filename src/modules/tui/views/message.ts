@@ -1,0 +1,134 @@
+// How a finished message looks.
+
+import type { AgentMessage, BashExecutionMessage } from "../../../core/agent/types.ts";
+import { oneLine, plainText } from "../../../core/io/text.ts";
+import { imagesOf, typedText } from "../../../core/model/messages.ts";
+import type { AssistantMessage, Content, ImageContent, UserMessage } from "../../../core/model/types.ts";
+import { plural, shortCount } from "../../../shared/format.ts";
+import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
+import { hang, wrap } from "../terminal/layout.ts";
+import { renderMarkdown } from "../terminal/markdown/stream.ts";
+import { type Call, finishedTool, type View } from "./tool.ts";
+
+const PROMPT_LINES = 20;
+
+export type Tone = "info" | "warning" | "error";
+
+export function noteLines(text: string, tone: Tone, width: number): string[] {
+  if (tone === "info") return plainText(text).split("\n");
+  return tone === "error"
+    ? hang(red("✗ "), red(plainText(text)), width)
+    : hang(bold(yellow("! ")), plainText(text), width);
+}
+
+export function thinkingLine(line: string): string {
+  return line && dim(italic(Bun.stripANSI(line)));
+}
+
+export function hiddenThinking(characters: number): string {
+  return dim(italic(`Thought for ${shortCount(characters)} characters`));
+}
+
+export function imagePlaceholder({ mimeType, data }: ImageContent): string {
+  return dim(`  [${oneLine(mimeType)}, ${shortCount(Math.round(data.length * 0.75))}B]`);
+}
+
+/** The calls that the messages make, by id, which is all that a result says of its call. */
+export function callsIn(messages: AgentMessage[]): Map<string, Call> {
+  const blocks = messages.flatMap((message) => (message.role === "assistant" ? message.content : []));
+  const calls = blocks.filter((block) => block.type === "toolCall");
+  return new Map(calls.map((call) => [call.id, call]));
+}
+
+/** Images are left to the caller, which may be able to draw them. */
+export function messageLines(message: AgentMessage, view: View, calls?: Map<string, Call>): string[] {
+  switch (message.role) {
+    case "user":
+      return promptLines(message, view);
+    case "assistant":
+      return replyLines(message, view);
+    case "toolResult":
+      return finishedTool(calls?.get(message.toolCallId) ?? { name: message.toolName, arguments: {} }, message, view);
+    case "bashExecution":
+      return shellLines(message, view);
+    case "custom":
+      return message.display ? labelled(oneLine(message.customType), textsIn(message.content).join("\n"), view) : [];
+    case "branchSummary":
+      return labelled("Summary of the branch that was left", view.full ? message.summary : "", view);
+    case "compactionSummary":
+      return labelled(
+        `Compacted from ${shortCount(message.tokensBefore)} tokens`,
+        view.full ? message.summary : "",
+        view,
+      );
+    default:
+      return [];
+  }
+}
+
+/** Each attached file gets one line. The pager shows all that the model got. */
+function promptLines(message: UserMessage, { width, full }: View): string[] {
+  const [sent = "", ...attached] = textsIn(message.content);
+  const lines = plainText(full ? sent : typedText(message))
+    .trim()
+    .split("\n");
+  const shown = full ? lines : lines.slice(0, PROMPT_LINES).map((line) => line.slice(0, width * PROMPT_LINES));
+  const notes = [
+    ...(lines.length > shown.length ? [`… ${plural(lines.length - shown.length, "more line")}`] : []),
+    ...attached.map((text, index) => (full ? plainText(text) : `+ ${oneLine(message.files?.[index] ?? text, 60)}`)),
+  ];
+  const bar = cyan("┃ ");
+  const styled = [...shown.map(bold), ...notes.flatMap((note) => note.split("\n").map(dim))];
+  return hang(bar, styled.join("\n"), width, bar);
+}
+
+function replyLines({ content, stopReason, errorMessage }: AssistantMessage, view: View): string[] {
+  const blocks = content.map((block) => {
+    if (block.type === "text") return renderMarkdown(block.text, view.width);
+    if (block.type !== "thinking" || !block.thinking.trim()) return [];
+    if (view.hideThinking) return [hiddenThinking(block.thinking.length)];
+    return renderMarkdown(block.thinking, view.width).map(thinkingLine);
+  });
+  if (stopReason === "error") blocks.push(noteLines(errorMessage ?? "The request failed.", "error", view.width));
+  if (stopReason === "aborted") blocks.push([dim("Interrupted.")]);
+  return joinBlocks(blocks);
+}
+
+function shellLines(message: BashExecutionMessage, view: View): string[] {
+  const { command, output, exitCode, cancelled, excludeFromContext } = message;
+  const notes = [
+    cancelled && "interrupted",
+    exitCode && `exit code ${exitCode}`,
+    excludeFromContext && "not shared with the model",
+  ];
+  const result = { content: [], isError: cancelled || exitCode !== 0 };
+  const footnote = notes.filter(Boolean).join(" · ");
+  // The user asked for this output, so all of it is shown, as a shell would.
+  const lines = output.trim() ? plainText(output).trimEnd().split("\n") : [];
+  return [
+    ...finishedTool({ name: "bash", arguments: { command } }, result, view),
+    ...lines,
+    ...(footnote ? [dim(footnote)] : []),
+  ];
+}
+
+function labelled(label: string, text: string, { width }: View): string[] {
+  return [...wrap(dim(`◆ ${label}`), width), ...renderMarkdown(text, width)];
+}
+
+function textsIn(content: string | Content[]): string[] {
+  return typeof content === "string"
+    ? [content]
+    : content.flatMap((block) => (block.type === "text" ? block.text : []));
+}
+
+/** With a blank line between blocks. */
+export function joinBlocks(blocks: string[][]): string[] {
+  return blocks.filter((lines) => lines.length > 0).flatMap((lines, index) => (index > 0 ? ["", ...lines] : lines));
+}
+
+/** Stored messages, with a placeholder for each image. */
+export function storedLines(message: AgentMessage, view: View, calls: Map<string, Call>): string[] {
+  const images = message.role === "user" || message.role === "toolResult" ? imagesOf(message.content) : [];
+  return [...messageLines(message, view, calls), ...images.map(imagePlaceholder)];
+}

@@ -1,0 +1,34 @@
+// Makes a result from outside pith, an MCP server's or an extension's, into one that a model can take.
+
+import type { ToolResult } from "../core/agent/types.ts";
+import type { Pith } from "../core/app/app.ts";
+import { messageOf } from "../core/io/values.ts";
+import { textOf } from "../core/model/messages.ts";
+import type { Content } from "../core/model/types.ts";
+import { Output } from "../core/tools/output.ts";
+import { prepareImage } from "./image.ts";
+import { LogFile } from "./shell/log-file.ts";
+
+/** Texts share one result's room, or `budgets` times that, and are cut as a command's output is. Images must decode. */
+export async function capResult(pith: Pith, result: ToolResult, budgets = 1): Promise<ToolResult> {
+  const { logFolder, outputBytes } = pith.tools.context;
+  // Masked first, because half a key would no longer be recognised.
+  const { content } = pith.mask(result);
+  const total = Buffer.byteLength(textOf(content));
+  const share = (budgets * outputBytes()) / total;
+  const capped = content.map(async (block): Promise<Content> => {
+    if (block.type === "image") return imageOrNote(Buffer.from(block.data, "base64"));
+    if (share >= 1) return block;
+    const output = new Output(() => new LogFile(logFolder, "start"));
+    output.add(Buffer.from(block.text));
+    return { ...block, text: output.finish(Math.ceil(Buffer.byteLength(block.text) * share)).text };
+  });
+  return { ...result, content: await Promise.all(capped) };
+}
+
+function imageOrNote(bytes: Buffer): Promise<Content> {
+  return prepareImage(bytes).then(
+    (image) => image.content,
+    (error) => ({ type: "text", text: `[An image was left out: ${messageOf(error)}]` }),
+  );
+}

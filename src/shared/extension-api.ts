@@ -1,0 +1,204 @@
+// What an extension is given. `pi` is the `Pith` that the built-in modules get, with the names of Pi's API on top.
+// Its handlers also get `ctx`, which is another view of the same pith.
+
+import type { Static, TSchema } from "@sinclair/typebox";
+import type { CustomMessage, MaybePromise, Tool, ToolResult } from "../core/agent/types.ts";
+import type { Content, Model, ThinkingLevel, ToolSpec } from "../core/model/types.ts";
+import type { Entry, Header } from "../core/session/entries.ts";
+import type { Pith } from "../core/app/app.ts";
+import type { EventName, EventOf, QueueName, ResultOf } from "../core/app/hooks.ts";
+import type { SourceInfo, Tier } from "../core/app/registry.ts";
+import type { DialogOptions } from "../core/app/ui.ts";
+import type { AssistantMessage } from "../core/model/types.ts";
+
+export type ExtensionFactory = (pi: ExtensionAPI) => MaybePromise<void>;
+
+/** These pass `ctx` to their handlers, so they are declared again below. */
+type TakingContext = "on" | "registerTool" | "registerCommand" | "registerShortcut";
+
+export interface ExtensionAPI extends Omit<Pith, TakingContext>, ExtensionActions {
+  /** Returns the function that removes the handler. */
+  on<Name extends EventName>(name: Name, handler: ExtensionHandler<Name>, tier?: Tier): () => void;
+  /** Replaces a tool of the same name, also a built-in one. */
+  registerTool<Parameters extends TSchema, Details>(tool: ToolDefinition<Parameters, Details>): void;
+  registerCommand(name: string, command: CommandDefinition): void;
+  /** `key` is written like `ctrl+alt+p`. */
+  registerShortcut(key: string, shortcut: ShortcutDefinition): void;
+  /** `config` is a provider as in models.json. */
+  registerProvider(name: string, config: object): void;
+  unregisterProvider(name: string): void;
+  /** A bus between extensions. */
+  events: {
+    on(channel: string, listener: (data: unknown) => unknown): () => void;
+    emit(channel: string, data?: unknown): void;
+  };
+}
+
+export interface ExtensionActions {
+  /** Adds to the context. Only `triggerTurn`, or `deliverAs` during a run, makes the model answer it. */
+  sendMessage(message: NewMessage, options?: { triggerTurn?: boolean; deliverAs?: QueueName | "nextTurn" }): void;
+  /** Starts a run, or is queued as a follow-up. Text is a slash command only with `expandPromptTemplates`. */
+  sendUserMessage(
+    content: string | Content[],
+    options?: { deliverAs?: QueueName; expandPromptTemplates?: boolean },
+  ): void;
+  /** Stores JSON on the current branch of the session. The model never sees it. */
+  appendEntry(customType: string, data?: unknown): void;
+  setLabel(entryId: string, label: string | undefined): void;
+  getSessionName(): string | undefined;
+  setSessionName(name: string): void;
+  getAllTools(): ToolSpec[];
+  getActiveTools(): string[];
+  setActiveTools(names: string[]): void;
+  getCommands(): SlashCommandInfo[];
+  /** The value of a flag from `registerFlag`, or its default. */
+  getFlag(name: string): unknown;
+  /** False when the model cannot be used. */
+  setModel(model: Model): Promise<boolean>;
+  getThinkingLevel(): ThinkingLevel;
+  setThinkingLevel(level: ThinkingLevel): void;
+  /** A copy, with the keys of settings.json. */
+  getSettings(): Record<string, unknown>;
+  /** Runs a program with no shell and no sandbox. It ends when pith does. Never throws: code 127 means no start. */
+  exec(program: string, args: string[], options?: ExecOptions): Promise<ExecResult>;
+}
+
+export interface ExtensionContext {
+  readonly cwd: string;
+  readonly mode: "tui" | "rpc" | "json" | "print";
+  /** False when nobody can answer: dialogs are then cancelled at once. */
+  readonly hasUI: boolean;
+  readonly ui: ExtensionUI;
+  readonly sessionManager: SessionReader;
+  readonly modelRegistry: { find(provider: string, id: string): Model | undefined; getAvailable(): Model[] };
+  readonly model: Model | undefined;
+  readonly thinkingLevel: ThinkingLevel;
+  /** Of the current run. */
+  readonly signal: AbortSignal | undefined;
+  isIdle(): boolean;
+  isProjectTrusted(): boolean;
+  hasPendingMessages(): boolean;
+  getSystemPrompt(): string;
+  getContextUsage(): { tokens: number; contextWindow: number; percent: number } | undefined;
+  abort(): void;
+  /** These two wait until pith is idle. */
+  shutdown(): void;
+  compact(options?: {
+    customInstructions?: string;
+    onComplete?(result: unknown): void;
+    onError?(error: Error): void;
+  }): void;
+}
+
+/** Only commands get these, because an event handler that waited for the run to end would wait for itself. */
+export interface ExtensionCommandContext extends ExtensionContext {
+  waitForIdle(): Promise<void>;
+  reload(): Promise<void>;
+  newSession(): Promise<{ cancelled: boolean }>;
+  switchSession(path: string): Promise<{ cancelled: boolean }>;
+  fork(entryId: string): Promise<{ cancelled: boolean }>;
+  navigateTree(entryId: string, options?: { summarize?: boolean }): Promise<{ cancelled: boolean }>;
+}
+
+/** Data only, so it works in the terminal and over RPC alike. A cancelled dialog gives undefined or false. */
+export interface ExtensionUI {
+  select(title: string, options: string[], more?: DialogOptions): Promise<string | undefined>;
+  confirm(title: string, message: string, more?: DialogOptions): Promise<boolean>;
+  input(title: string, placeholder?: string, more?: DialogOptions): Promise<string | undefined>;
+  editor(title: string, prefill?: string, more?: DialogOptions): Promise<string | undefined>;
+  notify(message: string, type?: "info" | "warning" | "error"): void;
+  /** Undefined clears a status or a widget. */
+  setStatus(key: string, text: string | undefined): void;
+  setWidget(key: string, lines: string[] | undefined, options?: { placement?: "aboveEditor" | "belowEditor" }): void;
+  setTitle(title: string): void;
+  setEditorText(text: string): void;
+  /** Returns text as it is: the client chooses the colours. */
+  readonly theme: Record<"fg" | "bg", (colour: string, text: string) => string> &
+    Record<"bold" | "italic" | "underline" | "strikethrough", (text: string) => string>;
+}
+
+export interface SessionReader {
+  /** From the root to the leaf. Rebuild state from this, and it follows branches. */
+  getBranch(): Entry[];
+  /** Of every branch, in the order written. */
+  getEntries(): Entry[];
+  getEntry(id: string): Entry | undefined;
+  getLeafEntry(): Entry | undefined;
+  getLeafId(): string | null;
+  getLabel(id: string): string | undefined;
+  getHeader(): Header;
+  getCwd(): string;
+  getSessionId(): string;
+  getSessionFile(): string | undefined;
+  getSessionName(): string | undefined;
+}
+
+export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = unknown>
+  extends Omit<Tool<Parameters, Details>, "execute"> {
+  label?: string;
+  /** Both join the system prompt while the tool is active. */
+  promptSnippet?: string;
+  promptGuidelines?: string[];
+  /** A throw becomes an error result. */
+  execute(
+    toolCallId: string,
+    args: Static<Parameters>,
+    signal: AbortSignal,
+    onUpdate: (partial: ToolResult<Details>) => void,
+    ctx: ExtensionContext,
+  ): MaybePromise<ToolResult<Details>>;
+}
+
+export interface CommandDefinition {
+  description?: string;
+  getArgumentCompletions?(prefix: string): MaybePromise<Completion[] | null>;
+  handler(args: string, ctx: ExtensionCommandContext): unknown;
+}
+
+export interface ShortcutDefinition {
+  description?: string;
+  handler(ctx: ExtensionContext): unknown;
+}
+
+/** What an extension's handler finds on these events besides the fields of hooks.ts. */
+interface MoreFields {
+  before_agent_start: { systemPromptOptions: BuildSystemPromptOptions; message?: NewMessage };
+  turn_start: { turnIndex: number; timestamp: number };
+  turn_end: { turnIndex: number };
+  message_update: { message: AssistantMessage };
+}
+type More<Name> = Name extends keyof MoreFields ? MoreFields[Name] : unknown;
+
+type ExtensionHandler<Name extends EventName> = (
+  event: EventOf<Name> & More<Name>,
+  ctx: ExtensionContext,
+) => MaybePromise<(ResultOf<Name> & Partial<More<Name>>) | undefined> | MaybePromise<void>;
+
+export interface BuildSystemPromptOptions {
+  readonly cwd: string;
+  readonly selectedTools: readonly string[];
+  readonly skills: readonly { name: string; description?: string; filePath: string }[];
+  /** Text that is put here is added to the system prompt. */
+  readonly sections: Record<string, string>;
+}
+
+export type Completion = { value: string; label: string };
+export type NewMessage = Pick<CustomMessage, "customType" | "content" | "display" | "details">;
+
+interface SlashCommandInfo {
+  name: string;
+  description?: string;
+  source: "extension" | "prompt" | "skill";
+  sourceInfo: SourceInfo;
+}
+
+export interface ExecOptions extends DialogOptions {
+  cwd?: string;
+}
+
+export interface ExecResult {
+  stdout: string;
+  stderr: string;
+  code: number;
+  killed: boolean;
+}

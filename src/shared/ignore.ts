@@ -1,0 +1,84 @@
+// Which paths git would ignore, also in a folder that is no repository. Installed packages are ignored without a rule.
+
+import { dirname, join } from "node:path";
+import { statsOf } from "../core/io/paths.ts";
+import { gitFolderOf, repositoryOf } from "../core/io/place.ts";
+import { readText } from "../core/io/text-file.ts";
+
+interface Rule {
+  glob: Bun.Glob;
+  /** The folder that the glob starts from. Without one, it is matched against the name alone. */
+  base?: string;
+  foldersOnly: boolean;
+  negated: boolean;
+}
+
+export class IgnoreRules {
+  static readonly defaults = new IgnoreRules([], "").with("", "node_modules/\n__pycache__/");
+  /** For the inside of an ignored folder. */
+  static readonly everything = new IgnoreRules([], "").with("", "*");
+
+  /** Equal keys mean equal rules. */
+  readonly key: string;
+  readonly #rules: Rule[];
+
+  private constructor(rules: Rule[], key: string) {
+    this.#rules = rules;
+    this.key = key;
+  }
+
+  /** The rules that the folders above `folder` in its repository lay down, unless they ignore all of it. */
+  static above(folder: string): IgnoreRules {
+    return IgnoreRules.reaching(folder) ?? IgnoreRules.defaults;
+  }
+
+  /** The same, but undefined for a folder that is ignored. */
+  static reaching(folder: string): IgnoreRules | undefined {
+    const parent = dirname(folder);
+    const repository = repositoryOf(folder);
+    if (!repository || repository === folder) return IgnoreRules.defaults;
+    const rules = IgnoreRules.reaching(parent)?.inside(parent, [
+      ".gitignore",
+      ...(parent === repository ? [".git"] : []),
+    ]);
+    return rules?.ignores(folder) ? undefined : rules;
+  }
+
+  /** The rules for the entries of `folder`, which are `names`. A nested repository starts afresh. */
+  inside(folder: string, names: string[]): IgnoreRules {
+    const isRepository = names.includes(".git") && gitFolderOf(folder);
+    const inherited = isRepository ? IgnoreRules.defaults.withFile(folder, ".git/info/exclude") : this;
+    if (inherited === IgnoreRules.everything || !names.includes(".gitignore")) return inherited;
+    return inherited.withFile(folder, ".gitignore");
+  }
+
+  ignores(path: string): boolean {
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    const last = this.#rules.findLast(
+      ({ glob, base, foldersOnly }) =>
+        glob.match(base ? path.slice(base.length) : name) && (!foldersOnly || statsOf(path)?.isDirectory()),
+    );
+    return last !== undefined && !last.negated;
+  }
+
+  private withFile(folder: string, name: string): IgnoreRules {
+    const path = join(folder, name);
+    return statsOf(path)?.isFile() ? this.with(folder, readText(path, { lenient: true }) ?? "") : this;
+  }
+
+  private with(folder: string, text: string): IgnoreRules {
+    const added = text.split(/\r?\n/).flatMap((line) => parseRule(folder, line) ?? []);
+    return new IgnoreRules([...this.#rules, ...added], Bun.hash(this.key + folder + text).toString(36));
+  }
+}
+
+function parseRule(folder: string, line: string): Rule | undefined {
+  const negated = line.startsWith("!");
+  const text = line.slice(negated ? 1 : 0).replace(/(?<!\\) +$/, "");
+  if (!text || line.startsWith("#")) return undefined;
+  const foldersOnly = text.endsWith("/");
+  const pattern = foldersOnly ? text.slice(0, -1) : text;
+  // Braces and a leading `!` mean something to Bun's globs and nothing to git's.
+  const glob = new Bun.Glob(pattern.replace(/^\//, "").replace(/(?<!\\)[{}]|^!/g, "\\$&"));
+  return { glob, base: pattern.includes("/") ? join(folder, "/") : undefined, foldersOnly, negated };
+}

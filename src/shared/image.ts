@@ -1,0 +1,43 @@
+// Every image passes through here on its way to a model: one that a provider rejects would fail each later request.
+
+import { messageOf } from "../core/io/values.ts";
+
+export interface PreparedImage {
+  /** Ready to go into a message. */
+  content: { type: "image"; data: string; mimeType: string };
+  /** Its size in words, and the original size if it was shrunk. */
+  description: string;
+}
+
+export const MAX_IMAGE_FILE_BYTES = 100 * 1024 * 1024;
+const MAX_SIDE = 2000;
+/** Just under 4 MB as base64, which every provider takes. */
+const MAX_BYTES = 2_900_000;
+const SIGNATURE = /^(\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4})/s;
+
+/** Judges by the first 16 bytes, never by a name. */
+export function looksLikeImage(head: Uint8Array): boolean {
+  return SIGNATURE.test(Buffer.from(head.subarray(0, 16)).toString("latin1"));
+}
+
+/** Decodes the whole image and encodes it afresh, within the providers' limits. Throws when it is damaged. */
+export async function prepareImage(bytes: Uint8Array): Promise<PreparedImage> {
+  try {
+    const original = await new Bun.Image(bytes).metadata();
+    const fitted = (side: number): Bun.Image =>
+      new Bun.Image(bytes).resize(side, side, { fit: "inside", withoutEnlargement: true });
+    let image = original.format === "jpeg" ? fitted(MAX_SIDE).jpeg({ quality: 85 }) : fitted(MAX_SIDE).png();
+    let encoded = await image.blob();
+    for (let side = MAX_SIDE; encoded.size > MAX_BYTES; side = Math.floor(side * 0.75)) {
+      image = fitted(side).jpeg({ quality: 75 });
+      encoded = await image.blob();
+    }
+    const shrunk = image.width * image.height < original.width * original.height;
+    return {
+      content: { type: "image", data: (await encoded.bytes()).toBase64(), mimeType: encoded.type },
+      description: `${image.width}x${image.height}${shrunk ? `, shrunk from ${original.width}x${original.height}` : ""}`,
+    };
+  } catch (error) {
+    throw new Error(`The image is damaged, or is not PNG, JPEG, WebP, GIF or BMP (${messageOf(error)}).`);
+  }
+}

@@ -1,0 +1,83 @@
+// Changing the JSON files that people also edit by hand.
+
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Pith } from "../core/app/app.ts";
+import { JSON_TOKEN, readConfig } from "../core/io/config-file.ts";
+import { withLock } from "../core/io/lock.ts";
+import { replaceFile } from "../core/io/replace-file.ts";
+import { readText } from "../core/io/text-file.ts";
+import type { JsonObject } from "../core/io/values.ts";
+
+interface Span {
+  start: number;
+  end: number;
+}
+
+/** Reads, changes and writes under a lock, so that no process loses another's change. A broken file is never replaced. */
+export function updateConfig(path: string, change: (config: JsonObject) => unknown): Promise<void> {
+  return rewrite(path, async (config) => {
+    await change(config);
+    return `${JSON.stringify(config, null, 2)}\n`;
+  });
+}
+
+/** Saves one setting in the user's file, whose comments and layout stay. Null stands for the default. */
+export async function saveSetting(pith: Pith, key: string, value: unknown): Promise<void> {
+  const { file } = pith.settingLayers;
+  pith.settingLayers.check(key, value);
+  await rewrite(file, async (config) => {
+    const text = readText(file);
+    return setInJson(text?.trim() ? text : "{}\n", key in config ? [key] : key.split("."), value);
+  });
+  const overriding = pith.settingLayers.takeSaved(key);
+  if (overriding) pith.ui.notify(`Saved, but ${overriding} also sets "${key}".`, "warning");
+}
+
+function rewrite(path: string, textFor: (config: JsonObject) => Promise<string>): Promise<void> {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  return withLock(`${path}.lock`, async () => replaceFile(path, await textFor(readConfig(path)), 0o600));
+}
+
+/** Changes one value in a file's text. It must be a valid JSON object, comments allowed. Objects on the way to `path` are made as needed. */
+export function setInJson(text: string, path: string[], value: unknown): string {
+  const [key = "", ...rest] = path;
+  const { open, members } = scanObject(text);
+  const nested = (keys: string[]): string =>
+    JSON.stringify(keys.reduceRight((inner, name) => ({ [name]: inner }), value));
+
+  const span = members.get(key);
+  if (span) {
+    const old = text.slice(span.start, span.end);
+    const changed = rest.length > 0 && old.startsWith("{") ? setInJson(old, rest, value) : nested(rest);
+    return text.slice(0, span.start) + changed + text.slice(span.end);
+  }
+  // A new member goes first, where no comma or comment of a neighbour is in the way.
+  const gap = /^[ \t]*(\r?\n[ \t]*)/.exec(text.slice(open))?.[1] ?? "";
+  const member = `${JSON.stringify(key)}: ${nested(rest)}`;
+  const inserted = members.size > 0 ? `${gap}${member},` : `${gap || "\n"}  ${member}${gap ? "" : "\n"}`;
+  return text.slice(0, open) + inserted + text.slice(open);
+}
+
+/** Where the outermost object's content starts, and where each of its values stands. */
+function scanObject(text: string): { open: number; members: Map<string, Span> } {
+  const members = new Map<string, Span>();
+  let open = 0;
+  let depth = 0;
+  let key = "";
+  let inValue = false;
+  let span: Span | undefined;
+  for (const { 0: token, index } of text.matchAll(JSON_TOKEN)) {
+    if (token.startsWith("/")) continue;
+    if (token === "}" || token === "]") depth--;
+    if (depth === 0) open ||= index + 1;
+    else if (depth === 1 && (token === ":" || token === ",")) [inValue, span] = [token === ":", undefined];
+    else if (!inValue) key = String(Bun.JSONC.parse(token));
+    else {
+      span = { start: span?.start ?? index, end: index + token.length };
+      members.set(key, span);
+    }
+    if (token === "{" || token === "[") depth++;
+  }
+  return { open, members };
+}

@@ -1,0 +1,13 @@
+// The `package.json` of an extension package, which both the loader and the check of trust must read alike.
+
+import { join, resolve } from "node:path";
+import { readConfig } from "../core/io/config-file.ts";
+import { isObject } from "../core/io/values.ts";
+
+/** The entry files that it lists, which may lie anywhere. Throws when it is broken. */
+export function listedExtensions(folder: string): string[] | undefined {
+  const { pi } = readConfig(join(folder, "package.json"));
+  return isObject(pi) && Array.isArray(pi.extensions)
+    ? pi.extensions.map((entry) => resolve(folder, entry))
+    : undefined;
+}

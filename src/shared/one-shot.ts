@@ -1,0 +1,38 @@
+// What print and JSON mode share: send one prompt, wait until all work is done, and say how it ended.
+
+import type { Halt } from "../core/agent/types.ts";
+import type { Pith } from "../core/app/app.ts";
+import type { Task } from "../core/app/registry.ts";
+import { writeErr } from "../core/io/stdio.ts";
+import { plainText } from "../core/io/text.ts";
+
+const EXIT_CODES: Record<Halt["kind"], number> = { error: 1, stuck: 1, limit: 3, aborted: 130 };
+
+/** Notices and the reason for a failure go to stderr, so that stdout holds only output. */
+export function report(message: string): void {
+  writeErr(`pith: ${plainText(message)}\n`);
+}
+
+/** Returns the exit code. */
+export async function runOnce(pith: Pith, task: Task): Promise<number> {
+  let halt: Halt | undefined;
+  let commandFailed = false;
+  pith.subscribe((event) => {
+    if (event.type === "agent_settled") halt = event.halt;
+    if (event.type === "extension_ui_request" && event.method === "notify") report(event.message);
+    if (event.type === "extension_error") report(`${event.extensionPath} failed in ${event.event}: ${event.error}`);
+    if (event.type === "extension_error" && event.event.startsWith("/")) commandFailed = true;
+    if (event.type === "compaction_end" && event.errorMessage) report(event.errorMessage);
+    if (event.type === "auto_retry_start") {
+      const wait = (event.delayMs / 1000).toFixed(1);
+      report(`${event.errorMessage} Retry ${event.attempt} of ${event.maxAttempts} in ${wait} s.`);
+    }
+  });
+  await pith.start();
+  // An extension may already have started a run.
+  await pith.prompts.send({ ...task, streamingBehavior: "followUp" });
+  await pith.prompts.waitForIdle();
+  if (!halt) return commandFailed ? 1 : 0;
+  report(halt.reason);
+  return EXIT_CODES[halt.kind];
+}

@@ -1,0 +1,83 @@
+// Notices a model that is getting nowhere. It is told what is wrong first, and stopped only if that does not help.
+
+import { notice } from "../core/agent/messages.ts";
+import type { AgentMessage, Review, Tool, Turn } from "../core/agent/types.ts";
+import { textOf, toolCallsOf } from "../core/model/messages.ts";
+import type { AssistantMessage } from "../core/model/types.ts";
+
+interface Trouble {
+  /** Equal on consecutive turns when the same thing happened again. */
+  key: string;
+  nudgeAt: number;
+  stopAt: number;
+  nudge: string;
+  reason: string;
+}
+
+const EMPTY: Trouble = {
+  key: "no call",
+  nudgeAt: 1,
+  stopAt: 3,
+  nudge: "Your reply was empty. Go on with the task, or say what the result is.",
+  reason: "The model keeps sending empty replies. Try again, or choose another model.",
+};
+
+const MARKUP: Trouble = {
+  key: "no call",
+  nudgeAt: 1,
+  stopAt: 3,
+  nudge: "You wrote a tool call as text, so nothing ran. Make it through the tool-calling interface.",
+  reason: "The model keeps writing tool calls as text. Turn on tool calling in its server, or choose another model.",
+};
+
+const REPEAT: Omit<Trouble, "key"> = {
+  nudgeAt: 5,
+  stopAt: 7,
+  nudge: "You keep making the same call and getting the same result. Do something else, or say what blocks you.",
+  reason: "Stopped: the model kept repeating one call with the same result. Tell it what to try instead.",
+};
+
+/** How the chat templates of open models open a call, followed by the tool's name. */
+const CALL_MARKUP =
+  /(?:<tool_call>|<function=|<invoke |\[TOOL_CALLS\]|<[|｜]tool.calls?[^>]{0,20}>|^\s*\{(?=\s*"name"[^\n]{0,80}\s*"(?:arguments|parameters)"))(.{0,80})/s;
+const QUOTED = /```.*?```|`[^`\n]*`|^>[^\n]*/gms;
+
+export class ProgressGuard {
+  #last: Trouble | undefined;
+  #times = 0;
+
+  /** For a new run. */
+  reset(): void {
+    this.#last = undefined;
+  }
+
+  review(turn: Turn, incoming: AgentMessage[], tools: Tool[]): Review {
+    const trouble = findTrouble(turn, tools);
+    const again = trouble?.key === this.#last?.key && incoming.length === 0;
+    this.#times = again ? this.#times + 1 : 1;
+    this.#last = trouble;
+    if (!trouble || this.#times < trouble.nudgeAt) return {};
+    if (this.#times >= trouble.stopAt) return { halt: { kind: "stuck", reason: trouble.reason } };
+    return { nudge: notice("nudge", trouble.nudge) };
+  }
+}
+
+function findTrouble({ message, toolResults }: Turn, tools: Tool[]): Trouble | undefined {
+  if (toolResults.length > 0) {
+    const calls = toolCallsOf(message).map((call) => [call.name, call.arguments]);
+    return { ...REPEAT, key: JSON.stringify([calls, toolResults.map((result) => result.content)]) };
+  }
+  const text = textOf(message.content).trim();
+  if (holdsCall(text || thinkingOf(message), tools)) return MARKUP;
+  return text ? undefined : EMPTY;
+}
+
+function holdsCall(text: string, tools: Tool[]): boolean {
+  const afterMarkup = CALL_MARKUP.exec(text.replace(QUOTED, ""))?.[1];
+  const words = afterMarkup?.split(/[^\w-]+/) ?? [];
+  return tools.some((tool) => words.includes(tool.name));
+}
+
+function thinkingOf(message: AssistantMessage): string {
+  return message.content.map((block) => (block.type === "thinking" ? block.thinking : "")).join("");
+}

@@ -1,0 +1,102 @@
+// A private, capped file of command output. Failing to write it is never an error: the output is only not kept.
+
+import { accessSync, closeSync, constants, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { pathsIn, statsOf } from "../../core/io/paths.ts";
+import { formatBytes } from "../../core/io/text.ts";
+import { messageOf } from "../../core/io/values.ts";
+import type { Log } from "../../core/tools/output.ts";
+
+export const MAX_LOG_BYTES = 32 * 1024 * 1024;
+const MAX_FOLDER_BYTES = 256 * 1024 * 1024;
+const MAX_AGE_MS = 3 * 24 * 60 * 60 * 1000;
+
+export class LogFile implements Log {
+  readonly path: string;
+  /** Why the file is missing or incomplete. */
+  failure: string | undefined;
+  extent = "All of it is";
+  #file: number | undefined;
+  #size = 0;
+  #keeps: "start" | "latest";
+
+  /** When full, a log keeps its `start`, or is emptied to make room for the `latest`. */
+  constructor(folder: string, keeps: "start" | "latest") {
+    this.#keeps = keeps;
+    this.path = join(folder, `${Math.random().toString(36).slice(2, 10)}.log`);
+    this.#attempt(() => {
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
+      pruneLogs(folder);
+      this.#file = openSync(this.path, "ax", 0o600);
+    });
+  }
+
+  append(chunk: Uint8Array): void {
+    const file = this.#file;
+    if (file === undefined) return;
+    this.#attempt(() => {
+      this.#size += chunk.length;
+      if (this.#size > MAX_LOG_BYTES && this.#keeps === "start") {
+        this.extent = `The first ${formatBytes(MAX_LOG_BYTES)} are`;
+        return this.close();
+      }
+      if (this.#size > MAX_LOG_BYTES) {
+        ftruncateSync(file);
+        writeFileSync(file, `[The log reached ${formatBytes(MAX_LOG_BYTES)} and began again.]\n`);
+        this.#size = chunk.length;
+      }
+      writeFileSync(file, chunk);
+    });
+  }
+
+  close(): void {
+    if (this.#file !== undefined) closeSync(this.#file);
+    this.#file = undefined;
+  }
+
+  #attempt(work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      this.failure = messageOf(error);
+      this.close();
+    }
+  }
+}
+
+/** Deletes the logs that are old, and the oldest of the rest while they take too much room. */
+function pruneLogs(folder: string): void {
+  const logs = pathsIn(folder).flatMap((path) => {
+    const stats = !isInUse(path) && statsOf(path);
+    return stats ? [{ path, size: stats.size, time: stats.mtimeMs }] : [];
+  });
+  let total = 0;
+  for (const { path, size, time } of logs.sort((a, b) => b.time - a.time)) {
+    total += size;
+    const isOld = Date.now() - time > MAX_AGE_MS;
+    if (isOld || (total > MAX_FOLDER_BYTES && path.endsWith(".log"))) rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** Creates the folder, and clears it and its neighbours of what earlier runs left. False when it cannot be written. */
+export function prepareLogFolder(folder: string): boolean {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    accessSync(folder, constants.W_OK);
+    for (const neighbour of pathsIn(dirname(folder))) pruneLogs(neighbour);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+/** All but logs, and the pipes that a killed pith left. */
+function isInUse(path: string): boolean {
+  const owner = basename(path).match(/^pipes-(\d+)-/)?.[1];
+  if (!owner) return !path.endsWith(".log");
+  try {
+    return process.kill(Number(owner), 0);
+  } catch {
+    return false;
+  }
+}

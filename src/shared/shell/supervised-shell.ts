@@ -1,0 +1,48 @@
+// The shell that runs commands quickly and leaves nothing behind.
+//
+// Starting a confined process is slow, and a child of pith's cannot be ended once pith has been killed. So the first
+// command starts one long-lived shell, the supervisor (supervisor.sh), and that starts every command. A sandbox confines
+// the supervisor once, and commands inherit that. The supervisor reads its orders from pith, so when pith dies in any
+// way, its input ends, and it ends every process beneath it. A forked "spare" always waits for the next command.
+//
+//   pith → spare        pith_become PIPE FOLDER SHELL 'npm test'     the spare becomes the command
+//   supervisor → pith   spare 4711 · taken                           the command runs as process group 4711
+//   command → pith      its output, through the named pipe PIPE      (output-pipe.ts)
+//   pith → supervisor   pith_prepare                                 fork the next spare
+//   supervisor → pith   exited 4711 0                                (supervised-command.ts looks for what is left)
+
+import { checkCommand, findShell, NON_INTERACTIVE, type ShellOptions } from "../../core/tools/local-shell.ts";
+import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
+import { Supervisor, type SupervisorOptions } from "./supervisor.ts";
+
+export class SupervisedShell {
+  #supervisor: Supervisor | undefined;
+  #shell: string | undefined;
+
+  constructor(private readonly options: ShellOptions & Omit<SupervisorOptions, "env">) {}
+
+  /** No command and no job is running. */
+  get isIdle(): boolean {
+    return !this.#supervisor?.commands.size;
+  }
+
+  get hasKeptJob(): boolean {
+    return [...(this.#supervisor?.commands ?? [])].some((command) => command.kept);
+  }
+
+  /** The supervisor is started with the variables of the first command, and later ones get the same. */
+  async spawn(request: CommandRequest): Promise<RunningCommand> {
+    checkCommand(request.command, this.options.cwd);
+    this.#shell ??= findShell(this.options);
+    if (!this.#supervisor || this.#supervisor.hasEnded) {
+      const variables = Object.entries({ ...(request.env ?? this.options.env), ...NON_INTERACTIVE });
+      const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
+      this.#supervisor = new Supervisor({ ...this.options, env });
+    }
+    return this.#supervisor.run(request, this.options.cwd, this.#shell);
+  }
+
+  async close(): Promise<void> {
+    await this.#supervisor?.close();
+  }
+}

@@ -1,0 +1,177 @@
+// pith's side of the supervisor, which supervised-shell.ts explains.
+
+import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readLines } from "../../core/io/lines.ts";
+import { sendLine, spawn } from "../../core/io/spawn.ts";
+import { shellQuote } from "../../core/io/text.ts";
+import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
+import { runProgram } from "../run-program.ts";
+import { OutputPipe } from "./output-pipe.ts";
+import { SupervisedCommand } from "./supervised-command.ts";
+import SCRIPT from "./supervisor.sh" with { type: "text" };
+
+export interface Launch {
+  argv: string[];
+  env: Record<string, string>;
+  /** Sent on standard input ahead of everything else. */
+  input?: string;
+  /** The supervisor will inherit the orphans of its commands, so it can find them without being told. */
+  adoptsOrphans?: boolean;
+}
+
+export interface SupervisorOptions {
+  env: Record<string, string>;
+  /** The supervisor makes its own folder of pipes in here. */
+  folder: string;
+  /** Wraps the start of the supervisor, to confine it. Commands must be able to write in `pipeFolder`. */
+  launcher?(launch: Launch, pipeFolder: string): Launch;
+}
+
+interface Spare {
+  pid?: number;
+  isTaken?: boolean;
+}
+
+/** Its message is what the launcher printed. */
+export class SupervisorFailed extends Error {}
+
+export class Supervisor {
+  readonly #ready: Promise<void>;
+  readonly commands = new Set<SupervisedCommand>();
+  readonly env: Record<string, string>;
+  hasEnded = false;
+  #process: Bun.Subprocess<"pipe", "pipe", "pipe">;
+  #pipeFolder: string;
+  #freePipes: string[] = [];
+  #adoptsOrphans: boolean;
+  #pipeCount = 0;
+  /** To the spare process, which takes one command from it. */
+  #toSpare: Bun.FileSink;
+  /** Sent, in this order, but not yet started. */
+  #waiting: SupervisedCommand[] = [];
+  #spare: Spare = {};
+
+  constructor({ env, folder, launcher = (launch) => launch }: SupervisorOptions) {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    this.#pipeFolder = mkdtempSync(join(folder, `pipes-${process.pid}-`));
+    this.env = env;
+    const bash = findProgram("bash", env);
+    // -p keeps the user's BASH_ENV and exported functions out of the supervisor itself.
+    const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.#pipeFolder);
+    // It ends by itself when its input does, and needs the time to end its commands first.
+    const stdio: ["pipe", "pipe", "pipe", "pipe"] = ["pipe", "pipe", "pipe", "pipe"];
+    this.#process = spawn(launch.argv, { cwd: "/", env: launch.env, stdio, kind: "free" });
+    const socket = this.#process.stdio[3] as number;
+    this.#toSpare = Bun.file(socket).writer();
+    this.#send((launch.input ?? "") + SCRIPT);
+    this.#adoptsOrphans = launch.adoptsOrphans ?? false;
+    this.#ready = new Promise((resolve, reject) => {
+      void this.#listen(resolve);
+      void this.#process.exited.then(async () => {
+        this.#hangUp();
+        closeSync(socket);
+        for (const command of this.commands) command.onAbandoned();
+        const said = (await this.#process.stderr.text()).trim();
+        reject(new SupervisorFailed(said || "The shell ended as soon as it was started."));
+      });
+    });
+    this.#ready.catch(() => {});
+  }
+
+  get pid(): number {
+    return this.#process.pid;
+  }
+
+  async run(request: CommandRequest, cwd: string, shell: string): Promise<RunningCommand> {
+    const [path] = await Promise.all([this.#freePipes.pop() ?? this.#makePipe(), this.#ready]).catch(async (error) => {
+      // A supervisor that fails takes its folder of pipes along, and its own error says more.
+      await this.#ready;
+      throw error;
+    });
+    if (this.hasEnded) throw new Error("The shell has ended. Run the command again.");
+    const pipe = new OutputPipe(path, request.onOutput);
+    const command = new SupervisedCommand(this, pipe);
+    this.commands.add(command);
+    this.#waiting.push(command);
+    const words = [pipe.path, cwd, shell, request.command].map(shellQuote).join(" ");
+    this.#send(`pith_become ${words.replaceAll("\n", `'"$pith_newline"'`)}`, this.#toSpare);
+    await command.started;
+    return command;
+  }
+
+  /** Nothing of the command is left to watch. Its pipe is used again if no process still holds it. */
+  release(command: SupervisedCommand, freePipe?: string): void {
+    if (!this.commands.delete(command)) return;
+    if (freePipe) this.#freePipes.push(freePipe);
+    this.announceGroups();
+  }
+
+  announceGroups(): void {
+    const commands = [...this.commands];
+    if (this.#adoptsOrphans && !commands.some((command) => command.kept)) return;
+    const groups = (kept: boolean): number[] => commands.flatMap((one) => (one.kept === kept ? [...one.groups] : []));
+    const targets = this.#adoptsOrphans ? [] : groups(false).map((group) => -group);
+    this.#send(`pith_groups='${targets.join(" ")}' pith_kept='${groups(true).join(" ")}'`);
+  }
+
+  /** Ends every command that was not kept. */
+  async close(): Promise<void> {
+    this.#hangUp();
+    if (this.commands.size > 0) await this.#process.exited;
+  }
+
+  #send(line: string, sink = this.#process.stdin): void {
+    if (!this.hasEnded) sendLine(sink, line);
+  }
+
+  async #listen(onReady: () => void): Promise<void> {
+    for await (const lines of readLines(this.#process.stdout)) {
+      onReady();
+      for (const line of lines) {
+        const [event, pid, exitCode] = line.split(" ");
+        if (event === "spare") this.#learnOfSpare({ pid: Number(pid) });
+        if (event === "taken") this.#learnOfSpare({ isTaken: true });
+        if (event === "exited") this.#onExit(Number(pid), Number(exitCode));
+      }
+    }
+  }
+
+  /** Its pid and the word that it took a command come from two processes, in either order. */
+  #learnOfSpare(learnt: Spare): void {
+    const { pid, isTaken } = Object.assign(this.#spare, learnt);
+    if (!pid || !isTaken) return;
+    this.#waiting.shift()?.onStart(pid);
+    this.#replaceSpare();
+  }
+
+  #onExit(pid: number, exitCode: number): void {
+    if (pid === this.#spare.pid) this.#replaceSpare();
+    for (const command of this.commands) if (command.pid === pid) command.onExit(exitCode);
+  }
+
+  #replaceSpare(): void {
+    this.#spare = {};
+    this.#send("pith_prepare");
+  }
+
+  #hangUp(): void {
+    if (this.hasEnded) return;
+    this.hasEnded = true;
+    for (const sink of [this.#toSpare, this.#process.stdin]) void Promise.try(() => sink.end()).catch(() => {});
+    rmSync(this.#pipeFolder, { recursive: true, force: true });
+  }
+
+  async #makePipe(): Promise<string> {
+    const path = join(this.#pipeFolder, String(++this.#pipeCount));
+    const mkfifo = findProgram("mkfifo", this.env) ?? "mkfifo";
+    const made = await runProgram([mkfifo, "-m", "600", path], { cwd: "/", env: {}, kind: "free" });
+    if (made.code !== 0) throw new Error(`Cannot make a pipe for the command's output: ${made.stderr}`);
+    return path;
+  }
+}
+
+/** The system's own copy comes first: PATH may name a folder that commands can write to. */
+function findProgram(name: string, env: { PATH?: string }): string | undefined {
+  return Bun.which(name, { PATH: `/bin:/usr/bin:${env.PATH ?? ""}` }) ?? undefined;
+}

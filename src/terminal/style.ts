@@ -1,9 +1,0 @@
-// Styles use only the terminal's own palette and never set a background, so they suit dark and light themes alike.
-// They are always on: under NO_COLOR the renderer drops the colours and keeps bold, dim and the like.
-
-import picocolors from "picocolors";
-
-export type Style = (text: string) => string;
-
-export const { bold, dim, italic, underline, inverse, strikethrough, red, green, yellow, blue, magenta, cyan } =
-  picocolors.createColors(true);

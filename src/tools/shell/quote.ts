@@ -1,5 +1,0 @@
-// Text that must stay one word in a shell command.
-
-export function shellQuote(text: string): string {
-  return `'${text.replaceAll("'", "'\\''")}'`;
-}
