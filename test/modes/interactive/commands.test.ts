@@ -210,10 +210,10 @@ test("whatever an extension prints stays above the editor", async () => {
 
 test("a template that a built-in command hides is named, once", async () => {
   const ui = inTerminal({ columns: 200, config: { "prompts/copy.md": "Copy it" } });
-  await ui.shows(/\/copy is built in\. Rename the one in \S+copy\.md/);
+  await ui.shows(/\/copy is taken, so the one in \S+copy\.md cannot be used\. Rename it/);
   ui.send("/reload");
   await ui.shows(/reloaded/i);
   ui.send("!echo e$((1+1))");
   await ui.shows("e2");
-  expect(ui.text().match(/is built in/g)).toHaveLength(1);
+  expect(ui.text().match(/is taken/g)).toHaveLength(1);
 });

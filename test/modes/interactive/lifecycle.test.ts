@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
-import { binary, workspace } from "../../support/pith.ts";
-import { ctrl, inTerminal } from "../../support/terminal.ts";
+import { join } from "node:path";
+import { binary, root, workspace } from "../../support/pith.ts";
+import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
 
 test.each([
   ["Ctrl+D", (ui) => ui.type(ctrl("d")), 0],
@@ -63,6 +64,24 @@ test("a failure to start is told on a restored terminal", async () => {
   const ui = inTerminal({ config: { "models.json": "{ broken" } });
   expect(await ui.child.exited).toBe(1);
   await ui.shows("models.json");
+  await ui.waitFor(ui.isRestored);
+});
+
+test("without process.binding, keys arrive one by one, the size is known and the terminal is restored", async () => {
+  const command = [process.execPath, "--preload", "./no-binding.ts", join(root, "src/main.ts")];
+  const files = { "no-binding.ts": 'delete process.binding; console.log("binding is", typeof process.binding);' };
+  const ui = inTerminal({ command, files, columns: 120, script: ["word ".repeat(30)] });
+  await ui.shows("binding is undefined");
+  await ui.ready();
+  expect(ui.isRestored()).toBe(false);
+  ui.type(`ello${ctrl("a")}h`);
+  await ui.draftIs("hello");
+  ui.type(KEYS.enter);
+  await ui.shows(/^(word ){23}word\n(word ){5}word$/m);
+  ui.resize(10, 3);
+  await ui.shows("┃ Ask any…");
+  ui.type(ctrl("d"));
+  expect(await ui.child.exited).toBe(0);
   await ui.waitFor(ui.isRestored);
 });
 

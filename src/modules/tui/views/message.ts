@@ -73,9 +73,11 @@ function promptLines(message: UserMessage, { width, full }: View): string[] {
     .trim()
     .split("\n");
   const shown = full ? lines : lines.slice(0, PROMPT_LINES).map((line) => line.slice(0, width * PROMPT_LINES));
+  // A session of 0.1.0 records no `files`. There, the first line of an attachment is a tag that names the file.
+  const nameOf = (text: string, index: number): string => message.files?.[index] ?? text.replace(/\n.*/s, "");
   const notes = [
     ...(lines.length > shown.length ? [`… ${plural(lines.length - shown.length, "more line")}`] : []),
-    ...attached.map((text, index) => (full ? plainText(text) : `+ ${oneLine(message.files?.[index] ?? text, 60)}`)),
+    ...attached.map((text, index) => (full ? plainText(text) : `+ ${oneLine(nameOf(text, index))}`)),
   ];
   const bar = cyan("┃ ");
   const styled = [...shown.map(bold), ...notes.flatMap((note) => note.split("\n").map(dim))];
