@@ -32,6 +32,7 @@ export class SupervisedCommand implements RunningCommand {
   readonly started = this.#start.promise;
   readonly exited = this.#exit.promise;
   #hasExited = false;
+  #wasStopped = false;
   #supervisor: Supervisor;
   #pipe: OutputPipe;
 
@@ -78,13 +79,15 @@ export class SupervisedCommand implements RunningCommand {
   }
 
   survivors(): string[] {
-    if (!this.isRunning()) return [];
+    // After a stop, a group holds only dead processes that nobody has reaped yet.
+    if (!this.isRunning() || this.#wasStopped) return [];
     const named = this.#orphans().filter(({ group }) => this.groups.has(group));
     if (named.length === 0) return [...this.groups].map((group) => `process group ${group}`);
     return named.map(({ pid }) => `${pid} ${commandLineOf(pid).slice(0, 200)}`);
   }
 
   async stop(): Promise<void> {
+    this.#wasStopped = true;
     for (const signal of ["SIGTERM", "SIGKILL"] as const) {
       this.#adoptStrays();
       this.#signal(signal);
