@@ -3,13 +3,23 @@ import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writ
 import { join } from "node:path";
 import fc from "fast-check";
 import { Output } from "../../src/core/tools/output.ts";
+import { Agent, fauxProvider, textOf } from "../../src/index.ts";
+import { bashWithJobs } from "../../src/modules/shell/bash.ts";
 import { Jobs } from "../../src/modules/shell/jobs.ts";
 import { MAX_LOG_BYTES } from "../../src/shared/shell/log-file.ts";
 import { descendantsOf } from "../../src/shared/shell/processes.ts";
-import { LocalShell } from "../../src/shared/shell/supervised-shell.ts";
+import { SupervisedShell } from "../../src/shared/shell/supervised-shell.ts";
 import { isRunning, pidIn } from "../support/processes.ts";
 import { scratch, until } from "../support/scratch.ts";
-import { inOwnProcess, toolbox } from "./toolbox.ts";
+import { callable, inOwnProcess, toolbox } from "./toolbox.ts";
+
+/** `notices` collects what the model is told when a job ends. */
+function toolboxWithJobs() {
+  const box = toolbox();
+  const notices = [];
+  const context = { operations: box.operations, logFolder: box.logFolder };
+  return { ...box, ...callable([bashWithJobs(context, new Jobs((text) => notices.push(text)))]), notices };
+}
 
 test("each command gets a fresh shell in the working folder, and its text as it was sent", async () => {
   const { bash, cwd } = toolbox();
@@ -26,10 +36,17 @@ test("parallel commands do not wait for each other or mix their output", async (
 });
 
 test("a command sees the changes that were asked for before it", async () => {
-  const { read, replace, bash } = toolbox({ a: `old\n${"filler\n".repeat(1e6)}` });
+  const { definitions, bash } = toolbox({ a: `old\n${"filler\n".repeat(1e6)}` });
   await bash({ command: "true" });
-  const calls = [read({ path: "a", offset: 1e6 }), replace("a", "old", "new"), bash({ command: "head -n 1 a" })];
-  expect((await Promise.all(calls)).at(-1).text).toBe("new");
+  const calls = [
+    { name: "read", args: { path: "a", offset: 1e6 } },
+    { name: "edit", args: { path: "a", edits: [{ oldText: "old", newText: "new" }] } },
+    { name: "bash", args: { command: "head -n 1 a" } },
+  ];
+  const { provider, model } = fauxProvider([{ calls }, "Done."]);
+  const agent = new Agent({ provider, model, tools: definitions });
+  await agent.prompt("Go.");
+  expect(textOf(agent.state.messages.at(-2).content)).toBe("new");
 });
 
 test("output is streamed while the command runs", async () => {
@@ -76,23 +93,21 @@ test("a death by signal is never a success", async () => {
 });
 
 test("a background job returns at once, logs its output and reports its end", async () => {
-  const news = [];
-  const { bash, path } = toolbox({}, { jobs: new Jobs((text) => news.push(text)) });
+  const { bash, path, notices } = toolboxWithJobs();
   const { details } = await bash({
     command: "echo up; until [ -e stop ]; do sleep 0.01; done; exit 4",
     background: true,
   });
   await until(() => readFileSync(details.job.logPath, "utf8") === "up\n");
-  expect(news).toEqual([]);
+  expect(notices).toEqual([]);
   writeFileSync(path("stop"), "");
-  expect(await until(() => news[0])).toMatch(/^Job 1 .* ended with exit code 4/);
+  expect(await until(() => notices[0])).toMatch(/^Job 1 .* ended with exit code 4/);
 });
 
 test("a job's log is capped, and keeps the latest output", async () => {
-  const news = [];
-  const { bash } = toolbox({}, { jobs: new Jobs((text) => news.push(text)) });
+  const { bash, notices } = toolboxWithJobs();
   const { details } = await bash({ command: `yes | head -c ${MAX_LOG_BYTES + 1e6}; echo last`, background: true });
-  await until(() => news[0]);
+  await until(() => notices[0]);
   expect(statSync(details.job.logPath).size).toBeLessThan(2e6);
   expect(readFileSync(details.job.logPath, "utf8")).toEndWith("last\n");
 });
@@ -144,7 +159,7 @@ test("NULs, colours, redraws and controls become clean text, wherever chunks are
     "\x1b[31m字\x1b[0m\0😀\r\n10%\r50%\x1b[2K\x1b[1G100%\n|\b/\bdone\x07\n\x1b]0;never ends\nlast",
   );
   const property = fc.property(fc.array(fc.nat(raw.length)), (cuts) => {
-    const output = new Output("unused");
+    const output = new Output();
     const points = [0, ...cuts.sort((a, b) => a - b), raw.length];
     for (const [index, point] of points.slice(1).entries()) output.add(raw.subarray(points[index], point));
     expect(output.finish(1000).text).toBe("字😀\n100%\ndone\n\nlast");
@@ -195,7 +210,7 @@ test("a command that cannot be passed to a shell is refused plainly", async () =
 test.if(process.platform === "linux")("a plain sh can supervise where there is no bash", async () => {
   const cwd = scratch();
   const launcher = (launch) => ({ ...launch, argv: ["/bin/sh"] });
-  const shell = new LocalShell({
+  const shell = new SupervisedShell({
     cwd,
     env: { PATH: process.env.PATH },
     folder: scratch(),

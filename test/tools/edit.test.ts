@@ -4,6 +4,7 @@ import fc from "fast-check";
 import { planEdits } from "../../src/core/tools/files/change.ts";
 import { describeChange } from "../../src/core/tools/files/diff.ts";
 import { decodeFile } from "../../src/core/tools/files/encoding.ts";
+import { findMatch } from "../../src/modules/loose-edits/match.ts";
 import { toolbox } from "./toolbox.ts";
 
 const bytesOf = (text) => Buffer.from(text, "latin1");
@@ -124,7 +125,7 @@ test("whatever bytes surround an edit, they survive", async () => {
     .map((bytes) => Buffer.from(bytes));
   const property = fc.asyncProperty(around, around, async (head, tail) => {
     const file = (word) => Buffer.concat([head, Buffer.from(word), tail]);
-    const { bytes } = await planEdits(decodeFile(file("old")), [{ oldText: "old", newText: "newer" }]);
+    const { bytes } = planEdits(decodeFile(file("old")), [{ oldText: "old", newText: "newer" }], findMatch);
     expect(bytes).toEqual(file("newer"));
   });
   await fc.assert(property, { seed: 7, numRuns: 300 });

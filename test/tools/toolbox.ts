@@ -22,9 +22,11 @@ export function toolbox(files = {}, options = {}) {
   const operations = localOperations(cwd, { PATH: process.env.PATH, HOME: scratch() });
   afterTest(() => operations.close());
   const path = (name) => join(cwd, name);
-  const tools = callable(createTools({ operations, logFolder, ...options }));
+  const definitions = createTools({ operations, logFolder, ...options });
+  const tools = callable(definitions);
   return {
     ...tools,
+    definitions,
     cwd,
     logFolder,
     operations,

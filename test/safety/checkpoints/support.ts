@@ -2,10 +2,11 @@
 
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { findPlace } from "../../../src/core/io/place.ts";
 import * as history from "../../../src/modules/undo/history.ts";
 import { Recorder } from "../../../src/modules/undo/recorder.ts";
 import { planRestore, restore } from "../../../src/modules/undo/restore.ts";
-import { openProject } from "../../../src/modules/undo/scope.ts";
+import { openScope } from "../../../src/modules/undo/scope.ts";
 import { TICK_MS } from "../../../src/modules/undo/timing.ts";
 import { scratch, until, writeFiles } from "../../support/scratch.ts";
 
@@ -39,7 +40,8 @@ export function later(ms = 3 * TICK_MS) {
 export function folderWith(files = {}, { maxMegabytes = 100, home = scratch(), env = process.env, inside = "" } = {}) {
   const top = scratch(files);
   const cwd = join(top, inside);
-  const project = openProject({ cwd, home, env: { PATH: env.PATH } }, maxMegabytes);
+  const options = { cwd, home, env: { PATH: env.PATH } };
+  const project = openScope(findPlace(options), options.env, maxMegabytes);
 
   function begin(session = "s") {
     const recorder = new Recorder(project, { session, label: "a prompt" });
@@ -51,7 +53,7 @@ export function folderWith(files = {}, { maxMegabytes = 100, home = scratch(), e
         ended();
       },
       async write(name, content) {
-        const ended = await recorder.beforeEdit(join(cwd, name));
+        const ended = await recorder.beforeEdit([join(cwd, name)]);
         writeFiles(cwd, { [name]: content });
         await ended();
       },
