@@ -1,4 +1,4 @@
-// Refreshes the figures in src/model/catalog.txt. To add a model, add a line with only its name and run this.
+// Refreshes the figures in src/modules/providers/catalog.txt. To add a model, add a line with its name and run this.
 //
 //   npm install --prefix /tmp/catalog @earendil-works/pi-ai
 //   bun test/checks/catalog.ts /tmp/catalog/node_modules/@earendil-works/pi-ai
@@ -8,7 +8,7 @@ import { THINKING_LEVELS } from "../../src/core/model/thinking.ts";
 
 const source = process.argv[2];
 if (!source) throw new Error("Give the folder of the npm package @earendil-works/pi-ai.");
-const target = Bun.file(join(import.meta.dir, "../../src/model/catalog.txt"));
+const target = Bun.file(join(import.meta.dir, "../../src/modules/providers/catalog.txt"));
 
 async function lookUp(provider, id) {
   const byApi = await Bun.file(join(source, `dist/providers/data/${provider}.json`)).json();

@@ -2,7 +2,7 @@
 //
 //   bun test/checks/decoding-speed.ts
 
-import { prepare, protocolOf } from "../../src/core/model/request.ts";
+import { prepare } from "../../src/core/model/request.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
 import { mock, resultFor, TOOL } from "../model/harness.ts";
 import { APIS, eventsOf, frame, streamed } from "../model/streams.ts";
@@ -37,7 +37,7 @@ function decodingTime(api, reply) {
 }
 
 async function encodingTime(api, turns) {
-  const { ask, model } = mock(api, REPLIES.write(200));
+  const { ask, model, models } = mock(api, REPLIES.write(200));
   const reply = await ask();
   const messages = [userMessage("Go")];
   for (let turn = 0; turn < turns; turn++) {
@@ -45,7 +45,7 @@ async function encodingTime(api, turns) {
     messages.push({ ...reply, content: [call] }, resultFor(call, [{ type: "text", text: code(800) }]));
   }
   const request = { model, systemPrompt: "", messages, tools: [TOOL], thinkingLevel: "off" };
-  const { encode } = await protocolOf(model);
+  const { encode } = await models.protocolOf(model);
   return fastest(() => JSON.stringify(encode(prepare(request)).payload));
 }
 

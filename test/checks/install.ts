@@ -5,7 +5,6 @@
 import { expect } from "bun:test";
 import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { App, fauxProvider } from "pith";
 import manifest from "../../package.json";
 import { barePath } from "../install/bare-path.ts";
 import { BUN_CONFIGURATION, expectMainJob } from "../install/main-job.ts";
@@ -48,6 +47,7 @@ function installGlobally(...args) {
 }
 
 const CONSUMER = `
+import { App, fauxProvider } from "pith";
 
 const { provider, model } = fauxProvider(["Hello from the library."]);
 const env = { PITH_LOCAL_SERVERS: "" };

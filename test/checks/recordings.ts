@@ -4,8 +4,8 @@
 
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { join } from "node:path";
-import { Models } from "../../src/core/model/models.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
+import { AllModels } from "../../src/modules/providers/models.ts";
 
 const folder = process.argv[2];
 if (!folder) throw new Error("Give the folder that holds expected.json and the recordings.");
@@ -31,7 +31,7 @@ async function framed(name) {
 }
 
 async function check(name, expected) {
-  const models = new Models({ home: folder, env: {} });
+  const models = new AllModels({ home: folder, env: {} });
   models.registerProvider("recorded", { api: name.split("/")[0], baseUrl: server.url.href, models: [{ id: "m" }] });
   const model = models.find("recorded", "m");
   const ask = (messages) =>

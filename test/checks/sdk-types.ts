@@ -4,8 +4,7 @@
 //   bun test/checks/sdk-types.ts /tmp/sdks
 
 import { join, resolve } from "node:path";
-import type { Content, GenerationConfig, Tool } from "@google/genai";
-import { prepare, protocolOf } from "../../src/core/model/request.ts";
+import { prepare } from "../../src/core/model/request.ts";
 import { thinkingLevelsOf } from "../../src/core/model/thinking.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
 import { IMAGE, mock, modelsWith, resultFor, TOOL } from "../model/harness.ts";
@@ -16,6 +15,7 @@ const folder = process.argv[2];
 if (!folder) throw new Error("Give the folder in which the SDKs are installed.");
 
 const HEAD = `import type Anthropic from "@anthropic-ai/sdk";
+import type { Content, GenerationConfig, Tool } from "@google/genai";
 import type OpenAI from "openai";
 /** Google's SDK has enums where the wire has their strings. */
 type Wire<T> = T extends string ? \`\${T}\` : T extends object ? { [K in keyof T]: Wire<T[K]> } : T;
@@ -60,7 +60,7 @@ for (const model of [chat, ...["anthropic", "openai", "google"].flatMap((name) =
     sessionId: "s",
   };
   for (const thinkingLevel of thinkingLevelsOf(model)) {
-    const { payload, headers } = (await protocolOf(model)).encode(prepare({ ...request, thinkingLevel }));
+    const { payload, headers } = (await known.protocolOf(model)).encode(prepare({ ...request, thinkingLevel }));
     const type = headers["anthropic-beta"] ? BETA : TYPES[model.api];
     bodies.push(
       `// ${model.id}:${thinkingLevel}\nexport const body${bodies.length}: ${type} = ${JSON.stringify(payload, null, 1)};`,

@@ -36,7 +36,7 @@ test("processes that write at once lose nothing, even after a dead one left its 
   const path = join(folder, "a.json");
   symlinkSync(String(Bun.spawnSync(["true"]).pid), `${path}.lock`);
   const script = `
-    const { updateConfig } = await import(${JSON.stringify(join(import.meta.dir, "../../src/io/config-file.ts"))});
+    const { updateConfig } = await import(${JSON.stringify(join(import.meta.dir, "../../src/shared/json-edit.ts"))});
     for (let i = 0; i < 25; i++) await updateConfig(process.argv[1], (config) => (config.n = (config.n ?? 0) + 1));`;
   await Promise.all(Array.from({ length: 4 }, () => Bun.spawn([process.execPath, "-e", script, path]).exited));
   expect(readConfig(path)).toEqual({ n: 100 });

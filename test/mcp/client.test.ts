@@ -149,7 +149,7 @@ test("headers follow a redirect on the same host only, and a refusal says what t
     shut: { url: serve({}, () => new Response("", { status: 401 })).url },
   });
   expect(await say({ tool: "near/tool_0" })).toBe("tool_0 ran");
-  expect(await say({ tool: "far/reply" })).toContain("redirects to");
+  expect(await say({ tool: "far/reply" })).toContain("redirected to");
   expect(await say({ tool: "shut/reply" })).toContain('token under "headers"');
   expect(elsewhere.seen).toEqual([]);
 });
@@ -163,8 +163,10 @@ test("content that a model cannot take becomes a note", async () => {
     { type: "resource", resource: { uri: "a://b", text: "inside" } },
   ];
   const result = await use({ tool: "reply", arguments: { content } });
-  expect(result.content).toHaveLength(1);
-  expect(result.content[0].text).toMatch(/image is damaged.*\n.*3 bytes of audio\/wav.*\na:\/\/b:\ninside/);
+  expect(result.content).toEqual([
+    { type: "text", text: expect.stringMatching(/3 bytes of audio\/wav.*\na:\/\/b:\ninside/) },
+    { type: "text", text: expect.stringContaining("image is damaged") },
+  ]);
   expect(await say({ tool: "reply", arguments: { structuredContent: { a: 1 } } })).toBe('{"a":1}');
 });
 

@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { App } from "../../src/index.ts";
 import { readServers } from "../../src/modules/mcp/config.ts";
 import { Gateway } from "../../src/modules/mcp/gateway.ts";
+import { capResult } from "../../src/shared/cap-result.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 /** An `mcp.json` entry for the scripted server, and what that has logged. */
@@ -15,11 +17,12 @@ export function fake(options = {}) {
   return { entry, seen, pids: () => seen().flatMap(({ pid }) => pid ?? []) };
 }
 
-export function connect(mcpServers, env = {}, patienceMs) {
+export function connect(mcpServers, env = {}, waitMs) {
   const folder = scratch({ "mcp.json": { mcpServers } });
   const { servers, problems } = readServers([join(folder, "mcp.json")], folder, { PATH: process.env.PATH, ...env });
   if (problems.length > 0) throw new Error(problems.join("\n"));
-  const gateway = new Gateway(servers, (text) => text, patienceMs);
+  const app = new App({ cwd: folder, home: folder, env: {}, mode: "rpc" });
+  const gateway = new Gateway(servers, (result) => capResult(app, result), waitMs);
   afterTest(() => gateway.close());
   const use = (args, signal = new AbortController().signal, onUpdate = () => {}) =>
     gateway.tool.execute("id", args, signal, onUpdate);

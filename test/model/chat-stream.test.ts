@@ -1,9 +1,9 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { readEvents } from "../../src/core/io/sse.ts";
-import { decoder } from "../../src/core/model/chat.ts";
 import { Reply } from "../../src/core/model/reply.ts";
 import { fauxProvider, toolCallsOf, userMessage } from "../../src/index.ts";
+import { decoder } from "../../src/modules/providers/protocols/chat.ts";
 import { joined, mock, resultFor } from "./harness.ts";
 import { chunk, sse, streamed } from "./streams.ts";
 

@@ -83,16 +83,22 @@ test("pith knows its secrets and their variables without running a command", () 
     files,
     env: { MY_KEY: "my-own-key", XAI_API_KEY: KEY, USER: "somebody-else" },
   });
-  expect(models.secrets().sort()).toEqual(["access-token", "header-secret", KEY, "my-own-key", "refresh-token"]);
-  expect(models.keyVariables()).toEqual(expect.arrayContaining(["MY_KEY", "OPENAI_API_KEY"]));
-  expect(models.keyVariables()).not.toContain("USER");
+  expect(models.keys.secrets(models.keyHolders()).sort()).toEqual([
+    "access-token",
+    "header-secret",
+    KEY,
+    "my-own-key",
+    "refresh-token",
+  ]);
+  expect(models.keys.variables(models.keyHolders())).toEqual(expect.arrayContaining(["MY_KEY", "OPENAI_API_KEY"]));
+  expect(models.keys.variables(models.keyHolders())).not.toContain("USER");
   expect(existsSync(ran)).toBe(false);
 });
 
 test("a broken auth.json is named and never replaced", async () => {
-  const { credentials } = modelsWith({ files: { "auth.json": '{"a": "key" "b"' } });
-  await expect(credentials.save("c", { type: "api_key", key: KEY })).rejects.toThrow("auth.json is not valid JSON");
-  expect(readFileSync(credentials.path, "utf8")).toBe('{"a": "key" "b"');
+  const { keys } = modelsWith({ files: { "auth.json": '{"a": "key" "b"' } });
+  await expect(keys.save("c", { type: "api_key", key: KEY })).rejects.toThrow("auth.json is not valid JSON");
+  expect(readFileSync(keys.path, "utf8")).toBe('{"a": "key" "b"');
 });
 
 test("an abort ends the wait for a key's command", async () => {

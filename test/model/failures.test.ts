@@ -103,7 +103,7 @@ test.each([
 });
 
 test("a key that the server quotes stays out of the message", async () => {
-  expect((await failing(401, error(`Bad key ${KEY}`)).ask()).errorMessage).toContain("Bad key [key].");
+  expect((await failing(401, error(`Bad key ${KEY}`)).ask()).errorMessage).toMatch(/Bad key \[masked key \w+\]\./);
 });
 
 test("a server that is not running is named", async () => {
@@ -156,7 +156,9 @@ test("a 404 shows the whole address that was asked, so that a wrong baseUrl is p
 test("a secret header that the server quotes stays out of the message", async () => {
   const quoting = ({ headers }) => Response.json(error(`Bad ${headers["x-gateway-token"]}`), { status: 401 });
   const setUp = { provider: { headers: { "X-Gateway-Token": "Bearer $TOKEN" } }, env: { TOKEN: "made-up-token" } };
-  expect((await mock("openai-completions", quoting, setUp).ask()).errorMessage).toContain("Bad Bearer [key].");
+  expect((await mock("openai-completions", quoting, setUp).ask()).errorMessage).toMatch(
+    /Bad Bearer \[masked key \w+\]\./,
+  );
 });
 
 test("a rejected key is named by where it came from, since a stored one hides the others", async () => {

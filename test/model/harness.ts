@@ -1,7 +1,7 @@
 // Servers on loopback, and a `Models` that knows nothing of this machine.
 
-import { Models } from "../../src/core/model/models.ts";
 import { userMessage } from "../../src/index.ts";
+import { AllModels } from "../../src/modules/providers/models.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 import { replyAs } from "./streams.ts";
 
@@ -39,7 +39,7 @@ export function server(answer) {
 
 export function modelsWith({ providers, env = {}, files = {} } = {}) {
   const home = scratch({ ...(providers && { "models.json": { providers } }), ...files });
-  return Object.assign(new Models({ home, env: { PITH_LOCAL_SERVERS: "", ...env } }), { home });
+  return Object.assign(new AllModels({ home, env: { PITH_LOCAL_SERVERS: "", ...env } }), { home });
 }
 
 /** One request, with the events that it gave. */
@@ -60,13 +60,14 @@ export async function ask(provider, model, request = {}, onEvent = () => {}) {
 }
 
 /** The model `mock/m` on a server of its own. `answer` is a scripted reply, or a function as for `server`. */
-export function mock(api, answer = "Hi", { model: fields, provider: more, env, files } = {}) {
+export function mock(api, answer = "Hi", { model: fields, provider: more, env, files, transport } = {}) {
   const served = server(typeof answer === "function" ? answer : () => replyAs(api, answer));
   const entry = { id: "m", reasoning: true, input: ["text", "image"], contextWindow: 100_000, ...fields };
   const config = { api, baseUrl: `${served.origin}/v1`, apiKey: KEY, models: [entry], ...more };
   const models = modelsWith({ providers: { mock: config }, env, files });
   const model = models.find("mock", entry.id);
-  return { ...served, models, model, ask: (...args) => ask(models.provider, model, ...args) };
+  const provider = (request, sink) => models.provider(request, sink, transport);
+  return { ...served, models, model, ask: (...args) => ask(provider, model, ...args) };
 }
 
 export function resultFor({ id, name }, content = [{ type: "text", text: `Result of ${name}` }], isError = false) {

@@ -1,8 +1,6 @@
 import { expect, test } from "bun:test";
 import { nameOf } from "../../src/core/model/messages.ts";
-import { defaultModel, noModelAdvice } from "../../src/modules/providers/choose.ts";
 import { localAddresses } from "../../src/modules/providers/local/discovery.ts";
-import { chooseModel } from "../../src/modules/settings/commands.ts";
 import { ask, KEY, modelsWith, server } from "./harness.ts";
 import { llamaCpp, lmStudio, ollama, serverWith, vllm } from "./local-servers.ts";
 
@@ -16,7 +14,7 @@ test.each([
   ["ollama/coder:latest", 32_768, ollama],
 ])("with nothing configured, %s is found with a window of %d and answers", async (name, window, start) => {
   const models = finding([start()]);
-  const model = await defaultModel(models);
+  const model = await models.defaultModel();
   expect([nameOf(model), model.contextWindow]).toEqual([name, window]);
   expect((await ask(models.provider, model)).stopReason).toBe("stop");
 });
@@ -29,7 +27,7 @@ test.each([
 ])("Ollama with %j is asked for a window of %d, and never to truncate", async (state, num_ctx) => {
   const served = ollama(state);
   const models = finding([served]);
-  await ask(models.provider, (await chooseModel(models, "ollama/coder")).model);
+  await ask(models.provider, await models.match("ollama/coder"));
   expect(served.requests.at(-1).body).toMatchObject({
     model: "coder:latest",
     truncate: false,
@@ -56,15 +54,15 @@ test("other programs on those ports are passed over", async () => {
 test("a server with nothing to offer says why", async () => {
   const loading = server(() => Response.json({ error: { message: "Loading model" } }, { status: 503 }));
   const models = finding([loading, serverWith({ "/api/tags": { models: [] } })]);
-  expect(await defaultModel(models)).toBeUndefined();
-  expect(noModelAdvice(models)).toMatch(/llama.cpp is still loading.*ollama pull/);
+  expect(await models.defaultModel()).toBeUndefined();
+  expect(models.advice()).toMatch(/llama.cpp is still loading.*ollama pull/);
 });
 
 test("nothing is searched for when the model is known", async () => {
   const served = vllm();
   const models = finding([served], { env: { XAI_API_KEY: KEY } });
-  await defaultModel(models);
-  for (const pattern of ["grok", "xai/new-model", "openai/gpt-6-luna"]) await chooseModel(models, pattern);
+  await models.defaultModel();
+  for (const pattern of ["grok", "xai/new-model", "openai/gpt-6-luna"]) await models.match(pattern);
   expect(served.requests).toEqual([]);
 });
 
@@ -89,9 +87,9 @@ test("the usual addresses are all on loopback", () => {
 test("a server in models.json that lists no models there still comes before a vendor with a key", async () => {
   const served = vllm();
   const setUp = () => modelsWith({ providers: { box: { baseUrl: `${served.origin}/v1` } }, env: { XAI_API_KEY: KEY } });
-  expect(nameOf(await defaultModel(setUp()))).toBe("box/org/coder");
+  expect(nameOf(await setUp().defaultModel())).toBe("box/org/coder");
   await served.stop();
   const down = setUp();
-  expect(await defaultModel(down)).toBeUndefined();
-  expect(noModelAdvice(down)).toContain("box named no models");
+  expect(await down.defaultModel()).toBeUndefined();
+  expect(down.advice()).toContain("box named no models");
 });

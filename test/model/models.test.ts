@@ -1,15 +1,14 @@
 import { expect, test } from "bun:test";
+import { ModelChoice } from "../../src/core/app/model-choice.ts";
 import { nameOf } from "../../src/core/model/messages.ts";
 import { fauxProvider } from "../../src/index.ts";
-import { defaultModel } from "../../src/modules/providers/choose.ts";
-import { chooseModel } from "../../src/modules/settings/commands.ts";
 import { ask, joined, KEY, mock, modelsWith } from "./harness.ts";
 
 const baseUrl = "https://models.test/v1";
 const mine = { baseUrl, models: [{ id: "m" }, { id: "coder:7b" }] };
 
 test("a model needs only an id, and the user's own come before any vendor's", async () => {
-  const model = await defaultModel(modelsWith({ providers: { mine }, env: { ANTHROPIC_API_KEY: KEY } }));
+  const model = await modelsWith({ providers: { mine }, env: { ANTHROPIC_API_KEY: KEY } }).defaultModel();
   expect(model).toMatchObject({
     id: "m",
     provider: "mine",
@@ -21,8 +20,8 @@ test("a model needs only an id, and the user's own come before any vendor's", as
 
 test("a provider whose variable is unset is passed over", async () => {
   const models = modelsWith({ providers: { mine: { ...mine, apiKey: "$NOPE" } }, env: { XAI_API_KEY: KEY } });
-  expect((await defaultModel(models)).provider).toBe("xai");
-  expect(await defaultModel(modelsWith())).toBeUndefined();
+  expect((await models.defaultModel()).provider).toBe("xai");
+  expect(await modelsWith().defaultModel()).toBeUndefined();
 });
 
 test.each([
@@ -40,16 +39,14 @@ test.each([
   ["openai/gpt-6.2-sol", "openrouter/openai/gpt-6.2-sol", undefined],
 ])("--model %s is %s", async (pattern, name, thinkingLevel) => {
   const models = modelsWith({ providers: { mine }, env: { ANTHROPIC_API_KEY: KEY, OPENROUTER_API_KEY: KEY } });
-  const choice = await chooseModel(models, pattern);
+  const choice = await new ModelChoice({ models }).find(pattern);
   expect([nameOf(choice.model), choice.thinkingLevel]).toEqual([name, thinkingLevel]);
 });
 
 test.each(["gpt-4o", "gpt-4", "o3", "o4-mini", "nope", "nobody/m", "(", "constructor/x"])(
   "--model %s is refused, not taken for another",
   async (pattern) => {
-    await expect(chooseModel(modelsWith({ env: { OPENAI_API_KEY: KEY } }), pattern)).rejects.toThrow(
-      "No model matches",
-    );
+    await expect(modelsWith({ env: { OPENAI_API_KEY: KEY } }).match(pattern)).rejects.toThrow("No model matches");
   },
 );
 
@@ -89,7 +86,7 @@ test("an unknown api fails only its own requests, and says what to use", async (
 test("code can add a provider, answer for it, and take it away", async () => {
   const models = modelsWith();
   models.registerProvider("own", { stream: fauxProvider(["Hi"]).provider, models: [{ id: "m" }] });
-  expect(joined(await ask(models.provider, await defaultModel(models)), "text")).toBe("Hi");
+  expect(joined(await ask(models.provider, await models.defaultModel()), "text")).toBe("Hi");
   models.unregisterProvider("own");
   expect(models.available()).toEqual([]);
 });

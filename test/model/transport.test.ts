@@ -10,8 +10,8 @@ test.each([
   ["sends no headers", () => new Promise(() => {})],
   ["sends only pings", () => endless(": ping\n\n", sse([chunk({ role: "assistant", content: "" })]))],
 ])("a server that %s meets the first-token timer", async (_, answer) => {
-  const { ask, models } = mock(CHAT, answer);
-  models.timeouts = () => ({ firstTokenTimeoutMs: 40, stallTimeoutMs: NEVER });
+  const timeouts = { firstTokenTimeoutMs: 40, stallTimeoutMs: NEVER };
+  const { ask } = mock(CHAT, answer, { transport: { timeouts } });
   expect(await ask()).toMatchObject({
     failure: { kind: "network" },
     errorMessage: expect.stringContaining("firstTokenTimeoutMs"),
@@ -22,8 +22,8 @@ test.each([
   ["goes quiet", undefined],
   ["goes on with only pings", `: ping\n\n${sse([{ type: "ping" }])}`],
 ])("a stream that %s meets the stall timer", async (_, more) => {
-  const { ask, models } = mock(CHAT, () => endless(sse([chunk({ content: "Hi" })]), more));
-  models.timeouts = () => ({ firstTokenTimeoutMs: NEVER, stallTimeoutMs: 40 });
+  const timeouts = { firstTokenTimeoutMs: NEVER, stallTimeoutMs: 40 };
+  const { ask } = mock(CHAT, () => endless(sse([chunk({ content: "Hi" })]), more), { transport: { timeouts } });
   expect(await ask()).toMatchObject({
     failure: { kind: "network" },
     errorMessage: expect.stringContaining("stallTimeoutMs"),
@@ -90,16 +90,17 @@ test("custom headers and fields are sent, and a header cannot smuggle another", 
 });
 
 test("hooks change the headers and the payload of one request, and see the response", async () => {
-  const { ask, models, requests } = mock(CHAT);
+  const transport = {};
+  const { ask, requests } = mock(CHAT, "Hi", { transport });
   const messages = [{ role: "user", content: "Hello", timestamp: 0 }];
   const seen = [];
-  models.wireHooks = {
+  transport.hooks = {
     headers: (headers) => void Object.assign(headers, { "x-trace": "1", authorization: null }),
     payload: (payload) => void Object.assign(payload.messages[1], { content: "Changed" }),
     response: (status, headers) => void seen.push(status, headers["content-type"]),
   };
   await ask({ messages });
-  models.wireHooks = {};
+  transport.hooks = {};
   await ask({ messages });
   expect([requests[0].headers["x-trace"], requests[0].headers.authorization]).toEqual(["1", undefined]);
   expect(requests.map(({ body }) => body.messages[1].content)).toEqual(["Changed", "Hello"]);

@@ -1,8 +1,6 @@
 import { expect, test } from "bun:test";
 import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/core/model/thinking.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
-import { defaultModel } from "../../src/modules/providers/choose.ts";
-import { chooseModel } from "../../src/modules/settings/commands.ts";
 import { ask, KEY, mock, modelsWith, resultFor, server, TOOL } from "./harness.ts";
 import { eventsOf, replyAs, sse, streamed } from "./streams.ts";
 
@@ -14,7 +12,7 @@ async function vendor(pattern, script = CALLING) {
   let model;
   const { origin, requests } = server(() => replyAs(model.api, script));
   const models = modelsWith({ providers: { [pattern.split("/")[0]]: { baseUrl: origin, apiKey: KEY } } });
-  ({ model } = await chooseModel(models, pattern));
+  model = await models.match(pattern);
   const send = async (request) => [await ask(models.provider, model, request), requests.at(-1)];
   return { model, send, sent: async (request) => (await send(request))[1] };
 }
@@ -33,12 +31,12 @@ test.each([
   ["DASHSCOPE_API_KEY", "dashscope-intl.aliyuncs.com", "authorization", "/chat/completions"],
 ])("%s alone gives a priced default model at %s", async (variable, host, header, path) => {
   const env = { [variable]: KEY };
-  const usual = await defaultModel(modelsWith({ env }));
+  const usual = await modelsWith({ env }).defaultModel();
   expect(new URL(usual.baseUrl)).toMatchObject({ protocol: "https:", host });
 
   const { origin, requests } = server(() => replyAs(usual.api, "Hi"));
   const models = modelsWith({ env, providers: { [usual.provider]: { baseUrl: origin } } });
-  const reply = await ask(models.provider, await defaultModel(models));
+  const reply = await ask(models.provider, await models.defaultModel());
   expect(reply).toMatchObject({ stopReason: "stop", model: usual.id });
   expect(reply.usage.cost.total).toBeGreaterThan(0);
   expect(requests[0].headers[header]).toEndWith(KEY);
@@ -46,9 +44,8 @@ test.each([
 });
 
 test("a key that is set beside OPENAI_BASE_URL goes to that address", async () => {
-  const model = await defaultModel(
-    modelsWith({ env: { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: "https://gateway.test/v1/" } }),
-  );
+  const env = { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: "https://gateway.test/v1/" };
+  const model = await modelsWith({ env }).defaultModel();
   expect(model.baseUrl).toBe("https://gateway.test/v1");
 });
 

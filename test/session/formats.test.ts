@@ -3,6 +3,7 @@ import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { readSnapshot } from "../../src/core/session/file.ts";
 import { Session } from "../../src/index.ts";
+import { statsIn } from "../../src/shared/session-stats.ts";
 import { contextOf, fileOf, linesOf, newPath, open, recordsOf, reopen, reply, say, user } from "./harness.ts";
 
 const compaction = (fields) => ({ type: "compaction", summary: "summary", tokensBefore: 9, ...fields });
@@ -32,7 +33,7 @@ test("what stands behind Pi's checkpoint is fetched on demand, and counted only 
   const session = open(fileOf([...early, user("b"), user("kept"), compaction({ firstKeptEntryId: "e5" })]));
   expect(session.recent).toHaveLength(2);
   expect(session.buildContext()).toMatchObject({ thinkingLevel: "high", model: { provider: "mock", modelId: "m" } });
-  expect([session.name, session.totals.cost]).toEqual(["Early", 0.5]);
+  expect([statsIn(session).name, statsIn(session).totals.cost]).toEqual(["Early", 0.5]);
   say(session, "new");
   expect(recordsOf(session.file).at(-1)).toMatchObject({
     sessionName: "Early",
@@ -40,7 +41,7 @@ test("what stands behind Pi's checkpoint is fetched on demand, and counted only 
     branchState: { thinkingLevel: "high" },
   });
   expect(statSync(session.file).mode & 0o777).toBe(0o600);
-  expect(reopen(session).totals).toMatchObject({ cost: 0.5, userMessages: 3 });
+  expect(statsIn(reopen(session)).totals).toMatchObject({ cost: 0.5, userMessages: 3 });
 });
 
 test("a context edit drops or replaces its target, on its own branch only, also in a copied tail", () => {
@@ -123,19 +124,23 @@ test("a session in version 1 of pith's format still opens", () => {
     "You are welcome.",
   ]);
   expect(session.buildContext()).toMatchObject({ model: { provider: "mock", modelId: "m" }, thinkingLevel: "high" });
-  expect([session.name, session.pins, session.prefix.tools.length]).toEqual(["Fix the sum", ["No new packages"], 4]);
-  expect(session.totals).toMatchObject({ totalMessages: 16, input: 12_000 });
+  expect([statsIn(session).name, session.pins, session.prefix.tools.length]).toEqual([
+    "Fix the sum",
+    ["No new packages"],
+    4,
+  ]);
+  expect(statsIn(session).totals).toMatchObject({ totalMessages: 16, input: 12_000 });
   expect([[...session.labels().values()], warnings]).toEqual([["fixed"], []]);
 });
 
 test("totals behind Pi's checkpoint are counted while the session goes on, even if its file is deleted", async () => {
   const early = Array.from({ length: 5000 }, () => reply("x".repeat(500)));
   const session = open(fileOf([...early, compaction({ firstKeptEntryId: "e5000" })]));
-  const counted = session.count();
+  const counted = statsIn(session).count();
   rmSync(session.file);
   session.appendMessage(reply("meanwhile"));
   await counted;
-  expect(session.totals).toMatchObject({ assistantMessages: 5001 });
+  expect(statsIn(session).totals).toMatchObject({ assistantMessages: 5001 });
 });
 
 test("the name, level and pins are found far behind Pi's checkpoint, and not taken from another branch", () => {
@@ -145,5 +150,5 @@ test("the name, level and pins are found far behind Pi's checkpoint, and not tak
   const named = [...filler, { type: "session_info", name: "Deep" }, ...filler];
   const sibling = { type: "message", message: reply("a"), parentId: "e1" };
   const session = open(fileOf([level("low"), ...left, sibling, ...named, compaction({})]));
-  expect([session.name, session.buildContext().thinkingLevel, session.pins]).toEqual(["Deep", "low", []]);
+  expect([statsIn(session).name, session.buildContext().thinkingLevel, session.pins]).toEqual(["Deep", "low", []]);
 });

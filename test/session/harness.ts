@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { emptyUsage } from "../../src/core/model/messages.ts";
 import { App, FileStore, fauxProvider, newHeader, Session, textOf, userMessage } from "../../src/index.ts";
+import { CountingStore } from "../../src/shared/session-stats.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 export const user = userMessage;
@@ -37,8 +38,11 @@ export const newPath = () => join(scratch(), "session.jsonl");
 export const linesOf = (path) => readFileSync(path, "utf8").trimEnd().split("\n");
 export const recordsOf = (path) => linesOf(path).map((line) => JSON.parse(line));
 
+/** As the history module opens one, with its name and totals. */
+export const sessionOver = (store) => new Session(new CountingStore(store));
+
 export function open(path, warnings = []) {
-  const session = new Session(new FileStore(path, newHeader("/project"), (warning) => warnings.push(warning)));
+  const session = sessionOver(new FileStore(path, newHeader("/project"), (warning) => warnings.push(warning)));
   afterTest(() => session.close());
   return session;
 }

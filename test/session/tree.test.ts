@@ -4,7 +4,8 @@ import { PINS } from "../../src/core/session/entries.ts";
 import { MemoryStore, newHeader, Session } from "../../src/index.ts";
 import { copyBranch } from "../../src/modules/history/moves.ts";
 import { treeRows } from "../../src/modules/history/tree.ts";
-import { contextOf, newPath, open, reopen, reply, result, say, toolCall, user } from "./harness.ts";
+import { statsIn } from "../../src/shared/session-stats.ts";
+import { contextOf, newPath, open, reopen, reply, result, say, sessionOver, toolCall, user } from "./harness.ts";
 
 const PREFIX = {
   sections: { role: "Be brief.", project: "Use tabs." },
@@ -15,7 +16,7 @@ const compact = (session, summary, retainedTail = []) =>
 
 function memory() {
   const store = new MemoryStore(newHeader("/project"));
-  return { session: new Session(store), restart: () => new Session(store) };
+  return { session: sessionOver(store), restart: () => sessionOver(store) };
 }
 
 function file() {
@@ -53,8 +54,8 @@ describe.each([
       model: { provider: "other", modelId: "big" },
       thinkingLevel: "high",
     });
-    expect([resumed.name, resumed.prefix, resumed.pins]).toEqual(["Parser", PREFIX, ["No new packages"]]);
-    expect(resumed.totals).toMatchObject({ assistantMessages: 1, input: 10, cost: 0.5 });
+    expect([statsIn(resumed).name, resumed.prefix, resumed.pins]).toEqual(["Parser", PREFIX, ["No new packages"]]);
+    expect(statsIn(resumed).totals).toMatchObject({ assistantMessages: 1, input: 10, cost: 0.5 });
     expect(contextOf(resumed)).toEqual(["summary", "kept"]);
   });
 
@@ -91,7 +92,7 @@ describe.each([
         if (kind === "move") session.moveTo(leaf);
         if (kind === "restart") session = restart(session);
         if (kind === "list") expect(treeRows(session).rows).toHaveLength(contexts.size - 1);
-        expect([session.leafId, contextOf(session), session.totals.cost]).toEqual([
+        expect([session.leafId, contextOf(session), statsIn(session).totals.cost]).toEqual([
           leaf,
           contexts.get(leaf),
           replies / 2,
@@ -104,16 +105,16 @@ describe.each([
 
 test("resuming reads nothing from before the checkpoint", () => {
   const store = new MemoryStore(newHeader("/project"));
-  const session = new Session(store);
+  const session = sessionOver(store);
   say(session, ...Array(1000).fill("old"));
   compact(session, "summary");
   let read = 0;
   const all = store.newestFirst();
   store.newestFirst = () => all.values().filter(() => ++read);
-  const resumed = new Session(store);
+  const resumed = sessionOver(store);
   const { model, thinkingLevel } = resumed.buildContext();
-  expect([model, thinkingLevel, resumed.name, resumed.pins]).toEqual([undefined, undefined, undefined, []]);
-  expect(resumed.totals.userMessages).toBe(1000);
+  expect([model, thinkingLevel, statsIn(resumed).name, resumed.pins]).toEqual([undefined, undefined, undefined, []]);
+  expect(statsIn(resumed).totals.userMessages).toBe(1000);
   expect(read).toBeLessThan(5);
   expect(session.recent).toHaveLength(1);
 });
@@ -154,7 +155,7 @@ test("a copied branch keeps ids and labels, and counts only its own cost", () =>
   const target = open(newPath());
   copyBranch(source, source.leafId, target);
   const copy = reopen(target);
-  expect([contextOf(copy), copy.totals.cost, copy.labels().get(root)]).toEqual([["summary"], 0.5, "start"]);
+  expect([contextOf(copy), statsIn(copy).totals.cost, copy.labels().get(root)]).toEqual([["summary"], 0.5, "start"]);
 });
 
 test("a branch of 200,000 entries needs no deep stack", () => {

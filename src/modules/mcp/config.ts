@@ -35,13 +35,10 @@ const INHERITED =
 
 const VALUE = { type: ["string", "number", "boolean"], description: "a string" };
 const VALUES = { type: "object", additionalProperties: VALUE };
-const SERVER = {
-  type: "object",
-  properties: {
-    ...{ command: VALUE, args: { type: "array", items: VALUE }, cwd: VALUE, env: VALUES, url: VALUE, headers: VALUES },
-    description: { type: "string" },
-    timeout: { type: "number", minimum: 0.001, maximum: MAX_TIMEOUT_SECONDS },
-  },
+const FIELDS = {
+  ...{ command: VALUE, args: { type: "array", items: VALUE }, cwd: VALUE, env: VALUES, url: VALUE, headers: VALUES },
+  description: { type: "string" },
+  timeout: { type: "number", minimum: 0.001, maximum: MAX_TIMEOUT_SECONDS },
 };
 
 interface Written {
@@ -92,7 +89,7 @@ function entriesOf(file: string): [string, unknown][] {
 
 function parseServer(name: string, given: JsonObject, cwd: string, env: Env): ServerConfig {
   const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
-  checkConfig(SERVER, entry, name);
+  for (const [key, schema] of Object.entries(FIELDS)) if (key in entry) checkConfig(schema, entry[key], `"${key}"`);
   const { timeout = DEFAULT_TIMEOUT_SECONDS, description }: Written = entry;
   if (entry.type === "sse") throw new Error("the old SSE transport is not supported. Try its URL that ends in /mcp.");
   if ("command" in entry === "url" in entry) throw new Error('it needs either "command" or "url".');
