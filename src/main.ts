@@ -14,6 +14,13 @@ import * as modules from "./modules/index.ts";
 import { report } from "./shared/one-shot.ts";
 import { UsageError } from "./shared/usage.ts";
 
+declare module "./core/app/options.ts" {
+  interface AppOptions {
+    /** This pith only looks for flags and subcommands, so it loads just the extensions whose entry file matches. */
+    askingFor?: RegExp;
+  }
+}
+
 const MODULES: Module[] = Object.values(modules);
 
 async function main(args: string[]): Promise<number> {
@@ -23,7 +30,8 @@ async function main(args: string[]): Promise<number> {
 
   // The options depend on the flags, and the modules declare those. So a first pith is made only to ask them.
   let declaring = new App(base, MODULES);
-  if (mayNameAnExtension(declaring, args)) declaring = await withExtensions(declaring, args);
+  const askingFor = whatExtensionsMayDeclare(declaring, args);
+  if (askingFor) declaring = await withExtensions(declaring, args, askingFor);
   const subcommand = declaring.registered.subcommands.byName().get(args[0] ?? "");
   if (subcommand) return subcommand.run(args.slice(1)).finally(() => declaring.close());
   const [flags, help] = [flagsOf(declaring), (): string => helpText(declaring)];
@@ -41,21 +49,23 @@ async function main(args: string[]): Promise<number> {
   return typeof outcome === "number" ? outcome : main(outcome.restartWith);
 }
 
-/** An extension can declare flags and subcommands too. Loading it for that takes time, so it needs a reason. */
-function mayNameAnExtension(pith: Pith, args: string[]): boolean {
+/** An extension can declare flags and subcommands too. Asking means that it loads twice, so that needs a reason. */
+function whatExtensionsMayDeclare(pith: Pith, args: string[]): RegExp | undefined {
   const [first = ""] = args;
-  if (/^[a-z][\w-]*$/.test(first)) return !pith.registered.subcommands.byName().has(first);
+  if (pith.registered.subcommands.byName().has(first)) return undefined;
   const flags = flagsOf(pith);
-  return args.some((arg) => arg === "--help" || (/^--\w/.test(arg) && !(arg.slice(2).replace(/=.*/s, "") in flags)));
+  if (args.some((arg) => /^--\w/.test(arg) && !(arg.slice(2).replace(/=.*/s, "") in flags))) return /^/;
+  if (args.includes("--help") || args.includes("-h")) return /register(Flag|Subcommand)/;
+  return /^[a-z][\w-]*$/.test(first) ? /registerSubcommand/ : undefined;
 }
 
 /** What an extension prints or fails with meanwhile is dropped, because the real start loads it again. */
-async function withExtensions(pith: Pith, args: string[]): Promise<Pith> {
+async function withExtensions(pith: Pith, args: string[], askingFor: RegExp): Promise<Pith> {
   const flags = flagsOf(pith);
   const { values } = parseArgs({ args, options: flags, strict: false });
   const { extension, "no-extensions": none, approve, "no-approve": refuse } = values;
   const loading = { extension, "no-extensions": none, approve, "no-approve": refuse };
-  const loaded = new App(await optionsFrom(loading, flags, pith.options), MODULES);
+  const loaded = new App(await optionsFrom(loading, flags, { ...pith.options, askingFor }), MODULES);
   const { log, info } = console;
   Object.assign(console, { log() {}, info() {} });
   await loaded.load("startup").catch(() => {});

@@ -1,53 +1,75 @@
+// Who may import whom, and how large the parts may grow.
+
 import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 
 const src = join(import.meta.dir, "../src");
+const files = [...new Bun.Glob("**/*.ts").scanSync(src)];
+const textOf = (file) => readFileSync(join(src, file), "utf8");
 
-const LOW = ["io/", "text/"];
-const MODEL_TYPES = ["model/types.ts", "model/messages.ts", "model/budget.ts"];
-const AGENT_TYPES = [...MODEL_TYPES, "agent/types.ts", "agent/messages.ts"];
-const BELOW_APP = ["model/", "agent/", "session/", "tools/", "safety/", "resources/", "extensions/", "mcp/"];
-
-/** What each folder may import, besides itself and the low folders. `types` are for `import type` only. */
-const RULES = {
-  io: {},
-  text: {},
-  model: {},
-  resources: {},
-  terminal: {},
-  agent: { code: MODEL_TYPES },
-  session: { code: AGENT_TYPES },
-  tools: { code: AGENT_TYPES },
-  safety: { code: AGENT_TYPES, types: ["tools/"] },
-  mcp: { code: AGENT_TYPES },
-  extensions: { code: AGENT_TYPES, types: BELOW_APP },
-  app: { code: BELOW_APP },
-  modes: { code: ["app/", "terminal/", ...AGENT_TYPES], types: BELOW_APP },
-  cli: { code: ["app/", "modes/", "terminal/", ...BELOW_APP] },
+/** What each folder of the core may import besides itself and `io`. */
+const CORE = {
+  io: [],
+  renderer: [],
+  model: [],
+  agent: ["model"],
+  session: ["agent", "model"],
+  tools: ["agent", "model"],
+  app: ["agent", "model", "session", "tools"],
 };
 
+/** Late imports and imports of types count. A file that is embedded as text does not. */
 function importsOf(file) {
-  const text = readFileSync(join(src, file), "utf8");
-  const found = text.matchAll(/(?:^(?:import|export)( type)?\s[^;]*?from |\bimport\()"(\.[^"]+)"/gm);
-  return [...found].map(([, type, path]) => ({
-    typeOnly: !!type,
-    path: relative(src, join(src, dirname(file), path)),
-  }));
+  const found = textOf(file).matchAll(/(?:\bfrom |\bimport\(|^import )"(\.[^"]+\.ts)"(?! with)/gm);
+  return [...found].map(([, path]) => relative(src, join(src, dirname(file), path)));
 }
 
-test("imports run one way", () => {
-  const files = [...new Bun.Glob("*/**/*.ts").scanSync(src)];
-  const wrong = files.flatMap((file) => {
-    const [folder] = file.split("/");
-    const { code = [], types = [] } = RULES[folder];
-    return importsOf(file)
-      .filter(({ path, typeOnly }) => {
-        const allowed = [`${folder}/`, ...LOW, ...code, ...(typeOnly ? types : [])];
-        return !path.startsWith("..") && !allowed.some((start) => path.startsWith(start));
-      })
-      .map(({ path }) => `${file} imports ${path}`);
-  });
-  expect(importsOf("agent/loop.ts").map(({ path }) => path)).toContain("model/types.ts");
+function mayImport(file, path) {
+  const [tree, folder] = file.split("/");
+  if (file === "core/index.ts") return path.startsWith("core/");
+  if (tree === "core") return [folder, "io", ...CORE[folder]].some((name) => path.startsWith(`core/${name}/`));
+  if (file === "modules/index.ts") return path.endsWith("/index.ts");
+  const starts = ["core/", "shared/"];
+  if (tree === "modules") starts.push(`modules/${folder}/`);
+  else if (tree === "cli") starts.push("cli/");
+  else if (tree !== "shared") starts.push("cli/", "modules/index.ts");
+  return starts.some((start) => path.startsWith(start));
+}
+
+test("the core imports no module, no module imports another, and the core's folders import one way", () => {
+  expect(importsOf("core/agent/loop.ts")).toContain("core/model/types.ts");
+  const wrong = files.flatMap((file) =>
+    importsOf(file).flatMap((path) => (mayImport(file, path) ? [] : `${file} imports ${path}`)),
+  );
   expect(wrong).toEqual([]);
+});
+
+test("no file imports itself by way of others", () => {
+  const cycles = [];
+  const finished = new Set();
+  function visit(file, trail) {
+    if (trail.includes(file)) cycles.push([...trail.slice(trail.indexOf(file)), file].join(" -> "));
+    else if (!finished.has(file)) {
+      for (const path of new Set(importsOf(file))) visit(path, [...trail, file]);
+      finished.add(file);
+    }
+  }
+  for (const file of files) visit(file, []);
+  expect(cycles).toEqual([]);
+});
+
+test.each([
+  ["starts a child", /\bBun\.spawn\(|child_process|\bBun\.\$/, "core/io/spawn.ts"],
+  ["fetches", /(?<![.\w])(?<!async )fetch\((?!request\) \{)/, "core/io/fetch.ts"],
+  ["locks", /\bflock\(/, "core/io/lock.ts"],
+  ["makes a diff", /from "diff"/, "core/tools/files/diff.ts"],
+  ["validates", /\b(Check|Errors)\(/, "core/io/schema.ts"],
+])("only one file %s", (_, pattern, only) => {
+  expect(files.filter((file) => pattern.test(textOf(file)))).toEqual([only]);
+});
+
+test("the core has at most 8,000 lines", () => {
+  const core = files.filter((file) => file.startsWith("core/"));
+  expect(core.map(textOf).join("").split("\n").length - 1).toBeLessThanOrEqual(8000);
 });

@@ -1,4 +1,4 @@
-// Each core folder works in another project, with only the low folders and the type files beside it.
+// Each core folder works in another project, with only `io` and the type files beside it.
 
 import { expect, test } from "bun:test";
 import { cpSync, mkdirSync, symlinkSync } from "node:fs";
@@ -12,8 +12,7 @@ const MODEL_TYPES = ["model/types.ts", "model/messages.ts", "model/budget.ts"];
 /** Bundling first proves that the late imports resolve too. */
 async function runLifted(parts, program, packages = []) {
   const project = scratch({ "main.ts": program });
-  for (const part of ["io", "text", ...parts])
-    cpSync(join(root, "src", part), join(project, part), { recursive: true });
+  for (const part of ["io", ...parts]) cpSync(join(root, "src/core", part), join(project, part), { recursive: true });
   mkdirSync(join(project, "node_modules"));
   for (const name of packages) symlinkSync(join(root, "node_modules", name), join(project, "node_modules", name));
   const everyFile = [...new Bun.Glob(`${parts[0]}/**/*.ts`).scanSync({ cwd: project, absolute: true })];
@@ -71,15 +70,13 @@ test("session/ stores a conversation and reads it back", async () => {
     first.appendMessage(userMessage("kept"));
     first.close();
     console.log(open().buildContext().messages[0].content);`;
-  expect(await runLifted(["session", "agent/types.ts", "agent/messages.ts", ...MODEL_TYPES], program, ["diff"])).toBe(
-    "kept",
-  );
+  expect(await runLifted(["session", "agent/types.ts", "agent/messages.ts", ...MODEL_TYPES], program)).toBe("kept");
 });
 
-test("terminal/ draws a frame", async () => {
+test("renderer/ draws a frame", async () => {
   const program = `
-    import { Renderer } from "./terminal/renderer.ts";
+    import { Renderer } from "./renderer/renderer.ts";
 
     console.log(Bun.stripANSI(new Renderer({ columns: 20, rows: 5 }).frame(["finished"], ["live"])));`;
-  expect(await runLifted(["terminal"], program, ["picocolors", "diff"])).toMatch(/^finished\s+live$/);
+  expect(await runLifted(["renderer"], program)).toMatch(/^finished\s+live$/);
 });

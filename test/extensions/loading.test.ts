@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
@@ -11,6 +11,7 @@ import { ask, shown, withExtensions } from "./support.ts";
 
 const says = (word) => `export default () => console.log("loaded ${word}");`;
 const loadedIn = (stderr) => [...stderr.matchAll(/loaded (\w+)/g)].map((match) => match[1]);
+const errorsOf = ({ records }) => records.flatMap(({ type, error }) => (type === "extension_error" ? error : []));
 const IMPATIENT = { "settings.json": { extensionTimeoutSeconds: 0.2 } };
 
 test("extensions load from both folders and -e, in order, as files, folders and packages", async () => {
@@ -57,7 +58,7 @@ test("Pi's packages and TypeBox resolve with nothing installed", async () => {
 
 test("a part of Pi's API that pith lacks is named", async () => {
   const bodies = {
-    flag: 'pi.registerFlag("x", {});',
+    renderer: 'pi.registerMessageRenderer("x", () => {});',
     event: 'pi.on("user_bash", () => {});',
     custom: 'pi.on("session_start", (_, ctx) => ctx.ui.custom(() => {}));',
     result: 'pi.on("message_end", ({ message }) => ({ message }));',
@@ -70,10 +71,11 @@ test("a part of Pi's API that pith lacks is named", async () => {
     "extensions/export.ts":
       'import { CustomEditor } from "@earendil-works/pi-coding-agent"; export default () => CustomEditor;',
   };
-  const { stderr, stdout } = await withExtensions(bodies, { config }).run(["-p", "hi"]);
-  const lines = stderr.split("\n").filter((line) => line.includes("is not part of pith's extension API"));
+  const client = rpcClient(withExtensions(bodies, { config }));
+  await ask(client, "hi");
+  const lines = errorsOf(client).filter((line) => line.includes("is not part of pith's extension API"));
   const parts = [
-    "pi.registerFlag",
+    "pi.registerMessageRenderer",
     "user_bash",
     "ctx.ui.custom",
     "message_end",
@@ -83,7 +85,7 @@ test("a part of Pi's API that pith lacks is named", async () => {
     "CustomEditor",
   ];
   expect(parts.filter((part) => !lines.some((line) => line.includes(part)))).toEqual([]);
-  expect(stdout).toBe("ok\n");
+  expect((await client.send({ type: "get_last_assistant_text" })).data.text).toBe("ok");
 });
 
 test("among ten extensions, the broken and the stuck are named and the others work", async () => {
@@ -98,8 +100,9 @@ test("among ten extensions, the broken and the stuck are named and the others wo
     syntax: "const = 1;",
   };
   const space = withExtensions(bodies, { config: { ...IMPATIENT, "extensions/empty.ts": "export {};" } });
-  const { stdout, stderr, code } = await space.run(["-p", "hi"]);
-  expect([stdout, code]).toEqual(["ok\n", 0]);
+  const { stderr, code } = await space.run(["-p", "hi"]);
+  expect([space.requests, code]).toEqual([[], 1]);
+  await ask(rpcClient(space), "hi");
   expect(toolNamesOf(space.requests[0]).slice(4)).toEqual(good);
   for (const line of [
     /half\.ts.*no luck/,
@@ -127,24 +130,25 @@ test("the editor takes typing while an extension loads, and survives one that fa
   await ui.shows("the answer");
 });
 
-test("a slow extension joins when it is ready", async () => {
+test("an extension that is too slow is named, and does not join later", async () => {
   const body = `while (!require("node:fs").existsSync("go")) await Bun.sleep(5);
-    pi.on("session_start", (_, ctx) => ctx.ui.notify("joined"));`;
+    try { pi.registerCommand("late", { handler() {} }); } finally { await Bun.write("tried", ""); }`;
   const space = withExtensions({ slow: body }, { config: IMPATIENT });
   const client = rpcClient(space);
   await ask(client, "hi");
   expect((await client.next("extension_error")).extensionPath).toEndWith("slow.ts");
   writeFiles(space.cwd, { go: "" });
-  expect(await until(() => shown(client)[0])).toBe("joined");
+  await until(() => existsSync(join(space.cwd, "tried")));
+  expect((await client.send({ type: "get_commands" })).data.commands.map(({ name }) => name)).not.toContain("late");
 });
 
-test("a tool call waits for a guard that is still loading", async () => {
-  const body = `while (!require("node:fs").existsSync("go")) await Bun.sleep(5);
+test("a prompt waits for a guard that is still loading", async () => {
+  const body = `await Bun.write("loading", ""); while (!require("node:fs").existsSync("go")) await Bun.sleep(5);
     pi.on("tool_call", () => ({ block: true, reason: "guarded" }));`;
   const space = withExtensions({ guard: body }, { script: [{ calls: [{ name: "read", args: { path: "." } }] }, "ok"] });
   const client = rpcClient(space);
-  await client.send({ type: "prompt", message: "hi" });
-  await client.next("tool_execution_start");
+  client.write({ type: "prompt", message: "hi" });
+  await until(() => existsSync(join(space.cwd, "loading")));
   writeFiles(space.cwd, { go: "" });
   expect((await client.next("tool_execution_end")).result.content[0].text).toContain("guarded");
 });
@@ -225,8 +229,9 @@ test("pith guide prints the manual and the types, and the manual's example runs"
 });
 
 test("every event of the types can be heard, and is in the manual", async () => {
-  const types = await Bun.file(join(root, "src/extensions/events.ts")).text();
-  const names = types.match(/^ {2}[a-z_]+(?=:)/gm).map((name) => name.trim());
+  const sourceOf = (file) => Bun.file(join(root, "src/core", file)).text();
+  const hooks = (await sourceOf("app/hooks.ts")).split("interface Hooks")[1].match(/(?<=^ {2})[a-z_]+(?=:)/gm);
+  const names = [...hooks, ...(await sourceOf("agent/types.ts")).match(/(?<=\| \(?\{ type: ")\w+/g)];
   const manual = await Bun.file(join(root, "docs/extensions.md")).text();
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   const space = withExtensions({ all: `for (const name of ${JSON.stringify(names)}) pi.on(name, () => {});` });

@@ -66,12 +66,12 @@ test("the build is skipped until a source changes, and a failed build keeps the 
   build();
   expect(identity()).toBe(first);
 
-  appendFileSync(join(folder, "src/cli/main.ts"), "// A change.\n");
+  appendFileSync(join(folder, "src/main.ts"), "// A change.\n");
   build();
   const second = identity();
   expect(second).not.toBe(first);
 
-  appendFileSync(join(folder, "src/cli/main.ts"), "not TypeScript {\n");
+  appendFileSync(join(folder, "src/main.ts"), "not TypeScript {\n");
   expect(build().success).toBe(false);
   expect(identity()).toBe(second);
 });

@@ -37,8 +37,8 @@ describe.each([
     ["an inner key twice", '{ "permissions": { "deny": ["bash"], "deny": [] } }'],
     ["a key that is no guard twice", '{ "steeringMode": "all", "steeringMode": "all" }'],
     ["a key twice, once with an escape", '{ "sandbox": "read-only", "\\u0073andbox": "workspace" }'],
-    ["a key dotted and then nested", '{ "permissions.deny": ["bash"], "permissions": { "deny": [] } }'],
-    ["a key nested and then dotted", '{ "permissions": { "deny": ["bash"] }, "permissions.deny": [] }'],
+    ["a key dotted and then nested", '{ "permissions.deny": ["bash(rm *)"], "permissions": { "deny": [] } }'],
+    ["a key nested and then dotted", '{ "permissions": { "deny": ["bash(rm *)"] }, "permissions.deny": [] }'],
   ])("with %s make every call need approval", (_what, content) => runWith({ "settings.json": content }));
 
   test("that are a folder make every call need approval", () => runWith({ "settings.json/a": "" }));

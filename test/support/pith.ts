@@ -17,7 +17,7 @@ export function binary() {
 }
 
 /** `files` go into the project, `config` into PITH_HOME. The one model, `mock/m`, follows `script`. */
-export function workspace({ script = [], files = {}, config = {}, model = {}, env: extra = {} } = {}) {
+export function workspace({ script = [], files = {}, config = {}, model = {}, env: extra = {}, program } = {}) {
   const server = chatServer(script);
   const cwd = scratch(files);
   const userHome = scratch();
@@ -37,7 +37,7 @@ export function workspace({ script = [], files = {}, config = {}, model = {}, en
   };
 
   function spawn(args, options = {}) {
-    const child = Bun.spawn([binary(), ...args], { cwd, env, stdout: "pipe", stderr: "pipe", ...options });
+    const child = Bun.spawn([program ?? binary(), ...args], { cwd, env, stdout: "pipe", stderr: "pipe", ...options });
     afterTest(() => {
       child.kill("SIGKILL");
       return child.exited;

@@ -124,12 +124,9 @@ export class Agent {
   }
 
   async #announceQueues(): Promise<void> {
-    const typedIn = ({ messages }: MessageQueue): string[] =>
-      messages.filter((one) => one.role === "user").map(typedText);
-    await this.#events.emit({
-      type: "queue_update",
-      steering: typedIn(this.steering),
-      followUp: typedIn(this.followUps),
-    });
+    const [steering = [], followUp = []] = [this.steering, this.followUps].map(({ messages }) =>
+      messages.filter((message) => message.role === "user").map(typedText),
+    );
+    await this.#events.emit({ type: "queue_update", steering, followUp });
   }
 }

@@ -2,15 +2,7 @@
 
 import { oneLine } from "../io/text.ts";
 import type { Content, Message, ToolCall, ToolResultMessage } from "../model/types.ts";
-import type {
-  AgentMessage,
-  BashExecutionMessage,
-  CallIdentity,
-  CustomMessage,
-  Effects,
-  Tool,
-  ToolResult,
-} from "./types.ts";
+import type { AgentMessage, CallIdentity, CustomMessage, Effects, Tool, ToolResult } from "./types.ts";
 
 /** A message from pith to the model. It is appended, so the start of the request stays the same. */
 export function notice(customType: string, content: string, display = true): CustomMessage {
@@ -24,7 +16,8 @@ export function textResult<Details = never>(text: string, isError = false, detai
 /** Nothing for a call of an unknown tool, or one whose arguments the tool cannot read. */
 export function effectsOf(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): Effects {
   try {
-    return tools.find((tool) => tool.name === call.name)?.effects?.(call.arguments) ?? {};
+    const effects = tools.find((tool) => tool.name === call.name)?.effects?.(call.arguments) ?? {};
+    return [effects.reads ?? [], effects.writes ?? []].flat().every((path) => typeof path === "string") ? effects : {};
   } catch {
     return {};
   }
@@ -32,10 +25,9 @@ export function effectsOf(tools: readonly Tool[], call: Pick<ToolCall, "name" | 
 
 /** A call on one line, such as `read src/main.ts`. Where the tool names no subject, the first text argument stands in. */
 export function describeCall(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): string {
-  const subject = [effectsOf(tools, call).subject, ...Object.values(call.arguments)].find(
-    (one) => typeof one === "string",
-  );
-  return oneLine(`${call.name} ${subject?.slice(0, 500) ?? ""}`);
+  const subject =
+    effectsOf(tools, call).subject ?? Object.values(call.arguments).find((one) => typeof one === "string");
+  return oneLine(`${call.name} ${String(subject ?? "").slice(0, 500)}`);
 }
 
 export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result: ToolResult): ToolResultMessage {
@@ -44,7 +36,7 @@ export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result
 }
 
 // One message always converts to the same object, so a provider can cache what it makes of it.
-const converted = new WeakMap<AgentMessage, Message>();
+const converted = new WeakMap<AgentMessage, Message | undefined>();
 
 export function convertToLlm(messages: readonly AgentMessage[]): Message[] {
   return messages.map(toLlm).filter((message) => message !== undefined);
@@ -52,11 +44,10 @@ export function convertToLlm(messages: readonly AgentMessage[]): Message[] {
 
 function toLlm(message: AgentMessage): Message | undefined {
   if (message.role === "user" || message.role === "assistant" || message.role === "toolResult") return message;
-  if (!converted.has(message)) {
+  return converted.getOrInsertComputed(message, () => {
     const content = contentFor(message);
-    if (content) converted.set(message, { role: "user", content, timestamp: message.timestamp });
-  }
-  return converted.get(message);
+    return content ? { role: "user", content, timestamp: message.timestamp } : undefined;
+  });
 }
 
 /** Undefined for what the model must not see, and for roles that another program stored. */
@@ -64,17 +55,16 @@ function contentFor(message: Exclude<AgentMessage, Message>): string | Content[]
   switch (message.role) {
     case "custom":
       return message.content;
-    case "bashExecution":
-      return message.excludeFromContext ? undefined : describeCommand(message);
+    case "bashExecution": {
+      const { command, output, exitCode, cancelled, fullOutputPath, excludeFromContext } = message;
+      const ending = cancelled ? "was cancelled" : `exited with ${exitCode}`;
+      const rest = fullOutputPath ? `\nThe full output is in ${fullOutputPath}` : "";
+      if (excludeFromContext) return undefined;
+      return `I ran \`${command}\`, which ${ending}.\n<output>\n${output}\n</output>${rest}`;
+    }
     case "branchSummary":
       return `This conversation went another way first, and came back.\n<summary>\n${message.summary}\n</summary>`;
     case "compactionSummary":
       return `The conversation so far was condensed to save room.\n<summary>\n${message.summary}\n</summary>`;
   }
-}
-
-function describeCommand({ command, output, exitCode, cancelled, fullOutputPath }: BashExecutionMessage): string {
-  const ending = cancelled ? "was cancelled" : `exited with ${exitCode}`;
-  const rest = fullOutputPath ? `\nThe full output is in ${fullOutputPath}` : "";
-  return `I ran \`${command}\`, which ${ending}.\n<output>\n${output}\n</output>${rest}`;
 }

@@ -82,19 +82,10 @@ async function execute({ hooks, signal, emit }: Run, tool: Tool, call: ToolCall)
 }
 
 /** An abort must end the run even when a tool ignores it. */
-function unlessAbandoned(work: Promise<ToolResult>, signal: AbortSignal): Promise<ToolResult> {
-  const { promise: abandoned, reject } = Promise.withResolvers<never>();
-  const reason = "Interrupted by the user. The tool did not stop; its effect is unknown.";
-  let timer: Timer | undefined;
-  const giveUp = (): void => {
-    timer = setTimeout(reject, ABORT_GRACE_MS, reason);
-  };
-  if (signal.aborted) giveUp();
-  else signal.addEventListener("abort", giveUp);
-  return Promise.race([work, abandoned]).finally(() => {
-    signal.removeEventListener("abort", giveUp);
-    clearTimeout(timer);
-  });
+async function unlessAbandoned(work: Promise<ToolResult>, signal: AbortSignal): Promise<ToolResult> {
+  const result = (await within(Infinity, work, signal)) ?? (await within(ABORT_GRACE_MS, work));
+  if (result || !signal.aborted) return result as ToolResult;
+  throw new Error("Interrupted by the user. The tool did not stop; its effect is unknown.");
 }
 
 async function orError(work: () => Promise<ToolResult>): Promise<ToolResult> {

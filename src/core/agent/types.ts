@@ -14,7 +14,7 @@ import type {
   Usage,
 } from "../model/types.ts";
 
-/** News for the model from an extension or from pith itself. */
+/** A note for the model from an extension or from pith itself. */
 export interface CustomMessage {
   role: "custom";
   customType: string;

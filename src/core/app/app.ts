@@ -102,11 +102,8 @@ export class App extends Runtime {
   async load(reason: "startup" | "reload"): Promise<void> {
     const trusted = this.options.approve ? projectFolders(this.place) : [];
     this.#trustedFolders = (await this.fire("project_trust", { trusted })).trusted;
-    this.settingLayers.read(
-      this.configFolders()
-        .slice(1)
-        .map((folder) => join(folder, "settings.json")),
-    );
+    const [, ...ofProject] = this.configFolders();
+    this.settingLayers.read(ofProject.map((folder) => join(folder, "settings.json")));
     await this.fire("load", { reason });
     for (const problem of this.settingLayers.merged.problems) this.ui.warn(problem);
     const commands = this.prompts.commands();
@@ -125,13 +122,8 @@ export class App extends Runtime {
   protected async run(messages: AgentMessage[], signal: AbortSignal): Promise<Halt | undefined> {
     try {
       const content = messages.find((message) => message.role === "user")?.content ?? "";
-      const planned = {
-        prompt: textOf(content),
-        images: imagesOf(content),
-        systemPrompt: this.prefix.text(),
-        messages,
-      };
-      const { systemPrompt } = await this.fire("before_agent_start", planned);
+      const planned = { prompt: textOf(content), images: imagesOf(content), systemPrompt: this.prefix.text() };
+      const { systemPrompt } = await this.fire("before_agent_start", { ...planned, messages });
       this.modelChoice.recordLevel();
       this.prefix.adopt(systemPrompt);
     } catch (error) {

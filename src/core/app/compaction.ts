@@ -106,12 +106,8 @@ export class Compaction {
     await pith.emit({ type: "compaction_start", reason });
     const { messages: messagesToSummarize, previous: previousSummary, tokensBefore, tail } = plan;
     const preparation = { messagesToSummarize, previousSummary, tokensBefore, firstKeptEntryId: tail[0]?.entryId };
-    const { cancel, compaction } = await pith.fire("session_before_compact", {
-      reason,
-      preparation,
-      customInstructions: instructions,
-      signal,
-    });
+    const proposal = { reason, preparation, customInstructions: instructions, signal };
+    const { cancel, compaction } = await pith.fire("session_before_compact", proposal);
     let entry: EntryOf<"compaction">;
     try {
       if (cancel) throw new Error("A hook cancelled it.");

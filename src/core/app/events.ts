@@ -14,6 +14,8 @@ export interface CompactionResult {
   details?: unknown;
 }
 
+type CompactionEnding = { aborted: boolean; willRetry: boolean; errorMessage?: string };
+
 export interface SessionChange {
   /** `tree` is a move within the session; the others replace it. */
   reason: "new" | "resume" | "fork" | "tree";
@@ -24,7 +26,7 @@ export interface SessionChange {
 }
 
 /** Waits for an `extension_ui_response` with the request's id. `message` may be a long command or a unified diff. */
-export type Dialog = { title: string; timeout?: number } /** A client that knows `picker` may show a richer list. */ & (
+export type Dialog = { title: string; timeout?: number } & ( // A client that knows `picker` may show a richer list.
   | { method: "select"; options: string[]; message?: string; picker?: object }
   | { method: "confirm"; message: string }
   | { method: "input"; placeholder?: string; secret?: boolean; prefill?: string }
@@ -49,14 +51,7 @@ export type AppEvent =
   | { type: "auto_retry_start"; attempt: number; maxAttempts: number; delayMs: number; errorMessage: string }
   | { type: "auto_retry_end"; success: boolean; attempt: number; finalError?: string }
   | { type: "compaction_start"; reason: CompactionReason }
-  | {
-      type: "compaction_end";
-      reason: CompactionReason;
-      result?: CompactionResult;
-      aborted: boolean;
-      willRetry: boolean;
-      errorMessage?: string;
-    }
+  | ({ type: "compaction_end"; reason: CompactionReason; result?: CompactionResult } & CompactionEnding)
   | ({ type: "session_changed" } & SessionChange)
   | { type: "session_info_changed"; name?: string }
   | { type: "entry_appended"; entry: object }

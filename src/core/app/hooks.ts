@@ -4,16 +4,7 @@
 // so later handlers see them, and pith acts on the event as the last one left it. Returning `block`, `cancel`,
 // `decision`, `halt`, `retry` or `action: "handled"` settles the matter, and no later handler is asked.
 
-import type {
-  AgentMessage,
-  BashExecutionMessage,
-  CallIdentity,
-  Effects,
-  Halt,
-  Review,
-  ToolResult,
-  Turn,
-} from "../agent/types.ts";
+import type * as agent from "../agent/types.ts";
 import type { JsonObject } from "../io/values.ts";
 import type { AssistantMessage, Content, ImageContent, Model, ThinkingLevel, ToolCall } from "../model/types.ts";
 import type { Entry } from "../session/entries.ts";
@@ -42,7 +33,7 @@ export interface Decision {
 /** A valid call that is about to run. The paths in its `effects` are resolved. */
 export interface PendingCall {
   call: ToolCall;
-  effects: Effects;
+  effects: agent.Effects;
   signal: AbortSignal;
 }
 
@@ -71,7 +62,7 @@ export interface Hooks {
   session_before_compact: {
     reason: CompactionReason;
     preparation: {
-      messagesToSummarize: AgentMessage[];
+      messagesToSummarize: agent.AgentMessage[];
       previousSummary?: string;
       firstKeptEntryId?: string;
       tokensBefore: number;
@@ -96,12 +87,17 @@ export interface Hooks {
   /** Give the `content` for a prompt's files and images. With `mentions`, each `@path` in that text joins `files`. */
   attach: { files: string[]; mentions?: string; images: ImageContent[]; content?: Content[] };
   /** The user's own `!command`. */
-  user_command: { command: string; excludeFromContext?: boolean; signal: AbortSignal; message?: BashExecutionMessage };
+  user_command: {
+    command: string;
+    excludeFromContext?: boolean;
+    signal: AbortSignal;
+    message?: agent.BashExecutionMessage;
+  };
   /** `messages` start the run. A handler may add to them. */
-  before_agent_start: { prompt: string; images: ImageContent[]; systemPrompt: string; messages: AgentMessage[] };
-  before_request: { halt?: Halt };
+  before_agent_start: { prompt: string; images: ImageContent[]; systemPrompt: string; messages: agent.AgentMessage[] };
+  before_request: { halt?: agent.Halt };
   /** Changes what this one request sees. */
-  context: { messages: AgentMessage[] };
+  context: { messages: agent.AgentMessage[] };
   /** Change `headers` in place. Null removes one. */
   before_provider_headers: { headers: Record<string, string | null> };
   /** Here alone, what a handler returns is the new `payload` itself. */
@@ -110,13 +106,13 @@ export interface Hooks {
   /** `attempt` counts this turn's failures from 1. */
   request_failed: { message: AssistantMessage; attempt: number; retry?: boolean };
 
-  tool_call: CallIdentity & { input: JsonObject; block?: boolean; reason?: string };
+  tool_call: agent.CallIdentity & { input: JsonObject; block?: boolean; reason?: string };
   /** Add to `concerns`, or decide. A call with a concern that nobody decides on does not run. */
   tool_approval: PendingCall & { concerns: Concern[]; decision?: Decision };
   tool_decided: PendingCall & { verdict: Decision };
-  tool_result: CallIdentity & ToolResult & { input: JsonObject };
+  tool_result: agent.CallIdentity & agent.ToolResult & { input: JsonObject };
   /** `incoming` entered just before the turn, and `more` says whether the run would go on. */
-  after_turn: Turn & Review & { incoming: AgentMessage[]; more: boolean };
+  after_turn: agent.Turn & agent.Review & { incoming: agent.AgentMessage[]; more: boolean };
 }
 
 export type Events = Hooks & { [Event in AppEvent as Event["type"]]: Omit<Event, "type"> };

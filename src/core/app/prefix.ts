@@ -33,14 +33,11 @@ export class RequestPrefix {
   ) {
     const { cwd, systemPrompt, appendSystemPrompt } = pith.options;
     const builtIn = (): string => INSTRUCTIONS + (pith.registered.subcommands.byName().has("guide") ? GUIDE : "");
-    const started = (): string => pith.session.header.timestamp.slice(0, 10);
+    const started = (): string => `Session started: ${pith.session.header.timestamp.slice(0, 10)} UTC.`;
     this.#shouldRenew = (systemPrompt ?? appendSystemPrompt) !== undefined;
     pith.registerSection("instructions", () => textOrFile(cwd, systemPrompt) ?? builtIn(), "early");
     pith.registerSection("addendum", () => textOrFile(cwd, appendSystemPrompt) ?? "", "early");
-    pith.registerSection(
-      "environment",
-      () => `Working folder: ${cwd} (${process.platform}). Session started: ${started()} UTC.`,
-    );
+    pith.registerSection("environment", () => `Working folder: ${cwd} (${process.platform}). ${started()}`);
   }
 
   /** The next run takes the system prompt that the sections give now. */

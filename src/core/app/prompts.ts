@@ -103,23 +103,16 @@ export class Prompts {
   /** Undefined when a hook dealt with the input itself. */
   async #compose(prompt: Prompt): Promise<UserMessage | undefined> {
     const { pith } = this;
-    const {
-      message: typed,
-      images = [],
-      files = [],
-      source = pith.options.mode === "rpc" ? "rpc" : "interactive",
-    } = prompt;
+    const { message: typed, images = [], files = [] } = prompt;
+    const source = prompt.source ?? (pith.options.mode === "rpc" ? "rpc" : "interactive");
     const streamingBehavior = pith.busy ? prompt.streamingBehavior : undefined;
     const input = await pith.fire("input", { text: typed, images, source, streamingBehavior });
     if (input.action === "handled") return undefined;
     await this.modelChoice.require();
     const { command, args } = this.#parse({ ...prompt, message: input.text });
     const text = (await command?.expand?.(args)) ?? input.text;
-    const attached = await pith.fire("attach", {
-      files,
-      images: input.images,
-      mentions: prompt.attach ? input.text : undefined,
-    });
+    const mentions = prompt.attach ? input.text : undefined;
+    const attached = await pith.fire("attach", { files, images: input.images, mentions });
     if (!attached.content && files.length + input.images.length > 0)
       throw new Error("This build of pith cannot attach files.");
     if (!text.trim() && !attached.content?.length) throw new Error("The message is empty.");

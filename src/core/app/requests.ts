@@ -7,8 +7,8 @@ import type { AssistantMessage, Failure, ModelRequest, Provider } from "../model
 import type { Runtime } from "./runtime.ts";
 
 const FIRST_DELAY_MS = 500;
-const LONGEST_BACKOFF_MS = 8000;
-const LONGEST_ASKED_DELAY_MS = 60_000;
+const MAX_BACKOFF_MS = 8000;
+const MAX_ASKED_DELAY_MS = 60_000;
 
 export class Requests {
   /** The retries since a reply last came. */
@@ -21,6 +21,7 @@ export class Requests {
   readonly provider: Provider = async (given, sink) => {
     const { pith } = this;
     const request = { sessionId: pith.session.header.id, ...given };
+    if (pith.options.provider) return pith.options.provider(request, sink);
     const changePayload = async (payload: unknown) => (await pith.fire("before_provider_request", { payload })).payload;
     const hooks: WireHooks = {
       headers: (headers) => pith.fire("before_provider_headers", { headers }),
@@ -28,10 +29,7 @@ export class Requests {
       payload: pith.hears("before_provider_request") ? changePayload : undefined,
       response: (status, headers) => pith.fire("after_provider_response", { status, headers }),
     };
-    return (
-      pith.options.provider?.(request, sink) ??
-      pith.models.provider(request, sink, { hooks, timeouts: pith.settings.retry })
-    );
+    return pith.models.provider(request, sink, { hooks, timeouts: pith.settings.retry });
   };
 
   /** One reply outside the conversation, such as a summary, with the same retries as a turn. */
@@ -78,7 +76,7 @@ export class Requests {
 /** Milliseconds to wait after failure number `attempt` (from 1), or undefined when the same request would fail again. */
 export function retryDelay(failure: Failure | undefined, attempt: number): number | undefined {
   if (failure?.kind !== "network" && failure?.kind !== "rateLimit") return undefined;
-  if (failure.delayMs !== undefined) return Math.min(failure.delayMs, LONGEST_ASKED_DELAY_MS);
-  const backoff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), LONGEST_BACKOFF_MS);
+  if (failure.delayMs !== undefined) return Math.min(failure.delayMs, MAX_ASKED_DELAY_MS);
+  const backoff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS);
   return Math.round(backoff * (1 - Math.random() / 4));
 }

@@ -37,17 +37,15 @@ export class Sessions {
 
   create(parentSession?: string): Session {
     const header = newHeader(this.pith.place.cwd, parentSession);
-    return this.pith.options.noSession
-      ? this.#over(new MemoryStore(header))
-      : this.#open(this.folder.pathFor(header), header);
+    if (this.pith.options.noSession) return this.#over(new MemoryStore(header));
+    return this.#open(this.folder.pathFor(header), header);
   }
 
   /** A path that does not exist is a new session. One that cannot be written to here goes on as a fork. */
   resume(path: string): Promise<Session> {
     try {
-      return this.#announce(
-        this.pith.options.noSession ? this.#copy(path) : this.#open(path, newHeader(this.pith.place.cwd)),
-      );
+      const { noSession, cwd } = this.pith.options;
+      return this.#announce(noSession ? this.#copy(path) : this.#open(path, newHeader(cwd)));
     } catch (error) {
       if (!(error instanceof SessionInUse) && !READ_ONLY.includes(codeOf(error) ?? "")) throw error;
       const fork = this.#copy(path);

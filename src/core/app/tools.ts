@@ -26,10 +26,7 @@ export class Tools {
 
   constructor(private readonly pith: Runtime) {
     const { cwd, home, userHome } = pith.place;
-    const plain: Operations = {
-      ...localFiles(cwd, userHome),
-      spawn: async (request) => spawnCommand(request, this.shellOptions()),
-    };
+    const plain = plainOperations(cwd, userHome, () => this.shellOptions());
     const wrapped = (): Operations => pith.registered.wrappers.entries.reduce((inner, { item }) => item(inner), plain);
     this.context = {
       // Wrappers come and go with extensions, so each use looks them up afresh.
@@ -41,18 +38,14 @@ export class Tools {
       ...pith.options.toolContext,
     };
     this.ledger = new FileLedger(this.context.operations);
-    for (const tool of [readTool, writeTool, editTool, bashTool])
-      pith.registerTool(tool(this.context, this.ledger), "early");
+    for (const tool of fourTools(this.context, this.ledger)) pith.registerTool(tool, "early");
     for (const tool of pith.options.customTools ?? []) pith.registerTool(tool, "late");
   }
 
   shellOptions(): ShellOptions {
     const { place, options, settings } = this.pith;
-    return {
-      cwd: place.cwd,
-      env: options.env,
-      shellPath: settings.shellPath && expandHome(settings.shellPath, place.userHome),
-    };
+    const shellPath = settings.shellPath && expandHome(settings.shellPath, place.userHome);
+    return { cwd: place.cwd, env: options.env, shellPath };
   }
 
   all(): Tool[] {
@@ -78,12 +71,9 @@ export class Tools {
     call.arguments = checked.input;
 
     const pending = { call, effects: await this.#resolvedEffects(call), signal };
-    const { isGuardLost } = pith.settingLayers.merged;
     const lost: Concern = { about: "call", why: "A settings file has a mistake.", wayOut: "Correct that file." };
-    const { concerns, decision } = await pith.fire("tool_approval", {
-      ...pending,
-      concerns: isGuardLost ? [lost] : [],
-    });
+    const known = pith.settingLayers.merged.isGuardLost ? [lost] : [];
+    const { concerns, decision } = await pith.fire("tool_approval", { ...pending, concerns: known });
     const reason = concerns.map(({ why }) => why).join(" ");
     const verdict: Decision =
       decision ?? (reason ? { decision: "denied", by: "headless", reason } : { decision: "allowed", by: "policy" });
@@ -101,14 +91,11 @@ export class Tools {
     return moved ? { block: `The path now leads to ${moved}. Try again.` } : undefined;
   }
 
-  async review({ id, name, arguments: input }: ToolCall, result: ToolResult): Promise<ToolResult> {
-    const event = await this.pith.fire("tool_result", {
-      toolCallId: id,
-      toolName: name,
-      input,
-      isError: false,
-      ...result,
-    });
+  async review(
+    { id: toolCallId, name: toolName, arguments: input }: ToolCall,
+    result: ToolResult,
+  ): Promise<ToolResult> {
+    const event = await this.pith.fire("tool_result", { toolCallId, toolName, input, isError: false, ...result });
     return this.pith.mask({ ...result, content: event.content, details: event.details, isError: event.isError });
   }
 

@@ -16,6 +16,9 @@ export interface DialogOptions {
   signal?: AbortSignal;
 }
 
+type SelectOptions = DialogOptions & { message?: string };
+type InputOptions = DialogOptions & { secret?: boolean };
+
 export class Ui {
   readonly #open = new Map<string, (answer: DialogAnswer) => void>();
   readonly #warned = new Set<string>();
@@ -32,11 +35,7 @@ export class Ui {
   }
 
   /** Returns one of the options, or nothing. */
-  async select(
-    title: string,
-    options: string[],
-    more: DialogOptions & { message?: string } = {},
-  ): Promise<string | undefined> {
+  async select(title: string, options: string[], more: SelectOptions = {}): Promise<string | undefined> {
     const { value } = await this.ask({ method: "select", title, options, message: more.message }, more);
     return options.find((option) => option === value);
   }
@@ -45,11 +44,7 @@ export class Ui {
     return (await this.ask({ method: "confirm", title, message }, more)).confirmed === true;
   }
 
-  async input(
-    title: string,
-    placeholder?: string,
-    more?: DialogOptions & { secret?: boolean },
-  ): Promise<string | undefined> {
+  async input(title: string, placeholder?: string, more?: InputOptions): Promise<string | undefined> {
     return (await this.ask({ method: "input", title, placeholder, secret: more?.secret }, more)).value;
   }
 

@@ -18,25 +18,26 @@ export function readConfig(path: string): JsonObject {
     throw new Error(`${path} is not valid JSON (${mistake}). Fix it or move it away; pith left it as it is.`);
   }
   if (!isObject(value)) throw new Error(`${path} must hold a JSON object, such as {}.`);
-  const repeated = repeatedKey(text);
-  if (repeated)
-    throw new Error(`${path} has the key "${repeated}" twice, so one of them would be lost. Merge the two.`);
+  const lost = whatWouldBeLost(text);
+  if (lost) throw new Error(`${path} has ${lost}, so one of them would be lost. Merge the two.`);
   return value;
 }
 
-/** A parser keeps only the last of two equal keys, and says nothing. The key `//` is a usual way to write a comment. */
-function repeatedKey(text: string): string | undefined {
+/** The parser silently drops the first of two equal keys, and all after the first object. The key `//` is a comment. */
+function whatWouldBeLost(text: string): string | undefined {
   const openObjects: Set<string>[] = [];
   let previous = "";
   for (const [token] of text.matchAll(JSON_TOKEN)) {
+    if (token.startsWith("/")) continue;
+    if (previous && openObjects.length === 0) return "text after its object";
     if (token === "{") openObjects.push(new Set());
     if (token === "}") openObjects.pop();
     if (token === ":" && !previous.startsWith('"//')) {
       const key = String(parseJson(previous) ?? previous.replaceAll("'", ""));
-      if (openObjects.at(-1)?.has(key)) return key;
+      if (openObjects.at(-1)?.has(key)) return `the key "${key}" twice`;
       openObjects.at(-1)?.add(key);
     }
-    if (!token.startsWith("/")) previous = token;
+    previous = token;
   }
 }
 

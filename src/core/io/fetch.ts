@@ -28,11 +28,8 @@ export async function send(url: string, init: RequestInit): Promise<Response> {
     if (!location) return response;
     await response.body?.cancel();
     const next = new URL(location, target);
-    if (next.origin !== target.origin || hops === MAX_REDIRECTS) {
-      throw new RedirectRefused(
-        `${target.origin} redirected to ${next.origin}, and pith did not follow with your key.`,
-      );
-    }
+    const refusal = `${target.origin} redirects to ${next.origin}, and pith did not follow with your key.`;
+    if (next.origin !== target.origin || hops === MAX_REDIRECTS) throw new RedirectRefused(refusal);
     target = next;
   }
 }

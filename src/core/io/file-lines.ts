@@ -11,7 +11,7 @@ export interface Line {
 const NEWLINE = 10;
 // Most readers stop after a line or two, so reads start small and double.
 const FIRST_READ_BYTES = 8 * 1024;
-const LARGEST_READ_BYTES = 256 * 1024;
+const MAX_READ_BYTES = 256 * 1024;
 
 export function* linesFromStart(fd: number, size: number): Generator<Line> {
   let open: Buffer[] = [];
@@ -34,7 +34,7 @@ export function* linesFromStart(fd: number, size: number): Generator<Line> {
 
 /** With `hint`, lines that do not hold it may be passed over, which is many times quicker than decoding them. */
 export function* linesFromEnd(fd: number, size: number, hint?: string): Generator<Line> {
-  const buffer = Buffer.allocUnsafe(Math.min(size, LARGEST_READ_BYTES));
+  const buffer = Buffer.allocUnsafe(Math.min(size, MAX_READ_BYTES));
   let open: Buffer[] = [];
   for (let position = size, length = FIRST_READ_BYTES; position > 0; length = nextLength(length)) {
     const wanted = Math.min(length, position);
@@ -52,7 +52,7 @@ export function* linesFromEnd(fd: number, size: number, hint?: string): Generato
 }
 
 function nextLength(length: number): number {
-  return Math.min(length * 2, LARGEST_READ_BYTES);
+  return Math.min(length * 2, MAX_READ_BYTES);
 }
 
 export function readChunk(fd: number, position: number, length: number): Buffer {

@@ -15,9 +15,8 @@ export function canonicalPath(path: string, linksFollowed = 0): string {
   if (linksFollowed > MAX_LINKS) throw new Error(`${path} is a loop of links.`);
   const parent = canonicalPath(dirname(path), linksFollowed);
   const child = join(parent, basename(path));
-  return statsOf(child)?.isSymbolicLink()
-    ? canonicalPath(resolve(parent, readlinkSync(child)), linksFollowed + 1)
-    : child;
+  if (!statsOf(child)?.isSymbolicLink()) return child;
+  return canonicalPath(resolve(parent, readlinkSync(child)), linksFollowed + 1);
 }
 
 /** Whether `path` is `folder` or lies beneath it. Both are absolute. */
@@ -44,11 +43,8 @@ export function foldersDownTo(folder: string): string[] {
 export function pathsIn(folder: string): string[] {
   try {
     // A throw costs more than the look.
-    return existsSync(folder)
-      ? readdirSync(folder)
-          .sort()
-          .map((name) => join(folder, name))
-      : [];
+    const names = existsSync(folder) ? readdirSync(folder) : [];
+    return names.sort().map((name) => join(folder, name));
   } catch {
     return [];
   }

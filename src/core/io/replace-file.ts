@@ -1,22 +1,6 @@
 // Replaces a file's content so that a crash or a full disk never loses it, and links, mode and owner survive.
 
-import {
-  accessSync,
-  closeSync,
-  constants,
-  fchmodSync,
-  fchownSync,
-  fsyncSync,
-  linkSync,
-  openSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  type Stats,
-  statSync,
-  truncateSync,
-  writeFileSync,
-} from "node:fs";
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { canonicalPath } from "./paths.ts";
@@ -27,10 +11,10 @@ const CANNOT_SWAP = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV"];
 
 /** Follows a symlink. `newMode` is for a file that does not exist yet. */
 export function replaceFile(path: string, content: string | Uint8Array, newMode = 0o666): void {
-  const old = statSync(path, { throwIfNoEntry: false });
+  const old = fs.statSync(path, { throwIfNoEntry: false });
   const target = canonicalPath(resolve(path));
   // A rename would replace a read-only file too.
-  if (old) accessSync(path, constants.W_OK);
+  if (old) fs.accessSync(path, fs.constants.W_OK);
   try {
     if (old && old.nlink > 1) replaceLinked(target, content, old);
     else swapIn(target, content, old ? 0o600 : newMode, old);
@@ -40,54 +24,54 @@ export function replaceFile(path: string, content: string | Uint8Array, newMode 
   }
 }
 
-function swapIn(target: string, content: string | Uint8Array, mode: number, old?: Stats): void {
+function swapIn(target: string, content: string | Uint8Array, mode: number, old?: fs.Stats): void {
   const temporary = temporaryBeside(target);
-  const file = openSync(temporary, "wx", mode);
+  const file = fs.openSync(temporary, "wx", mode);
   try {
-    writeFileSync(file, content);
+    fs.writeFileSync(file, content);
     if (old) {
-      fchownSync(file, old.uid, old.gid);
-      fchmodSync(file, old.mode);
-      fsyncSync(file);
+      fs.fchownSync(file, old.uid, old.gid);
+      fs.fchmodSync(file, old.mode);
+      fs.fsyncSync(file);
     }
-    renameSync(temporary, target);
+    fs.renameSync(temporary, target);
   } finally {
-    closeSync(file);
-    rmSync(temporary, { force: true });
+    fs.closeSync(file);
+    fs.rmSync(temporary, { force: true });
   }
 }
 
 /** What hard links share can only be written in place. Meanwhile, a whole copy stands in under this name. */
-function replaceLinked(target: string, content: string | Uint8Array, old: Stats): void {
+function replaceLinked(target: string, content: string | Uint8Array, old: fs.Stats): void {
   const shared = temporaryBeside(target);
-  linkSync(target, shared);
+  fs.linkSync(target, shared);
   try {
     swapIn(target, content, 0o600, old);
     overwrite(shared, content);
   } finally {
-    renameSync(shared, target);
+    fs.renameSync(shared, target);
     // If the copy never got there, both names are one file, and the rename did nothing.
-    rmSync(shared, { force: true });
+    fs.rmSync(shared, { force: true });
   }
 }
 
 /** Writes in place. A failed write is rolled back, and a crash leaves the old content in a `pith-rescue-` file. */
 function overwrite(target: string, content: string | Uint8Array): void {
-  const before = readFileSync(target);
+  const before = fs.readFileSync(target);
   const rescue = join(tmpdir(), `pith-rescue-${randomName()}`);
   const put = (bytes: Buffer): void => {
-    writeFileSync(target, bytes, { flag: "r+", flush: true });
-    truncateSync(target, bytes.length);
+    fs.writeFileSync(target, bytes, { flag: "r+", flush: true });
+    fs.truncateSync(target, bytes.length);
   };
   try {
-    writeFileSync(rescue, before, { flag: "wx", mode: 0o600, flush: true });
+    fs.writeFileSync(rescue, before, { flag: "wx", mode: 0o600, flush: true });
     put(Buffer.from(content));
   } catch (error) {
-    if (!readFileSync(target).equals(before)) put(before);
-    rmSync(rescue, { force: true });
+    if (!fs.readFileSync(target).equals(before)) put(before);
+    fs.rmSync(rescue, { force: true });
     throw error;
   }
-  rmSync(rescue);
+  fs.rmSync(rescue);
 }
 
 function temporaryBeside(target: string): string {

@@ -85,27 +85,15 @@ function compile(schema: JsonSchema): TSchema {
   }
   if (anyOf) return Type.Union(anyOf.map(checkable));
   if (Array.isArray(type)) return Type.Union(type.map((one) => compile({ ...schema, type: one })));
-  switch (type) {
-    case "object": {
-      const fields = Object.entries(properties).map(([name, field]) => {
-        return [name, required?.includes(name) ? checkable(field) : Type.Optional(checkable(field))];
-      });
-      const others = typeof additionalProperties === "object" ? checkable(additionalProperties) : additionalProperties;
-      return Type.Object(Object.fromEntries(fields), { additionalProperties: others });
-    }
-    case "array":
-      return Type.Array(items && !Array.isArray(items) ? checkable(items) : Type.Unknown(), bounds);
-    case "string":
-      return Type.String(bounds);
-    case "number":
-      return Type.Number(bounds);
-    case "integer":
-      return Type.Integer(bounds);
-    case "boolean":
-      return Type.Boolean();
-    case "null":
-      return Type.Null();
-    default:
-      return Type.Unknown();
+  if (type === "object") {
+    const fields = Object.entries(properties).map(([name, field]) => {
+      return [name, required?.includes(name) ? checkable(field) : Type.Optional(checkable(field))];
+    });
+    const others = typeof additionalProperties === "object" ? checkable(additionalProperties) : additionalProperties;
+    return Type.Object(Object.fromEntries(fields), { additionalProperties: others });
   }
+  if (type === "array") return Type.Array(items && !Array.isArray(items) ? checkable(items) : Type.Unknown(), bounds);
+  const simple = { string: Type.String, number: Type.Number, integer: Type.Integer, boolean: Type.Boolean };
+  const build = { ...simple, null: Type.Null }[String(type)] ?? Type.Unknown;
+  return build(bounds);
 }

@@ -16,12 +16,8 @@ export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGener
   for await (const lines of readLines(chunks)) {
     const events: ServerEvent[] = [];
     for (const line of lines) {
-      if (line !== "") {
-        open = withLine(open, line);
-      } else if (open) {
-        events.push(open);
-        open = undefined;
-      }
+      if (line === "" && open) events.push(open);
+      open = line === "" ? undefined : withLine(open, line);
     }
     if (events.length > 0) yield events;
   }

@@ -10,9 +10,7 @@ export function plainText(text: string): string {
 /** The start of a text on one clean line. */
 export function oneLine(text: string, length = 120): string {
   const start = text.trimStart().slice(0, length * 2);
-  const line = plainText(start)
-    .replace(/\s{2,}|[^\S ]/g, " ")
-    .trim();
+  const line = plainText(start).replace(/\s+/g, " ").trim();
   return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed();
 }
 
@@ -55,11 +53,8 @@ export function nearestWord(typo: string, known: string[]): string | undefined {
   const isWithin = (a: string, b: string, slips: number): boolean => {
     if (a === b || slips < 0 || Math.abs(a.length - b.length) > slips) return a === b && slips >= 0;
     if (a[0] === b[0]) return isWithin(a.slice(1), b.slice(1), slips);
-    return [
-      [1, 0],
-      [0, 1],
-      [1, 1],
-    ].some(([i, j]) => isWithin(a.slice(i), b.slice(j), slips - 1));
+    const [restOfA, restOfB, left] = [a.slice(1), b.slice(1), slips - 1];
+    return isWithin(restOfA, b, left) || isWithin(a, restOfB, left) || isWithin(restOfA, restOfB, left);
   };
   const closest = (slips: number): string[] =>
     known.filter((word) => isWithin(typo.toLowerCase(), word.toLowerCase(), slips));

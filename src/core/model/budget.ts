@@ -5,9 +5,9 @@ import type { AssistantMessage, Content, Message, Model, ModelRequest } from "./
 
 const IMAGE_TOKENS = 1600;
 const MESSAGE_FRAME_TOKENS = 4;
-const SMALLEST_REPLY_TOKENS = 256;
+const MIN_REPLY_TOKENS = 256;
 /** Gateways hold credit for the whole limit, and some models' limit is a million. */
-const LARGEST_REPLY_TOKENS = 131_072;
+const MAX_REPLY_TOKENS = 131_072;
 
 export interface Budget {
   /** Room kept free for the reply: compaction starts above `contextWindow - reserve`. */
@@ -38,13 +38,10 @@ export function estimateTokens(text: string): number {
 const estimates = new WeakMap<Message, number>();
 
 export function estimateMessageTokens(message: Message): number {
-  let tokens = estimates.get(message);
-  if (tokens !== undefined) return tokens;
-  tokens = MESSAGE_FRAME_TOKENS;
-  if (typeof message.content === "string") tokens += estimateTokens(message.content);
-  else for (const block of message.content) tokens += estimateBlockTokens(block);
-  estimates.set(message, tokens);
-  return tokens;
+  return estimates.getOrInsertComputed(message, ({ content }) => {
+    if (typeof content === "string") return MESSAGE_FRAME_TOKENS + estimateTokens(content);
+    return content.reduce((sum, block) => sum + estimateBlockTokens(block), MESSAGE_FRAME_TOKENS);
+  });
 }
 
 export function estimatePromptTokens(prompt: Pick<ModelRequest, "systemPrompt" | "tools" | "messages">): number {
@@ -54,20 +51,13 @@ export function estimatePromptTokens(prompt: Pick<ModelRequest, "systemPrompt" |
 }
 
 /** Many servers reject a limit that overshoots the window. The prompt is only an estimate, so ask for half the room. */
-export function replyLimit({ model, maxTokens = LARGEST_REPLY_TOKENS }: ModelRequest, promptTokens: number): number {
-  const room = Math.max(Math.floor((model.contextWindow - promptTokens) / 2), SMALLEST_REPLY_TOKENS);
+export function replyLimit({ model, maxTokens = MAX_REPLY_TOKENS }: ModelRequest, promptTokens: number): number {
+  const room = Math.max(Math.floor((model.contextWindow - promptTokens) / 2), MIN_REPLY_TOKENS);
   return Math.min(model.maxTokens, maxTokens, room);
 }
 
-function estimateBlockTokens(block: Content | AssistantMessage["content"][number]): number {
-  switch (block.type) {
-    case "text":
-      return estimateTokens(block.text);
-    case "thinking":
-      return estimateTokens(block.thinking);
-    case "toolCall":
-      return estimateTokens(block.name) + estimateTokens(JSON.stringify(block.arguments));
-    case "image":
-      return IMAGE_TOKENS;
-  }
+function estimateBlockTokens(block: Content | ReplyBlock): number {
+  if (block.type === "image") return IMAGE_TOKENS;
+  if (block.type === "toolCall") return estimateTokens(block.name) + estimateTokens(JSON.stringify(block.arguments));
+  return estimateTokens(block.type === "text" ? block.text : block.thinking);
 }

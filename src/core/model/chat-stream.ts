@@ -57,10 +57,8 @@ export interface TextReader {
   flush?(): void;
 }
 
-export function decoder(
-  reply: Reply,
-  prose: TextReader = { add: (text) => text && reply.add(reply.text(), text) },
-): Decoder {
+export function decoder(reply: Reply, reader?: TextReader): Decoder {
+  const prose = reader ?? { add: (text) => text && reply.add(reply.text(), text) };
   const calls = new CallAssembler(reply);
   const details: Detail[] = [];
   let refusal = "";
@@ -162,11 +160,8 @@ interface OpenCall {
 /** Sorts deltas into calls when ids or indexes are missing, shared, or change midway. */
 class CallAssembler {
   readonly #calls: OpenCall[] = [];
-  readonly #reply: Reply;
 
-  constructor(reply: Reply) {
-    this.#reply = reply;
-  }
+  constructor(private readonly reply: Reply) {}
 
   add(delta: CallDelta): void {
     const name = delta.function?.name ?? "";
@@ -175,13 +170,13 @@ class CallAssembler {
     let call = this.#candidate(delta, name);
     if (!call || startsAnother(call, delta.id, name, json)) {
       if (!name && !json && !delta.id) return;
-      call = { part: this.#reply.startCall(delta.id, name), index: delta.index, id: delta.id };
+      call = { part: this.reply.startCall(delta.id, name), index: delta.index, id: delta.id };
       this.#calls.push(call);
     }
     const { block } = call.part;
     block.name ||= name;
     if (delta.extra_content) block.thoughtSignature = delta.extra_content.google?.thought_signature;
-    this.#reply.add(call.part, json);
+    this.reply.add(call.part, json);
   }
 
   areWhole(): boolean {

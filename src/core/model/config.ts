@@ -40,11 +40,8 @@ const object = { type: "object" };
 const flag = { type: "boolean" };
 const count = { type: "integer", minimum: 1, maximum: Number.MAX_SAFE_INTEGER, description: "a whole number above 0" };
 const price = { type: "number", minimum: 0 };
-export const ADDRESS = {
-  type: "string",
-  pattern: "^https?://[^\\s/]",
-  description: "an address that starts with http:// or https://",
-};
+const AN_ADDRESS = "an address that starts with http:// or https://";
+export const ADDRESS = { type: "string", pattern: "^https?://[^\\s/]", description: AN_ADDRESS };
 const prices = { input: price, output: price, cacheRead: price, cacheWrite: price };
 const tier = { ...object, properties: prices, required: Object.keys(prices) };
 const shared = {

@@ -153,11 +153,8 @@ function explainVendorError({ body, response }: VendorError, request: ModelReque
     return failure(kind, `${name} is limiting your requests`, NEXT_STEP.rateLimit);
   }
   if (status === 401 || status === 403 || BAD_KEY.test(text)) {
-    return failure(
-      "auth",
-      `${name} did not accept your ${keyFrom ? `key from ${keyFrom}` : "credentials"}`,
-      `Check it, or run \`pith login ${name}\`.`,
-    );
+    const what = keyFrom ? `key from ${keyFrom}` : "credentials";
+    return failure("auth", `${name} did not accept your ${what}`, `Check it, or run \`pith login ${name}\`.`);
   }
   if (hasImages && (status === 413 || (IMAGE.test(text) && !OVERFLOW.test(text)))) {
     return failure("image", `${name} rejected an image`, NEXT_STEP.image);

@@ -17,8 +17,8 @@ export interface FauxReply {
   usage?: TokenCounts;
 }
 
-export type FauxStep =
-  string | FauxReply | ((request: ModelRequest) => string | FauxReply | Promise<string | FauxReply>);
+type Answerer = (request: ModelRequest) => string | FauxReply | Promise<string | FauxReply>;
+export type FauxStep = string | FauxReply | Answerer;
 
 export interface Faux {
   provider: Provider;
@@ -49,10 +49,7 @@ const ENDED: FauxReply = { failure: { kind: "refused" }, errorMessage: "The scri
 const DELTA = /.{1,16}/gsu;
 
 /** A list gives one step to each request. A lone function answers them all. */
-export function fauxProvider(
-  script: FauxStep[] | Extract<FauxStep, CallableFunction>,
-  options: FauxOptions = {},
-): Faux {
+export function fauxProvider(script: FauxStep[] | Answerer, options: FauxOptions = {}): Faux {
   const requests: ModelRequest[] = [];
 
   async function provider(request: ModelRequest, sink: StreamSink): Promise<AssistantMessage> {
@@ -61,7 +58,7 @@ export function fauxProvider(
     const reply = new Reply(request.model);
     try {
       const scripted = typeof step === "function" ? await step(request) : step;
-      await play(typeof scripted === "string" ? { text: scripted } : scripted, reply, request, sink, options.delayMs);
+      await play(typeof scripted === "string" ? { text: scripted } : scripted, reply, { ...request, ...options, sink });
     } catch (error) {
       if (request.signal?.aborted) reply.abort();
       else reply.fail({ kind: "refused" }, `The script failed: ${error}`);
@@ -72,13 +69,9 @@ export function fauxProvider(
   return { provider, model: { ...FAUX_MODEL, ...options.model }, requests };
 }
 
-async function play(
-  script: FauxReply,
-  reply: Reply,
-  request: ModelRequest,
-  sink: StreamSink,
-  delayMs?: number,
-): Promise<void> {
+type Playback = Omit<ModelRequest, "model"> & { sink: StreamSink; delayMs?: number };
+
+async function play(script: FauxReply, reply: Reply, { sink, delayMs, ...request }: Playback): Promise<void> {
   async function write(part: Part, content: string): Promise<void> {
     for (const [delta] of content.matchAll(DELTA)) {
       if (delayMs) await Bun.sleep(delayMs);

@@ -81,22 +81,18 @@ function exchangesFrom(messages: readonly Message[], first: number, model: Model
   return exchanges;
 }
 
-function repairExchange({ reply, results, prompts }: Exchange, model: Model, usedIds: Set<string>): Message[] {
-  const answered = reply ? withResults(reply, results, model, usedIds) : [];
-  const promptFollowsResult = prompts.length > 0 && answered.at(-1)?.role === "toolResult";
+function repairExchange(exchange: Exchange, model: Model, usedIds: Set<string>): Message[] {
+  const answered = withResults(exchange, model, usedIds);
+  const promptFollowsResult = exchange.prompts.length > 0 && answered.at(-1)?.role === "toolResult";
   if (promptFollowsResult && model.compat?.requiresAssistantAfterToolResult) {
     answered.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
   }
-  return answered.concat(prompts);
+  return answered.concat(exchange.prompts);
 }
 
 /** The reply and one result for each of its calls, in call order. Results that answer no call are dropped. */
-function withResults(
-  reply: AssistantMessage,
-  results: ToolResultMessage[],
-  model: Model,
-  usedIds: Set<string>,
-): Message[] {
+function withResults({ reply, results }: Exchange, model: Model, usedIds: Set<string>): Message[] {
+  if (!reply) return [];
   const renamed = new Map<unknown, ToolCall>();
   const answers = toolCallsOf(reply).map((call) => {
     const at = results.findIndex((result) => result.toolCallId === call.id);
@@ -153,14 +149,14 @@ function cleanContent(content: string | Content[], model: Model): Content[] {
   });
 }
 
-function cleanReply(reply: AssistantMessage, model: Model): AssistantMessage["content"] {
+function cleanReply(reply: AssistantMessage, model: Model): ReplyBlock[] {
   if (reply.stopReason === "error") return [];
   if (reply.stopReason === "aborted" || reply.stopReason === "pending") {
     const seen = reply.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
     return seen.trim() ? [{ type: "text", text: seen + INTERRUPTED_TEXT }] : [];
   }
   const own = isOwn(reply, model);
-  return reply.content.flatMap((block): AssistantMessage["content"] => {
+  return reply.content.flatMap((block): ReplyBlock[] => {
     if (block.type === "thinking") return own ? [block] : [];
     if (block.type === "toolCall") {
       return [{ ...block, name: portableName(block.name), thoughtSignature: own ? block.thoughtSignature : undefined }];
@@ -172,6 +168,8 @@ function cleanReply(reply: AssistantMessage, model: Model): AssistantMessage["co
 
 /** A model may make up a tool's name, and vendors reject odd ones even in history. */
 function portableName(name: string): string {
-  const given = String(name || "unnamed");
-  return given.replace(/[^\w-]/g, "_").slice(0, 64);
+  return (name || "unnamed")
+    .toString()
+    .replace(/[^\w-]/g, "_")
+    .slice(0, 64);
 }

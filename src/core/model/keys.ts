@@ -11,7 +11,7 @@ export const SECRET_HEADER = /auth|key|token|secret|cookie/i;
 /** `$$` and `$!` stand for the character itself. */
 const REFERENCE = /\$(?:([$!])|\{(\w+)\}|([A-Za-z_]\w*))/g;
 /** Shorter keys are placeholders such as `ollama`, and masking those would garble ordinary text. */
-const SHORTEST_SECRET = 8;
+const MIN_SECRET_LENGTH = 8;
 
 export class Keys {
   /** Every secret that has been in use, also those that were since replaced. */
@@ -20,7 +20,7 @@ export class Keys {
   constructor(protected readonly env: Env) {}
 
   get sent(): string[] {
-    return [...this.used].filter((secret) => secret.length >= SHORTEST_SECRET);
+    return [...this.used].filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   }
 
   /** Why a request would have no key, as far as can be told without running anything. */
@@ -60,7 +60,7 @@ export class Keys {
     const written = this.written(configs).filter((value) => !value.startsWith("!"));
     const inVariables = this.variables(configs).map((variable) => this.env[variable]?.trim() ?? "");
     const all = [...this.used, ...inVariables, ...written.map((value) => withoutScheme(this.#expand(value)))];
-    return [...new Set(all)].filter((secret) => secret.length >= SHORTEST_SECRET);
+    return [...new Set(all)].filter((secret) => secret.length >= MIN_SECRET_LENGTH);
   }
 
   protected async resolve(value: string, owner: string, _signal?: AbortSignal): Promise<string> {

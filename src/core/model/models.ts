@@ -99,9 +99,8 @@ export class Models {
   problem(name: string): string | undefined {
     const config = this.requireConfig(name);
     const hasAddress = config.baseUrl || config.stream || config.models?.some((model) => model.baseUrl);
-    return hasAddress
-      ? this.keys.problem(name, config)
-      : `The provider ${name} has no baseUrl. Add one in ${this.configPath}.`;
+    if (!hasAddress) return `The provider ${name} has no baseUrl. Add one in ${this.configPath}.`;
+    return this.keys.problem(name, config);
   }
 
   /** Any id will do, listed or not. Undefined only for an unknown provider. */

@@ -3,21 +3,13 @@
 
 import { isObject, messageOf } from "../io/values.ts";
 import { pendingReply } from "./messages.ts";
-import type {
-  AssistantMessage,
-  Failure,
-  Model,
-  StreamEvent,
-  StreamSink,
-  TextContent,
-  ThinkingContent,
-  ToolCall,
-} from "./types.ts";
+import type { AssistantMessage, Failure, Model, ReplyBlock, StreamEvent, StreamSink, ToolCall } from "./types.ts";
 
-type Block = AssistantMessage["content"][number];
+type TextContent = Extract<ReplyBlock, { type: "text" }>;
+type ThinkingContent = Extract<ReplyBlock, { type: "thinking" }>;
 
 /** A block that is still streaming. */
-export interface Part<Kind extends Block = Block> {
+export interface Part<Kind extends ReplyBlock = ReplyBlock> {
   block: Kind;
   contentIndex: number;
   /** A call's arguments so far. */
@@ -58,12 +50,8 @@ export class Reply {
   startCall(id: string | undefined, name: string): Part<ToolCall> {
     this.endProse();
     const taken = this.message.content.some((block) => block.type === "toolCall" && block.id === id);
-    return this.#start({
-      type: "toolCall",
-      id: id && typeof id === "string" && !taken ? id : shortId(String(Math.random())),
-      name,
-      arguments: {},
-    });
+    const distinctId = id && typeof id === "string" && !taken ? id : shortId(String(Math.random()));
+    return this.#start({ type: "toolCall", id: distinctId, name, arguments: {} });
   }
 
   /** For protocols without block boundaries: the text that is being written, or a new one. */
@@ -162,7 +150,7 @@ export class Reply {
     this.message.stopReason = "aborted";
   }
 
-  #start<Kind extends Block>(block: Kind): Part<Kind> {
+  #start<Kind extends ReplyBlock>(block: Kind): Part<Kind> {
     const contentIndex = this.message.content.push(block) - 1;
     const part = { block, contentIndex, json: "" };
     this.#open.add(part);

@@ -131,15 +131,15 @@ class Watchdog {
   readonly #connection = new AbortController();
   readonly signal = this.#connection.signal;
   readonly hangUp = (): void => this.#connection.abort();
-  readonly #model: Model;
-  readonly #user?: AbortSignal;
   readonly #limits: Required<Timeouts>;
   #waitingFor: keyof Timeouts = "firstTokenTimeoutMs";
   #since = performance.now();
 
-  constructor(model: Model, timeouts: Timeouts, user?: AbortSignal) {
-    this.#model = model;
-    this.#user = user;
+  constructor(
+    private readonly model: Model,
+    timeouts: Timeouts,
+    private readonly user?: AbortSignal,
+  ) {
     const defaults = isSelfHosted(model.baseUrl) ? SELF_HOSTED_TIMEOUTS : CLOUD_TIMEOUTS;
     this.#limits = {
       firstTokenTimeoutMs: timeouts.firstTokenTimeoutMs || defaults.firstTokenTimeoutMs,
@@ -151,20 +151,20 @@ class Watchdog {
   /** Waits on the network. The timer runs only here, so a slow reader never counts against the server. */
   async guard<T>(waiting: Promise<T>): Promise<T> {
     const limit = this.#limits[this.#waitingFor];
-    const left = Math.min(this.#since + limit - performance.now(), 2 ** 31 - 1);
+    const left = Math.min(this.#since + limit - performance.now(), MAX_TIMER_MS);
     const timer = setTimeout(this.hangUp, Math.max(left, 0));
-    this.#user?.addEventListener("abort", this.hangUp);
-    if (this.#user?.aborted || left <= 0) this.hangUp();
+    this.user?.addEventListener("abort", this.hangUp);
+    if (this.user?.aborted || left <= 0) this.hangUp();
     try {
       const result = await waiting;
       this.signal.throwIfAborted();
       return result;
     } catch (error) {
       if (error instanceof RequestFailure || error instanceof VendorError) throw error;
-      throw this.signal.aborted ? this.#timedOut(limit) : connectionFailure(error, this.#model);
+      throw this.signal.aborted ? this.#timedOut(limit) : connectionFailure(error, this.model);
     } finally {
       clearTimeout(timer);
-      this.#user?.removeEventListener("abort", this.hangUp);
+      this.user?.removeEventListener("abort", this.hangUp);
     }
   }
 
@@ -181,6 +181,6 @@ class Watchdog {
   #timedOut(limit: number): RequestFailure {
     const what = this.#waitingFor === "stallTimeoutMs" ? "went quiet for" : "gave no answer in";
     const next = `Try again, or raise retry.${this.#waitingFor} in settings.json.`;
-    return new RequestFailure("network", `${this.#model.provider} ${what} ${limit / 1000} s. ${next}`);
+    return new RequestFailure("network", `${this.model.provider} ${what} ${limit / 1000} s. ${next}`);
   }
 }

@@ -33,6 +33,7 @@ export interface ToolCall {
 }
 
 export type Content = TextContent | ImageContent;
+export type ReplyBlock = TextContent | ThinkingContent | ToolCall;
 
 interface TokenKinds {
   /** Excludes cache reads and writes. */
@@ -74,7 +75,7 @@ export interface Failure {
 
 export interface AssistantMessage {
   role: "assistant";
-  content: (TextContent | ThinkingContent | ToolCall)[];
+  content: ReplyBlock[];
   api: string;
   provider: string;
   model: string;

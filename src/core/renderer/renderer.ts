@@ -35,17 +35,15 @@ const STYLE_OR_CONTROL = new RegExp(`${STYLE.source}|[\\x01-\\x08\\x0a-\\x1f\\x7
 const COLOR = /\x1b\[(?:[349]\d|10\d)[\d;]*m/g;
 
 export class Renderer {
-  #size: Size;
-  readonly #color: boolean;
   #drawn: string[] = [];
   #cursor = { row: 0, column: 0, visible: true };
   /** Bytes that the next frame must start with. */
   #prelude = "";
 
-  constructor(size: Size, color = true) {
-    this.#size = size;
-    this.#color = color;
-  }
+  constructor(
+    private size: Size,
+    private readonly color = true,
+  ) {}
 
   /** The bytes that add `finished` to the scrollback and bring the live area up to date. Empty if nothing changed. */
   frame(finished: Finished[], live: string[]): string {
@@ -69,7 +67,7 @@ export class Renderer {
 
   /** Makes the next frame start at the top of an empty screen. What was there moves into the scrollback. */
   clearScreen(): void {
-    this.#prelude += `${this.erase()}${"\n".repeat(this.#size.rows - 1)}\x1b[H${ERASE_DOWN}`;
+    this.#prelude += `${this.erase()}${"\n".repeat(this.size.rows - 1)}\x1b[H${ERASE_DOWN}`;
   }
 
   /** Most terminals rewrap their rows when they narrow, which moves the cursor away from the live area's top. */
@@ -79,20 +77,20 @@ export class Renderer {
       const above = this.#drawn.slice(0, this.#cursor.row).reduce((sum, row) => sum + height(row), 0);
       this.#cursor.row = above + Math.floor(this.#cursor.column / size.columns);
     }
-    this.#size = size;
+    this.size = size;
     this.#prelude += this.erase();
   }
 
   /** Keeps the rows that fit, from the bottom up but never without the caret's, and clips each to the width. */
   #fit(live: string[]): { rows: string[]; caret?: { row: number; column: number } } {
-    const room = Math.max(1, this.#size.rows - 1);
+    const room = Math.max(1, this.size.rows - 1);
     const caretLine = live.findIndex((line) => line.includes(CARET));
     const first = Math.max(0, Math.min(live.length - room, caretLine < 0 ? Infinity : caretLine));
     const lines = live.slice(first, first + room).map((line) => expandTabs(this.#harmless(line)));
-    const rows = lines.map((line) => clip(line.replaceAll(CARET, ""), this.#size.columns));
+    const rows = lines.map((line) => clip(line.replaceAll(CARET, ""), this.size.columns));
     const line = lines[caretLine - first];
     if (line === undefined) return { rows };
-    const column = Math.min(widthOf(line.slice(0, line.indexOf(CARET))), this.#size.columns - 1);
+    const column = Math.min(widthOf(line.slice(0, line.indexOf(CARET))), this.size.columns - 1);
     return { rows, caret: { row: caretLine - first, column } };
   }
 
@@ -134,7 +132,7 @@ export class Renderer {
   /** The last gate: whatever a line holds, only styles and links reach the terminal as commands. */
   #harmless(line: string): string {
     const text = line.replace(STYLE_OR_CONTROL, "$1");
-    return this.#color ? text : text.replace(COLOR, "");
+    return this.color ? text : text.replace(COLOR, "");
   }
 }
 

@@ -28,12 +28,9 @@ export function contextItems(branch: readonly Entry[]): ContextItem[] {
   const at = branch.findLastIndex((entry) => entry.type === "compaction");
   const checkpoint = branch[at];
   const fresh = Math.max(branch.findLastIndex(startsNewPrefix), at) + 1;
-  const stale = [
-    ...(checkpoint?.type === "compaction"
-      ? [...itemsIn([checkpoint]), ...keptTail(checkpoint, branch.slice(0, at))]
-      : []),
-    ...itemsIn(branch.slice(at + 1, fresh)),
-  ];
+  const kept =
+    checkpoint?.type === "compaction" ? [...itemsIn([checkpoint]), ...keptTail(checkpoint, branch.slice(0, at))] : [];
+  const stale = [...kept, ...itemsIn(branch.slice(at + 1, fresh))];
   return inCallOrder(withEdits([...stale.map(withoutReasoning), ...itemsIn(branch.slice(fresh))], branch));
 }
 
@@ -44,12 +41,10 @@ export function startsNewPrefix(entry: Entry): boolean {
 }
 
 export function itemsIn(entries: readonly Entry[]): ContextItem[] {
-  const items: ContextItem[] = [];
-  for (const entry of entries) {
+  return entries.flatMap((entry) => {
     const message = messageIn(entry);
-    if (message) items.push({ entryId: entry.id, message });
-  }
-  return items;
+    return message ? { entryId: entry.id, message } : [];
+  });
 }
 
 /** Results are stored as they finish, but belong in the order of their calls. Sorts in place. */
@@ -79,7 +74,7 @@ function keptTail(checkpoint: EntryOf<"compaction">, before: Entry[]): ContextIt
 /** Models tie reasoning to everything before it, and reject it once that has changed. */
 export function withoutReasoning(item: ContextItem): ContextItem {
   if (item.message.role !== "assistant") return item;
-  const content = item.message.content.flatMap((block): AssistantMessage["content"] => {
+  const content = item.message.content.flatMap((block): ReplyBlock[] => {
     if (block.type === "thinking") return [];
     if (block.type === "text") return [{ type: "text", text: block.text }];
     const { thoughtSignature: _, ...call } = block;

@@ -111,11 +111,6 @@ export function newHeader(cwd: string, parentSession?: string): Header {
   return { type: "session", ...versions, id: crypto.randomUUID(), timestamp, cwd, parentSession };
 }
 
-/** 48 random bits: older entries are not in memory, so a clash could not be checked for. */
-export function newEntryId(): string {
-  return crypto.randomUUID().slice(-12);
-}
-
 export function isMove(entry: NewEntry): boolean {
   return entry.type === "custom" && entry.customType === MOVE;
 }

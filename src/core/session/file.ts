@@ -46,11 +46,9 @@ export function readHeader({ path, fd, size }: OpenFile): Header | undefined {
     const isTornHeader = HEADER_START.startsWith(text.slice(0, HEADER_START.length)) && !text.includes('"parentId"');
     foreign ||= !isTornHeader;
   }
-  if (foreign)
-    throw new Error(
-      `${path} is not a session file with one JSON entry a line, so pith left it as it is. Give another path or id.`,
-    );
-  return undefined;
+  if (!foreign) return undefined;
+  const mistake = `${path} is not a session file with one JSON entry a line`;
+  throw new Error(`${mistake}, so pith left it as it is. Give another path or id.`);
 }
 
 export function idInFileName(path: string): string {

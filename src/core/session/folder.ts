@@ -7,19 +7,15 @@ import type { Header } from "./entries.ts";
 import { idInFileName } from "./file.ts";
 
 export class SessionFolder {
-  readonly root: string;
-  readonly #cwd: string;
   readonly #project: string;
 
-  constructor(root: string, cwd: string) {
-    this.root = root;
-    this.#cwd = cwd;
+  constructor(
+    readonly root: string,
+    private readonly cwd: string,
+  ) {
     // The hash tells `a/b-c` from `a-b/c`.
-    const readable = cwd
-      .replace(/[^\w.]+/g, "-")
-      .slice(-60)
-      .replace(/^[-.]+/, "");
-    this.#project = join(root, `${readable}-${Bun.hash.crc32(cwd).toString(16)}`);
+    const readable = cwd.replace(/[^\w.]+/g, "-").slice(-60);
+    this.#project = join(root, `${readable.replace(/^[-.]+/, "")}-${Bun.hash.crc32(cwd).toString(16)}`);
   }
 
   pathFor({ timestamp, id }: Header): string {
@@ -47,7 +43,7 @@ export class SessionFolder {
 
   /** A path, which need not exist yet, or the start of an id from any project. */
   locate(pathOrId: string): string {
-    const path = resolve(this.#cwd, pathOrId);
+    const path = resolve(this.cwd, pathOrId);
     if (/[/.]/.test(pathOrId) || statSync(path, { throwIfNoEntry: false })?.isFile()) return path;
     const [only, ...others] = this.files(true).filter((file) => pathOrId && idInFileName(file).startsWith(pathOrId));
     if (!only)

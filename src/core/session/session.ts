@@ -13,16 +13,7 @@
 import type { AgentMessage } from "../agent/types.ts";
 import { branchStateAt, sharedState } from "./branch-state.ts";
 import { contextItems, takeSinceCheckpoint } from "./context.ts";
-import {
-  type BranchState,
-  type Entry,
-  type Header,
-  isMove,
-  MOVE,
-  type NewEntry,
-  newEntryId,
-  newHeader,
-} from "./entries.ts";
+import { type BranchState, type Entry, type Header, isMove, MOVE, type NewEntry, newHeader } from "./entries.ts";
 import { type Prefix, prefixAfter, systemMessageFor } from "./prefix.ts";
 import { MemoryStore, type SessionStore } from "./store.ts";
 import { ancestry, wholeTree } from "./walk.ts";
@@ -203,4 +194,9 @@ export class Session {
     this.#tree ??= wholeTree([...this.store.newestFirst()]);
     return this.#tree;
   }
+}
+
+/** 48 random bits: older entries are not in memory, so a clash could not be checked for. */
+function newEntryId(): string {
+  return crypto.randomUUID().slice(-12);
 }

@@ -13,20 +13,17 @@ export interface SessionStore {
 }
 
 export class MemoryStore implements SessionStore {
-  readonly header: Header;
-  readonly #entries: Entry[];
-
-  constructor(header: Header, entries: Entry[] = []) {
-    this.header = header;
-    this.#entries = entries;
-  }
+  constructor(
+    readonly header: Header,
+    private readonly entries: Entry[] = [],
+  ) {}
 
   append(entry: Entry): void {
-    this.#entries.push(entry);
+    this.entries.push(entry);
   }
 
   newestFirst(): Iterable<Entry> {
-    return this.#entries.toReversed();
+    return this.entries.toReversed();
   }
 
   close(): void {}

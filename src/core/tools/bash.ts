@@ -31,15 +31,15 @@ export interface CommandEnding {
   stoppedBy?: "timeout" | "abort";
 }
 
+type FinishedCommand = CommandEnding & { output: FinalOutput };
+
 const UPDATE_MS = 100;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const UNSANDBOXED = "Only after the sandbox denied this command: asks the user";
 
 export const BASH_PARAMETERS = Type.Object({
   command: Type.String(),
   timeout: Type.Optional(Type.Number({ description: "Seconds", minimum: 0 })),
-  unsandboxed: Type.Optional(
-    Type.Boolean({ description: "Only after the sandbox denied this command: asks the user" }),
-  ),
+  unsandboxed: Type.Optional(Type.Boolean({ description: UNSANDBOXED })),
 });
 
 export function bashTool(context: ShellContext): Tool<typeof BASH_PARAMETERS, BashDetails> {
@@ -70,10 +70,7 @@ export function bashTool(context: ShellContext): Tool<typeof BASH_PARAMETERS, Ba
   };
 }
 
-export async function runCommand(
-  context: ShellContext,
-  options: CommandOptions,
-): Promise<CommandEnding & { output: FinalOutput }> {
+export async function runCommand(context: ShellContext, options: CommandOptions): Promise<FinishedCommand> {
   const { command, unsandboxed, signal } = options;
   signal?.throwIfAborted();
   const output = new Output(context.openLog);
@@ -91,8 +88,7 @@ export async function waitOrStop(
   seconds?: number,
   signal?: AbortSignal,
 ): Promise<CommandEnding> {
-  const limit = seconds ? Math.min(seconds * 1000, LONGEST_TIMER_MS) : Infinity;
-  const exitCode = await within(limit, running.exited, signal);
+  const exitCode = await within(seconds ? seconds * 1000 : Infinity, running.exited, signal);
   if (exitCode !== undefined) return { exitCode };
   const stoppedBy = signal?.aborted ? "abort" : "timeout";
   await running.stop();

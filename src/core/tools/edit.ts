@@ -17,11 +17,9 @@ const parameters = Type.Object({
 
 const LOOSE = " The match was loose: oldText differed in quotes or blanks, and newText was fitted to the file.";
 
-export function editTool(
-  { operations }: ToolContext,
-  ledger: FileLedger,
-  match: Matcher = matchExactly,
-): Tool<typeof parameters, ChangeDetails> {
+type EditTool = Tool<typeof parameters, ChangeDetails>;
+
+export function editTool({ operations }: ToolContext, ledger: FileLedger, match: Matcher = matchExactly): EditTool {
   return {
     name: "edit",
     description:

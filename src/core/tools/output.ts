@@ -55,14 +55,14 @@ export class Output {
     return this.#filled <= PREVIEW_BYTES ? cleanOutput(this.#bytes) : cleanOutput(endOf(this.#bytes, PREVIEW_BYTES));
   }
 
-  finish(mostBytes: number): FinalOutput {
+  finish(maxBytes: number): FinalOutput {
     const text = cleanOutput(this.#head ? endOf(this.#bytes, KEPT_BYTES) : this.#bytes);
-    if (!this.#head && Buffer.byteLength(text) <= mostBytes) return { text, truncated: false };
+    if (!this.#head && Buffer.byteLength(text) <= maxBytes) return { text, truncated: false };
     const log = this.#log ?? this.#startLog();
     log?.close();
     const where = log?.failure ? ` It could not be saved: ${log.failure}` : log && ` ${log.extent} in ${log.path}`;
     const note = `[The middle of ${formatBytes(this.#total)} of output is left out.${where ?? ""}]`;
-    const room = Math.max(mostBytes - note.length - 2, 0);
+    const room = Math.max(maxBytes - note.length - 2, 0);
     const start = startOf(Buffer.from(this.#head ? cleanOutput(this.#head) : text), Math.floor(room * HEAD_SHARE));
     const end = endOf(Buffer.from(text), room - start.length);
     const shown = `${start.toString().replace(/\n$/, "")}\n${note}\n${end}`;
@@ -108,14 +108,14 @@ function withoutErased(drawing: string): string {
 }
 
 /** Both cuts fall between lines, unless that would give up more than half of the room. */
-function startOf(bytes: Buffer, most: number): Buffer {
-  const lineEnd = bytes.subarray(0, most).lastIndexOf(NEWLINE) + 1;
-  return bytes.subarray(0, lineEnd > most / 2 ? lineEnd : characterStart(bytes, most));
+function startOf(bytes: Buffer, max: number): Buffer {
+  const lineEnd = bytes.subarray(0, max).lastIndexOf(NEWLINE) + 1;
+  return bytes.subarray(0, lineEnd > max / 2 ? lineEnd : characterStart(bytes, max));
 }
 
-function endOf(bytes: Buffer, most: number): Buffer {
-  const from = bytes.length - most;
+function endOf(bytes: Buffer, max: number): Buffer {
+  const from = bytes.length - max;
   if (from <= 0) return bytes;
   const lineStart = bytes.indexOf(NEWLINE, from - 1) + 1;
-  return bytes.subarray(lineStart > 0 && lineStart - from < most / 2 ? lineStart : characterStart(bytes, from + 3));
+  return bytes.subarray(lineStart > 0 && lineStart - from < max / 2 ? lineStart : characterStart(bytes, from + 3));
 }

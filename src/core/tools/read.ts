@@ -30,11 +30,9 @@ const parameters = Type.Object({
 /** Shows a kind of file that is not text. Undefined for a file of any other kind. `head` is the file's start. */
 export type Viewer = (file: string, head: Buffer, size: number) => Promise<Content[] | undefined>;
 
-export function readTool(
-  context: ToolContext,
-  ledger: FileLedger,
-  viewImage?: Viewer,
-): Tool<typeof parameters, ReadDetails> {
+type ReadTool = Tool<typeof parameters, ReadDetails>;
+
+export function readTool(context: ToolContext, ledger: FileLedger, viewImage?: Viewer): ReadTool {
   const { operations } = context;
   return {
     name: "read",
@@ -51,14 +49,9 @@ export function readTool(
         const image = await viewImage?.(file, head, info.size);
         const isBinary = head.includes(0) && !utf16Encoding(head);
         const details = { kind: image ? "image" : "binary", lines: 0, truncated: false } as const;
+        const note = `[A binary file of ${formatBytes(info.size)}. Inspect it with a command.]`;
         let result: ToolResult<ReadDetails>;
-        if (image) result = { content: image, details };
-        else if (isBinary)
-          result = textResult(
-            `[A binary file of ${formatBytes(info.size)}. Inspect it with a command.]`,
-            false,
-            details,
-          );
+        if (image || isBinary) result = { content: image ?? [{ type: "text", text: note }], details };
         else {
           const chunks = info.kind === "file" ? operations.readChunks(file) : listing(operations, file);
           result = pageResult(await readPage(chunks, wanted, signal), wanted.skip, file, info);

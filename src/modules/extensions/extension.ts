@@ -82,6 +82,10 @@ export class Extension {
       registerTool: (tool) => this.#addTool(tool as ToolDefinition),
       registerCommand: (name, command) => this.#addCommand(name, command),
       registerShortcut: (key, shortcut) => this.#addShortcut(key, shortcut),
+      registerFlag: (name, flag) => {
+        expect(/^(boolean|string)$/.test(flag?.type), `The flag "${name}" needs the type "boolean" or "string".`);
+        return this.#keep(pith.registerFlag(name, flag));
+      },
       registerProvider: (name, config) => this.#addProvider(name, config),
       unregisterProvider: (name) => pith.models.unregisterProvider(name),
       events: {

@@ -1,5 +1,5 @@
 // Loads the user's extensions. They get the API that modules get, but nothing that they return is taken on trust:
-// loader.ts wraps each handler in a time limit, a copy of its event and a check of its result.
+// extension.ts wraps each handler in a time limit, a copy of its event and a check of its result.
 
 import type { Pith } from "../../core/app/app.ts";
 import { MAX_SECONDS } from "../../core/app/settings.ts";
@@ -39,7 +39,10 @@ export default function extensions(pith: Pith): void {
   });
 
   pith.on("load", async ({ reason }) => {
-    const sources = findSources(pith, reason === "startup");
+    const { askingFor } = pith.options;
+    const isWanted = ({ path }: SourceInfo): boolean =>
+      askingFor?.test(readText(path, { lenient: true }) ?? "") ?? true;
+    const sources = findSources(pith, reason === "startup").filter(isWanted);
     if (!loader && sources.length === 0) return;
     if (!loader) await pith.fire("before_extensions_load", {});
     loader ??= new (await import("./loader.ts")).Loader(pith);
@@ -47,7 +50,7 @@ export default function extensions(pith: Pith): void {
     // Any extension may be a guard, and nobody watches a script.
     if (failed.length === 0 || pith.ui.available || reason !== "startup") return;
     throw new Error(
-      `Nothing was run, because ${failed.join(" and ")} did not load. Mend it, remove it, or pass --no-extensions.`,
+      `Nothing was run, because ${failed.join(" and ")} did not load. Fix it, remove it, or pass --no-extensions.`,
     );
   });
   pith.on("close", () => loader?.close(), "late");

@@ -46,14 +46,12 @@ export function addFiles(earlier: Files, messages: AgentMessage[], tools: readon
 /** It is all one text, so that Pi, which reads only `summary`, passes the same words on. */
 export function renderSummary(carried: Carried, pins: string[], fileTokens: number): string {
   const fileList = (paths: string[]): string => clipMiddle(paths.join("\n"), (fileTokens / 2) * BYTES_PER_TOKEN);
+  const aboutQuotes =
+    "Their constraints hold unless a later message lifts them. Do not redo finished work or resume cancelled work.";
   const sections: [title: string, body: string][] = [
     ["Files read", fileList(carried.readFiles)],
     ["Files changed", fileList(carried.modifiedFiles)],
-    [
-      "The user's messages so far, word for word\n" +
-        "Their constraints hold unless a later message lifts them. Do not redo finished work or resume cancelled work.",
-      carried.quotes.map(renderQuote).join("\n"),
-    ],
+    [`The user's messages so far, word for word\n${aboutQuotes}`, carried.quotes.map(renderQuote).join("\n")],
     ["Pinned by the user, always in force", pins.map((pin) => `<pinned>${pin}</pinned>`).join("\n")],
   ];
   const filled = sections.filter(([, body]) => body).map(([title, body]) => `## ${title}\n${body}`);

@@ -13,8 +13,10 @@ import type { Summary, SummaryJob } from "./summarize.ts";
 import { chooseTail, sizeOf } from "./tail.ts";
 
 /** Below these, a checkpoint could not say anything useful. */
-const SMALLEST_ROOM = 2000;
-const SMALLEST_PART = 100;
+const MIN_ROOM = 2000;
+const MIN_PART = 100;
+
+type Checkpoint = EntryOf<"compaction">;
 
 export interface CompactionPlan extends SummaryJob {
   tail: ContextItem[];
@@ -34,17 +36,17 @@ export function planCompaction(session: Session, window: number, overflowed = fa
   const pinTokens = estimateTokens(session.pins.join("\n"));
   const scaled = window / densityOf(size);
   const free = scaled - budgetFor({ contextWindow: scaled }).reserve - size.prefixTokens - pinTokens;
-  const room = overflowed ? Math.min(free, Math.max(size.messageTokens * 0.8, SMALLEST_ROOM)) : free;
+  const room = overflowed ? Math.min(free, Math.max(size.messageTokens * 0.8, MIN_ROOM)) : free;
   const budget = budgetFor({ contextWindow: Math.max(room, 0) });
 
-  const tail = chooseTail(items, Math.min(budget.keptTail, sizeOf(items) / 2), Math.max(room / 2, SMALLEST_PART));
+  const tail = chooseTail(items, Math.min(budget.keptTail, sizeOf(items) / 2), Math.max(room / 2, MIN_PART));
   refuseIfTooBig(size, pinTokens, sizeOf(tail), window);
   const messages = items.slice(0, items.length - tail.length).map((item) => item.message);
   // Without older messages there is still work if a result was clipped, or the last summary was for a larger window.
-  if (messages.length === 0 && size.messageTokens <= Math.max(room, sizeOf(tail) + SMALLEST_ROOM / 4)) return undefined;
+  if (messages.length === 0 && size.messageTokens <= Math.max(room, sizeOf(tail) + MIN_ROOM / 4)) return undefined;
 
   const earlier = carriedSoFar(session);
-  const part = Math.max(Math.min(budget.userWords, (room - sizeOf(tail)) / 5), SMALLEST_PART);
+  const part = Math.max(Math.min(budget.userWords, (room - sizeOf(tail)) / 5), MIN_PART);
   return {
     messages,
     tail,
@@ -58,12 +60,7 @@ export function planCompaction(session: Session, window: number, overflowed = fa
 }
 
 /** `tools` tell which files the summarised calls touched. */
-export function commitCompaction(
-  session: Session,
-  plan: CompactionPlan,
-  summary: Summary,
-  tools: readonly Tool[] = [],
-): EntryOf<"compaction"> {
+export function commitCompaction(session: Session, plan: CompactionPlan, summary: Summary, tools: Tool[]): Checkpoint {
   const details: Carried = {
     narrative: summary.text,
     quotes: fitQuotes(addQuotes(plan.earlier.quotes, plan.messages), plan.quoteTokens),
@@ -82,7 +79,7 @@ export function commitCompaction(
     details,
     usage: summary.usage,
   });
-  return session.requireEntry(id) as EntryOf<"compaction">;
+  return session.requireEntry(id) as Checkpoint;
 }
 
 /**

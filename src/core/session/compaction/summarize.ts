@@ -10,7 +10,7 @@ import { BYTES_PER_TOKEN } from "./size.ts";
 
 const TOOL_TEXT_BYTES = 2000;
 const USER_TEXT_BYTES = 16_000;
-const SMALLEST_PIECE_TOKENS = 400;
+const MIN_PIECE_TOKENS = 400;
 /** More than this would take longer than anyone waits, so the middle of such a history is left out. */
 const MAX_PIECES = 24;
 
@@ -43,7 +43,7 @@ export async function summarize(job: SummaryJob, ask: Ask): Promise<Summary> {
   let summary = fit(job.previous ?? "");
   let { pieceTokens } = job;
   let rest = convertToLlm(job.messages).map(transcribe).join("\n\n");
-  for (let made = 0; rest && pieceTokens >= SMALLEST_PIECE_TOKENS; ) {
+  for (let made = 0; rest && pieceTokens >= MIN_PIECE_TOKENS; ) {
     rest = clipMiddle(rest, pieceTokens * BYTES_PER_TOKEN * Math.max(MAX_PIECES - made, 1));
     const piece = firstPiece(rest, pieceTokens);
     const reply = await ask({ systemPrompt: SYSTEM_PROMPT, messages: [userMessage(promptFor(job, summary, piece))] });

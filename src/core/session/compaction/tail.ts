@@ -5,7 +5,7 @@ import { toolCallsOf } from "../../model/messages.ts";
 import type { ContextItem } from "../context.ts";
 import { BYTES_PER_TOKEN, tokensIn } from "./size.ts";
 
-const SMALLEST_RESULT_BYTES = 200;
+const MIN_RESULT_BYTES = 200;
 
 /** About `wanted` tokens. What the model has not yet answered may take up to `limit`, and a new prompt any amount. */
 export function chooseTail(items: ContextItem[], wanted: number, limit: number): ContextItem[] {
@@ -45,7 +45,7 @@ function startOfUnanswered(items: ContextItem[]): number {
 /** Lowers a cap on each result's text until all fit. The whole results stay in their own entries. */
 function clipResults(items: ContextItem[], limit: number): ContextItem[] {
   let clipped = items;
-  for (let bytes = limit * BYTES_PER_TOKEN; sizeOf(clipped) > limit && bytes > SMALLEST_RESULT_BYTES; bytes *= 0.8) {
+  for (let bytes = limit * BYTES_PER_TOKEN; sizeOf(clipped) > limit && bytes > MIN_RESULT_BYTES; bytes *= 0.8) {
     clipped = items.map((item) => withClippedResult(item, bytes));
   }
   return clipped;

@@ -6,16 +6,13 @@ export class FileLedger {
   #seen = new Map<string, string>();
   #lastInLine = new Map<string, Promise<unknown>>();
   #admitting: Promise<unknown> = Promise.resolve();
-  readonly #files: FileOperations;
 
-  constructor(files: FileOperations) {
-    this.#files = files;
-  }
+  constructor(private readonly files: FileOperations) {}
 
   /** Work on one file runs in the order asked for, however its path is spelled. Other files do not wait. */
   async inTurn<T>(path: string, work: (canonicalPath: string) => Promise<T>): Promise<T> {
     // Paths are resolved one after another, so that a slow lookup cannot lose a call its place.
-    const admitted = this.#admitting.then(async () => ({ done: this.#enqueue(await this.#files.resolve(path), work) }));
+    const admitted = this.#admitting.then(async () => ({ done: this.#enqueue(await this.files.resolve(path), work) }));
     this.#admitting = admitted.catch(() => {});
     return (await admitted).done;
   }

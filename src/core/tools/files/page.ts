@@ -45,11 +45,11 @@ export async function readPage(
   return { text, lines, skipped, more: end < filled, cutAtByte: cut && skippedBytes + cut };
 }
 
-function endOfLines(window: Buffer, mostLines: number, mostBytes: number): number {
+function endOfLines(window: Buffer, maxLines: number, maxBytes: number): number {
   let end = 0;
-  for (let line = 0; line < mostLines && end < window.length; line++) {
+  for (let line = 0; line < maxLines && end < window.length; line++) {
     const next = window.indexOf(NEWLINE, end) + 1 || window.length;
-    if (next > mostBytes) break;
+    if (next > maxBytes) break;
     end = next;
   }
   return end;

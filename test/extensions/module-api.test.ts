@@ -1,0 +1,73 @@
+// What a built-in module can do, a user's extension can do.
+
+import { expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { bash, callSpace } from "../support/calls.ts";
+import { root } from "../support/pith.ts";
+import { rpcClient } from "../support/rpc.ts";
+import { withExtensions } from "./support.ts";
+
+const configOf = (body) => ({ "extensions/own.ts": `export default (pi) => { ${body} };` });
+
+test("a flag and a setting reach the extension, and the help names the flag", async () => {
+  const body = `pi.registerFlag("tone", { type: "string", default: "flat", description: "how to speak" });
+    pi.registerSetting("greeting", { type: "string", default: "hi" });
+    pi.registerCommand("say", { handler: (_, ctx) => ctx.ui.notify(pi.settings.greeting + " " + pi.getFlag("tone")) });`;
+  const { run } = withExtensions({ own: body }, { config: { "settings.json": { greeting: "hello" } } });
+  expect((await run(["-p", "/say"])).stderr).toBe("pith: hello flat\n");
+  expect((await run(["--tone", "warm", "-p", "/say"])).stderr).toBe("pith: hello warm\n");
+  expect((await run(["--help"])).stdout).toMatch(/--tone +how to speak/);
+});
+
+test("a subcommand runs in place of a session, and other extensions load only once for a prompt", async () => {
+  const bodies = {
+    own: 'pi.registerSubcommand("count", { description: "", run: async (args) => args.length });',
+    other: 'require("node:fs").appendFileSync("loads", "once ");',
+  };
+  const space = withExtensions(bodies);
+  expect((await space.run(["count", "a", "b", "c"])).code).toBe(3);
+  expect((await space.run(["fix", "the", "bug"])).stdout).toBe("ok\n");
+  expect(readFileSync(join(space.cwd, "loads"), "utf8")).toBe("once ");
+});
+
+test("an RPC command is checked against its schema, and answers", async () => {
+  const schema = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
+  const body = `pi.registerRpc("own", () => ({ double: { schema: ${JSON.stringify(schema)}, run: ({ n }) => 2 * n } }));`;
+  const client = rpcClient(withExtensions({ own: body }));
+  expect((await client.send({ type: "double", n: 4 })).data).toBe(8);
+  expect((await client.send({ type: "double", n: "four" })).error).toContain("n: Expected number");
+});
+
+test("a wrapper changes the operations of the built-in tools", async () => {
+  const body = `pi.registerOperations("own", (inner) =>
+    ({ ...inner, spawn: (request) => inner.spawn({ ...request, command: "echo wrapped; " + request.command }) }), "late");`;
+  expect((await callSpace({ config: configOf(body) }).headless([bash("echo own")])).results).toEqual(["wrapped\nown"]);
+});
+
+test("a hook can halt before a request, retry a failed one, and send the model back after a turn", async () => {
+  const refusal = Response.json({ error: { message: "no" } }, { status: 400 });
+  const body = `let requests = 0;
+    pi.on("before_request", () => (++requests > 3 ? { halt: { kind: "limit", reason: "Enough." } } : undefined));
+    pi.on("request_failed", () => ({ retry: true }));
+    pi.on("after_turn", () => ({ nudge: { role: "user", content: "Go on.", timestamp: 0 } }));`;
+  const space = withExtensions({ own: body }, { script: [refusal, "one", "two"] });
+  expect(await space.run(["-p", "hi"])).toEqual({ stdout: "two\n", stderr: "pith: Enough.\n", code: 3 });
+  expect(space.requests[2].messages.at(-1).content).toBe("Go on.");
+});
+
+test("a command gets a one-off completion while it has pith to itself", async () => {
+  const body = `pi.registerCommand("aside", { handler: (_, ctx) => pi.work(async (signal) => {
+    const messages = [{ role: "user", content: "aside", timestamp: 0 }];
+    const reply = await pi.requests.complete({ model: pi.model, systemPrompt: "", messages, tools: [], thinkingLevel: "off", signal });
+    ctx.ui.notify(reply.content[0].text + " " + pi.busy);
+  }) });`;
+  expect((await withExtensions({ own: body }).run(["-p", "/aside"])).stderr).toBe("pith: ok true\n");
+});
+
+test("the module of docs/architecture.md also runs as an extension", async () => {
+  const page = readFileSync(join(root, "docs/architecture.md"), "utf8");
+  const [, source] = /## Write a module[\s\S]*?```ts\n([\s\S]*?)```/.exec(page);
+  const space = callSpace({ config: { "extensions/own.ts": source, "settings.json": { maxCommands: 1 } } });
+  expect(await space.headless([bash("echo a"), bash("echo b")])).toMatchObject({ code: 3, results: ["a"] });
+});
