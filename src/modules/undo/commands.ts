@@ -12,7 +12,7 @@ import { prunedUntil } from "./prune.ts";
 import { type Plan, planRestore, restore } from "./restore.ts";
 import { openScope, type Scope } from "./scope.ts";
 
-const PATHS_TOLD = 30;
+const MAX_NAMED_PATHS = 30;
 
 export async function reverse(pith: Pith, kind: "undo" | "redo", args: string): Promise<void> {
   // A path may hold spaces, so it runs to the next flag.
@@ -21,7 +21,7 @@ export async function reverse(pith: Pith, kind: "undo" | "redo", args: string): 
     throw new Error(`Usage: /${kind} [--yes] [--force] [--keep PATH]...`);
   const keep = flags.flatMap((flag) => /^--keep\s+(.+)/.exec(flag)?.[1] ?? []);
   requireIdle(pith);
-  const scope = scopeOf(pith);
+  const scope = openScope(pith);
   const reversal = history.next(kind, await history.load(scope), pith.session.header.id);
   if (!reversal) return pith.ui.notify(`Nothing to ${kind}.`);
   const plan = await planRestore(scope, reversal, { force: flags.includes("--force"), keep });
@@ -33,19 +33,17 @@ export async function reverse(pith: Pith, kind: "undo" | "redo", args: string): 
 /** `/diff 2` is the run before the last. */
 export async function showDiff(pith: Pith, args: string): Promise<void> {
   if (!/^([1-9]\d*)?$/.test(args)) throw new Error("Usage: /diff [how many runs back]");
-  const scope = scopeOf(pith);
+  const scope = openScope(pith);
   const run = history.inEffect("run", await history.load(scope), pith.session.header.id)[Number(args || 1) - 1];
-  const text = unifiedDiff(
-    scope,
-    history.netChanges(run ? [run] : []).filter(({ skipReason }) => !skipReason),
-  );
+  const changes = history.netChanges(run ? [run] : []).filter(({ skipReason }) => !skipReason);
+  const text = unifiedDiff(scope, changes);
   if (text) pith.ui.notify(text, "info", "diff");
   else pith.ui.notify("No changes to show.");
 }
 
 export async function offerToRestore(pith: Pith, entryId: string | null): Promise<void> {
   const { session, ui } = pith;
-  const scope = scopeOf(pith);
+  const scope = openScope(pith);
   const time = Date.parse((entryId ? session.requireEntry(entryId) : session.header).timestamp);
   const forkedAt = lineage(session.header);
   const journals = (await history.load(scope)).filter((one) => one.time < (forkedAt.get(one.session) ?? 0));
@@ -58,10 +56,6 @@ export async function offerToRestore(pith: Pith, entryId: string | null): Promis
     await carryOut(pith, scope, reversal, plan);
 }
 
-export function scopeOf({ place, options, settings }: Pith): Scope {
-  return openScope(place, options.env, settings.undo.maxMegabytes);
-}
-
 async function carryOut(pith: Pith, scope: Scope, reversal: history.Reversal, plan: Plan): Promise<void> {
   requireIdle(pith);
   await pith.work(async () => {
@@ -69,7 +63,7 @@ async function carryOut(pith: Pith, scope: Scope, reversal: history.Reversal, pl
     pith.ui.notify(report(scope, done), done.leftAlone.length > 0 ? "warning" : "info");
     const paths = done.steps.map(({ path }) => shownPath(scope, path));
     if (paths.length === 0) return;
-    const list = paths.slice(0, PATHS_TOLD).join(", ") + (paths.length > PATHS_TOLD ? " and more" : "");
+    const list = paths.slice(0, MAX_NAMED_PATHS).join(", ") + (paths.length > MAX_NAMED_PATHS ? " and more" : "");
     const text = `The user used ${reversal.kind} on these files, so read them again before you rely on them: ${list}`;
     await pith.tell(notice("undo", text, false));
   });
@@ -79,7 +73,7 @@ function requireIdle(pith: Pith): void {
   if (pith.busy) throw new Error("pith is working. Wait for it, or stop it first.");
 }
 
-/** The ids of a session and of those it was forked from, each with the time at which the fork left it. */
+/** The ids of a session and of its ancestors, each with the time of the fork. An ancestor's later runs do not count. */
 function lineage(header: Header): Map<string, number> {
   const until = new Map([[header.id, Infinity]]);
   for (let child = header; child.parentSession && existsSync(child.parentSession); ) {

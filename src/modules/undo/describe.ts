@@ -1,6 +1,7 @@
 // Changes in words: previews, reports and warnings.
 
 import { relative } from "node:path";
+import { plural } from "../../shared/format.ts";
 import type { Change } from "./file-state.ts";
 import type { Reversal } from "./history.ts";
 import type { Journal } from "./journal.ts";
@@ -32,17 +33,15 @@ export function title({ kind, label, session, journals }: Reversal, ownSession =
 
 export function preview(scope: Scope, { journals }: Reversal, plan: Plan): string {
   const verbs = { added: "restore", modified: "revert ", deleted: "delete " };
-  const steps = plan.steps.map((step) => {
-    return `  ${verbs[kindOf(step)]} ${shownPath(scope, step.path)}${isAboutFiles(step) ? "" : "/"}`;
-  });
+  const nameOf = (step: Change): string => shownPath(scope, step.path) + (isAboutFiles(step) ? "" : "/");
+  const steps = plan.steps.map((step) => `  ${verbs[kindOf(step)]} ${nameOf(step)}`);
   const gaps = new Set(journals.flatMap(({ gap }) => (gap ? [gapWarning(gap)] : [])));
   const lines = steps.length > 0 ? capped(steps) : ["  No file will change."];
   return [...lines, ...leftAlone(scope, plan), ...gaps].join("\n");
 }
 
-export function report(scope: Scope, outcome: Plan): string {
-  const count = outcome.steps.filter(isAboutFiles).length;
-  return [`Restored ${count} ${count === 1 ? "file" : "files"}.`, ...leftAlone(scope, outcome)].join("\n");
+export function report(scope: Scope, done: Plan): string {
+  return [`Restored ${plural(done.steps.filter(isAboutFiles).length, "file")}.`, ...leftAlone(scope, done)].join("\n");
 }
 
 function leftAlone(scope: Scope, plan: Plan): string[] {
@@ -60,9 +59,8 @@ export function uncoveredWarning(scope: Scope, { changes = [] }: Journal): strin
     const state = [before, after].find((one) => one.kind === "uncopied");
     return state && !skipReason ? [`  ${shownPath(scope, path)} (${state.why})`] : [];
   });
-  return lines.length > 0
-    ? ["Undo has no copy of these, and the run changed them:", ...capped(lines)].join("\n")
-    : undefined;
+  if (lines.length === 0) return undefined;
+  return ["Undo has no copy of these, and the run changed them:", ...capped(lines)].join("\n");
 }
 
 export function capped(lines: string[]): string[] {

@@ -9,7 +9,7 @@ const MAX_FILE_BYTES = 2 * 1024 * 1024;
 const MAX_SHOWN_BYTES = 1024 * 1024;
 const TIME_LIMIT_MS = 3000;
 
-/** Once it is too long or too late, the remaining files are only named. */
+/** Once the diff is too long or has taken too much time, the remaining files are only named. */
 export function unifiedDiff(scope: Scope, changes: Change[]): string {
   const deadline = Date.now() + TIME_LIMIT_MS;
   let room = MAX_SHOWN_BYTES;

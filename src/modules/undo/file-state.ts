@@ -3,6 +3,7 @@
 import { readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
 import { statsOf } from "../../core/io/paths.ts";
+import { orUndefined } from "../../shared/or-undefined.ts";
 import type { Scope } from "./scope.ts";
 
 export type FileState =
@@ -10,7 +11,7 @@ export type FileState =
   | { kind: "file"; mode: number; hash: string }
   | { kind: "folder"; mode: number }
   | { kind: "link"; target: string }
-  /** Something that undo has no copy of, and so never deletes or replaces. `stamp` changes when it does. */
+  /** Something that undo has no copy of, and so never deletes or replaces. `stamp` changes with the file. */
   | { kind: "uncopied"; why: "ignored" | "too large" | "unreadable"; stamp?: string };
 
 export interface Change {
@@ -32,11 +33,15 @@ export function isIgnored(state: FileState): boolean {
   return sameState(state, IGNORED);
 }
 
+export function isRealChange({ before, after }: Change): boolean {
+  return !sameState(before, after);
+}
+
 export function stampOf(stats: Stats): string {
   return `${stats.ino}:${stats.size}:${stats.ctimeMs}`;
 }
 
-/** Whether the way to `path` passes no link, so that changing it changes nothing elsewhere. */
+/** Whether no folder above `path` is a link, so that a write to `path` cannot land somewhere else. */
 export function isDirect(path: string): boolean {
   const parent = dirname(path);
   const stats = statsOf(parent);
@@ -55,11 +60,7 @@ export function captureWithStats(scope: Scope, path: string, stats: Stats, maxBy
   if (stats.isSymbolicLink()) return { kind: "link", target: readlinkSync(path) };
   if (!stats.isFile()) return IGNORED;
   if (stats.size > maxBytes) return { kind: "uncopied", why: "too large", stamp: stampOf(stats) };
-  let content: Buffer;
-  try {
-    content = readFileSync(path);
-  } catch {
-    return { kind: "uncopied", why: "unreadable", stamp: stampOf(stats) };
-  }
+  const content = orUndefined(() => readFileSync(path));
+  if (!content) return { kind: "uncopied", why: "unreadable", stamp: stampOf(stats) };
   return { kind: "file", mode, hash: scope.store.put(content) };
 }

@@ -1,15 +1,15 @@
 // Undo takes back what a run did to files, including what its commands did.
 //
 // Each run has a journal (journal.ts), and a store holds copies of files (store.ts). A tool that declares the files it
-// writes costs a copy of just those. A command can change anything, so the project is snapshotted before the run's first
-// command and compared afterwards (scan.ts), and the journal notes when commands ran. A change made at any other time
-// is the user's, and is left alone (settle.ts). An undo writes a journal too, which is how it can be redone.
+// writes costs a copy of just those files. A command can change anything, so a snapshot of the project is taken before
+// the run's first command and compared afterwards (scan.ts), and the journal notes when commands ran. A change made at
+// any other time is the user's, and is left alone (attribution.ts). An undo writes a journal too, so it can be redone.
 //
 //   run    edit a.ts, then `rm b.ts`    journal 1: a.ts v1 → v2, b.ts v1 → none
-//   /undo  reverses journal 1           journal 2: a.ts v2 → v1, b.ts none → v1; toggles 1
-//   /redo  reverses journal 2           journal 3: a.ts v1 → v2, b.ts v1 → none; toggles 2 and 1
+//   /undo  reverses journal 1           journal 2: a.ts v2 → v1, b.ts none → v1    journal 1 is now undone
+//   /redo  reverses journal 2           journal 3: a.ts v1 → v2, b.ts v1 → none    2 is undone, 1 is in effect again
 //
-// This file runs in every pith, so it only decides when the rest is needed.
+// This file is loaded at every start, so it only decides when the other files are needed.
 
 import type { CallIdentity } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
@@ -78,8 +78,9 @@ export default function undo(pith: Pith): void {
     if (onlyReads || pending.verdict.decision === "denied" || !pith.settings.undo.enabled) return;
     await (await load()).beforeCall(prompt, pending);
   });
-  // The first comes ahead of the result's entry, so the call counts as over there. The second covers calls that never ran.
+  // A call must end before its result is saved, so that /tree counts the call as over at that entry.
   pith.on("tool_result", endCall, "late");
+  // A call that was approved but never ran has no `tool_result`.
   pith.on("tool_execution_end", endCall);
   pith.on("agent_end", endRun, "early");
   pith.on("agent_settled", endRun, "early");

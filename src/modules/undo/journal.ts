@@ -1,8 +1,8 @@
 // Each run and each restore has a journal: JSON lines that are appended as things happen, so a crash loses none.
-// While its owner works on it, a lock stands beside it.
+// While a run is being recorded, a lock file stands beside its journal.
 
-import { appendFileSync, rmSync } from "node:fs";
-import { basename, join } from "node:path";
+import { appendFileSync } from "node:fs";
+import { basename } from "node:path";
 import { tryLock } from "../../core/io/lock.ts";
 import { pathsIn } from "../../core/io/paths.ts";
 import { readText } from "../../core/io/text-file.ts";
@@ -13,90 +13,87 @@ const VERSION = 1;
 /** Version 1 stores a change's `skipReason` under another name. Inside a JSON string, these quotes would be escaped. */
 const [KEY_IN_CODE, KEY_ON_DISK] = [',"skipReason":', ',"doubt":'];
 
-export interface Origin {
+export interface JournalHeader {
   kind: "run" | "undo" | "redo";
   session: string;
   /** The prompt, or what was restored. */
   label: string;
-  /** No change of the run, even in the project. Nor are its lock and its successors, whose names begin with it. */
+  /** pith itself writes this file, and others whose names begin with it, so they never count as changes of the run. */
   sessionFile?: string;
 }
 
-export interface SeenState {
-  path: string;
-  state: FileState;
-  at: number;
-}
-
 /** The lines of a journal, merged. */
-export interface Journal extends Origin {
+export interface Journal extends JournalHeader {
   /** Sorts by time. */
   id: string;
   version: number;
   time: number;
   /** The hash of the snapshot from before the run's first command. */
   baseline?: string;
-  /** Why what its commands changed is unknown. */
+  /** Set when undo cannot tell what the run's commands changed. It gives the reason. */
   gap?: string;
-  /** When commands ran. The last has no end if one still ran when the journal stopped. */
+  /** When commands ran. The last span has no end if a command still ran when the journal stopped. */
   spans: [from: number, to?: number][];
   /** What `edit` and `write` did, and the saves noticed between commands, one change for each path. */
   edits: Map<string, Change>;
-  /** Each such path's state just before and just after each of those. */
-  seenStates: SeenState[];
-  /** The outcome. A run that has none is still going, or was cut off. */
+  /** The state of each path in `edits`, just before and just after each edit. */
+  seenStates: { path: string; state: FileState; at: number }[];
+  /** The final list of changes. A run without this list is still going, or was cut off. */
   changes?: Change[];
-  /** The journals that a restore turned from done to undone, or back. */
+  /** The ids of the journals that this restore switched from "in effect" to "undone", or back (history.ts). */
   toggles?: string[];
 }
 
+/** `busy` and `idle` are the times at which a span begins and ends, and `at` is the time of an `edit`. */
 type Line = Partial<Journal> & { busy?: number; idle?: number; edit?: Change; at?: number };
 
-export function journalFile(store: Store, id: string): string {
-  return join(store.journals, `${id}.jsonl`);
-}
+export class JournalFile {
+  readonly path: string;
 
-export function startJournal(store: Store, origin: Origin): string {
-  const id = Bun.randomUUIDv7();
-  appendLine(store, id, { version: VERSION, time: Date.now(), ...origin });
-  return id;
-}
-
-/** The newline comes first, so a line that a full disk cut short cannot spoil the next. */
-export function appendLine(store: Store, id: string, line: Line): void {
-  appendFileSync(journalFile(store, id), `\n${JSON.stringify(line).replaceAll(KEY_IN_CODE, KEY_ON_DISK)}`, {
-    mode: 0o600,
-  });
-}
-
-export function deleteJournal(store: Store, id: string): void {
-  rmSync(journalFile(store, id), { force: true });
-}
-
-export function lockJournal(store: Store, id: string): (() => void) | undefined {
-  return tryLock(join(store.journals, `${id}.lock`));
-}
-
-/** Oldest first. With `.lock`, those of runs that are going or were cut off. */
-export function journalIds(store: Store, ending: ".jsonl" | ".lock" = ".jsonl"): string[] {
-  return pathsIn(store.journals).flatMap((path) => (path.endsWith(ending) ? basename(path, ending) : []));
-}
-
-/** Undefined when it is gone, has lost its first line, or comes from a later pith. */
-export function readJournal(store: Store, id: string): Journal | undefined {
-  const journal = { id, spans: [], edits: new Map(), seenStates: [] } as unknown as Journal;
-  const stored = readText(journalFile(store, id), { lenient: true }) ?? "";
-  for (const text of stored.replaceAll(KEY_ON_DISK, KEY_IN_CODE).split("\n")) {
-    const { busy, idle, edit, at, ...fields } = (Bun.JSONL.parseChunk(text).values[0] ?? {}) as Line;
-    if (busy) journal.spans.push([busy]);
-    if (idle) journal.spans.at(-1)?.push(idle);
-    if (edit) journal.edits.set(edit.path, edit);
-    if (edit && at) journal.seenStates.push({ path: edit.path, state: edit.after, at });
-    Object.assign(journal, fields);
+  constructor(
+    private readonly store: Store,
+    readonly id: string,
+  ) {
+    this.path = store.pathOf("journals", `${id}.jsonl`);
   }
-  return journal.version === VERSION ? journal : undefined;
+
+  static start(store: Store, header: JournalHeader): JournalFile {
+    const file = new JournalFile(store, Bun.randomUUIDv7());
+    file.append({ version: VERSION, time: Date.now(), ...header });
+    return file;
+  }
+
+  /** Oldest first. With `.lock`, only the journals of runs that are still going or were cut off. */
+  static list(store: Store, ending: ".jsonl" | ".lock" = ".jsonl"): JournalFile[] {
+    const paths = pathsIn(store.pathOf("journals")).filter((path) => path.endsWith(ending));
+    return paths.map((path) => new JournalFile(store, basename(path, ending)));
+  }
+
+  /** The newline comes first, so a line that a full disk cut short cannot spoil the next. */
+  append(line: Line): void {
+    appendFileSync(this.path, `\n${JSON.stringify(line).replaceAll(KEY_IN_CODE, KEY_ON_DISK)}`, { mode: 0o600 });
+  }
+
+  tryLock(): (() => void) | undefined {
+    return tryLock(this.store.pathOf("journals", `${this.id}.lock`));
+  }
+
+  /** Undefined when the file is gone, has lost its first line, or comes from a later pith. */
+  read(): Journal | undefined {
+    const journal = { id: this.id, spans: [], edits: new Map(), seenStates: [] } as unknown as Journal;
+    const stored = readText(this.path, { lenient: true }) ?? "";
+    for (const text of stored.replaceAll(KEY_ON_DISK, KEY_IN_CODE).split("\n")) {
+      const { busy, idle, edit, at, ...fields } = (Bun.JSONL.parseChunk(text).values[0] ?? {}) as Line;
+      if (busy) journal.spans.push([busy]);
+      if (idle) journal.spans.at(-1)?.push(idle);
+      if (edit) journal.edits.set(edit.path, edit);
+      if (edit && at) journal.seenStates.push({ path: edit.path, state: edit.after, at });
+      Object.assign(journal, fields);
+    }
+    return journal.version === VERSION ? journal : undefined;
+  }
 }
 
-export function readJournals(store: Store, ids = journalIds(store)): Journal[] {
-  return ids.flatMap((id) => readJournal(store, id) ?? []);
+export function readJournals(store: Store): Journal[] {
+  return JournalFile.list(store).flatMap((file) => file.read() ?? []);
 }

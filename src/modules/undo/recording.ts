@@ -1,4 +1,4 @@
-// Records each run for undo. Trouble here is said at once, and never stops the run.
+// Gives each run a Recorder, and tells the user what undo cannot cover. A failure here never stops the run.
 
 import type { Pith } from "../../core/app/app.ts";
 import type { PendingCall } from "../../core/app/hooks.ts";
@@ -13,16 +13,17 @@ import { Recorder } from "./recorder.ts";
 import { openScope } from "./scope.ts";
 
 const LABEL_LENGTH = 60;
-const SAY_SLOW_AFTER_MS = 500;
+const SHOW_STATUS_AFTER_MS = 500;
 /** An `&` that is no part of `&&` or a redirection. */
 const BACKGROUND = /(?<![&<>|])&(?![&>])/;
 
 export class Recording {
   readonly #closing = new AbortController();
+  /** By call id: what to do when the call has ended. */
   readonly #endings = new Map<string, () => unknown>();
   #recorder: Recorder | undefined;
-  #used = false;
-  #tidying: Promise<unknown> | undefined;
+  #isUsed = false;
+  #pruning: Promise<unknown> | undefined;
 
   constructor(private readonly pith: Pith) {}
 
@@ -32,8 +33,8 @@ export class Recording {
 
   async beforeCall(prompt: string, pending: PendingCall): Promise<void> {
     const { signal } = pending;
-    const begun = this.#guarded(() => this.#begin(this.#recorderFor(prompt), pending)).then(() => true);
-    if (await within(SAY_SLOW_AFTER_MS, begun, signal)) return;
+    const begun = this.#orWarn(() => this.#begin(this.#recorderFor(prompt), pending)).then(() => true);
+    if (await within(SHOW_STATUS_AFTER_MS, begun, signal)) return;
     this.pith.ui.show({ method: "setStatus", statusKey: "undo", statusText: "Saving files for undo" });
     await within(Infinity, begun, signal);
     this.pith.ui.show({ method: "setStatus", statusKey: "undo" });
@@ -42,46 +43,43 @@ export class Recording {
   async afterCall(id: string): Promise<void> {
     const ending = this.#endings.get(id);
     this.#endings.delete(id);
-    if (ending) await this.#guarded(ending);
+    if (ending) await this.#orWarn(ending);
   }
 
   async endRun(): Promise<void> {
-    const [recorder, used] = [this.#recorder, this.#used];
+    const [recorder, isUsed] = [this.#recorder, this.#isUsed];
     this.#recorder = undefined;
-    this.#used = false;
+    this.#isUsed = false;
     if (!recorder) return;
-    const finished = used ? this.#guarded(() => this.#report(recorder)) : recorder.finish().catch(() => {});
-    this.#tidying = finished.then(() => prune(recorder.scope)).catch(() => {});
+    const finished = isUsed ? this.#orWarn(() => this.#report(recorder)) : recorder.finish().catch(() => {});
+    this.#pruning = finished.then(() => prune(recorder.scope)).catch(() => {});
     // A run that changed nothing does not wait for a snapshot that is still being taken.
-    if (used) await finished;
+    if (isUsed) await finished;
   }
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await this.#tidying;
+    await this.#pruning;
   }
 
   #recorderFor(prompt: string): Recorder {
-    const { place, options, settings, session } = this.pith;
+    const { session } = this.pith;
     const sessionFile = session.file && canonicalPath(session.file);
-    this.#recorder ??= new Recorder(
-      openScope(place, options.env, settings.undo.maxMegabytes),
-      { session: session.header.id, label: oneLine(prompt, LABEL_LENGTH), sessionFile },
-      this.#closing.signal,
-    );
+    const header = { session: session.header.id, label: oneLine(prompt, LABEL_LENGTH), sessionFile };
+    this.#recorder ??= new Recorder(openScope(this.pith), header, this.#closing.signal);
     return this.#recorder;
   }
 
   async #begin(recorder: Recorder, { call, effects, signal }: PendingCall): Promise<void> {
     if (effects.writes && effects.command === undefined) {
-      this.#used = true;
+      this.#isUsed = true;
       this.#endings.set(call.id, await recorder.beforeEdit(effects.writes));
       return;
     }
     const gap = await recorder.prepare();
     if (signal.aborted) return;
     if (gap) this.pith.ui.warnOnce(gapWarning(gap));
-    this.#used = true;
+    this.#isUsed = true;
     const ending = await recorder.beforeCommand();
     // A job in the background may change files for as long as the run lasts.
     if (!effects.background && !BACKGROUND.test(effects.command ?? "")) this.#endings.set(call.id, ending);
@@ -96,10 +94,10 @@ export class Recording {
     if (files.length > 0) await this.pith.emit({ type: "files_changed", files });
     if (journal.gap) this.pith.ui.warnOnce(gapWarning(journal.gap));
     const uncovered = uncoveredWarning(scope, journal);
-    if (uncovered) this.pith.ui.notify(uncovered, "warning");
+    if (uncovered) this.pith.ui.warn(uncovered);
   }
 
-  async #guarded(work: () => unknown): Promise<void> {
+  async #orWarn(work: () => unknown): Promise<void> {
     await Promise.try(work).catch((error) => this.pith.ui.warnOnce(`Undo cannot cover this run: ${messageOf(error)}`));
   }
 }

@@ -1,6 +1,7 @@
 // What every part of undo works on: a folder, its store and its limits.
 
 import { join } from "node:path";
+import type { Pith } from "../../core/app/app.ts";
 import { canonicalPath } from "../../core/io/paths.ts";
 import type { Place } from "../../core/io/place.ts";
 import type { Env } from "../../core/io/values.ts";
@@ -8,9 +9,9 @@ import { IgnoreRules } from "../../shared/ignore.ts";
 import { hashOf, Store } from "./store.ts";
 
 const MEGABYTE = 1024 * 1024;
-const LARGEST_FILE = 64 * MEGABYTE;
+const MAX_FILE_BYTES = 64 * MEGABYTE;
 
-/** No snapshot enters `home`. */
+/** `root` is the folder that snapshots cover. They leave out `home`, which holds the store itself. */
 export interface Scope extends Place {
   env: Env;
   store: Store;
@@ -19,15 +20,16 @@ export interface Scope extends Place {
   maxFileBytes: number;
 }
 
-/** One for each folder, so that work in this process waits its turn without polling a lock. */
+/** One store for each folder, so that work in this process waits its turn without polling a lock. */
 const stores = new Map<string, Store>();
 
-export function openScope(place: Place, env: Env, maxMegabytes: number): Scope {
+export function openScope({ place, options, settings }: Pith): Scope {
   const cwd = canonicalPath(place.cwd);
-  // A snapshot of the repository would leave out a folder that it ignores.
+  // When the repository ignores the working folder, a snapshot of the repository would leave that folder out.
   const root = IgnoreRules.reaching(cwd) ? place.root : cwd;
   const path = join(place.home, "undo", hashOf(root).slice(0, 16));
   const store = stores.getOrInsertComputed(path, () => new Store(path));
-  const maxBytes = maxMegabytes * MEGABYTE;
-  return { ...place, root, cwd, env, store, maxBytes, maxFileBytes: Math.min(LARGEST_FILE, maxBytes / 4) };
+  const maxBytes = settings.undo.maxMegabytes * MEGABYTE;
+  const maxFileBytes = Math.min(MAX_FILE_BYTES, maxBytes / 4);
+  return { ...place, root, cwd, env: options.env, store, maxBytes, maxFileBytes };
 }

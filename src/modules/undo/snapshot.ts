@@ -11,9 +11,10 @@ export type Listing = [name: string, state: FileState, stamp?: string][];
 export interface Folder {
   /** The hash of its listing. */
   listing: string;
-  /** The rest lets the next scan skip work: the names hold while `stamp` does, and `matched` while `rules` does too. */
+  /** While the folder's own stamp stays the same, the next scan can reuse `names`. */
   stamp: string;
   names: string[];
+  /** While the key of the ignore rules stays the same too, it can reuse `matched`: the names that a rule ignores. */
   rules: string;
   matched: string[];
   /** Sums up the stamps of all entries. */
@@ -45,20 +46,20 @@ export function stateIn(store: Store, snapshot: Snapshot, path: string): FileSta
   return isIgnored(state) ? undefined : state;
 }
 
-/** A path that became ignored has `IGNORED` as its later state. One that was ignored counts only if it is gone. */
+/** A path that became ignored has `IGNORED` as its later state. A path that was ignored counts only if it is gone. */
 export function compareSnapshots(store: Store, earlier: Snapshot, later: Snapshot): Change[] {
   const changes: Change[] = [];
   for (const folder of Object.keys({ ...earlier.folders, ...later.folders })) {
     const [old, now] = [earlier.folders[folder], later.folders[folder]];
     if (old?.listing === now?.listing) continue;
-    // What appears because a rule was dropped is not new, and undo must not delete it.
+    // A folder that appears because an ignore rule was dropped is not new, and undo must not delete it.
     if (!old && !stateIn(store, earlier, folder)) continue;
     const missing = now || stateIn(store, later, folder) ? NONE : IGNORED;
     const [befores, afters] = [statesIn(store, old), statesIn(store, now)];
     for (const name of new Set([...befores.keys(), ...afters.keys()])) {
       const [before, after] = [befores.get(name) ?? NONE, afters.get(name) ?? missing];
-      const known = isIgnored(before) ? after.kind === "none" : before.kind !== "none" || !isIgnored(after);
-      if (known && !sameState(before, after)) changes.push({ path: join(folder, name), before, after });
+      const isKnown = isIgnored(before) ? after.kind === "none" : before.kind !== "none" || !isIgnored(after);
+      if (isKnown && !sameState(before, after)) changes.push({ path: join(folder, name), before, after });
     }
   }
   return changes;

@@ -1,11 +1,18 @@
-// One project folder's private store: compressed copies named by their SHA-256, and a lock around all that changes them.
-// Nothing is flushed to disk on the way in, so a copy is checked against its name on the way out.
+// One project folder's private store: compressed copies named by their SHA-256, and a lock around every change.
+// A copy is not flushed to disk when it is written, so it is checked against its name when it is read.
 
-import { appendFileSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "../../core/io/lock.ts";
 import { readText } from "../../core/io/text-file.ts";
 import { codeOf } from "../../core/io/values.ts";
+import { orUndefined } from "../../shared/or-undefined.ts";
+
+/**
+ * The entries of a store's folder. `latest` holds the hash of the newest snapshot, which spares the next scan from reading
+ * unchanged files. `size` holds byte counts that add up to the size of `objects`. `pruned` holds a time (prune.ts).
+ */
+type Entry = "objects" | "journals" | "latest" | "size" | "pruned" | "lock";
 
 const BLOCK_BYTES = 4096;
 
@@ -18,31 +25,31 @@ export function bytesOnDisk(size: number): number {
 }
 
 export class Store {
-  readonly objects: string;
-  readonly journals: string;
-  /** Names the newest snapshot, which spares the next one from reading unchanged files. */
-  readonly latestFile: string;
-  /** Byte counts, one a line, that add up to the size of the objects. */
-  readonly sizeFile: string;
-  readonly lockFile: string;
-  #uncounted = 0;
+  #uncountedBytes = 0;
   /** The latest snapshot, which is slow to parse in a large project. */
   #newest: { hash: string; value: object } | undefined;
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(readonly path: string) {
-    this.objects = join(path, "objects");
-    this.journals = join(path, "journals");
-    this.latestFile = join(path, "latest");
-    this.sizeFile = join(path, "size");
-    this.lockFile = join(path, "lock");
+  constructor(readonly path: string) {}
+
+  pathOf(entry: Entry, name = ""): string {
+    return join(this.path, entry, name);
   }
 
-  /** Work runs in the order given, and must leave what it stored referenced: pruning takes the same lock. */
+  read(entry: Entry): string {
+    return readText(this.pathOf(entry), { lenient: true }) ?? "";
+  }
+
+  write(entry: Entry, text: string, flag = "w"): void {
+    writeFileSync(this.pathOf(entry), text, { mode: 0o600, flag });
+  }
+
+  /** Work runs in the order given. Pruning takes the same lock, and deletes any copy that `work` left unreferenced. */
   locked<T>(work: () => Promise<T> | T): Promise<T> {
     const result = this.#queue.then(() => {
-      for (const folder of [this.objects, this.journals]) mkdirSync(folder, { recursive: true, mode: 0o700 });
-      return withLock(this.lockFile, () => Promise.try(work).finally(() => this.#count()));
+      for (const name of ["objects", "journals"] as const)
+        mkdirSync(this.pathOf(name), { recursive: true, mode: 0o700 });
+      return withLock(this.pathOf("lock"), () => Promise.try(work).finally(() => this.#saveSize()));
     });
     this.#queue = result.catch(() => {});
     return result.catch((error) => {
@@ -52,23 +59,19 @@ export class Store {
 
   put(content: string | Uint8Array): string {
     const hash = hashOf(content);
-    const path = join(this.objects, hash);
+    const path = this.pathOf("objects", hash);
     const packed = Bun.zstdCompressSync(content, { level: 1 });
     // A copy that a crash cut short is written again.
     if (statSync(path, { throwIfNoEntry: false })?.size === packed.length) return hash;
     writeFileSync(path, packed, { mode: 0o600 });
-    this.#uncounted += bytesOnDisk(packed.length);
+    this.#uncountedBytes += bytesOnDisk(packed.length);
     return hash;
   }
 
   /** Undefined when the copy is missing or damaged. */
   get(hash: string): Buffer | undefined {
-    try {
-      const content = Bun.zstdDecompressSync(readFileSync(join(this.objects, hash)));
-      return hashOf(content) === hash ? content : undefined;
-    } catch {
-      return undefined;
-    }
+    const content = orUndefined(() => Bun.zstdDecompressSync(readFileSync(this.pathOf("objects", hash))));
+    return content && hashOf(content) === hash ? content : undefined;
   }
 
   putJson(value: object): string {
@@ -84,12 +87,12 @@ export class Store {
   }
 
   size(): number {
-    const lines = readText(this.sizeFile, { lenient: true })?.split("\n") ?? [];
+    const lines = this.read("size").split("\n");
     return lines.reduce((sum, line) => sum + (Number(line) || 0), 0);
   }
 
-  #count(): void {
-    if (this.#uncounted > 0) appendFileSync(this.sizeFile, `${this.#uncounted}\n`, { mode: 0o600 });
-    this.#uncounted = 0;
+  #saveSize(): void {
+    if (this.#uncountedBytes > 0) this.write("size", `${this.#uncountedBytes}\n`, "a");
+    this.#uncountedBytes = 0;
   }
 }

@@ -4,10 +4,10 @@ import type { Pith } from "../../core/app/app.ts";
 import { isTerminal, writeOut } from "../../core/io/stdio.ts";
 import { plainText } from "../../core/io/text.ts";
 import { parseFlags, UsageError } from "../../shared/usage.ts";
-import { scopeOf } from "./commands.ts";
 import { preview, report, title } from "./describe.ts";
 import * as history from "./history.ts";
 import { planRestore, restore } from "./restore.ts";
+import { openScope } from "./scope.ts";
 
 const OPTIONS = {
   yes: { type: "boolean", short: "y" },
@@ -30,7 +30,7 @@ export async function undoFromShell(pith: Pith, args: string[]): Promise<number>
   if (positionals.length > 0) throw new UsageError(USAGE);
   if (flags.help) return say(USAGE);
 
-  const scope = scopeOf(pith);
+  const scope = openScope(pith);
   const kind = flags.redo ? "redo" : "undo";
   const reversal = history.next(kind, await history.load(scope));
   if (!reversal) return say(`Nothing to ${kind} in ${scope.root}.`);

@@ -1,14 +1,15 @@
 // A file that git tracks is covered even if an ignore rule matches it. This is undo's only use of git:
-// it lists the index, and is kept from starting any program that the repository names.
+// git lists the index, and is kept from starting any program that the repository names.
 
 import { statsOf } from "../../core/io/paths.ts";
+import type { Env } from "../../core/io/values.ts";
 import { runProgram } from "../../shared/run-program.ts";
 import { stampOf } from "./file-state.ts";
 
 const listed = new Map<string, { stamp: string | undefined; names: string[] }>();
 
 /** Gives a test for a tracked file, or a folder that holds one. Without git, nothing is tracked. */
-export async function trackedIn(repository: string, PATH = ""): Promise<(path: string) => boolean> {
+export async function trackedIn(repository: string, { PATH = "" }: Env): Promise<(path: string) => boolean> {
   const index = statsOf(`${repository}/.git/index`);
   const stamp = index && stampOf(index);
   const known = listed.get(repository);

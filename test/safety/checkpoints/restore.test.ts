@@ -254,7 +254,7 @@ test("a restore never writes through a link", async () => {
 
 test("a damaged copy or snapshot is never restored", async () => {
   const here = folderWith({ a: "1", b: "other" });
-  const { objects } = here.project.store;
+  const objects = here.project.store.pathOf("objects");
   await here.run("rm a b");
   writeFileSync(join(objects, hashOf("1")), Bun.zstdCompressSync("wrong"));
   expect(await here.undo()).toEqual({ a: "its copy is missing or damaged" });

@@ -3,11 +3,11 @@
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { findPlace } from "../../../src/core/io/place.ts";
+import { TICK_MS } from "../../../src/modules/undo/attribution.ts";
 import * as history from "../../../src/modules/undo/history.ts";
 import { Recorder } from "../../../src/modules/undo/recorder.ts";
 import { planRestore, restore } from "../../../src/modules/undo/restore.ts";
 import { openScope } from "../../../src/modules/undo/scope.ts";
-import { TICK_MS } from "../../../src/modules/undo/timing.ts";
 import { scratch, until, writeFiles } from "../../support/scratch.ts";
 
 export const GIT_INIT = "git init -q . && git add -A && git commit -qm first";
@@ -41,7 +41,7 @@ export function folderWith(files = {}, { maxMegabytes = 100, home = scratch(), e
   const top = scratch(files);
   const cwd = join(top, inside);
   const options = { cwd, home, env: { PATH: env.PATH } };
-  const project = openScope(findPlace(options), options.env, maxMegabytes);
+  const project = openScope({ place: findPlace(options), options, settings: { undo: { maxMegabytes } } });
 
   function begin(session = "s") {
     const recorder = new Recorder(project, { session, label: "a prompt" });
