@@ -1,9 +1,10 @@
-// The git folders that belong to a project, for those who must decide what a command may write.
+// The git folders that belong to a project, for the modules that decide what a command may write.
 
 import { basename, dirname, join, resolve } from "node:path";
 import { canonicalPath } from "../core/io/paths.ts";
 import { gitFolderOf, repositoryOf } from "../core/io/place.ts";
 import { readText } from "../core/io/text-file.ts";
+import { orUndefined } from "./or-undefined.ts";
 
 /** The work tree's git folder, then the main one if it is a linked work tree. Empty outside a repository. */
 export function gitFolders(project: string): string[] {
@@ -20,10 +21,6 @@ export function gitFolders(project: string): string[] {
 }
 
 function pathIn(folder: string, file: string, pattern: RegExp): string | undefined {
-  try {
-    const path = readText(join(folder, file), { lenient: true })?.match(pattern)?.[1];
-    return path && canonicalPath(resolve(folder, path));
-  } catch {
-    return undefined;
-  }
+  const path = orUndefined(() => readText(join(folder, file), { lenient: true }))?.match(pattern)?.[1];
+  return path && orUndefined(() => canonicalPath(resolve(folder, path)));
 }

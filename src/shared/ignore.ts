@@ -18,29 +18,24 @@ export class IgnoreRules {
   /** For the inside of an ignored folder. */
   static readonly everything = new IgnoreRules([], "").with("", "*");
 
-  /** Equal keys mean equal rules. */
-  readonly key: string;
-  readonly #rules: Rule[];
+  private constructor(
+    private readonly rules: Rule[],
+    /** Equal keys mean equal rules. */
+    readonly key: string,
+  ) {}
 
-  private constructor(rules: Rule[], key: string) {
-    this.#rules = rules;
-    this.key = key;
-  }
-
-  /** The rules that the folders above `folder` in its repository lay down, unless they ignore all of it. */
+  /** The rules that `folder` inherits in its repository. If they ignore the whole folder, the defaults apply. */
   static above(folder: string): IgnoreRules {
     return IgnoreRules.reaching(folder) ?? IgnoreRules.defaults;
   }
 
-  /** The same, but undefined for a folder that is ignored. */
+  /** The rules that `folder` inherits, or undefined if they ignore the whole folder. */
   static reaching(folder: string): IgnoreRules | undefined {
     const parent = dirname(folder);
     const repository = repositoryOf(folder);
     if (!repository || repository === folder) return IgnoreRules.defaults;
-    const rules = IgnoreRules.reaching(parent)?.inside(parent, [
-      ".gitignore",
-      ...(parent === repository ? [".git"] : []),
-    ]);
+    const names = parent === repository ? [".gitignore", ".git"] : [".gitignore"];
+    const rules = IgnoreRules.reaching(parent)?.inside(parent, names);
     return rules?.ignores(folder) ? undefined : rules;
   }
 
@@ -54,7 +49,7 @@ export class IgnoreRules {
 
   ignores(path: string): boolean {
     const name = path.slice(path.lastIndexOf("/") + 1);
-    const last = this.#rules.findLast(
+    const last = this.rules.findLast(
       ({ glob, base, foldersOnly }) =>
         glob.match(base ? path.slice(base.length) : name) && (!foldersOnly || statsOf(path)?.isDirectory()),
     );
@@ -68,7 +63,7 @@ export class IgnoreRules {
 
   private with(folder: string, text: string): IgnoreRules {
     const added = text.split(/\r?\n/).flatMap((line) => parseRule(folder, line) ?? []);
-    return new IgnoreRules([...this.#rules, ...added], Bun.hash(this.key + folder + text).toString(36));
+    return new IgnoreRules([...this.rules, ...added], Bun.hash(this.key + folder + text).toString(36));
   }
 }
 

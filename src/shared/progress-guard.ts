@@ -5,7 +5,7 @@ import type { AgentMessage, Review, Tool, Turn } from "../core/agent/types.ts";
 import { textOf, toolCallsOf } from "../core/model/messages.ts";
 import type { AssistantMessage } from "../core/model/types.ts";
 
-interface Trouble {
+interface Problem {
   /** Equal on consecutive turns when the same thing happened again. */
   key: string;
   nudgeAt: number;
@@ -14,7 +14,7 @@ interface Trouble {
   reason: string;
 }
 
-const EMPTY: Trouble = {
+const EMPTY: Problem = {
   key: "no call",
   nudgeAt: 1,
   stopAt: 3,
@@ -22,7 +22,7 @@ const EMPTY: Trouble = {
   reason: "The model keeps sending empty replies. Try again, or choose another model.",
 };
 
-const MARKUP: Trouble = {
+const MARKUP: Problem = {
   key: "no call",
   nudgeAt: 1,
   stopAt: 3,
@@ -30,7 +30,7 @@ const MARKUP: Trouble = {
   reason: "The model keeps writing tool calls as text. Turn on tool calling in its server, or choose another model.",
 };
 
-const REPEAT: Omit<Trouble, "key"> = {
+const REPEAT: Omit<Problem, "key"> = {
   nudgeAt: 5,
   stopAt: 7,
   nudge: "You keep making the same call and getting the same result. Do something else, or say what blocks you.",
@@ -43,7 +43,7 @@ const CALL_MARKUP =
 const QUOTED = /```.*?```|`[^`\n]*`|^>[^\n]*/gms;
 
 export class ProgressGuard {
-  #last: Trouble | undefined;
+  #last: Problem | undefined;
   #times = 0;
 
   /** For a new run. */
@@ -52,17 +52,17 @@ export class ProgressGuard {
   }
 
   review(turn: Turn, incoming: AgentMessage[], tools: Tool[]): Review {
-    const trouble = findTrouble(turn, tools);
-    const again = trouble?.key === this.#last?.key && incoming.length === 0;
+    const problem = findProblem(turn, tools);
+    const again = problem?.key === this.#last?.key && incoming.length === 0;
     this.#times = again ? this.#times + 1 : 1;
-    this.#last = trouble;
-    if (!trouble || this.#times < trouble.nudgeAt) return {};
-    if (this.#times >= trouble.stopAt) return { halt: { kind: "stuck", reason: trouble.reason } };
-    return { nudge: notice("nudge", trouble.nudge) };
+    this.#last = problem;
+    if (!problem || this.#times < problem.nudgeAt) return {};
+    if (this.#times >= problem.stopAt) return { halt: { kind: "stuck", reason: problem.reason } };
+    return { nudge: notice("nudge", problem.nudge) };
   }
 }
 
-function findTrouble({ message, toolResults }: Turn, tools: Tool[]): Trouble | undefined {
+function findProblem({ message, toolResults }: Turn, tools: Tool[]): Problem | undefined {
   if (toolResults.length > 0) {
     const calls = toolCallsOf(message).map((call) => [call.name, call.arguments]);
     return { ...REPEAT, key: JSON.stringify([calls, toolResults.map((result) => result.content)]) };

@@ -26,9 +26,9 @@ function matchLines(text: string, { oldText, newText }: Edit): Match | undefined
   if (!oldText.trim()) return undefined;
   const lines = text.split("\n");
   const oldLines = oldText.replace(/\n$/, "").split("\n");
-  const outline = `\n${lines.map(gist).join("\n")}\n`;
+  const outline = `\n${lines.map(normalized).join("\n")}\n`;
   const startOfLine = (line: number): number => lines.slice(0, line).reduce((sum, { length }) => sum + length + 1, 0);
-  const places = placesOf(outline, `\n${oldLines.map(gist).join("\n")}\n`);
+  const places = placesOf(outline, `\n${oldLines.map(normalized).join("\n")}\n`);
   const firstLines = places.map((place) => countNewlines(outline.slice(0, place)));
   const start = onlyPlace(text, firstLines.map(startOfLine));
   if (start === undefined) return undefined;
@@ -81,17 +81,17 @@ function nearestLines(text: string, oldText: string): string {
       for (const number of numbers) votes[number - offset] = (votes[number - offset] ?? 0) + 1 / numbers.length;
     }
   }
-  const most = votes.reduce((a, b) => Math.max(a, b), 0);
-  if (most === 0) return " Read the file again.";
-  return ` The nearest lines are:\n${excerpt(lines, votes.indexOf(most) - 1, oldLines.length + 2)}`;
+  const best = votes.reduce((a, b) => Math.max(a, b), 0);
+  if (best === 0) return " Read the file again.";
+  return ` The nearest lines are:\n${excerpt(lines, votes.indexOf(best) - 1, oldLines.length + 2)}`;
 }
 
-/** Keeps every index as it is. */
+/** Replaces typographic quotes, dashes and spaces. Each is one character, so positions in the text do not move. */
 function plainMarks(text: string): string {
   return LOOKALIKES.reduce((plain, [marks, ascii]) => plain.replace(marks, ascii), text);
 }
 
-function gist(line: string): string {
+function normalized(line: string): string {
   return plainMarks(line)
     .trim()
     .replace(/[ \t]+/g, " ");

@@ -25,9 +25,8 @@ export function bashWithJobs(context: ToolContext, jobs: Jobs): Tool<typeof para
     async execute(id, args, signal, onUpdate) {
       if (args.background) {
         const { id, logPath, pid } = await startJob(context, jobs, args);
-        return textResult(`Started job ${id}. Log: ${logPath}\nTo stop it: kill -- -${pid}`, false, {
-          job: { id, logPath },
-        });
+        const text = `Started job ${id}. Log: ${logPath}\nTo stop it: kill -- -${pid}`;
+        return textResult(text, false, { job: { id, logPath } });
       }
       const run = (watched: ShellContext) => bashTool(watched).execute(id, args, signal, onUpdate);
       const { result, job, survivors } = await keepingLeftovers(context, jobs, run);
@@ -39,12 +38,12 @@ export function bashWithJobs(context: ToolContext, jobs: Jobs): Tool<typeof para
   };
 }
 
-/** Lets `run` run one command. What that leaves running, as in `server & echo ok`, goes on as a job. */
-export async function keepingLeftovers<Outcome>(
+/** Calls `run`, which starts one command. The processes that the command leaves, as `server &` does, become a job. */
+export async function keepingLeftovers<Result>(
   context: ToolContext,
   jobs: Jobs,
-  run: (context: ShellContext) => Promise<Outcome>,
-): Promise<{ result: Outcome; job?: Job; survivors: string[] }> {
+  run: (context: ShellContext) => Promise<Result>,
+): Promise<{ result: Result; job?: Job; survivors: string[] }> {
   let started: { command: string; running: RunningCommand } | undefined;
   let laterOutput: ((chunk: Uint8Array) => void) | undefined;
   async function spawn(request: CommandRequest): Promise<RunningCommand> {

@@ -12,7 +12,7 @@ export default function shell(pith: Pith): void {
   let isClosing = false;
   let own: Promise<SupervisedShell> | undefined;
   const jobs = new Jobs((sentence) => void (isClosing || pith.tell(notice("job", pith.mask(sentence)))));
-  const userCommands = (): Promise<typeof import("./user-commands.ts")> => import("./user-commands.ts");
+  const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
 
   pith.registerTool(bashWithJobs(pith.tools.context, jobs), "early");
   // The sandbox has a supervisor of its own, so this one starts only in a build without it.
@@ -20,9 +20,7 @@ export default function shell(pith: Pith): void {
     ...inner,
     async spawn(request) {
       const options = { ...pith.tools.shellOptions(), folder: tmpdir() };
-      own ??= import("../../shared/shell/supervised-shell.ts").then(
-        ({ SupervisedShell }) => new SupervisedShell(options),
-      );
+      own ??= import("../../shared/shell/supervised-shell.ts").then((file) => new file.SupervisedShell(options));
       return (await own).spawn(request);
     },
   });
@@ -30,12 +28,10 @@ export default function shell(pith: Pith): void {
 
   pith.registerCommand("jobs", {
     description: "List background jobs, stop one, or keep one after exit",
-    handler: async (args) => (await import("./jobs-command.ts")).jobsCommand(pith.ui, jobs, args),
+    handler: async (args) => (await commands()).jobsCommand(pith.ui, jobs, args),
   });
-  pith.on("user_command", async (event) => ({
-    message: await (await userCommands()).runUserCommand(pith, jobs, event),
-  }));
-  pith.registerRpc("shell", async () => (await userCommands()).shellCommands(pith, jobs));
+  pith.on("user_command", async (event) => ({ message: await (await commands()).runUserCommand(pith, jobs, event) }));
+  pith.registerRpc("shell", async () => (await commands()).shellCommands(pith, jobs));
 
   async function close(): Promise<void> {
     isClosing = true;

@@ -9,7 +9,7 @@ export interface Job {
   pid: number;
   command: string;
   logPath: string;
-  /** It will outlive pith. */
+  /** The job will outlive pith. */
   kept: boolean;
   stop(): Promise<void>;
   keep(): void;
@@ -53,9 +53,8 @@ export class Jobs {
       log.close();
       this.#running.delete(job.id);
       const where = log.failure ? `Its log is incomplete: ${log.failure}` : `Log: ${log.path}`;
-      this.onEnd(
-        `Job ${job.id} (${command.slice(0, 200)}) ${stoppedByUser ? "was stopped by the user" : how}. ${where}`,
-      );
+      const what = stoppedByUser ? "was stopped by the user" : how;
+      this.onEnd(`Job ${job.id} (${command.slice(0, 200)}) ${what}. ${where}`);
     });
     this.#running.set(job.id, job);
     return job;

@@ -6,6 +6,7 @@ import { pathsIn, statsOf } from "../../core/io/paths.ts";
 import { formatBytes } from "../../core/io/text.ts";
 import { messageOf } from "../../core/io/values.ts";
 import type { Log } from "../../core/tools/output.ts";
+import { orUndefined } from "../or-undefined.ts";
 
 export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 const MAX_FOLDER_BYTES = 256 * 1024 * 1024;
@@ -18,11 +19,12 @@ export class LogFile implements Log {
   extent = "All of it is";
   #file: number | undefined;
   #size = 0;
-  #keeps: "start" | "latest";
 
   /** When full, a log keeps its `start`, or is emptied to make room for the `latest`. */
-  constructor(folder: string, keeps: "start" | "latest") {
-    this.#keeps = keeps;
+  constructor(
+    folder: string,
+    private readonly keeps: "start" | "latest",
+  ) {
     this.path = join(folder, `${Math.random().toString(36).slice(2, 10)}.log`);
     this.#attempt(() => {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -36,7 +38,7 @@ export class LogFile implements Log {
     if (file === undefined) return;
     this.#attempt(() => {
       this.#size += chunk.length;
-      if (this.#size > MAX_LOG_BYTES && this.#keeps === "start") {
+      if (this.#size > MAX_LOG_BYTES && this.keeps === "start") {
         this.extent = `The first ${formatBytes(MAX_LOG_BYTES)} are`;
         return this.close();
       }
@@ -90,13 +92,8 @@ export function prepareLogFolder(folder: string): boolean {
   }
 }
 
-/** All but logs, and the pipes that a killed pith left. */
+/** Whether pruning must spare a path. Only logs, and the pipe folders of a pith that has gone, may be deleted. */
 function isInUse(path: string): boolean {
   const owner = basename(path).match(/^pipes-(\d+)-/)?.[1];
-  if (!owner) return !path.endsWith(".log");
-  try {
-    return process.kill(Number(owner), 0);
-  } catch {
-    return false;
-  }
+  return owner ? orUndefined(() => process.kill(Number(owner), 0)) === true : !path.endsWith(".log");
 }

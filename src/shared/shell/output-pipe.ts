@@ -6,7 +6,7 @@ import { codeOf, type Env } from "../../core/io/values.ts";
 import { MAX_LOG_BYTES } from "./log-file.ts";
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK, O_NOFOLLOW } = constants;
-/** Most commands are over by then, and one read gets all that they wrote. That is cheaper than a stream. */
+/** Most commands end sooner than this, and one read then gets all their output. That is cheaper than a stream. */
 const STREAM_AFTER_MS = 20;
 const MAX_READS = 16;
 const buffer = Buffer.allocUnsafe(64 * 1024);
@@ -20,13 +20,11 @@ export class OutputPipe {
   #writer: number | undefined;
   #stream: { cancel(): Promise<void> } | undefined;
   #timer: Timer;
-  #onOutput: (chunk: Uint8Array) => void;
 
   constructor(
     readonly path: string,
-    onOutput: (chunk: Uint8Array) => void,
+    private readonly onOutput: (chunk: Uint8Array) => void,
   ) {
-    this.#onOutput = onOutput;
     this.#reader = openPipe(path, O_RDONLY | O_NONBLOCK);
     this.#writer = openPipe(path, O_WRONLY | O_NONBLOCK);
     this.#timer = setTimeout(() => void this.#follow().catch(() => {}), STREAM_AFTER_MS);
@@ -39,7 +37,7 @@ export class OutputPipe {
       try {
         const length = readSync(this.#reader, buffer);
         if (length === 0) return true;
-        this.#onOutput(buffer.subarray(0, length));
+        this.onOutput(buffer.subarray(0, length));
       } catch (error) {
         if (codeOf(error) === "EAGAIN") return false;
         throw error;
@@ -50,15 +48,11 @@ export class OutputPipe {
 
   /** Leaves the reading to a process of its own, which ends with the last writer. */
   handOver(logPath: string, env: Env): void {
-    // Opening a pipe in blocking mode waits for a writer, so be one for a moment.
+    // Opening a pipe in blocking mode waits for a writer, so pith is the writer for a moment.
     this.#writer ??= openPipe(this.path, O_WRONLY | O_NONBLOCK);
     const stdin = openPipe(this.path, O_RDONLY);
-    spawn(["/bin/sh", "-c", DRAIN, logPath], {
-      stdio: [stdin, "ignore", "ignore"],
-      cwd: "/",
-      env,
-      kind: "free",
-    }).unref();
+    const argv = ["/bin/sh", "-c", DRAIN, logPath];
+    spawn(argv, { stdio: [stdin, "ignore", "ignore"], cwd: "/", env, kind: "free" }).unref();
     closeSync(stdin);
     this.close();
   }
@@ -80,7 +74,7 @@ export class OutputPipe {
     if (this.#reader === undefined) return;
     const stream = Bun.file(this.#reader).stream().getReader();
     this.#stream = stream;
-    for (let next = await stream.read(); !next.done; next = await stream.read()) this.#onOutput(next.value);
+    for (let next = await stream.read(); !next.done; next = await stream.read()) this.onOutput(next.value);
   }
 }
 

@@ -1,13 +1,14 @@
 // Looking at processes that are not pith's own children.
 
 import { readdirSync, readFileSync } from "node:fs";
+import { orUndefined } from "../or-undefined.ts";
 
 export interface ProcessInfo {
   pid: number;
   group: number;
 }
 
-/** Only Linux tells; elsewhere the list is empty. */
+/** The list comes from /proc, so it is empty on systems other than Linux. */
 export function childrenOf(pid: number, threads = [String(pid)]): ProcessInfo[] {
   const pids = threads.flatMap((thread) => procFile(`${pid}/task/${thread}/children`).match(/\d+/g) ?? []);
   return pids.flatMap((child) => {
@@ -17,11 +18,8 @@ export function childrenOf(pid: number, threads = [String(pid)]): ProcessInfo[] 
 }
 
 export function descendantsOf(pid: number): ProcessInfo[] {
-  try {
-    return childrenOf(pid, readdirSync(`/proc/${pid}/task`)).flatMap((child) => [child, ...descendantsOf(child.pid)]);
-  } catch {
-    return [];
-  }
+  const threads = orUndefined(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+  return childrenOf(pid, threads).flatMap((child) => [child, ...descendantsOf(child.pid)]);
 }
 
 export function commandLineOf(pid: number): string {
@@ -30,9 +28,5 @@ export function commandLineOf(pid: number): string {
 
 /** Empty when the process has gone. */
 function procFile(name: string): string {
-  try {
-    return readFileSync(`/proc/${name}`, "utf8");
-  } catch {
-    return "";
-  }
+  return orUndefined(() => readFileSync(`/proc/${name}`, "utf8")) ?? "";
 }

@@ -19,7 +19,7 @@ interface Supervisor {
 /** The exit code after SIGKILL. */
 const KILLED = 128 + 9;
 const GRACE_MS = 1000;
-/** Time for what a command left behind to finish its output, or to become the program that it will be. */
+/** Time for a process that the command left behind to finish its output, or to `exec` its real program. */
 const SETTLE_MS = 100;
 
 export class SupervisedCommand implements RunningCommand {
@@ -33,18 +33,16 @@ export class SupervisedCommand implements RunningCommand {
   readonly exited = this.#exit.promise;
   #hasExited = false;
   #wasStopped = false;
-  #supervisor: Supervisor;
-  #pipe: OutputPipe;
 
-  constructor(supervisor: Supervisor, pipe: OutputPipe) {
-    this.#supervisor = supervisor;
-    this.#pipe = pipe;
-  }
+  constructor(
+    private readonly supervisor: Supervisor,
+    private readonly pipe: OutputPipe,
+  ) {}
 
   onStart(pid: number): void {
     this.pid = pid;
     this.groups.add(pid);
-    this.#supervisor.announceGroups();
+    this.supervisor.announceGroups();
     this.#start.resolve();
   }
 
@@ -54,7 +52,7 @@ export class SupervisedCommand implements RunningCommand {
     this.#start.resolve();
     const settle = (): void => {
       this.#adoptStrays();
-      this.#pipe.flush();
+      this.pipe.flush();
       this.#exit.resolve(code);
     };
     if (this.isRunning()) setTimeout(settle, SETTLE_MS);
@@ -69,12 +67,12 @@ export class SupervisedCommand implements RunningCommand {
 
   isRunning(): boolean {
     if (!this.#hasExited || this.#signal(0)) return true;
-    // Only now: a look before the groups were empty could miss a process that was just leaving them.
+    // Looking for strays before the groups were empty could miss a process that was just leaving its group.
     this.#adoptStrays();
     if (this.#signal(0)) return true;
-    const isFree = this.#pipe.flush();
-    this.#pipe.close();
-    this.#supervisor.release(this, isFree ? this.#pipe.path : undefined);
+    const isFree = this.pipe.flush();
+    this.pipe.close();
+    this.supervisor.release(this, isFree ? this.pipe.path : undefined);
     return false;
   }
 
@@ -99,21 +97,21 @@ export class SupervisedCommand implements RunningCommand {
 
   keep(logPath: string): void {
     this.#adoptStrays();
-    this.#pipe.handOver(logPath, this.#supervisor.env);
+    this.pipe.handOver(logPath, this.supervisor.env);
     this.kept = true;
-    this.#supervisor.announceGroups();
+    this.supervisor.announceGroups();
   }
 
-  /** Forgets the groups that are empty, because their numbers can be used again. True if any is left. */
+  /** Signals each group, and forgets the empty ones, because their numbers can be used again. True if a group is left. */
   #signal(signal: NodeJS.Signals | 0): boolean {
     for (const group of this.groups) if (!signalGroup(group, signal) && this.#hasExited) this.groups.delete(group);
     return this.groups.size > 0;
   }
 
-  /** Takes charge of what left the group, as a daemon does: its descendants, and orphans of no other command. */
+  /** A stray left the command's group, as a daemon does. This adds the groups of descendants and of unclaimed orphans. */
   #adoptStrays(): void {
-    if (!this.#supervisor.commands.has(this)) return;
-    const others = [...this.#supervisor.commands].filter((command) => command !== this);
+    if (!this.supervisor.commands.has(this)) return;
+    const others = [...this.supervisor.commands].filter((command) => command !== this);
     const isMine = ({ group }: ProcessInfo): boolean => !others.some((other) => other.groups.has(group));
     const roots = this.#orphans().filter(isMine);
     if (!this.#hasExited) roots.push({ pid: this.pid, group: this.pid });
@@ -121,7 +119,7 @@ export class SupervisedCommand implements RunningCommand {
   }
 
   #orphans(): ProcessInfo[] {
-    const { pid, hasEnded } = this.#supervisor;
+    const { pid, hasEnded } = this.supervisor;
     return hasEnded ? [] : childrenOf(pid).filter(({ group }) => group !== pid);
   }
 }

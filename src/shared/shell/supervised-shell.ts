@@ -1,9 +1,10 @@
 // The shell that runs commands quickly and leaves nothing behind.
 //
 // Starting a confined process is slow, and a child of pith's cannot be ended once pith has been killed. So the first
-// command starts one long-lived shell, the supervisor (supervisor.sh), and that starts every command. A sandbox confines
-// the supervisor once, and commands inherit that. The supervisor reads its orders from pith, so when pith dies in any
-// way, its input ends, and it ends every process beneath it. A forked "spare" always waits for the next command.
+// command starts one long-lived shell, the supervisor (supervisor.sh), which starts every command. A sandbox confines
+// the supervisor once, and commands inherit the confinement. The supervisor reads its orders from pith. When pith dies
+// in any way, that input ends, and the supervisor ends every process beneath it. To save the time of a fork, a "spare"
+// process always waits for the next command.
 //
 //   pith → spare        pith_become PIPE FOLDER SHELL 'npm test'     the spare becomes the command
 //   supervisor → pith   spare 4711 · taken                           the command runs as process group 4711

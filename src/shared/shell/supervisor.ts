@@ -3,7 +3,7 @@
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readLines } from "../../core/io/lines.ts";
-import { sendLine, spawn } from "../../core/io/spawn.ts";
+import { type SpawnOptions, sendLine, spawn } from "../../core/io/spawn.ts";
 import { shellQuote } from "../../core/io/text.ts";
 import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
 import { runProgram } from "../run-program.ts";
@@ -46,9 +46,9 @@ export class Supervisor {
   #freePipes: string[] = [];
   #adoptsOrphans: boolean;
   #pipeCount = 0;
-  /** To the spare process, which takes one command from it. */
+  /** Each spare process reads one command from this socket. */
   #toSpare: Bun.FileSink;
-  /** Sent, in this order, but not yet started. */
+  /** The commands that were sent but have not yet started, in order. */
   #waiting: SupervisedCommand[] = [];
   #spare: Spare = {};
 
@@ -59,8 +59,8 @@ export class Supervisor {
     const bash = findProgram("bash", env);
     // -p keeps the user's BASH_ENV and exported functions out of the supervisor itself.
     const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.#pipeFolder);
-    // It ends by itself when its input does, and needs the time to end its commands first.
-    const stdio: ["pipe", "pipe", "pipe", "pipe"] = ["pipe", "pipe", "pipe", "pipe"];
+    // The supervisor is `free`: it ends by itself when its input does, and needs time to end its commands first.
+    const stdio: SpawnOptions["stdio"] = ["pipe", "pipe", "pipe", "pipe"];
     this.#process = spawn(launch.argv, { cwd: "/", env: launch.env, stdio, kind: "free" });
     const socket = this.#process.stdio[3] as number;
     this.#toSpare = Bun.file(socket).writer();
@@ -100,13 +100,14 @@ export class Supervisor {
     return command;
   }
 
-  /** Nothing of the command is left to watch. Its pipe is used again if no process still holds it. */
+  /** For a command whose processes have all gone. Its pipe is used again if no process still holds the pipe open. */
   release(command: SupervisedCommand, freePipe?: string): void {
     if (!this.commands.delete(command)) return;
     if (freePipe) this.#freePipes.push(freePipe);
     this.announceGroups();
   }
 
+  /** Tells the supervisor which process groups to end when it exits, and which to spare. */
   announceGroups(): void {
     const commands = [...this.commands];
     if (this.#adoptsOrphans && !commands.some((command) => command.kept)) return;
@@ -130,16 +131,16 @@ export class Supervisor {
       onReady();
       for (const line of lines) {
         const [event, pid, exitCode] = line.split(" ");
-        if (event === "spare") this.#learnOfSpare({ pid: Number(pid) });
-        if (event === "taken") this.#learnOfSpare({ isTaken: true });
+        if (event === "spare") this.#updateSpare({ pid: Number(pid) });
+        if (event === "taken") this.#updateSpare({ isTaken: true });
         if (event === "exited") this.#onExit(Number(pid), Number(exitCode));
       }
     }
   }
 
-  /** Its pid and the word that it took a command come from two processes, in either order. */
-  #learnOfSpare(learnt: Spare): void {
-    const { pid, isTaken } = Object.assign(this.#spare, learnt);
+  /** The lines "spare PID" and "taken" come from two processes, in either order. A command has started after both. */
+  #updateSpare(update: Spare): void {
+    const { pid, isTaken } = Object.assign(this.#spare, update);
     if (!pid || !isTaken) return;
     this.#waiting.shift()?.onStart(pid);
     this.#replaceSpare();

@@ -1,20 +1,22 @@
-// A command that the user typed (`!cmd`). It is theirs, so it runs outside the sandbox and has no timeout.
+// What the user does with the shell: `!command`, the RPC commands for the same, and `/jobs`.
 
 import { Type } from "@sinclair/typebox";
 import type { BashExecutionMessage } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
 import type { Hooks } from "../../core/app/hooks.ts";
+import type { Ui } from "../../core/app/ui.ts";
 import { runCommand, type ShellContext } from "../../core/tools/bash.ts";
 import { cleanOutput } from "../../core/tools/output.ts";
 import { command } from "../../shared/rpc.ts";
 import { keepingLeftovers } from "./bash.ts";
-import type { Jobs } from "./jobs.ts";
+import type { Job, Jobs } from "./jobs.ts";
 
 declare module "../../shared/rpc.ts" {
   interface RpcCommands extends ReturnType<typeof shellCommands> {}
 }
 
 const MAX_HELD_BYTES = 64 * 1024;
+const CHOICES = { stop: "Stop it", keep: "Keep it running after pith exits" };
 
 export function shellCommands(pith: Pith, jobs: Jobs) {
   let running = new AbortController();
@@ -25,11 +27,8 @@ export function shellCommands(pith: Pith, jobs: Jobs) {
   };
   return {
     bash: command(fields, async (request) => {
-      const { output, exitCode, cancelled, truncated, fullOutputPath, fullOutputError } = await runUserCommand(
-        pith,
-        jobs,
-        { ...request, signal: running.signal },
-      );
+      const message = await runUserCommand(pith, jobs, { ...request, signal: running.signal });
+      const { output, exitCode, cancelled, truncated, fullOutputPath, fullOutputError } = message;
       return { output, exitCode, cancelled, truncated, fullOutputPath, fullOutputError };
     }),
     abort_bash: command({}, () => {
@@ -39,6 +38,7 @@ export function shellCommands(pith: Pith, jobs: Jobs) {
   };
 }
 
+/** The command is the user's own, so it runs outside the sandbox and has no timeout. */
 export async function runUserCommand(
   pith: Pith,
   jobs: Jobs,
@@ -71,4 +71,33 @@ export async function runUserCommand(
   });
   await pith.tell(message);
   return { ...message, fullOutputError: output.failure };
+}
+
+/** `/jobs` lists the background jobs, stops one, or keeps one after pith exits. */
+export async function jobsCommand(ui: Ui, jobs: Jobs, args: string): Promise<void> {
+  const all = jobs.list();
+  if (args.trim()) {
+    const [, verb, id] = args.trim().match(/^(stop|keep)\s+(\d+)$/) ?? [];
+    if (!verb) throw new Error("Use /jobs, /jobs stop ID or /jobs keep ID.");
+    const job = all.find((one) => String(one.id) === id);
+    if (!job) throw new Error(`No job ${id} is running.`);
+    return act(ui, job, verb === "stop" ? CHOICES.stop : CHOICES.keep);
+  }
+  const labels = all.map(labelOf);
+  if (all.length === 0 || !ui.available) return ui.notify(labels.join("\n") || "No job is running.");
+  const job = all[labels.indexOf((await ui.select("Background jobs", labels)) ?? "")];
+  if (!job) return;
+  const message = `${job.command}\n\nLog: ${job.logPath}`;
+  await act(ui, job, await ui.select(`Job ${job.id}`, Object.values(CHOICES), { message }));
+}
+
+async function act(ui: Ui, job: Job, choice: string | undefined): Promise<void> {
+  if (choice === CHOICES.stop) await job.stop();
+  if (choice !== CHOICES.keep) return;
+  job.keep();
+  ui.notify(`Job ${job.id} will outlive pith. Its log is ${job.logPath}`);
+}
+
+function labelOf({ id, command, kept }: Job): string {
+  return `${id}  ${command.replace(/\s+/g, " ").slice(0, 100)}${kept ? "  (kept)" : ""}`;
 }
