@@ -2,32 +2,21 @@
 
 import type { Pith } from "../../core/app/app.ts";
 import type { Concern, Decision, Hooks, PendingCall } from "../../core/app/hooks.ts";
-import type { Place } from "../../core/io/place.ts";
-import { seekApproval } from "./ask.ts";
-import { type Action, brokenRule, matchingRule, type Permissions, patternOf } from "./rules.ts";
+import { type Question, seekApproval } from "./ask.ts";
+import { type Action, brokenRule, matchingRule, patternOf } from "./rules.ts";
 
-type Judgement =
-  | { verdict: "allow"; rule?: string }
-  | { verdict: "deny"; rule: string }
-  /** `why` is a sentence for both the user and the model. */
-  | { verdict: "ask"; why: string; wayOut?: string };
+const LISTS = ["deny", "ask", "allow"] as const;
+const BROKEN_RULE = "One of the rules in permissions cannot be read.";
+const STRICTNESS = { allowed: 0, ask: 1, denied: 2 };
 
-const STRICTNESS = ["allow", "ask", "deny"];
-
-export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<Decision> {
-  const { permissions } = pith.settings;
+export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<{ decision: Decision }> {
+  const { permissions, sandbox } = pith.settings;
   const broken = brokenRule(permissions);
   if (broken)
     pith.ui.warnOnce(`"${broken}" in permissions is not a rule like bash(git push*), so every call needs approval.`);
-  const judgements = actionsOf(pending, pith.settings.sandbox !== "off").map((action) => {
-    return { ...judge(action, pending.concerns, permissions, pith.place), action };
-  });
-  const strictest = judgements.reduce((a, b) =>
-    STRICTNESS.indexOf(b.verdict) > STRICTNESS.indexOf(a.verdict) ? b : a,
-  );
-  if (strictest.verdict === "ask") return seekApproval(pith, pending, strictest);
-  const { verdict, rule } = strictest;
-  return { decision: verdict === "allow" ? "allowed" : "denied", by: rule ? "rule" : "policy", reason: rule };
+  const judgements = actionsOf(pending, sandbox !== "off").map((action) => judge(pith, action, pending.concerns));
+  const strictest = judgements.reduce((a, b) => (STRICTNESS[b.decision] > STRICTNESS[a.decision] ? b : a));
+  return { decision: strictest.decision === "ask" ? await seekApproval(pith, pending, strictest) : strictest };
 }
 
 function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[] {
@@ -43,22 +32,17 @@ function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[
   return isCovered ? actions : [...actions, { name: call.name, kind: "other", subject }];
 }
 
-function judge(action: Action, concerns: Concern[], permissions: Permissions, place: Place): Judgement {
-  const [deny, ask, allow] = (["deny", "ask", "allow"] as const).map((list) =>
-    matchingRule(permissions, list, action, place),
-  );
-  if (deny) return { verdict: "deny", rule: deny };
-  if (brokenRule(permissions)) return { verdict: "ask", why: "One of the rules in permissions cannot be read." };
-  // A blanket rule such as `bash` only saves questions that other rules raise. A concern takes a pattern to lift.
+function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Question {
+  const [deny, ask, allow] = LISTS.map((list) => matchingRule(pith, list, action));
+  if (deny) return { decision: "denied", by: "rule", reason: deny };
+  if (brokenRule(pith.settings.permissions)) return { decision: "ask", action, why: BROKEN_RULE };
+  // An allow rule lifts a concern only if it has a pattern. A bare `bash` only overrules a shorter ask rule.
   const isLifted = allow !== undefined && patternOf(allow) !== undefined;
   const open = concerns.filter((concern) => concern.about === "call" || (!isLifted && isAbout(concern, action)));
   if (ask && ask.length >= (allow?.length ?? 0)) open.unshift({ about: "call", why: `The rule "${ask}" asks first.` });
-  if (open.length === 0) return { verdict: "allow", rule: allow };
-  return {
-    verdict: "ask",
-    why: open.map(({ why }) => why).join(" "),
-    wayOut: open.find(({ wayOut }) => wayOut)?.wayOut,
-  };
+  if (open.length === 0) return { decision: "allowed", by: allow ? "rule" : "policy", reason: allow };
+  const wayOut = open.find((concern) => concern.wayOut)?.wayOut;
+  return { decision: "ask", action, why: open.map(({ why }) => why).join(" "), wayOut };
 }
 
 function isAbout({ about, path }: Concern, { name, kind, subject }: Action): boolean {

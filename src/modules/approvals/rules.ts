@@ -1,6 +1,7 @@
 // The user's allow, ask and deny rules: `*`, a tool's name, or a name with a pattern such as `bash(git push*)`.
 
 import { relative } from "node:path";
+import type { Pith } from "../../core/app/app.ts";
 import { canonicalPath, expandHome, isWithin } from "../../core/io/paths.ts";
 import { type Place, projectFolders } from "../../core/io/place.ts";
 import { simpleCommands, wordsOf } from "../../shared/shell-words.ts";
@@ -24,14 +25,9 @@ export interface Action {
 const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
 
 /** The longest rule that fits, which is taken to be the most specific. */
-export function matchingRule(
-  permissions: Permissions,
-  list: keyof Permissions,
-  action: Action,
-  place: Place,
-): string | undefined {
+export function matchingRule({ settings, place }: Pith, list: keyof Permissions, action: Action): string | undefined {
   const names = action.name === "unsandboxed" && list !== "allow" ? [action.name, "bash"] : [action.name];
-  const rules = permissions[list]
+  const rules = settings.permissions[list]
     .toSorted((a, b) => b.length - a.length)
     .filter((rule) => names.some((name) => isFor(rule, name)));
   if (rules.length === 0) return undefined;
@@ -46,7 +42,7 @@ function restrictingRule(rules: string[], line: string): string | undefined {
   return rules.find((rule) => readings.some((text) => fitsText(rule, text)));
 }
 
-/** To be allowed, a line must be allowed in every part, and is as specific as its loosest. */
+/** A line is allowed only if each of its commands is. The shortest of their rules then stands for the whole line. */
 function allowingRule(rules: string[], line: string): string | undefined {
   const parts = HIDDEN_WORK.test(line) ? [] : simpleCommands(line);
   const ofParts = parts.map((part) => rules.find((rule) => fitsText(rule, part)));
@@ -58,7 +54,7 @@ export function patternOf(rule: string): string | undefined {
   return rule.match(/\((.*)\)$/s)?.[1];
 }
 
-/** A rule that cannot be read would otherwise guard nothing, in silence. */
+/** The first deny or ask rule that is malformed. Ignoring such a rule would drop a guard without a word. */
 export function brokenRule({ deny, ask }: Permissions): string | undefined {
   return [...deny, ...ask].find((rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule));
 }

@@ -2,71 +2,52 @@
 // A call is written before it runs and its outcome afterwards, so a call that pith did not survive is on record too.
 
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import type { Pith } from "../../core/app/app.ts";
 import type { Decision } from "../../core/app/hooks.ts";
 import type { SandboxMode } from "../../core/app/options.ts";
 import { linesFromEnd } from "../../core/io/file-lines.ts";
 import { pathsIn } from "../../core/io/paths.ts";
-import { parseObject } from "../../core/io/values.ts";
+import { type JsonObject, messageOf, parseObject } from "../../core/io/values.ts";
 
-export interface AuditedCall extends Decision {
+/** A line of type `call`. */
+interface CallRecord extends Decision {
   session: string;
   cwd: string;
   tool: string;
-  arguments: Record<string, unknown>;
+  arguments: JsonObject;
   /** What really applied: `off` for a command that was let out. */
   sandbox: SandboxMode;
 }
 
-export interface CallOutcome {
+/** A line of type `outcome`, with the same id as its call. */
+interface OutcomeRecord {
   outcome: "ok" | "error" | "not run";
   exitCode?: number;
   durationMs?: number;
 }
 
-export type AuditEntry = { id: string; time: string } & AuditedCall & Partial<CallOutcome>;
+export type AuditEntry = { id: string; time: string } & CallRecord & Partial<OutcomeRecord>;
 
-/** File content is in the session. Commands are kept whole. */
+/** Longer arguments, such as a file's content, are whole in the session. Commands are never shortened. */
 const MAX_TEXT = 2000;
 
-export class AuditLog {
-  #folder: string;
-  #writer = Math.random().toString(36).slice(2, 10);
-  #count = 0;
-  #opened: string | undefined;
-  #onError: (error: unknown) => void;
+/** The file that this process last wrote to without an error. Its folder exists, and its last line is whole. */
+let checkedFile: string | undefined;
 
-  constructor(home: string, onError: (error: unknown) => void) {
-    this.#onError = onError;
-    this.#folder = join(home, "audit");
-  }
-
-  /** Returns the id for `end`. */
-  begin(call: AuditedCall): string {
-    const id = `${this.#writer}-${++this.#count}`;
-    this.#append("call", id, call);
-    return id;
-  }
-
-  end(id: string, outcome: CallOutcome): void {
-    this.#append("outcome", id, outcome);
-  }
-
-  /** One write a line, so that several processes can share a file. */
-  #append(type: string, id: string, fields: object): void {
-    const time = new Date().toISOString();
-    const file = join(this.#folder, `${time.slice(0, 7)}.jsonl`);
-    const line = `${JSON.stringify({ v: 1, type, id, time, ...fields }, shorten)}\n`;
-    const isFirst = this.#opened !== file;
-    try {
-      if (isFirst) mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
-      appendFileSync(file, isFirst && endsMidLine(file) ? `\n${line}` : line, { mode: 0o600 });
-      this.#opened = file;
-    } catch (error) {
-      // Start afresh next time: the folder may be gone, or the last line torn.
-      this.#opened = undefined;
-      this.#onError(error);
-    }
+/** One write a line, so that several processes can share a file. */
+export function appendRecord({ place, ui }: Pith, id: string, record: CallRecord | OutcomeRecord): void {
+  const time = new Date().toISOString();
+  const type = "outcome" in record ? "outcome" : "call";
+  const line = `${JSON.stringify({ v: 1, type, id, time, ...record }, shorten)}\n`;
+  const file = join(place.home, "audit", `${time.slice(0, 7)}.jsonl`);
+  try {
+    if (file !== checkedFile) mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    appendFileSync(file, file !== checkedFile && endsMidLine(file) ? `\n${line}` : line, { mode: 0o600 });
+    checkedFile = file;
+  } catch (error) {
+    checkedFile = undefined;
+    ui.warnOnce(`The audit record could not be written: ${messageOf(error)}`);
   }
 }
 
@@ -74,7 +55,7 @@ export class AuditLog {
 export function* auditEntries(home: string): Generator<AuditEntry> {
   const outcomes = new Map<unknown, object>();
   const months = pathsIn(join(home, "audit")).filter((path) => path.endsWith(".jsonl"));
-  for (const month of months.sort().reverse()) {
+  for (const month of months.reverse()) {
     for (const line of linesBackwards(month)) {
       const { type, v: _, ...record } = parseObject(line) ?? {};
       if (type === "outcome") outcomes.set(record.id, record);

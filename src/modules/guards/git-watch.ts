@@ -7,9 +7,11 @@ import { canonicalPath, expandHome, pathsIn, statsOf } from "../../core/io/paths
 import { type Place, projectFolders, repositoryOf } from "../../core/io/place.ts";
 import { readText } from "../../core/io/text-file.ts";
 import { gitFolders } from "../../shared/git.ts";
+import { orUndefined } from "../../shared/or-undefined.ts";
 
-/** From a file, or a setting in one, to a fingerprint of it. */
+/** A trigger is a file or a git setting that can make code run. The map goes from its name to its version or value. */
 type Triggers = Map<string, string>;
+type Setting = [key: string, value: string];
 
 /** Settings that ordinary git commands write and that run nothing. Any other is reported. */
 const HARMLESS = [
@@ -21,29 +23,26 @@ const HARMLESS = [
 ];
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
-type Setting = [key: string, value: string];
-
 export class GitWatch {
   #before: Triggers | undefined;
-  /** By file. This runs after every command, and settings seldom change. */
+  /** A cache by file, because the watch runs after every command and settings seldom change. */
   #parsed = new Map<string, { version: string; settings: Setting[] }>();
 
   constructor(private readonly place: Place) {}
 
-  /** The canonical places that hold such triggers, wherever links and `core.hooksPath` put them. */
+  /** The canonical places that hold triggers, wherever links and `core.hooksPath` put them. */
   places(): string[] {
     const inRepository = gitFolders(this.place.root).flatMap((folder) => {
       const config = join(folder, "config");
       return [folder, config, join(folder, "hooks"), ...this.#movedHooks(this.#settingsIn(config))];
     });
-    return [...inRepository, ...projectFolders(this.place).map((folder) => join(folder, ".pith"))].map((path) =>
-      canonicalPath(path),
-    );
+    const pithFolders = projectFolders(this.place).map((folder) => join(folder, ".pith"));
+    return [...inRepository, ...pithFolders].map((path) => canonicalPath(path));
   }
 
   /** Call before a command. */
   begin(): void {
-    this.#before ??= this.#look();
+    this.#before ??= this.#findTriggers();
   }
 
   /** Call while no command runs: a change is then the user's own, or one that they approved. */
@@ -55,12 +54,12 @@ export class GitWatch {
   changes(): string[] {
     const before = this.#before;
     if (!before) return [];
-    const now = this.#look();
+    const now = this.#findTriggers();
     this.#before = now;
     return [...new Set([...before.keys(), ...now.keys()])].filter((name) => before.get(name) !== now.get(name));
   }
 
-  #look(): Triggers {
+  #findTriggers(): Triggers {
     const triggers: Triggers = new Map();
     const tree = repositoryOf(this.place.root) ?? this.place.root;
     const files = [join(tree, ".git"), ...projectFolders(this.place).flatMap(pithFiles)];
@@ -82,7 +81,7 @@ export class GitWatch {
     return triggers;
   }
 
-  /** Leaves out the harmless ones. */
+  /** The settings in a config file that may run code. */
   #settingsIn(file: string): Setting[] {
     const version = versionOf(file);
     if (!version) return [];
@@ -118,11 +117,9 @@ function readSettings(file: string): Setting[] | undefined {
     if (header) section = header.replace(/\s+"(.*)"/, ".$1");
     return key?.trim() ? [[`${section}.${key.trim()}`.toLowerCase(), value.trim()]] : [];
   };
-  try {
-    if (statSync(file).size <= MAX_CONFIG_BYTES) return readText(file, { lenient: true })?.split("\n").flatMap(parse);
-  } catch {
-    return undefined;
-  }
+  if ((statsOf(file, statSync)?.size ?? 0) > MAX_CONFIG_BYTES) return undefined;
+  const text = orUndefined(() => readText(file, { lenient: true }));
+  return text?.split("\n").flatMap(parse);
 }
 
 /** Undefined for what is not a plain file. No program can set the change time back. */

@@ -1,11 +1,12 @@
-// pith's own questions, which hold with the sandbox off too: secrets in `.env` files, git commands that nothing can take
-// back, and changes to what git or pith will later run outside the sandbox.
+// Concerns that pith raises with the sandbox off too: reading `.env` files, git commands that nothing can take back,
+// and changes to what git or pith will later run outside the sandbox.
 
 import { basename, relative } from "node:path";
 import { effectsOf, notice } from "../../core/agent/messages.ts";
 import type { Pith } from "../../core/app/app.ts";
+import type { Handler } from "../../core/app/registry.ts";
 import { isWithin } from "../../core/io/paths.ts";
-import type { RunningCommand } from "../../core/tools/operations.ts";
+import type { Operations, RunningCommand } from "../../core/tools/operations.ts";
 import { GitWatch } from "./git-watch.ts";
 import { irreversibleEffect } from "./irreversible.ts";
 
@@ -15,8 +16,8 @@ const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
 export default function guards(pith: Pith): void {
   const watch = new GitWatch(pith.place);
   const running = new Set<RunningCommand>();
+  let openCalls = 0;
 
-  /** While no command runs, a change is the user's own, or one that they approved. */
   function pauseIfIdle(): void {
     for (const command of running) if (!command.isRunning()) running.delete(command);
     if (running.size === 0) watch.pause();
@@ -42,26 +43,27 @@ export default function guards(pith: Pith): void {
     for (const path of writes.filter(isTrigger)) {
       concerns.push({ about: "write", path, why: "It can make git or pith run code outside the sandbox." });
     }
-    // A link may make the path that the model gave look different from the file.
+    // `.env` may be a link to a file with another name, so the path that the model gave is checked too.
     const spellings = effectsOf(pith.agent.state.tools, call).reads ?? [];
     for (const path of reads.filter((path, index) => isEnvFile(path) || isEnvFile(spellings[index] ?? ""))) {
       concerns.push({ about: "read", path, why: "Such files often hold secrets." });
     }
   });
 
-  pith.registerOperations(
-    "guards",
-    (inner) => ({
-      ...inner,
-      async spawn(request) {
-        const command = await inner.spawn(request);
-        running.add(command);
-        return command;
-      },
-    }),
-    "late",
-  );
-  let openCalls = 0;
+  const trackCommands = (inner: Operations): Operations => ({
+    ...inner,
+    async spawn(request) {
+      const command = await inner.spawn(request);
+      running.add(command);
+      return command;
+    },
+  });
+  const addReport: Handler<"tool_result"> = ({ toolName: name, input, content }) => {
+    const text = effectsOf(pith.agent.state.tools, { name, arguments: input }).command && reportChanges();
+    return text ? { content: [...content, { type: "text", text }] } : undefined;
+  };
+
+  pith.registerOperations("guards", trackCommands, "late");
   pith.on("agent_start", pauseIfIdle);
   pith.on("tool_execution_start", () => void openCalls++);
   pith.on("tool_execution_end", () => void openCalls--);
@@ -70,14 +72,7 @@ export default function guards(pith: Pith): void {
     if (effects.command !== undefined) watch.begin();
     else if (openCalls === 1) pauseIfIdle();
   });
-  pith.on(
-    "tool_result",
-    ({ toolName: name, input, content }) => {
-      const text = effectsOf(pith.agent.state.tools, { name, arguments: input }).command && reportChanges();
-      return text ? { content: [...content, { type: "text", text }] } : undefined;
-    },
-    "late",
-  );
+  pith.on("tool_result", addReport, "late");
   pith.on("message_end", ({ message }) => {
     const text = message.role === "custom" && message.customType === "job" && reportChanges();
     if (text) void pith.tell(notice("guard", text, false));

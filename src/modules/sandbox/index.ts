@@ -1,5 +1,5 @@
-// Confines commands, and raises a concern about each call that would reach past the same policy.
-// policy.ts says what is allowed, and landlock.ts and seatbelt.ts say it to the system.
+// Confines commands by a policy, and raises a concern about each file call that the same policy would not allow.
+// policy.ts says what is allowed. landlock.ts and seatbelt.ts translate the policy for Linux and for macOS.
 
 import type { Pith } from "../../core/app/app.ts";
 import type { SandboxMode } from "../../core/app/options.ts";

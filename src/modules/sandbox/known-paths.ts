@@ -2,35 +2,16 @@
 
 export const TEMPORARY_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
 
-/** Writable. None holds programs that are on PATH. */
-export const PACKAGE_CACHES = [
-  ".cache",
-  ".npm",
-  ".bun/install/cache",
-  ".local/share/pnpm/store",
-  ".local/state/pnpm",
-  ".pnpm-store",
-  ".yarn/berry",
-  ".cargo/registry",
-  ".cargo/git",
-  ".cargo/.package-cache",
-  ".cargo/.package-cache-mutate",
-  "go/pkg",
-  ".m2/repository",
-  ".m2/wrapper",
-  ".gradle/caches",
-  ".gradle/daemon",
-  ".gradle/native",
-  ".gradle/wrapper",
-  ".gradle/.tmp",
-  ".ivy2",
-  ".nuget/packages",
-  ".pub-cache/hosted",
-  ".hex/packages",
-  ".ccache",
-  "Library/Caches",
-  "Library/pnpm/store",
-];
+/** Writable, by ecosystem. None holds programs that are on PATH. */
+export const PACKAGE_CACHES = Object.values({
+  general: [".cache", "Library/Caches", ".ccache"],
+  javascript: [".npm", ".bun/install/cache", ".yarn/berry"],
+  pnpm: [".local/share/pnpm/store", ".local/state/pnpm", ".pnpm-store", "Library/pnpm/store"],
+  rust: [".cargo/registry", ".cargo/git", ".cargo/.package-cache", ".cargo/.package-cache-mutate"],
+  java: [".m2/repository", ".m2/wrapper", ".ivy2"],
+  gradle: [".gradle/caches", ".gradle/daemon", ".gradle/native", ".gradle/wrapper", ".gradle/.tmp"],
+  others: ["go/pkg", ".nuget/packages", ".pub-cache/hosted", ".hex/packages"],
+}).flat();
 
 /** Variables that move a cache. */
 export const CACHE_VARIABLES = [
@@ -53,39 +34,17 @@ export const FIRST_USE_CACHES: Record<string, string[]> = {
   mvn: [".m2/repository"],
 };
 
-/** Neither readable nor writable. */
-export const CREDENTIALS = [
-  ".ssh",
-  ".gnupg",
-  ".aws",
-  ".azure",
-  ".oci",
-  ".kube",
-  ".config/gcloud",
-  ".config/doctl",
-  ".config/gh/hosts.yml",
-  ".config/rclone",
-  ".config/sops",
-  ".config/git/credentials",
-  ".docker/config.json",
-  ".terraform.d/credentials.tfrc.json",
-  ".cargo/credentials.toml",
-  ".git-credentials",
-  ".netrc",
-  ".pypirc",
-  ".pgpass",
-  ".s3cfg",
-  ".vault-token",
-  ".password-store",
-  ".local/share/keyrings",
-  "Library/Keychains",
-  ".pith",
-  ".pi/agent/auth.json",
-  ".codex/auth.json",
-  ".claude/.credentials.json",
-  ".gemini/oauth_creds.json",
-  ".local/share/opencode/auth.json",
-];
+/** Neither readable nor writable, by what they unlock. */
+export const CREDENTIALS = Object.values({
+  keys: [".ssh", ".gnupg", ".config/sops"],
+  passwords: [".netrc", ".pgpass", ".vault-token", ".password-store", ".local/share/keyrings", "Library/Keychains"],
+  clouds: [".aws", ".azure", ".oci", ".kube", ".config/gcloud", ".config/doctl"],
+  storage: [".config/rclone", ".s3cfg"],
+  git: [".git-credentials", ".config/git/credentials", ".config/gh/hosts.yml"],
+  registries: [".docker/config.json", ".terraform.d/credentials.tfrc.json", ".cargo/credentials.toml", ".pypirc"],
+  openAgents: [".pith", ".pi/agent/auth.json", ".local/share/opencode/auth.json"],
+  vendorAgents: [".codex/auth.json", ".claude/.credentials.json", ".gemini/oauth_creds.json"],
+}).flat();
 
 /** Variables that name a credentials file or folder. */
 export const CREDENTIAL_VARIABLES = ["GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"];

@@ -1,6 +1,7 @@
 // Turns a policy into Landlock rules, which `linux-entry.ts` then applies.
 // Landlock can only grant, and a grant covers all beneath a folder. So a folder that holds something more restricted
-// is granted entry by entry, and entries that appear in it later get only what the restricted thing gets.
+// is granted entry by entry. With `~` readable and `~/.ssh` closed, each entry of `~` but `.ssh` gets a grant, and an
+// entry that appears in `~` later has none.
 
 import { existsSync } from "node:fs";
 import { isWithin, pathsIn } from "../../core/io/paths.ts";
@@ -8,7 +9,7 @@ import { HARMLESS_DEVICE } from "./known-paths.ts";
 import type { Confinement, Grant } from "./linux-entry.ts";
 import { type Access, accessTo, type Policy } from "./policy.ts";
 
-const RISING: Access[] = ["none", "read", "write"];
+const LEAST_ACCESS_FIRST: Access[] = ["none", "read", "write"];
 
 export function landlockRules(policy: Policy): Confinement {
   const paths = new Map([...policy.paths].filter(([path]) => existsSync(path)));
@@ -32,14 +33,12 @@ export function landlockRules(policy: Policy): Confinement {
 
 /** Whether commands can create entries in this folder under Landlock. */
 export function isWhollyWritable(policy: Policy, folder: string): boolean {
-  const beneath = [...policy.paths].filter(
-    ([path]) => isWithin(folder, path) || (isWithin(path, folder) && existsSync(path)),
-  );
-  return leastAccessWithin(new Map(beneath), folder) === "write";
+  const matters = (path: string): boolean => isWithin(folder, path) || (isWithin(path, folder) && existsSync(path));
+  return leastAccessWithin(new Map([...policy.paths].filter(([path]) => matters(path))), folder) === "write";
 }
 
 function leastAccessWithin(paths: Map<string, Access>, folder: string): Access {
   const present = [accessTo({ paths }, folder)];
   for (const [path, access] of paths) if (isWithin(path, folder)) present.push(access);
-  return RISING.find((access) => present.includes(access)) ?? "none";
+  return LEAST_ACCESS_FIRST.find((access) => present.includes(access)) ?? "none";
 }

@@ -1,5 +1,5 @@
 // A program of its own, run by a second copy of pith or Bun: it confines itself, then becomes the supervisor.
-// Nothing of pith is inside the sandbox that way, and no second runtime stays in memory. It may import only built-ins.
+// That way nothing of pith is inside the sandbox, and no second runtime stays in memory. It may import only built-ins.
 // Its one argument is the length of the `Entry` that waits on standard input. Numbers are from Linux's uapi headers.
 
 import { dlopen, type Pointer, ptr } from "bun:ffi";
@@ -165,7 +165,5 @@ if (confinement) {
 libc.signal(SIGPIPE, null);
 libc.signal(SIGXFSZ, null);
 const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
-must(
-  syscall(SYS.execve, argv[0] ?? "", struct(...argv, 0), struct(...variables, 0)),
-  `${argv[0]} could not be started`,
-);
+const [program = ""] = argv;
+must(syscall(SYS.execve, program, struct(...argv, 0), struct(...variables, 0)), `${program} could not be started`);

@@ -7,6 +7,7 @@ import { canonicalPath, expandHome, isWithin, pathsIn } from "../../core/io/path
 import { isTooWide, type Place } from "../../core/io/place.ts";
 import type { Env } from "../../core/io/values.ts";
 import { gitFolders } from "../../shared/git.ts";
+import { orUndefined } from "../../shared/or-undefined.ts";
 import * as known from "./known-paths.ts";
 
 export type Access = "none" | "read" | "write";
@@ -21,7 +22,7 @@ export interface Policy {
   sockets: string[];
 }
 
-export interface Surroundings extends Place {
+export interface PolicyInput extends Place {
   mode: SandboxMode;
   env: Env;
   writablePaths: string[];
@@ -29,50 +30,50 @@ export interface Surroundings extends Place {
   logFolder: string;
 }
 
-export function buildPolicy(around: Surroundings): Policy {
-  const { mode, cwd, root: project, userHome, env } = around;
+export function buildPolicy(input: PolicyInput): Policy {
+  const { mode, cwd, root: project, userHome, env } = input;
   const network = mode === "off" || mode === "workspace";
   if (mode === "off") return { mode, project, paths: new Map([["/", "write"]]), network, sockets: [] };
 
   const paths = new Map<string, Access>([["/", "read"]]);
-  const locate = (spellings: (string | undefined)[]): string[] => spellings.flatMap((one) => located(one, userHome));
-  const narrow = (folders: string[]): string[] => folders.filter((folder) => !isTooWide(folder, userHome));
+  /** Leaves out a variable that is not set, and a loop of links. */
+  const locate = (spellings: (string | undefined)[]): string[] =>
+    spellings.flatMap((path) => (path && orUndefined(() => canonicalPath(resolve(userHome, path)))) || []);
+  const withoutTooWide = (folders: string[]): string[] => folders.filter((folder) => !isTooWide(folder, userHome));
   const set = (access: Access, places: string[]): void => {
     for (const path of places) paths.set(path, access);
   };
-  const work = narrow([project, ...gitFolders(project)]);
+  const work = withoutTooWide([project, ...gitFolders(project)]);
 
   // Where two lines name the same path, the later wins.
   set("write", locate([...known.TEMPORARY_FOLDERS, env.TMPDIR]));
   set("read", locate(["/", userHome]));
-  set("write", narrow(locate(packageCaches(around))));
-  set("write", locate(around.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
+  set("write", withoutTooWide(locate(packageCaches(input))));
+  set("write", locate(input.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
   if (mode === "read-only")
     set("read", [...work, ...paths.keys().filter((path) => work.some((one) => isWithin(path, one)))]);
   else set("write", work);
-  set("none", locate(secrets(around)));
-  set(
-    "read",
-    locate(openAmongSecrets(around)).filter((path) => accessTo({ paths }, path) === "none"),
-  );
+  set("none", locate(secrets(input)));
+  const exceptions = locate(openAmongSecrets(input)).filter((path) => accessTo({ paths }, path) === "none");
+  set("read", exceptions);
 
   const services = network ? locate([...known.NETWORK_SOCKETS, env.SSH_AUTH_SOCK]) : [];
   return { mode, project, paths, network, sockets: mode === "read-only" ? [] : [...work, ...services] };
 }
 
-function packageCaches({ env }: Surroundings): (string | undefined)[] {
+function packageCaches({ env }: PolicyInput): (string | undefined)[] {
   const cargo = ["registry", "git"].map((name) => env.CARGO_HOME && join(env.CARGO_HOME, name));
   return [...known.PACKAGE_CACHES, ...cargo, ...known.CACHE_VARIABLES.map((name) => env[name])];
 }
 
-/** Some entries of closed folders are named too, since each may be a link to somewhere else. */
-function secrets({ home, userHome, env }: Surroundings): (string | undefined)[] {
+/** Some entries of closed folders are listed by themselves too, because each may be a link to somewhere else. */
+function secrets({ home, userHome, env }: PolicyInput): (string | undefined)[] {
   const keys = pathsIn(join(userHome, ".ssh")).filter((path) => !known.PUBLIC_IN_SSH.test(path));
   const own = [home, join(home, "auth.json"), join(home, "sessions")];
   return [...known.CREDENTIALS, ...keys, ...own, ...known.CREDENTIAL_VARIABLES.map((name) => env[name])];
 }
 
-function openAmongSecrets({ home, userHome, logFolder }: Surroundings): string[] {
+function openAmongSecrets({ home, userHome, logFolder }: PolicyInput): string[] {
   const ssh = pathsIn(join(userHome, ".ssh")).filter((path) => known.PUBLIC_IN_SSH.test(path));
   return [...ssh, ...known.PUBLIC_IN_PITH_HOME.map((name) => join(home, name)), logFolder];
 }
@@ -87,19 +88,7 @@ export function accessTo(policy: Pick<Policy, "paths">, canonical: string): Acce
 export function createCaches(userHome: string, searchPath: string): void {
   for (const [program, caches] of Object.entries(known.FIRST_USE_CACHES)) {
     if (!Bun.which(program, { PATH: searchPath })) continue;
-    try {
-      for (const cache of caches) mkdirSync(join(userHome, cache), { recursive: true });
-    } catch {
-      // The program itself could not have created it either.
-    }
-  }
-}
-
-/** Nothing for a path that is not given, or that is a loop of links. */
-function located(path: string | undefined, userHome: string): string[] {
-  try {
-    return path ? [canonicalPath(resolve(userHome, path))] : [];
-  } catch {
-    return [];
+    // If pith cannot create a cache, the program could not have created it either.
+    for (const cache of caches) orUndefined(() => mkdirSync(join(userHome, cache), { recursive: true }));
   }
 }

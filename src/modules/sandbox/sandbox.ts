@@ -1,4 +1,4 @@
-// Keeps the policy in step with the settings, and gives each command a shell that is confined by it, or one that is not.
+// Keeps the policy in step with the settings, and runs each command in a confined shell or in an unconfined one.
 
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -24,10 +24,10 @@ export class Sandbox {
   #policy: Policy;
   #builtFor = { settings: "", files: "" };
   #hasCaches = false;
-  #isProven = false;
-  #current: { confined?: SupervisedShell; free?: SupervisedShell } = {};
-  /** A shell that was replaced may still have jobs. */
-  readonly #all: SupervisedShell[] = [];
+  #isKnownToWork = false;
+  #current: { confined?: SupervisedShell; unconfined?: SupervisedShell } = {};
+  /** Also the shells that are no longer current, because they may still have jobs. */
+  readonly #shells: SupervisedShell[] = [];
   #ownTemporaryFolder: string | undefined;
 
   constructor(private readonly pith: Pith) {
@@ -40,8 +40,8 @@ export class Sandbox {
     // The system prompt sends the model to `pith guide`.
     if (basename(process.execPath) === "pith") env.PATH = `${env.PATH ?? "/usr/bin:/bin"}:${dirname(process.execPath)}`;
     if (request.unsandboxed || policy.mode === "off") {
-      this.#current.free ??= this.#newShell((launch) => confine(launch));
-      return this.#current.free.spawn({ ...request, env });
+      this.#current.unconfined ??= this.#newShell((launch) => confine(launch));
+      return this.#current.unconfined.spawn({ ...request, env });
     }
     this.#current.confined ??= this.#newShell((launch, pipeFolder) => {
       const paths = new Map(policy.paths).set(canonicalPath(pipeFolder), "write");
@@ -50,7 +50,7 @@ export class Sandbox {
     return this.#current.confined.spawn({ ...request, env });
   }
 
-  /** Where no sandbox can be had, this turns a command into one that asks to run without. */
+  /** On a machine without a sandbox, this also turns each command into a request to run unsandboxed. */
   async raiseConcerns({ call, effects, concerns }: Hooks["tool_approval"]): Promise<void> {
     const policy = this.#refresh();
     const limit = projectLimit(policy);
@@ -78,12 +78,11 @@ export class Sandbox {
     if (policy.mode === "off" || command === undefined || unsandboxed) return undefined;
     const note = denialNote(policy, textOf(content), isError === true);
     if (!note) return undefined;
-    return {
-      content: [...content, { type: "text", text: this.#refresh(true) === policy ? note : `${note}\n${RENEWED}` }],
-    };
+    const text = this.#refresh(true) === policy ? note : `${note}\n${RENEWED}`;
+    return { content: [...content, { type: "text", text }] };
   }
 
-  /** A folder that holds something protected is opened file by file, and what the tools write is a new file. */
+  /** In a folder that holds something protected, Landlock's grants are for single files, and a write makes a new file. */
   afterWrite(path: string): void {
     const { mode, project } = this.#policy;
     if (mode === "off" || (isWithin(path, project) && isWhollyWritable(this.#policy, project))) return;
@@ -92,16 +91,16 @@ export class Sandbox {
   }
 
   async close(): Promise<void> {
-    const hasKeptJob = this.#all.some((shell) => shell.hasKeptJob);
-    await Promise.all(this.#all.map((shell) => shell.close()));
+    const hasKeptJob = this.#shells.some((shell) => shell.hasKeptJob);
+    await Promise.all(this.#shells.map((shell) => shell.close()));
     if (this.#ownTemporaryFolder && !hasKeptJob) rmSync(this.#ownTemporaryFolder, { recursive: true, force: true });
   }
 
   /**
    * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
-   * By default that waits while jobs run, because commands in a new sandbox could not signal them.
+   * By default the new grants wait while jobs run, because commands in a new sandbox could not signal them.
    */
-  #refresh(followFiles = this.#all.every((shell) => shell.isIdle)): Policy {
+  #refresh(followFiles = this.#shells.every((shell) => shell.isIdle)): Policy {
     const { place, options, tools } = this.pith;
     const { sandbox: mode, writablePaths, shellPath } = this.pith.settings;
     const settings = JSON.stringify([mode, writablePaths, shellPath]);
@@ -109,8 +108,8 @@ export class Sandbox {
     if (this.#builtFor.settings === settings && (this.#builtFor.files === files || !followFiles)) return this.#policy;
     this.#builtFor = { settings, files };
     this.#current = {};
-    this.#isProven = false;
-    for (const shell of this.#all) if (shell.isIdle) void shell.close();
+    this.#isKnownToWork = false;
+    for (const shell of this.#shells) if (shell.isIdle) void shell.close();
     this.#policy = buildPolicy({ ...place, env: options.env, mode, writablePaths, logFolder: tools.context.logFolder });
     return this.#policy;
   }
@@ -122,10 +121,10 @@ export class Sandbox {
       this.#hasCaches = true;
       this.#refresh();
     }
-    if (this.#isProven) return undefined;
+    if (this.#isKnownToWork) return undefined;
     try {
       await (await this.pith.tools.context.operations.spawn({ command: "", onOutput() {} })).exited;
-      this.#isProven = true;
+      this.#isKnownToWork = true;
     } catch (error) {
       // Any other error, such as a shell that is missing, will come again from the command itself.
       if (error instanceof SupervisorFailed) return error.message;
@@ -136,11 +135,11 @@ export class Sandbox {
     const { logFolder } = this.pith.tools.context;
     const folder = prepareLogFolder(logFolder) ? logFolder : tmpdir();
     const shell = new SupervisedShell({ ...this.pith.tools.shellOptions(), folder, launcher });
-    this.#all.push(shell);
+    this.#shells.push(shell);
     return shell;
   }
 
-  /** When the usual folder holds something protected, such as PITH_HOME, commands get one of their own inside it. */
+  /** When the usual temporary folder holds something protected, such as PITH_HOME, commands get a folder of their own. */
   #temporaryFolder(): string {
     const policy = this.#policy;
     const usual = canonicalPath(this.pith.options.env.TMPDIR || "/tmp");

@@ -12,6 +12,7 @@ const PREAMBLE = [
   "(deny lsopen)",
   "(deny job-creation)",
 ];
+const NO_NETWORK = ["(deny network-outbound (remote ip))", "(deny network-bind network-inbound (local ip))"];
 
 const RULES: Record<Access, (filter: string) => string[]> = {
   none: (filter) => [`(deny file-read-data ${filter})`, `(deny file-write* ${filter})`],
@@ -25,19 +26,14 @@ export function seatbeltCommand(policy: Policy, argv: string[]): string[] {
   const beneath = (path: string): string => `(subpath (param "P${parameters.push(path) - 1}"))`;
   const paths = [...policy.paths].sort(([a], [b]) => a.length - b.length);
   // Programs talk to their own children through sockets in the per-user temporary folders.
-  const sockets = [
-    ...policy.sockets,
-    "/private/var/folders",
-    ...(policy.network ? ["/private/var/run/mDNSResponder"] : []),
-  ];
+  const sockets = [...policy.sockets, "/private/var/folders"];
+  if (policy.network) sockets.push("/private/var/run/mDNSResponder");
   const profile = [
     ...PREAMBLE,
     ...paths.flatMap(([path, access]) => RULES[access](beneath(path))),
     '(allow file-write* (regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtracehelper)$"))',
     "(deny network-outbound (remote unix-socket))",
-    ...(policy.network
-      ? []
-      : ["(deny network-outbound (remote ip))", "(deny network-bind network-inbound (local ip))"]),
+    ...(policy.network ? [] : NO_NETWORK),
     ...sockets.map((path) => `(allow network-outbound (remote unix-socket ${beneath(path)}))`),
   ];
   const definitions = parameters.map((path, index) => `-DP${index}=${path}`);

@@ -8,23 +8,26 @@ import { canonicalPath } from "../../core/io/paths.ts";
 import { isObject, messageOf } from "../../core/io/values.ts";
 import { updateConfig } from "../../shared/json-edit.ts";
 import { fingerprint } from "./fingerprint.ts";
-import type { Bringing } from "./folders.ts";
+import type { ProjectFolder } from "./folders.ts";
 
 const [NOT_NOW, YES, NEVER] = ["Not now", "Trust it", "Never for this project"];
+const QUESTION = "Trust this project?";
 const WHAT_IT_MEANS =
   "Extensions and MCP servers run with all your rights, so read them first. " +
   "AGENTS.md and CLAUDE.md load either way. Trust is not a sandbox.";
 
 /** Gives the folders that are trusted. Whatever goes wrong, the answer is no. */
-export async function decideTrust(pith: Pith, folders: Bringing[]): Promise<string[]> {
+export async function decideTrust(pith: Pith, folders: ProjectFolder[]): Promise<string[]> {
   const { ui, options } = pith;
+  const fail = (error: unknown): void =>
+    ui.notify(`Cannot decide whether to trust this project: ${messageOf(error)}`, "error");
   const trusted: string[] = [];
   for (const one of folders) {
-    const fail = (error: unknown): void =>
-      ui.notify(`Cannot decide whether to trust this project: ${messageOf(error)}`, "error");
     if (options.approve !== false && (await storedOrAsked(pith, one).catch(fail))) trusted.push(one.folder);
   }
-  const skipped = folders.filter(({ folder }) => !trusted.includes(folder)).map((one) => named(one, pith.place.cwd));
+  const skipped = folders
+    .filter(({ folder }) => !trusted.includes(folder))
+    .map((one) => listPaths(one, pith.place.cwd));
   if (skipped.length === 0) return trusted;
   // A resumed session's prompt may still list skills that were trusted then.
   pith.prefix.renew();
@@ -33,41 +36,37 @@ export async function decideTrust(pith: Pith, folders: Bringing[]): Promise<stri
   return trusted;
 }
 
-export async function askAgain(pith: Pith, folders: Bringing[]): Promise<void> {
+export async function askAgain(pith: Pith, folders: ProjectFolder[]): Promise<void> {
   if (folders.length === 0) throw new Error("This project has nothing that needs trust.");
   const answers: unknown[] = [];
   for (const one of folders) answers.push(await askAndStore(pith, one));
-  if (answers.some(Boolean)) await pith.reload();
+  if (answers.some((answer) => answer !== undefined)) await pith.reload();
 }
 
-async function storedOrAsked(pith: Pith, one: Bringing): Promise<boolean> {
+async function storedOrAsked(pith: Pith, one: ProjectFolder): Promise<boolean | undefined> {
   const records = readConfig(join(pith.place.home, "trust.json"));
-  // An answer that was given further down also covers the shared skills above it.
+  // The answer for the working folder also covers a folder above it that holds only `.agents/skills`.
   const hasOnlySkills = !existsSync(join(one.folder, ".pith"));
   const record = records[one.folder] ?? (hasOnlySkills ? records[canonicalPath(pith.place.cwd)] : undefined);
-  if (!isObject(record)) return pith.ui.available && (await askAndStore(pith, one)) === YES;
+  if (!isObject(record)) return pith.ui.available && (await askAndStore(pith, one));
   if (record.approved !== true) return false;
-  if (hasOnlySkills || record.sha256 === fingerprint(one.folder, one.active)) return true;
-  return (await askAndStore(pith, one, "This project changed since you trusted it. Trust it again?")) === YES;
+  if (hasOnlySkills || record.sha256 === fingerprint(one.folder, one.executable)) return true;
+  return askAndStore(pith, one, "This project changed since you trusted it. Trust it again?");
 }
 
-/** Returns the answer, or nothing for "not now". */
-async function askAndStore(
-  { ui, place }: Pith,
-  one: Bringing,
-  title = "Trust this project?",
-): Promise<string | undefined> {
-  // Taken before the question, so that what changes while it is open is not approved along with the rest.
-  const sha256 = fingerprint(one.folder, one.active);
-  const message = `${one.folder} brings ${named(one, one.folder)}.\n${WHAT_IT_MEANS}`;
+/** Whether the user trusts the folder. Undefined for "not now", which is not stored. */
+async function askAndStore({ ui, place }: Pith, one: ProjectFolder, title = QUESTION): Promise<boolean | undefined> {
+  // The hash is taken first, so that a change made while the question is open is not approved too.
+  const sha256 = fingerprint(one.folder, one.executable);
+  const message = `${one.folder} brings ${listPaths(one, one.folder)}.\n${WHAT_IT_MEANS}`;
   // The safe answer comes first: someone who is already typing a prompt may press Enter.
   const answer = await ui.select(title, [NOT_NOW, YES, NEVER], { message });
   if (answer !== YES && answer !== NEVER) return undefined;
   const record = answer === YES ? { approved: true, sha256 } : { approved: false };
   await updateConfig(join(place.home, "trust.json"), (records) => Object.assign(records, { [one.folder]: record }));
-  return answer;
+  return record.approved;
 }
 
-function named({ active, passive }: Bringing, from: string): string {
-  return [...active, ...passive].map((path) => relative(canonicalPath(from), path)).join(", ");
+function listPaths({ executable, textOnly }: ProjectFolder, from: string): string {
+  return [...executable, ...textOnly].map((path) => relative(canonicalPath(from), path)).join(", ");
 }

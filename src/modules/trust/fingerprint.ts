@@ -4,6 +4,7 @@ import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { foldersDownTo, pathsIn, statsOf } from "../../core/io/paths.ts";
 import { listedExtensions } from "../../shared/manifest.ts";
+import { orUndefined } from "../../shared/or-undefined.ts";
 
 const MAX_FILES = 20_000;
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
@@ -40,13 +41,13 @@ function isBookkeeping(path: string): boolean {
 
 /** Reads the imports without running anything. What does not parse or resolve cannot load either. */
 function importsOf(path: string, source: Uint8Array): string[] {
-  if (basename(path) === "package.json") return orNothing(() => listedExtensions(dirname(path)) ?? []);
+  if (basename(path) === "package.json") return orUndefined(() => listedExtensions(dirname(path))) ?? [];
   if (!SCRIPT.test(path)) return [];
   const transpiler = /\.[cm]?ts$/.test(path) ? TS : TSX;
-  const imports = orNothing(() => transpiler.scanImports(source));
+  const imports = orUndefined(() => transpiler.scanImports(source)) ?? [];
   return imports
     .filter((imported) => isOnDisk(imported.path, dirname(path)))
-    .flatMap((imported) => orNothing(() => [Bun.resolveSync(imported.path, dirname(path))]))
+    .flatMap((imported) => orUndefined(() => Bun.resolveSync(imported.path, dirname(path))) ?? [])
     .filter((resolved) => resolved.startsWith("/"));
 }
 
@@ -54,12 +55,4 @@ function importsOf(path: string, source: Uint8Array): string[] {
 function isOnDisk(specifier: string, from: string): boolean {
   const name = /^(@[^/]+\/)?\w[^/:]*(?=\/|$)/.exec(specifier)?.[0];
   return !name || foldersDownTo(from).some((folder) => existsSync(join(folder, "node_modules", name)));
-}
-
-function orNothing<T>(find: () => T[]): T[] {
-  try {
-    return find();
-  } catch {
-    return [];
-  }
 }
