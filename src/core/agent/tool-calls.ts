@@ -2,6 +2,7 @@
 // Every call gets exactly one result, and what goes wrong becomes a result that tells the model what to change.
 
 import { messageOf } from "../io/values.ts";
+import { within } from "../io/within.ts";
 import { toolCallsOf } from "../model/messages.ts";
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "../model/types.ts";
 import { checkArguments } from "./arguments.ts";

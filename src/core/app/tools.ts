@@ -6,14 +6,10 @@ import type { Effects, Halt, Tool, ToolResult } from "../agent/types.ts";
 import { expandHome } from "../io/paths.ts";
 import { budgetFor } from "../model/budget.ts";
 import type { ToolCall } from "../model/types.ts";
-import { bashTool } from "../tools/bash.ts";
-import { editTool } from "../tools/edit.ts";
 import { FileLedger } from "../tools/files/ledger.ts";
-import { localFiles } from "../tools/local-files.ts";
-import { type ShellOptions, spawnCommand } from "../tools/local-shell.ts";
+import { fourTools, plainOperations } from "../tools/index.ts";
+import type { ShellOptions } from "../tools/local-shell.ts";
 import type { Operations, ToolContext } from "../tools/operations.ts";
-import { readTool } from "../tools/read.ts";
-import { writeTool } from "../tools/write.ts";
 import type { Concern, Decision } from "./hooks.ts";
 import type { Runtime } from "./runtime.ts";
 

@@ -1,7 +1,7 @@
 // Token estimates, and the budgets that scale with a model's window.
 
 import { specOf } from "./messages.ts";
-import type { AssistantMessage, Content, Message, Model, ModelRequest } from "./types.ts";
+import type { Content, Message, Model, ModelRequest, ReplyBlock } from "./types.ts";
 
 const IMAGE_TOKENS = 1600;
 const MESSAGE_FRAME_TOKENS = 4;

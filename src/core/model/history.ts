@@ -4,7 +4,16 @@
 import { isObject } from "../io/values.ts";
 import { pendingReply, toolCallsOf } from "./messages.ts";
 import { shortId } from "./reply.ts";
-import type { AssistantMessage, Content, Message, Model, ToolCall, ToolResultMessage, UserMessage } from "./types.ts";
+import type {
+  AssistantMessage,
+  Content,
+  Message,
+  Model,
+  ReplyBlock,
+  ToolCall,
+  ToolResultMessage,
+  UserMessage,
+} from "./types.ts";
 
 const INTERRUPTED_TEXT = "\n\n[The user interrupted this reply.]";
 const UNANSWERED = "This call was interrupted and its effect is unknown. Check before you run it again.";

@@ -3,6 +3,7 @@
 import { isSelfHosted, send } from "../io/fetch.ts";
 import { readEvents, type ServerEvent } from "../io/sse.ts";
 import { isObject, parseJson } from "../io/values.ts";
+import { MAX_TIMER_MS } from "../io/within.ts";
 import { connectionFailure, cutOff, isVendorError, RequestFailure, VendorError } from "./failures.ts";
 import type { Decoder, HttpRequest, Protocol } from "./protocol.ts";
 import type { Reply } from "./reply.ts";

@@ -2,7 +2,7 @@
 
 import type { AgentMessage } from "../agent/types.ts";
 import { toolCallsOf } from "../model/messages.ts";
-import type { AssistantMessage } from "../model/types.ts";
+import type { ReplyBlock } from "../model/types.ts";
 import { type Entry, type EntryOf, messageIn } from "./entries.ts";
 
 export interface ContextItem {
