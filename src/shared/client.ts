@@ -4,22 +4,15 @@ import type { Agent } from "../core/agent/agent.ts";
 import { convertToLlm } from "../core/agent/messages.ts";
 import type { AgentMessage } from "../core/agent/types.ts";
 import type { Pith } from "../core/app/app.ts";
-import type { SlashCommand } from "../core/app/registry.ts";
 import { estimateMessageTokens, estimateTokens } from "../core/model/budget.ts";
 import { imagesOf, specOf, textOf, typedText } from "../core/model/messages.ts";
 import { thinkingLevelsOf } from "../core/model/thinking.ts";
-import type { ImageContent, Message, ThinkingLevel, ToolSpec, UserMessage } from "../core/model/types.ts";
+import type { ImageContent, ThinkingLevel, UserMessage } from "../core/model/types.ts";
 import { inCallOrder, itemsIn } from "../core/session/context.ts";
 import type { Session } from "../core/session/session.ts";
 
 /** What the next request holds, with an estimate of each part's tokens. */
-export interface NextRequest {
-  systemPrompt: { text: string; tokens: number };
-  tools: { tool: ToolSpec; tokens: number }[];
-  messages: { message: Message; tokens: number }[];
-}
-
-export async function nextRequest(pith: Pith): Promise<NextRequest> {
+export async function nextRequest(pith: Pith) {
   const text = pith.prefix.text();
   const tools = pith.tools.active().map(specOf);
   const { messages } = await pith.fire("context", { messages: pith.agent.state.messages });
@@ -49,9 +42,7 @@ export function takeQueued(agent: Agent): { steering: string[]; followUp: string
   return { steering: steering.map(typedText), followUp: followUp.map(typedText), images };
 }
 
-export function describeCommands(
-  pith: Pith,
-): (Pick<SlashCommand, "description" | "source" | "sourceInfo"> & { name: string })[] {
+export function describeCommands(pith: Pith) {
   const all = [...pith.prompts.commands()];
   return all.map(([name, { description, source, sourceInfo }]) => ({ name, description, source, sourceInfo }));
 }

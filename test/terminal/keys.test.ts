@@ -67,9 +67,9 @@ test("lines that arrive in one read without paste marks are a paste, not Enter",
 });
 
 test("a rebound key leaves its old action, and mistakes are named", () => {
-  const keymap = new Keymap({ "app.go": ["ctrl+g"] });
-  const problems = keymap.configure({ "app.go": "Ctrl+A", nothing: "x", "tui.input.tab": "hyper+q" });
-  const handlers = { "tui.editor.cursorLineStart": () => expect.unreachable(), "app.go": () => {} };
+  const keymap = new Keymap();
+  const problems = keymap.configure({ "app.editor.external": "Ctrl+A", nothing: "x", "tui.input.tab": "hyper+q" });
+  const handlers = { "tui.editor.cursorLineStart": () => expect.unreachable(), "app.editor.external": () => {} };
   expect(keymap.dispatch({ name: "ctrl+a" }, handlers)).toBe(true);
   expect(keymap.dispatch({ name: "ctrl+g" }, handlers)).toBe(false);
   expect(problems).toEqual([expect.stringContaining('"nothing"'), expect.stringContaining("hyper+q")]);

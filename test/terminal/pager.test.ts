@@ -37,6 +37,12 @@ test("a search covers what was never shown, and its matches go round, also after
   expect(shown(30)).toContain("part 77.");
 });
 
+test("an emoji is a key like any other", () => {
+  const { shown, type } = pagerOf(200);
+  type("😀g");
+  expect(shown()[0]).toBe("part 0.");
+});
+
 test("earlier parts are laid out while a search is typed, and the view stays put", async () => {
   const { promise: reachedFirst, resolve } = Promise.withResolvers();
   const parts = Array.from({ length: 500 }, (_, n) => () => {

@@ -13,13 +13,10 @@ import { prepareImage } from "../../shared/image.ts";
 
 /** `@path` or `@"path with spaces"`, at the start of a word. */
 const MENTION = /(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g;
-/** No attachment is a reason to interrupt. */
+/** Reading an attachment cannot be interrupted. */
 const NEVER_ABORTED = new AbortController().signal;
 
-export async function attach(
-  pith: Pith,
-  { files: named, mentions = "", images }: Hooks["attach"],
-): Promise<Partial<Hooks["attach"]>> {
+export async function attach(pith: Pith, { files: named, mentions = "", images }: Hooks["attach"]) {
   const files = [...new Set([...named, ...mentionedPaths(pith.place, mentions)])];
   const checked = images.map(async ({ data }) => (await prepareImage(Buffer.from(data, "base64"))).content);
   return { files, content: (await Promise.all([...files.map((path) => attachFile(pith, path)), ...checked])).flat() };

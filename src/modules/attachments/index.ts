@@ -37,10 +37,8 @@ export default function attachments(pith: Pith): void {
     for (const message of pith.agent.state.messages) {
       if (message.role === "assistant" || !("content" in message) || typeof message.content === "string") continue;
       if (imageless.has(message) || imagesOf(message.content).length === 0) continue;
-      imageless.set(message, {
-        ...message,
-        content: message.content.map((block) => (block.type === "image" ? REJECTED : block)),
-      });
+      const content = message.content.map((block) => (block.type === "image" ? REJECTED : block));
+      imageless.set(message, { ...message, content });
       retry = hasRejections = true;
     }
     if (retry) pith.ui.warn("The provider rejected an image. Going on without the images so far.");

@@ -24,15 +24,13 @@ echo "ok: 25% off 2000 is 1500"
 };
 
 const RUN_TEST = { name: "bash", args: { command: "sh test.sh" } };
-const FIX = { oldText: "price * percent / 100", newText: "price * (100 - percent) / 100" };
+const EDIT = { oldText: "price * percent / 100", newText: "price * (100 - percent) / 100" };
+const FIX = { name: "edit", args: { path: "price.sh", edits: [EDIT] } };
 
 const SCRIPT = [
   { text: "*This is a scripted demo: the replies are fixed, the tools are real.* First, the test.", calls: [RUN_TEST] },
   { text: "Now the function behind it.", calls: [{ name: "read", args: { path: "price.sh" } }] },
-  {
-    text: "It returns the discount, not what is left to pay.",
-    calls: [{ name: "edit", args: { path: "price.sh", edits: [FIX] } }],
-  },
+  { text: "It returns the discount, not what is left to pay.", calls: [FIX] },
   { calls: [RUN_TEST] },
 ];
 

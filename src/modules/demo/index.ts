@@ -1,15 +1,14 @@
 // `pith --demo`: a scripted model fixes a bug in a temporary project.
 
 import type { Pith } from "../../core/app/app.ts";
+import type { Flag } from "../../core/app/registry.ts";
 
 export default function demo(pith: Pith): void {
-  pith.registerFlag(
-    "demo",
-    {
-      type: "boolean",
-      description: "watch a scripted bug fix; needs no key",
-      toOptions: async (_, options) => (await import("./demo.ts")).demoOptions(options),
-    },
-    "late",
-  );
+  const flag: Flag = {
+    type: "boolean",
+    description: "watch a scripted bug fix; needs no key",
+    toOptions: async (_, options) => (await import("./demo.ts")).demoOptions(options),
+  };
+  // Late, so that the demo's options replace those of every other flag.
+  pith.registerFlag("demo", flag, "late");
 }

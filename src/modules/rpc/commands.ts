@@ -1,6 +1,6 @@
-// The commands that need only the core: prompts, queues, the model, and what a client can ask about the present.
+// The commands that need only the core: prompts, queues, the model, and the current state.
 
-import { Type } from "@sinclair/typebox";
+import { Optional, Type } from "@sinclair/typebox";
 import type { Pith } from "../../core/app/app.ts";
 import type { Choice } from "../../core/app/model-choice.ts";
 import { nameOf } from "../../core/model/messages.ts";
@@ -27,17 +27,17 @@ const anyOf = <const Word extends string>(words: readonly Word[]) => Type.Unsafe
 const QUEUE_MODE = anyOf(["all", "one-at-a-time"]);
 const PROMPT = {
   message: text,
-  images: Type.Optional(Type.Array(Type.Object({ type: Type.Literal("image"), data: text, mimeType: text }))),
-  files: Type.Optional(Type.Array(text)),
-  attach: Type.Optional(flag),
-  literal: Type.Optional(flag),
-  source: Type.Optional(anyOf(["interactive", "rpc", "extension"])),
-  streamingBehavior: Type.Optional(anyOf(["steer", "followUp"])),
+  images: Optional(Type.Array(Type.Object({ type: Type.Literal("image"), data: text, mimeType: text }))),
+  files: Optional(Type.Array(text)),
+  attach: Optional(flag),
+  literal: Optional(flag),
+  source: Optional(anyOf(["interactive", "rpc", "extension"])),
+  streamingBehavior: Optional(anyOf(["steer", "followUp"])),
 };
-const ANSWER = { id: text, value: Type.Optional(text), confirmed: Type.Optional(flag), cancelled: Type.Optional(flag) };
+const ANSWER = { id: text, value: Optional(text), confirmed: Optional(flag), cancelled: Optional(flag) };
 
 export function generalCommands(pith: Pith, isCompacting: () => boolean) {
-  const { prompts, modelChoice, settingLayers, agent } = pith;
+  const { prompts, modelChoice, settingLayers, compaction, agent } = pith;
   return {
     prompt: command(PROMPT, (prompt) => prompts.send(prompt)),
     steer: command(PROMPT, (prompt) => prompts.enqueue(prompt, "steer")),
@@ -45,9 +45,7 @@ export function generalCommands(pith: Pith, isCompacting: () => boolean) {
     abort: command({}, () => prompts.abort()),
     clear_queue: command({}, () => takeQueued(agent)),
     wait_for_idle: command({}, () => prompts.waitForIdle()),
-    compact: command({ customInstructions: Type.Optional(text) }, (args) =>
-      pith.compaction.compact(args.customInstructions),
-    ),
+    compact: command({ customInstructions: Optional(text) }, (args) => compaction.compact(args.customInstructions)),
     abort_retry: command({}, () => pith.requests.abortRetry()),
     extension_ui_response: command(ANSWER, (answer) => pith.ui.answer(answer.id, answer)),
 
@@ -105,16 +103,10 @@ function stateOf({ agent, session, settings, model, busy }: Pith, isCompacting: 
 }
 
 async function sessionStats(pith: Pith) {
-  const { session } = pith;
-  const { input, output, cacheRead, cacheWrite, ...counts } = await statsIn(session).count();
+  const { file, header } = pith.session;
+  const { input, output, cacheRead, cacheWrite, ...counts } = await statsIn(pith.session).count();
   const tokens = { input, output, cacheRead, cacheWrite, total: input + output + cacheRead + cacheWrite };
-  return {
-    sessionFile: session.file,
-    sessionId: session.header.id,
-    ...counts,
-    tokens,
-    contextUsage: contextUsage(pith),
-  };
+  return { sessionFile: file, sessionId: header.id, ...counts, tokens, contextUsage: contextUsage(pith) };
 }
 
 async function cycleModel(pith: Pith): Promise<(Choice & { isScoped: false }) | null> {

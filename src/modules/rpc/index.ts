@@ -5,11 +5,9 @@ import { UsageError } from "../../shared/usage.ts";
 
 export default function rpc(pith: Pith): void {
   let isCompacting = false;
-  for (const type of ["compaction_start", "compaction_end"] as const) {
-    pith.on(type, () => {
-      isCompacting = type === "compaction_start";
-    });
-  }
+  pith.subscribe(({ type }) => {
+    if (type === "compaction_start" || type === "compaction_end") isCompacting = type === "compaction_start";
+  });
   pith.registerRpc("general", async () => (await import("./commands.ts")).generalCommands(pith, () => isCompacting));
   pith.registerClient("json", async (task) => (await import("./json.ts")).runJson(pith, task));
   pith.registerClient("rpc", async ({ message, files }) => {

@@ -8,7 +8,7 @@ import { RecordWriter } from "./record-writer.ts";
 
 export async function runJson(pith: Pith, task: Task): Promise<number> {
   const output = new RecordWriter(() => void pith.prompts.abort());
-  // The header comes first, and is known only after the start. What the start announces waits for it.
+  // The header comes first, but is known only after the start. The events of the start wait for the header.
   let early: AppEvent[] | undefined = [];
   pith.subscribe((event) => (early ? void early.push(event) : output.write(event)));
   const header = pith.start().then(() => {

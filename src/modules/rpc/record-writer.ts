@@ -7,12 +7,9 @@ export class RecordWriter {
   #sink = Bun.stdout.writer();
   #batch = "";
   #flushed: Promise<void> = Promise.resolve();
-  #onClosed: () => void;
 
   /** `onClosed` is called when the reader has gone. */
-  constructor(onClosed: () => void) {
-    this.#onClosed = onClosed;
-  }
+  constructor(private readonly onClosed: () => void) {}
 
   /** Returns a promise when enough has gathered. A sender that waits for it never outruns a slow reader. */
   write(record: object): Promise<void> | undefined {
@@ -22,7 +19,7 @@ export class RecordWriter {
   }
 
   flush(): Promise<void> {
-    this.#flushed = this.#flushed.then(() => this.#send()).catch(this.#onClosed);
+    this.#flushed = this.#flushed.then(() => this.#send()).catch(this.onClosed);
     return this.#flushed;
   }
 

@@ -6,7 +6,7 @@ import { isObject, messageOf } from "../../core/io/values.ts";
 import { sendCommand } from "../../shared/rpc.ts";
 import { RecordWriter } from "./record-writer.ts";
 
-/** What follows one of these is meant for the session or the model that it sets up. */
+/** Later commands wait for these, because they are meant for the session or the model that these set up. */
 const SETS_UP = new Set(["new_session", "switch_session", "fork", "clone", "set_model", "cycle_model", "set_setting"]);
 
 /** Runs until stdin closes, the reader of stdout leaves, or an extension asks to quit. */
@@ -34,9 +34,9 @@ async function serve(pith: Pith, output: RecordWriter): Promise<void> {
       // Setting up may itself be waiting for an answer.
       const turn = type === "extension_ui_response" ? Promise.resolve() : setUp;
       const answered = turn.then(async () => {
-        const outcome = await carryOut(pith, record);
-        if (type === "extension_ui_response" && outcome.success) return;
-        await output.write({ id, type: "response", command: type, ...outcome });
+        const result = await carryOut(pith, record);
+        if (type === "extension_ui_response" && result.success) return;
+        await output.write({ id, type: "response", command: type, ...result });
       });
       if (SETS_UP.has(String(type))) setUp = answered;
       open.add(answered);

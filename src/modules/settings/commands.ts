@@ -19,23 +19,14 @@ declare module "../../shared/rpc.ts" {
   interface RpcCommands extends ReturnType<typeof settingCommands> {}
 }
 
-interface Described {
-  key: string;
-  value: unknown;
-  expected: string;
-  choices?: readonly unknown[];
-}
+type Described = ReturnType<typeof describeAll>[number];
 
 export function settingCommands(pith: Pith) {
+  const { file } = pith.settingLayers;
+  const change = { key: Type.String(), value: Type.Unknown() };
   return {
-    get_settings: command({}, () => ({
-      settings: pith.settings,
-      file: pith.settingLayers.file,
-      keys: describeAll(pith),
-    })),
-    set_setting: command({ key: Type.String(), value: Type.Unknown() }, ({ key, value }) =>
-      saveSetting(pith, key, value),
-    ),
+    get_settings: command({}, () => ({ settings: pith.settings, file, keys: describeAll(pith) })),
+    set_setting: command(change, ({ key, value }) => saveSetting(pith, key, value)),
     reload: command({}, () => pith.reload()),
   };
 }
@@ -79,11 +70,7 @@ export async function changeSettings(pith: Pith, query: string): Promise<void> {
   const message = dim(oneLine(shortPath(pith.settingLayers.file, pith.place.userHome)));
   for (let initial: string | undefined; ; ) {
     const all = describeAll(pith);
-    const items = all.map(({ key, value }) => ({
-      value: key,
-      label: key,
-      detail: oneLine(written(value)) || "not set",
-    }));
+    const items = all.map(({ key, value }) => ({ value: key, label: key, detail: oneLine(shown(value)) || "not set" }));
     initial = (await pick(pith.ui, { title: "Settings", message, items, initial, query }))?.value;
     const setting = all.find(({ key }) => key === initial);
     if (!setting) return;
@@ -93,7 +80,7 @@ export async function changeSettings(pith: Pith, query: string): Promise<void> {
   }
 }
 
-function describeAll({ registered, settings }: Pith): Described[] {
+function describeAll({ registered, settings }: Pith) {
   return [...registered.settings.byName()].map(([key, spec]) => {
     const value = key.split(".").reduce<unknown>((group, name) => Object(group)[name], settings);
     return { key, value, expected: expectationOf(spec), choices: spec.type === "boolean" ? [true, false] : spec.enum };
@@ -103,15 +90,15 @@ function describeAll({ registered, settings }: Pith): Described[] {
 /** Null resets the setting, and undefined leaves it. */
 async function askFor({ key, value, expected, choices }: Described, ui: Ui): Promise<unknown> {
   if (choices) {
-    const items = choices.map((choice) => ({ value: choice, label: String(choice) }));
+    const items = choices.map((choice: unknown) => ({ value: choice, label: String(choice) }));
     return (await pick(ui, { title: key, items, initial: value }))?.value;
   }
-  const text = (await askForLine(ui, `${key}\nEnter ${expected}, or nothing for the default.`, written(value)))?.trim();
+  const text = (await askForLine(ui, `${key}\nEnter ${expected}, or nothing for the default.`, shown(value)))?.trim();
   if (!text) return text === "" ? null : undefined;
   const parsed = parseJson(text);
   return parsed === undefined ? text : parsed;
 }
 
-function written(value: unknown): string {
+function shown(value: unknown): string {
   return typeof value === "string" ? value : (JSON.stringify(value) ?? "");
 }

@@ -2,6 +2,7 @@
 
 import type { AppEvent } from "../../core/app/events.ts";
 import { oneLine } from "../../core/io/text.ts";
+import type { StreamEvent } from "../../core/model/types.ts";
 import { duration, shortCount } from "../../shared/format.ts";
 import { cyan, dim } from "../../shared/style.ts";
 
@@ -9,28 +10,22 @@ const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;
 
 export class Activity {
-  readonly #onTick: () => void;
   /** What is under way, by kind. The latest is the one that shows. */
   readonly #tasks = new Map<string, { since: number; label: () => string }>();
   #ticker: Timer | undefined;
-  #step = "Working";
-  #callCharacters = 0;
+  /** What the run is doing, and how much of a tool call's arguments has arrived. */
+  #step = { name: "Working", characters: 0 };
 
-  constructor(onTick: () => void) {
-    this.#onTick = onTick;
-  }
+  constructor(private readonly onTick: () => void) {}
 
   get busy(): boolean {
     return this.#tasks.size > 0;
   }
 
-  get isRunning(): boolean {
-    return this.#tasks.has("run");
-  }
-
-  /** How long the run has taken so far. */
-  get runMs(): number {
-    return performance.now() - (this.#tasks.get("run")?.since ?? performance.now());
+  /** How long the run has taken so far. Undefined when there is no run. */
+  get runMs(): number | undefined {
+    const run = this.#tasks.get("run");
+    return run && performance.now() - run.since;
   }
 
   async during<T>(label: string, work: Promise<T>): Promise<T> {
@@ -38,44 +33,19 @@ export class Activity {
     return work.finally(() => this.#end(label));
   }
 
-  /** What a module says that it is doing. Undefined ends it. */
-  announce(label: string | undefined): void {
-    if (label) this.#begin("announced", () => oneLine(label));
-    else this.#end("announced");
-  }
-
   handle(event: AppEvent): void {
-    switch (event.type) {
-      case "agent_start":
-        this.#begin("run", () => this.#stepLabel());
-        break;
-      case "message_update": {
-        const update = event.assistantMessageEvent;
-        if (update.type === "toolcall_delta") this.#callCharacters += update.delta.length;
-        else if (update.type === "toolcall_start") this.#setStep(`Preparing ${oneLine(update.toolName)}`);
-        else if (update.type === "thinking_start") this.#setStep("Thinking");
-        else if (update.type === "text_start") this.#setStep("Writing");
-        break;
-      }
-      case "message_end":
-        this.#setStep("Working");
-        break;
-      case "auto_retry_start":
-        this.#countDown(`Retry ${event.attempt} of ${event.maxAttempts}`, performance.now() + event.delayMs);
-        break;
-      case "message_start":
-      case "auto_retry_end":
-        this.#end("retry");
-        break;
-      case "compaction_start":
-        this.#begin("compaction", () => "Compacting");
-        break;
-      case "compaction_end":
-        this.#end("compaction");
-        break;
-      case "agent_settled":
-        this.#end("retry");
-        this.#end("run");
+    const { type } = event;
+    if (type === "message_update") this.#noteStep(event.assistantMessageEvent);
+    else if (type === "message_end") this.#step = { name: "Working", characters: 0 };
+    else if (type === "agent_start") this.#begin("run", () => this.#stepLabel());
+    else if (type === "agent_settled") this.#end("retry", "run");
+    else if (type === "auto_retry_start") this.#begin("retry", retryLabel(event));
+    else if (type === "auto_retry_end" || type === "message_start") this.#end("retry");
+    else if (type === "compaction_start") this.#begin("compaction", () => "Compacting");
+    else if (type === "compaction_end") this.#end("compaction");
+    else if (type === "extension_ui_request" && event.method === "setWorkingMessage") {
+      if (event.message) this.#begin("module", () => oneLine(event.message ?? ""));
+      else this.#end("module");
     }
   }
 
@@ -89,34 +59,38 @@ export class Activity {
   }
 
   stop(): void {
-    for (const kind of this.#tasks.keys()) this.#end(kind);
+    this.#end(...this.#tasks.keys());
+  }
+
+  #noteStep(update: StreamEvent): void {
+    if (update.type === "toolcall_delta") this.#step.characters += update.delta.length;
+    if (update.type === "toolcall_start") this.#step = { name: `Preparing ${oneLine(update.toolName)}`, characters: 0 };
+    if (update.type === "thinking_start") this.#step = { name: "Thinking", characters: 0 };
+    if (update.type === "text_start") this.#step = { name: "Writing", characters: 0 };
   }
 
   #stepLabel(): string {
-    return this.#callCharacters > 1000 ? `${this.#step} (${shortCount(this.#callCharacters)}B)` : this.#step;
-  }
-
-  #setStep(step: string): void {
-    this.#step = step;
-    this.#callCharacters = 0;
-  }
-
-  #countDown(label: string, until: number): void {
-    this.#begin("retry", () =>
-      until > performance.now() ? `${label} in ${duration(until - performance.now() + 999)} ·` : label,
-    );
+    const { name, characters } = this.#step;
+    return characters > 1000 ? `${name} (${shortCount(characters)}B)` : name;
   }
 
   #begin(kind: string, label: () => string): void {
     this.#tasks.set(kind, { since: this.#tasks.get(kind)?.since ?? performance.now(), label });
-    this.#ticker ??= setInterval(this.#onTick, TICK_MS);
-    this.#onTick();
+    this.#ticker ??= setInterval(this.onTick, TICK_MS);
+    this.onTick();
   }
 
-  #end(kind: string): void {
-    if (this.#tasks.delete(kind)) this.#onTick();
+  #end(...kinds: string[]): void {
+    for (const kind of kinds) if (this.#tasks.delete(kind)) this.onTick();
     if (this.busy) return;
     clearInterval(this.#ticker);
     this.#ticker = undefined;
   }
+}
+
+/** The label counts down to the retry. */
+function retryLabel({ attempt, maxAttempts, delayMs }: Extract<AppEvent, { type: "auto_retry_start" }>): () => string {
+  const label = `Retry ${attempt} of ${maxAttempts}`;
+  const due = performance.now() + delayMs;
+  return () => (due > performance.now() ? `${label} in ${duration(due - performance.now() + 999)} ·` : label);
 }

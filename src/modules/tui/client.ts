@@ -3,7 +3,7 @@
 
 import { basename, join } from "node:path";
 import type { Pith } from "../../core/app/app.ts";
-import type { AppEvent } from "../../core/app/events.ts";
+import type { AppEvent, Dialog } from "../../core/app/events.ts";
 import type { QueueName } from "../../core/app/hooks.ts";
 import type { Ending } from "../../core/app/registry.ts";
 import { readConfig } from "../../core/io/config-file.ts";
@@ -12,43 +12,45 @@ import { messageOf } from "../../core/io/values.ts";
 import { takeQueued } from "../../shared/client.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Activity } from "./activity.ts";
-import { APP_BINDINGS } from "./bindings.ts";
-import type { Host } from "./host.ts";
+import type { Host, Output } from "./host.ts";
 import { Pacer } from "./pacer.ts";
-import { UiRequests } from "./requests.ts";
+import { askDialog, isDialog } from "./requests.ts";
 import { Status } from "./status.ts";
 import { Keymap } from "./terminal/keymap.ts";
 import { Transcript } from "./transcript.ts";
 
 /** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */
 const SLASH_COMMAND = /^\/([^\s/.]*|skill:\S+)(?:\s+([\s\S]*))?$/;
-/** What other programs call them. */
+/** The names that other programs use for these commands. */
 const ALIASES = new Map(Object.entries({ exit: "quit", clear: "new", hotkeys: "help", "": "help" }));
 const CHANGES_STATUS = /^(?:turn_end|agent_settled|compaction_end|model_changed|session_info_changed)$/;
 
 export class Client {
-  readonly keymap = new Keymap(APP_BINDINGS);
-  readonly activity = new Activity(() => this.host.redraw());
+  readonly keymap = new Keymap();
+  readonly activity = new Activity(() => this.output.redraw());
   readonly status: Status;
   readonly host: Host;
+  readonly output: Output;
   readonly transcript: Transcript;
   readonly ended = Promise.withResolvers<Ending>();
-  readonly #dialogs: UiRequests;
-  /** What is sent early waits for this, so that it shows after the conversation that it continues. */
+  readonly #openDialogs = new Map<string, AbortController>();
+  /** A prompt that is sent during the start waits for this, so that it shows below the stored conversation. */
   readonly #started = Promise.withResolvers<void>();
   readonly #pacer = new Pacer();
-  #ownCommand: AbortController | undefined;
+  /** Resolves when the questions asked so far are over. */
+  #questionsOver: Promise<unknown> = Promise.resolve();
+  #shellCommand: AbortController | undefined;
 
   constructor(
     readonly pith: Pith,
     createHost: (client: Client) => Host,
   ) {
-    this.status = new Status(pith, () => this.host.redraw());
+    this.status = new Status(pith, () => this.output.redraw());
     this.host = createHost(this);
-    this.transcript = new Transcript(this.host, pith);
-    this.#dialogs = new UiRequests(this);
+    this.output = this.host.output;
+    this.transcript = new Transcript(this.output, pith);
     pith.on("load", () => this.#loadKeys());
-    // What opening a session has to say belongs below its replay.
+    // Warnings about a session that is being opened belong below its replayed conversation.
     pith.on("session_opened", () => this.transcript.holdNotes(), "early");
   }
 
@@ -56,52 +58,60 @@ export class Client {
     this.transcript.holdNotes();
     this.#loadKeys();
     await this.activity.during("Starting", this.pith.start());
-    this.host.setTitle(`pith · ${basename(this.pith.place.cwd)}`);
+    this.output.setTitle?.(`pith · ${basename(this.pith.place.cwd)}`);
     this.#replay();
     this.#started.resolve();
   }
 
   handle(event: AppEvent): Promise<void> | undefined {
-    if (event.type === "agent_settled" && !event.aborted) this.alertIfLong(event.halt?.reason ?? "pith is done");
+    if (event.type === "agent_settled" && !event.aborted) this.#alertIfLong(event.halt?.reason ?? "pith is done");
     this.transcript.handle(event);
     this.activity.handle(event);
-    this.host.redraw();
+    this.status.handle(event);
+    this.output.redraw();
     if (event.type === "message_update") return this.#pacer.pause();
     if (event.type === "message_end") this.#pacer.reset();
-    if (event.type === "extension_ui_request" || event.type === "extension_ui_closed") this.#dialogs.handle(event);
-    else if (event.type === "queue_update") this.status.queues = event;
+    else if (event.type === "extension_ui_request") this.#handleRequest(event);
+    else if (event.type === "extension_ui_closed") this.#openDialogs.get(event.id)?.abort();
     else if (event.type === "shutdown_requested") this.ended.resolve(0);
     else if (event.type === "agent_settled" && event.halt) this.takeBackQueued();
     else if (event.type === "session_changed") {
-      this.host.clear();
+      this.output.clear?.();
       void this.attempt(() => this.#replay());
     }
     if (CHANGES_STATUS.test(event.type)) void this.attempt(() => this.status.refresh());
   }
 
-  /** What cannot be carried out goes back to the editor, with the reason. */
+  /** Text that cannot be sent goes back to the editor, and the reason is shown. */
   async submit(text: string, queue: QueueName = "steer", files: string[] = []): Promise<void> {
     const [slash, name = "", args = ""] = SLASH_COMMAND.exec(text) ?? [];
     const done = await this.attempt(async () => {
       if (name !== "quit") await this.#started.promise;
-      if (text.startsWith("!")) return this.#runOwnCommand(text);
+      if (text.startsWith("!")) return this.#runShellCommand(text);
       const message = slash ? `/${this.#commandFor(name)}${text.slice(name.length + 1)}` : text;
       const { disposition } = await this.pith.prompts.send({ message, files, attach: true, streamingBehavior: queue });
       if (disposition === "handled") this.status.refresh();
     });
     // A command without arguments is quicker to type again than to delete.
-    if (!done && (!slash || args)) this.host.giveBack(text);
+    if (!done && (!slash || args)) this.host.setDraft(text, true);
   }
 
   async interrupt(): Promise<void> {
-    if (this.#ownCommand) return this.#ownCommand.abort();
+    if (this.#shellCommand) return this.#shellCommand.abort();
     await this.pith.prompts.abort();
     if (!this.activity.busy) this.takeBackQueued();
   }
 
   takeBackQueued(): void {
     const { steering, followUp } = takeQueued(this.pith.agent);
-    for (const text of [...steering, ...followUp].reverse()) this.host.giveBack(text);
+    for (const text of [...steering, ...followUp].reverse()) this.host.setDraft(text, true);
+  }
+
+  /** A host shows one question at a time, so each question waits for the earlier ones. */
+  inTurn<T>(ask: (host: Host) => Promise<T>): Promise<T> {
+    const answer = this.#questionsOver.then(() => ask(this.host));
+    this.#questionsOver = answer.catch(() => {});
+    return answer;
   }
 
   /** Shows a failure in place of throwing it, and says whether the work succeeded. */
@@ -113,16 +123,36 @@ export class Client {
       this.transcript.note(messageOf(error), "error");
       return false;
     } finally {
-      this.host.redraw();
+      this.output.redraw();
     }
   }
 
-  alertIfLong(message: string): void {
-    const seconds = this.pith.settings.notifyAfterSeconds;
-    if (seconds && this.activity.runMs >= seconds * 1000) this.host.alert(message);
+  #handleRequest(request: Extract<AppEvent, { type: "extension_ui_request" }>): void {
+    if (isDialog(request)) void this.#answer(request.id, request);
+    else if (request.method === "setTitle") this.output.setTitle?.(request.title);
+    else if (request.method === "set_editor_text") this.host.setDraft(request.text, request.keepDraft);
   }
 
-  /** Throws for a command that is nobody's, so that a typo never reaches the model. */
+  async #answer(id: string, dialog: Dialog): Promise<void> {
+    const controller = new AbortController();
+    this.#openDialogs.set(id, controller);
+    // The user may need the notes to decide.
+    this.transcript.releaseNotes();
+    this.#alertIfLong(dialog.title);
+    let answer = {};
+    await this.attempt(async () => {
+      answer = await this.inTurn((host) => askDialog(host, dialog, controller.signal));
+    });
+    this.#openDialogs.delete(id);
+    this.pith.ui.answer(id, answer);
+  }
+
+  #alertIfLong(message: string): void {
+    const seconds = this.pith.settings.notifyAfterSeconds;
+    if (seconds && (this.activity.runMs ?? 0) >= seconds * 1000) this.output.alert(message);
+  }
+
+  /** Throws for an unknown command, so that a typo never reaches the model. */
   #commandFor(name: string): string {
     const known = [...this.pith.prompts.commands().keys()];
     const found = [name, ALIASES.get(name)].find((one) => one && known.includes(one));
@@ -136,23 +166,24 @@ export class Client {
     this.status.refresh();
     this.transcript.replay(this.pith.agent.state.messages, `${this.keymap.label("app.tools.expand")} shows all`);
     this.transcript.releaseNotes();
-    this.host.redraw(true);
+    this.output.redraw(true);
   }
 
-  async #runOwnCommand(text: string): Promise<void> {
+  async #runShellCommand(text: string): Promise<void> {
     const excludeFromContext = text.startsWith("!!");
     const command = text.slice(excludeFromContext ? 2 : 1).trim();
     if (!command) throw new Error("Put a command after the !, such as !git status.");
-    if (this.#ownCommand) throw new Error("Your last command is still running. Wait for it, or interrupt it.");
-    this.#ownCommand = new AbortController();
+    if (this.#shellCommand) throw new Error("Your last command is still running. Wait for it, or interrupt it.");
+    this.#shellCommand = new AbortController();
+    const { signal } = this.#shellCommand;
     const end = this.transcript.startShell(command);
     try {
-      const running = this.pith.fire("user_command", { command, excludeFromContext, signal: this.#ownCommand.signal });
+      const running = this.pith.fire("user_command", { command, excludeFromContext, signal });
       const { message } = await this.activity.during("Running", running);
       if (!message) throw new Error("This build of pith cannot run your own commands.");
       this.transcript.show(message);
     } finally {
-      this.#ownCommand = undefined;
+      this.#shellCommand = undefined;
       end();
     }
     this.status.refresh();

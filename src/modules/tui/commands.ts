@@ -4,19 +4,25 @@ import { spawn } from "../../core/io/spawn.ts";
 import { oneLine, plainText } from "../../core/io/text.ts";
 import type { Env } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
-import type { Message } from "../../core/model/types.ts";
+import type { Message, ToolSpec } from "../../core/model/types.ts";
 import { widthOf } from "../../core/renderer/renderer.ts";
-import { cycleLevel, describeCommands, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
+import { cycleLevel, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
 import { dollars, plural, shortCount } from "../../shared/format.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 import { bold, cyan, dim } from "../../shared/style.ts";
-import { KEY_HELP } from "./bindings.ts";
 import type { Client } from "./client.ts";
+import { ACTIONS } from "./terminal/keymap.ts";
 import { hang, pad } from "./terminal/layout.ts";
 import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/message.ts";
 
 type Row = [name: string, text: string];
+
+const PREFIXES: Row[] = [
+  ["@path", "Attach a file or an image"],
+  ["!command", "Run it and share the output"],
+  ["!!command", "Run it and keep it from the model"],
+];
 
 export function quit({ ended }: Client): void {
   ended.resolve(0);
@@ -32,16 +38,15 @@ export function readTranscript({ pith, host, transcript }: Client): void {
   const calls = callsIn(messages);
   const view = { ...transcript.view, full: true, hideThinking: false };
   const parts = messages.map((message) => (width: number) => storedLines(message, { ...view, width }, calls));
-  host.read({ title: "Transcript", parts, startAtEnd: true });
+  host.showDocument({ title: "Transcript", parts, startAtEnd: true });
 }
 
 /** Lines in the scrollback cannot be taken back, so this is for the thinking still to come. */
 export async function toggleThinking({ pith, transcript, keymap }: Client): Promise<void> {
   const hide = !pith.settings.hideThinkingBlock;
-  transcript.remark(
-    hide ? `Thinking is collapsed. ${keymap.label("app.tools.expand")} still shows it.` : "Thinking is shown.",
-  );
-  // It holds for this run even if it cannot be saved, or a project sets it too.
+  const expandKey = keymap.label("app.tools.expand");
+  transcript.remark(hide ? `Thinking is collapsed. ${expandKey} still shows it.` : "Thinking is shown.");
+  // The choice holds for this run even if it cannot be saved, or a project's settings override it.
   await saveSetting(pith, "hideThinkingBlock", hide).finally(() => pith.settingLayers.set("hideThinkingBlock", hide));
 }
 
@@ -50,21 +55,16 @@ export async function cycleThinking({ pith }: Client): Promise<void> {
   await cycleLevel(pith);
 }
 
-export function help({ pith, keymap, transcript, host }: Client): void {
+export function help({ pith, keymap, transcript, output }: Client): void {
   const keys: Row[] = [
-    ...Object.entries(KEY_HELP).map(([action, text]): Row => [keymap.label(action), text]),
+    ...Object.entries(ACTIONS).flatMap(([action, { help }]): Row[] => (help ? [[keymap.label(action), help]] : [])),
     ...[...pith.registered.shortcuts.byName()].map(([key, { description }]): Row => [key, description ?? ""]),
   ];
-  const prefixes: Row[] = [
-    ["@path", "Attach a file or an image"],
-    ["!command", "Run it and share the output"],
-    ["!!command", "Run it and keep it from the model"],
-  ];
-  const slashes = describeCommands(pith).map(({ name, description }): Row => [`/${name}`, description ?? ""]);
-  transcript.say(joinBlocks([slashes, prefixes, keys].map((rows) => columns(rows, host.width))));
+  const slashes = [...pith.prompts.commands()].map(([name, { description }]): Row => [`/${name}`, description ?? ""]);
+  transcript.say(joinBlocks([slashes, PREFIXES, keys].map((rows) => columns(rows, output.width))));
 }
 
-export async function session({ pith, transcript, host }: Client): Promise<void> {
+export async function session({ pith, transcript, output }: Client): Promise<void> {
   const stats = statsIn(pith.session);
   const [totals, usage] = [await stats.count(), contextUsage(pith)];
   const calls = plural(totals.toolCalls, "tool call");
@@ -77,7 +77,7 @@ export async function session({ pith, transcript, host }: Client): Promise<void>
     ["Context", usage ? `${shortCount(usage.tokens)} of ${shortCount(usage.contextWindow)}` : "no model"],
     ["Cost", dollars(totals.cost)],
   ];
-  transcript.say([...columns(rows, host.width), dim(plainText(stats.file ?? "This session is not saved."))]);
+  transcript.say([...columns(rows, output.width), dim(plainText(stats.file ?? "This session is not saved."))]);
 }
 
 export async function context({ pith, host }: Client): Promise<void> {
@@ -93,28 +93,24 @@ export async function context({ pith, host }: Client): Promise<void> {
     `${bold(cyan(oneLine(title)))} ${dim(plural(tokens, "token"))}`,
     ...plainText(text).split("\n"),
   ];
+  const describe = ({ description, parameters }: ToolSpec): string => `${description}\n${JSON.stringify(parameters)}`;
   const parts = [
     part("System prompt", systemPrompt.tokens, systemPrompt.text),
-    ...tools.map(({ tool, tokens }) =>
-      part(`Tool ${tool.name}`, tokens, `${tool.description}\n${JSON.stringify(tool.parameters)}`),
-    ),
+    ...tools.map(({ tool, tokens }) => part(`Tool ${tool.name}`, tokens, describe(tool))),
     ...messages.map(({ message, tokens }, index) => part(`${index + 1}. ${message.role}`, tokens, contentOf(message))),
   ];
-  const summary = (width: number): string[] => [
-    bold("The next request, in estimated tokens"),
-    ...columns(totals, width),
-  ];
-  host.read({ title: "Context", parts: [summary, ...parts] });
+  const summary = (width: number) => [bold("The next request, in estimated tokens"), ...columns(totals, width)];
+  host.showDocument({ title: "Context", parts: [summary, ...parts] });
 }
 
-export async function copy({ pith, host, transcript }: Client): Promise<void> {
+export async function copy({ pith, output, transcript }: Client): Promise<void> {
   const text = lastReply(pith);
   if (!text) throw new Error("There is no reply to copy yet.");
   // Pasted into a shell, a control character in the reply could act as a key.
   const clean = plainText(text);
-  const byTerminal = host.copy(clean);
+  output.copy?.(clean);
   const byProgram = await copyWithProgram(clean, pith.options.env);
-  if (!byTerminal && !byProgram) throw new Error("There is no clipboard here. Save the session with /export.");
+  if (!output.copy && !byProgram) throw new Error("There is no clipboard here. Save the session with /export.");
   transcript.remark(byProgram ? "Copied the last reply." : "Asked the terminal to copy the last reply.");
 }
 

@@ -1,7 +1,7 @@
 // The menu under the editor, for `/commands`, their arguments and `@files`.
 
+import type { Pith } from "../../core/app/app.ts";
 import { oneLine } from "../../core/io/text.ts";
-import { describeCommands } from "../../shared/client.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Item } from "../../shared/picker.ts";
 import type { Client } from "./client.ts";
@@ -19,22 +19,20 @@ interface Suggestions {
 const MENTION = /(?<=^|\s)@(?:"([^"\n]*)|([^\s"]*))$/;
 
 export class Completion {
-  readonly #draft: Draft;
-  readonly #client: Client;
   menu: Suggestions | undefined;
   /** False while the menu still shows the matches for earlier text. */
   isCurrent = true;
   #search = new AbortController();
   #files: Promise<FileIndex> | undefined;
 
-  constructor(draft: Draft, client: Client) {
-    this.#draft = draft;
-    this.#client = client;
-  }
+  constructor(
+    private readonly draft: Draft,
+    private readonly client: Client,
+  ) {}
 
   /** Call after each edit. */
   update(): void {
-    const { text, caret } = this.#draft;
+    const { text, caret } = this.draft;
     const before = text.slice(Math.max(0, caret - 300), caret);
     const mention = MENTION.exec(before);
     const [whole, name = "", argument] = (caret === before.length && /^\/(\S*)(?: (.*))?$/.exec(before)) || [];
@@ -47,7 +45,7 @@ export class Completion {
       this.#files = files;
       this.#findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, signal).catch(() => {});
     } else if (argument !== undefined) this.#findArguments(name, argument, signal).catch(() => {});
-    else if (whole) this.#show("command", 0, commandItems(describeCommands(this.#client.pith), name));
+    else if (whole) this.#show("command", 0, commandItems(this.client.pith, name));
   }
 
   /** The paths are dropped too, so the next mention sees the files as they are by then. */
@@ -61,15 +59,15 @@ export class Completion {
   accept(): boolean {
     const value = this.menu?.list.selected?.value;
     if (!this.menu || value === undefined) return false;
-    const typed = this.#draft.text.slice(this.menu.start, this.#draft.caret);
-    this.#draft.replace(this.menu.start, this.#draft.caret, value);
+    const typed = this.draft.text.slice(this.menu.start, this.draft.caret);
+    this.draft.replace(this.menu.start, this.draft.caret, value);
     this.update();
     return typed !== value.trimEnd();
   }
 
   async #findFiles(query: string, start: number, signal: AbortSignal): Promise<void> {
     this.isCurrent = false;
-    this.#files ??= import("./file-index.ts").then(({ FileIndex }) => new FileIndex(this.#client.pith.options.cwd));
+    this.#files ??= import("./file-index.ts").then(({ FileIndex }) => new FileIndex(this.client.pith.options.cwd));
     const index = await this.#files;
     // Once with the paths that are known so far, and again if more were still to come.
     for (let isLast = false; !isLast && !signal.aborted; await index.complete) {
@@ -80,7 +78,7 @@ export class Completion {
   }
 
   async #findArguments(name: string, prefix: string, signal: AbortSignal): Promise<void> {
-    const items = (await this.#client.pith.prompts.commands().get(name)?.getArgumentCompletions?.(prefix)) ?? [];
+    const items = (await this.client.pith.prompts.commands().get(name)?.getArgumentCompletions?.(prefix)) ?? [];
     const choices = items.map(({ value, label }) => ({ value, label: oneLine(label ?? value) }));
     if (!signal.aborted) this.#show("argument", name.length + 2, choices);
   }
@@ -89,20 +87,19 @@ export class Completion {
     const selected = this.isCurrent ? this.menu?.list.selected?.value : undefined;
     this.menu = items.length > 0 ? { kind, start, list: new List(items, selected) } : undefined;
     this.isCurrent = true;
-    this.#client.host.redraw();
+    this.client.output.redraw();
   }
 }
 
-function commandItems(commands: { name: string; description?: string }[], typed: string): Item[] {
-  const matches = fuzzyFilter(commands, typed, ({ name }) => name);
-  return matches.map(({ name, description = "" }) => ({
+function commandItems(pith: Pith, typed: string): Item[] {
+  return fuzzyFilter([...pith.prompts.commands()], typed, ([name]) => name).map(([name, { description = "" }]) => ({
     value: `/${name} `,
     label: `/${oneLine(name)}`,
     detail: oneLine(description),
   }));
 }
 
-/** A folder is left open, to go on into it. */
+/** A folder gets no closing quote or space, so that completion goes on inside the folder. */
 function fileItem(path: string): Item {
   const quote = /\s/.test(path) ? '"' : "";
   return { value: `@${quote}${path}${path.endsWith("/") ? "" : `${quote} `}`, label: oneLine(path) };

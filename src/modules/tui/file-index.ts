@@ -11,17 +11,13 @@ const SLICE = 2000;
 /** A search of a listing that is not complete answers with what there is after this long. */
 const WAIT_MS = 50;
 
-const yieldToKeys = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
-
 export class FileIndex {
-  readonly #root: string;
   /** Relative, shallow ones first. A folder ends with a slash. */
   readonly #paths: string[] = [];
   readonly complete: Promise<void>;
 
   constructor(root: string) {
-    this.#root = root;
-    this.complete = this.#list();
+    this.complete = this.#list(root);
   }
 
   /** The best matches first. Ends early, with nothing, once `signal` is aborted. */
@@ -37,23 +33,21 @@ export class FileIndex {
         if (score < worst) best.push({ path, score });
       }
       best = best.sort((a, b) => a.score - b.score).slice(0, MAX_MATCHES);
-      await yieldToKeys();
+      await new Promise(setImmediate);
     }
     return signal.aborted ? [] : best.map((match) => match.path);
   }
 
-  async #list(): Promise<void> {
-    const folders = [{ path: "", rules: IgnoreRules.above(this.#root) }];
+  async #list(root: string): Promise<void> {
+    const folders = [{ path: "", rules: IgnoreRules.above(root) }];
     for (const { path, rules: inherited } of folders) {
-      const folder = join(this.#root, path);
+      const folder = join(root, path);
       const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
-      const rules = inherited.inside(
-        folder,
-        entries.map((entry) => entry.name),
-      );
+      const names = entries.map((entry) => entry.name);
+      const rules = inherited.inside(folder, names);
       for (const [index, entry] of entries.entries()) {
         if (this.#paths.length >= MAX_PATHS) return;
-        if (index % SLICE === SLICE - 1) await yieldToKeys();
+        if (index % SLICE === SLICE - 1) await new Promise(setImmediate);
         if (entry.name === ".git" || rules.ignores(join(folder, entry.name))) continue;
         this.#paths.push(path + entry.name + (entry.isDirectory() ? "/" : ""));
         if (entry.isDirectory()) folders.push({ path: `${path}${entry.name}/`, rules });

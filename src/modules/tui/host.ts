@@ -1,31 +1,34 @@
-// The two sides of the terminal UI. The client turns input into calls on pith and events into lines. A host draws them:
-// the full interface, or the plain line mode.
+// The two sides of the terminal UI. The client turns input into calls on pith, and events into lines. A host reads the
+// keyboard and shows the lines: either the full interface, or the plain line mode.
 
 import type { Chosen, Menu } from "../../shared/picker.ts";
 import type { TextQuestion } from "./terminal/dialogs.ts";
 import type { Document } from "./terminal/pager.ts";
-import type { Printer } from "./transcript.ts";
 
-export interface Host extends Printer {
-  open(): void;
-  close(): Promise<void>;
-  /** Something that may be on screen has changed. It shows with the next frame, unless it is wanted `now`. */
+/** The line mode leaves out the optional methods. */
+export interface Output {
+  readonly width: number;
+  print(lines: string[]): void;
+  printImage(base64: string, placeholder: string): void;
+  /** Something that may be on screen has changed. The change shows with the next frame, unless it is wanted `now`. */
   redraw(now?: boolean): void;
-  /** Starts on an empty screen, for another session or branch. */
-  clear(): void;
-
-  /** Both give undefined when the user cancels or `signal` is aborted. Questions wait for their turn. */
-  choose<Value>(menu: Menu<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined>;
-  ask(question: TextQuestion, signal?: AbortSignal): Promise<string | undefined>;
-  read(document: Document): void;
-
-  setDraft(text: string): void;
-  /** Returns text that was not sent, without losing what has been typed since. */
-  giveBack(text: string): void;
-
-  setTitle(title: string): void;
   /** Gets the attention of someone who is in another window. */
   alert(message: string): void;
-  /** False where the terminal cannot be asked to. */
-  copy(text: string): boolean;
+  clear?(): void;
+  setTitle?(title: string): void;
+  copy?(text: string): void;
+}
+
+export interface Host {
+  readonly output: Output;
+  open(): void;
+  close(): Promise<void>;
+
+  /** Both give undefined when the user cancels or `signal` is aborted. Call them through `Client.inTurn`. */
+  choose<Value>(menu: Menu<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined>;
+  ask(question: TextQuestion, signal?: AbortSignal): Promise<string | undefined>;
+  showDocument(document: Document): void;
+
+  /** Puts text in the editor. With `keepDraft`, the text goes before what the user has typed. */
+  setDraft(text: string, keepDraft?: boolean): void;
 }

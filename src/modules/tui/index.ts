@@ -35,7 +35,8 @@ export default function tui(pith: Pith): void {
 
   pith.registerClient("tui", async (task) => {
     // The editor shows and takes keys while the rest loads.
-    const firstFrame = await (await import("./first-frame.ts")).FirstFrame.show(pith.options.env);
+    const { env } = pith.options;
+    const firstFrame = env.TERM === "dumb" ? undefined : await (await import("./first-frame.ts")).showFirstFrame(env);
     const { createClient, runInteractive } = await import("./run.ts");
     client = await createClient(pith, firstFrame);
     return runInteractive(client, task);

@@ -2,13 +2,14 @@
 // The terminal's own line editing does the rest.
 
 import { createInterface, type Interface } from "node:readline";
-import { type SpawnOptions, spawn } from "../../core/io/spawn.ts";
+import { spawn } from "../../core/io/spawn.ts";
 import { writeOut } from "../../core/io/stdio.ts";
 import { plainText } from "../../core/io/text.ts";
+import { within } from "../../core/io/within.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
-import type { Chosen, Menu, Question } from "../../shared/picker.ts";
+import type { Chosen, Menu } from "../../shared/picker.ts";
 import type { Client } from "./client.ts";
-import type { Host } from "./host.ts";
+import type { Host, Output } from "./host.ts";
 import type { TextQuestion } from "./terminal/dialogs.ts";
 import { takeOverInterrupt } from "./terminal/interrupt.ts";
 import type { Document } from "./terminal/pager.ts";
@@ -17,24 +18,21 @@ const MAX_CHOICES = 30;
 /** Marks that a screen reader would spell out or skip. */
 const SPOKEN: Record<string, string> = { "┃": "You:", "●": "Tool:", "✗": "Failed:", "!": "Warning:", "◆": "Note:" };
 
-export class LineHost implements Host {
-  readonly #client: Client;
+export class LineHost implements Host, Output {
+  readonly output: Output = this;
   /** Wide enough that the terminal, not pith, breaks the lines. */
   readonly width = 2000;
   #input: Interface | undefined;
   #onAnswer: ((line: string | undefined) => void) | undefined;
-  #questionsOver: Promise<unknown> = Promise.resolve();
   #update: Timer | undefined;
   #prompted = false;
   #restoreInterrupt: (() => void) | undefined;
 
-  constructor(client: Client) {
-    this.#client = client;
-  }
+  constructor(private readonly client: Client) {}
 
   open(): void {
     this.#input = createInterface({ input: process.stdin, terminal: false });
-    this.#input.on("line", (line) => this.#onLine(line)).on("close", () => this.#client.ended.resolve(0));
+    this.#input.on("line", (line) => this.#onLine(line)).on("close", () => this.client.ended.resolve(0));
     this.#restoreInterrupt = takeOverInterrupt(() => this.#onInterrupt());
   }
 
@@ -56,73 +54,63 @@ export class LineHost implements Host {
   redraw(): void {
     this.#update ??= setTimeout(() => {
       this.#update = undefined;
-      this.#client.transcript.flush();
-      if (this.#input && !this.#client.activity.busy && !this.#onAnswer) this.#prompt("\n> ");
+      this.client.transcript.update();
+      if (this.#input && !this.client.activity.busy && !this.#onAnswer) this.#prompt("\n> ");
     }, 30);
   }
 
-  clear(): void {}
-
-  choose<Value>(choice: Menu<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined> {
-    return this.#inTurn(choice, async () => {
-      for (let query = choice.query ?? ""; ; ) {
-        const items = fuzzyFilter(choice.items, query, (item) => item.label).slice(0, MAX_CHOICES);
-        this.print(items.map(({ label, detail }, index) => `${index + 1}. ${label}${detail ? ` (${detail})` : ""}`));
-        const line = (await this.#readLine("A number, words to search for, or nothing to cancel: ", signal))?.trim();
-        const item = items[Number(line) - 1];
-        if (!line || item) return item && { value: item.value };
-        query = line;
-      }
-    });
+  printImage(_: string, placeholder: string): void {
+    this.print([placeholder]);
   }
 
-  ask(question: TextQuestion, signal?: AbortSignal): Promise<string | undefined> {
-    return this.#inTurn({ ...question, message: question.initial }, async () => {
-      const options: SpawnOptions = {
-        env: this.#client.pith.options.env,
-        stdio: ["inherit", "ignore", "ignore"],
-        kind: "terminal",
-      };
-      const setEcho = (echo: string): unknown => question.secret && spawn(["stty", echo], options).exited;
-      await setEcho("-echo");
-      const line = await this.#readLine("Your answer: ", signal).finally(() => setEcho("echo"));
-      return line === "" ? (question.initial ?? "") : line;
-    });
+  async choose<Value>(menu: Menu<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined> {
+    this.print(["", menu.title, ...(menu.message ? [menu.message] : [])]);
+    for (let query = menu.query ?? ""; ; ) {
+      const items = fuzzyFilter(menu.items, query, (item) => item.label).slice(0, MAX_CHOICES);
+      this.print(items.map(({ label, detail }, index) => `${index + 1}. ${label}${detail ? ` (${detail})` : ""}`));
+      const line = (await this.#readLine("A number, words to search for, or nothing to cancel: ", signal))?.trim();
+      const item = items[Number(line) - 1];
+      if (!line || item) return item && { value: item.value };
+      query = line;
+    }
   }
 
-  read(document: Document): void {
+  async ask({ title, initial = "", secret }: TextQuestion, signal?: AbortSignal): Promise<string | undefined> {
+    this.print(["", title, ...(initial ? [initial] : [])]);
+    if (secret) await this.#stty("-echo");
+    const line = await this.#readLine("Your answer: ", signal);
+    if (secret) await this.#stty("echo");
+    return line === "" ? initial : line;
+  }
+
+  showDocument(document: Document): void {
     this.print(document.parts.flatMap((part) => ["", ...part(this.width)]));
   }
 
   setDraft(text: string): void {
-    if (text) this.giveBack(text);
+    if (text) this.print([`Not sent: ${text}`]);
   }
-
-  giveBack(text: string): void {
-    this.print([`Not sent: ${text}`]);
-  }
-
-  setTitle(): void {}
 
   alert(): void {
     writeOut("\x07");
   }
 
-  copy(): boolean {
-    return false;
+  #stty(mode: string): Promise<number> {
+    const { env } = this.client.pith.options;
+    return spawn(["stty", mode], { env, stdio: ["inherit", "ignore", "ignore"], kind: "terminal" }).exited;
   }
 
   #onLine(line: string): void {
     this.#prompted = false;
     if (this.#onAnswer) this.#onAnswer(line);
-    else if (line.trim()) void this.#client.submit(line.trimEnd());
+    else if (line.trim()) void this.client.submit(line.trimEnd());
     else this.redraw();
   }
 
   #onInterrupt(): void {
     if (this.#onAnswer) this.#onAnswer(undefined);
-    else if (this.#client.activity.busy) void this.#client.attempt(() => this.#client.interrupt());
-    else this.#client.ended.resolve(130);
+    else if (this.client.activity.busy) void this.client.attempt(() => this.client.interrupt());
+    else this.client.ended.resolve(130);
   }
 
   #prompt(text: string): void {
@@ -130,24 +118,14 @@ export class LineHost implements Host {
     this.#prompted = true;
   }
 
-  #inTurn<T>({ title, message }: Question, ask: () => Promise<T>): Promise<T> {
-    const answer = this.#questionsOver.then(() => {
-      this.print(["", title, ...(message ? [message] : [])]);
-      return ask();
-    });
-    this.#questionsOver = answer.catch(() => {});
-    return answer;
-  }
-
   async #readLine(prompt: string, signal?: AbortSignal): Promise<string | undefined> {
     if (signal?.aborted) return undefined;
     const { promise, resolve } = Promise.withResolvers<string | undefined>();
-    signal?.addEventListener("abort", () => resolve(undefined));
     this.#onAnswer = resolve;
     this.#prompt(prompt);
-    return promise.finally(() => {
-      this.#onAnswer = undefined;
-      this.redraw();
-    });
+    const line = await within(Infinity, promise, signal);
+    this.#onAnswer = undefined;
+    this.redraw();
+    return line;
   }
 }

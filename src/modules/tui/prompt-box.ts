@@ -6,24 +6,26 @@ import { oneLine } from "../../core/io/text.ts";
 import { cyan, yellow } from "../../shared/style.ts";
 import type { Client } from "./client.ts";
 import { Completion } from "./completion.ts";
+import type { Draft } from "./terminal/editor/draft.ts";
 import { Editor } from "./terminal/editor/editor.ts";
 import { History } from "./terminal/editor/history.ts";
 import type { Key } from "./terminal/keys.ts";
+import { pack } from "./terminal/layout.ts";
 
 const MENU_ROWS = 8;
 
 export class PromptBox {
-  readonly #client: Client;
-  readonly editor: Editor;
+  readonly draft: Draft;
+  readonly #editor: Editor;
   readonly #history: History;
   readonly #completion: Completion;
 
-  constructor(client: Client) {
-    this.#client = client;
+  constructor(private readonly client: Client) {
     const { home, noSession } = client.pith.options;
-    this.editor = new Editor(client.keymap);
+    this.#editor = new Editor(client.keymap);
+    this.draft = this.#editor.draft;
     this.#history = new History(noSession ? undefined : join(home, "history.jsonl"));
-    this.#completion = new Completion(this.editor.draft, client);
+    this.#completion = new Completion(this.draft, client);
   }
 
   get hasMenu(): boolean {
@@ -35,7 +37,7 @@ export class PromptBox {
     const completion = this.#completion;
     if (!completion.menu) return false;
     const { kind, list } = completion.menu;
-    return this.#client.keymap.dispatch(key, {
+    return this.client.keymap.dispatch(key, {
       ...list.handlers,
       "tui.input.tab": () => void completion.accept(),
       "app.interrupt": () => completion.close(),
@@ -45,48 +47,50 @@ export class PromptBox {
   }
 
   handleKey(key: Key): void {
-    const { keymap } = this.#client;
-    const { draft } = this.editor;
-    const { text, caret } = draft;
+    const { keymap } = this.client;
+    const { text, caret } = this.draft;
     const handled = keymap.dispatch(key, {
       "tui.input.submit": () => this.#submit("steer"),
       "app.message.followUp": () => this.#submit("followUp"),
       "app.history.search": () => void this.#searchHistory(),
     });
-    if (!handled && this.editor.handleKey(key)) {
-      if (draft.text !== text && key.name !== "paste") this.#completion.update();
-      else if (draft.caret !== caret) this.#completion.close();
-    } else if (!handled) {
+    if (handled) return;
+    if (!this.#editor.handleKey(key)) {
       keymap.dispatch(key, {
         "tui.editor.cursorUp": () => this.#recall(1),
         "tui.editor.cursorDown": () => this.#recall(-1),
       });
-    }
+    } else if (this.draft.text !== text && key.name !== "paste") this.#completion.update();
+    else if (this.draft.caret !== caret) this.#completion.close();
   }
 
   set(text: string): void {
-    this.editor.draft.set(text);
+    this.draft.set(text);
     this.#completion.close();
   }
 
-  /** Puts text before whatever has been typed since. */
-  giveBack(text: string): void {
-    const { draft } = this.editor;
-    draft.replace(0, 0, draft.text ? "\n\n" : "");
-    draft.caret = 0;
-    draft.insert(text, 30);
-    draft.caret = draft.text.length;
+  prepend(text: string): void {
+    this.draft.replace(0, 0, this.draft.text ? "\n\n" : "");
+    this.draft.caret = 0;
+    this.draft.insert(text, 30);
+    this.draft.caret = this.draft.text.length;
   }
 
-  render(width: number, height: number, placeholder: string): string[] {
+  render(width: number, height: number): string[] {
     const menu = this.#completion.menu?.list.render(width, Math.min(MENU_ROWS, Math.max(1, height - 1))) ?? [];
-    const bar = (this.editor.draft.text.startsWith("!") ? yellow : cyan)("┃ ");
-    this.editor.options.placeholder = placeholder;
-    return [...this.editor.render(width - 2, Math.max(1, height - menu.length)).map((row) => bar + row), ...menu];
+    const bar = (this.draft.text.startsWith("!") ? yellow : cyan)("┃ ");
+    this.#editor.options.placeholder = pack(this.#hints(), width - 2)[0];
+    return [...this.#editor.render(width - 2, Math.max(1, height - menu.length)).map((row) => bar + row), ...menu];
+  }
+
+  #hints(): string[] {
+    const { activity, keymap } = this.client;
+    if (activity.runMs === undefined) return activity.busy ? [] : ["Ask anything", "/ commands", "@ files", "! shell"];
+    return [`${keymap.label("tui.input.submit")} steers`, `${keymap.label("app.message.followUp")} queues`];
   }
 
   #submit(queue: QueueName): void {
-    const { draft } = this.editor;
+    const { draft } = this;
     if (queue === "steer" && draft.text[draft.caret - 1] === "\\") {
       draft.replace(draft.caret - 1, draft.caret, "\n");
       return;
@@ -95,19 +99,19 @@ export class PromptBox {
     this.set("");
     if (!text) return;
     this.#history.add(text);
-    void this.#client.submit(text, queue);
+    void this.client.submit(text, queue);
   }
 
   #recall(direction: 1 | -1): void {
-    const entry = this.#history.step(direction, this.editor.draft.value);
+    const entry = this.#history.step(direction, this.draft.value);
     if (entry === undefined) return;
     this.set("");
-    this.giveBack(entry);
+    this.prepend(entry);
   }
 
   async #searchHistory(): Promise<void> {
     const items = this.#history.entries.map((entry) => ({ value: entry, label: oneLine(entry), keywords: entry }));
-    const chosen = await this.#client.host.choose({ title: "Earlier prompts", items, exact: true });
-    if (chosen?.value) this.#client.host.giveBack(chosen.value);
+    const chosen = await this.client.inTurn((host) => host.choose({ title: "Earlier prompts", items, exact: true }));
+    if (chosen?.value) this.client.host.setDraft(chosen.value, true);
   }
 }

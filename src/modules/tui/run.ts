@@ -12,6 +12,9 @@ import { captureConsole } from "./console.ts";
 import type { FirstFrame } from "./first-frame.ts";
 import { FullHost } from "./full-host.ts";
 
+const LOCAL_SERVERS = "Ollama, llama.cpp, LM Studio, vLLM";
+
+/** Without a first frame, the terminal gets the plain line mode. */
 export async function createClient(pith: Pith, firstFrame: FirstFrame | undefined): Promise<Client> {
   if (firstFrame) return new Client(pith, (client) => new FullHost(client, firstFrame));
   const { LineHost } = await import("./line-host.ts");
@@ -21,13 +24,13 @@ export async function createClient(pith: Pith, firstFrame: FirstFrame | undefine
 /** Resolves when the user quits. The caller closes pith. */
 export async function runInteractive(client: Client, task: Task): Promise<Ending> {
   const { pith, host, ended, transcript } = client;
-  const undo = [
+  const disposers = [
     pith.subscribe((event) => client.handle(event)),
-    pith.on("before_extensions_load", () => void undo.push(captureConsole(transcript))),
+    pith.on("before_extensions_load", () => void disposers.push(captureConsole(transcript))),
     listen(["SIGTERM", "SIGHUP"], () => ended.resolve(1)),
     listen(["uncaughtException", "unhandledRejection"], (error) => ended.reject(crash(error))),
   ];
-  host.print([`${bold("pith")} ${dim(`${version} · /help shows the way around`)}`]);
+  host.output.print([`${bold("pith")} ${dim(`${version} · /help shows the way around`)}`]);
   host.open();
   begin(client, task).catch(ended.reject);
   try {
@@ -40,7 +43,7 @@ export async function runInteractive(client: Client, task: Task): Promise<Ending
     if (session.file && agent.state.messages.length > 0)
       transcript.say([dim(`To go on: pith --session ${session.header.id}`)]);
     await host.close();
-    for (const step of undo) step();
+    for (const dispose of disposers) dispose();
   }
 }
 
@@ -49,7 +52,7 @@ async function begin(client: Client, { message, files }: Task): Promise<void> {
   if (client.pith.options.resume) await client.submit("/resume");
   if (needsWelcome(client.pith, message)) await client.attempt(() => welcome(client));
   if (message || files.length > 0) await client.submit(message, "steer", files);
-  client.host.redraw();
+  client.output.redraw();
 }
 
 /** There is no model, or only one that was found on this machine and that the user has never chosen. */
@@ -61,22 +64,20 @@ function needsWelcome({ model, models, options, settings, agent }: Pith, message
 
 /** Asks until there is a model, or the user gives up. */
 async function welcome(client: Client): Promise<void> {
-  const { pith, host } = client;
+  const { pith } = client;
   for (;;) {
     const models = await client.activity.during("Looking for models", pith.models.refresh());
     const items: Item[] = models.map((model) => ({ ...modelItem(model), value: `/model ${nameOf(model)}` }));
     if (pith.prompts.commands().has("login")) items.push({ value: "/login", label: "Enter an API key, or sign in" });
     if (pith.registered.flags.byName().has("demo")) items.push({ value: "demo", label: "Watch the offline demo" });
-    items.push({
-      value: "again",
-      label: "Look again for a local server",
-      detail: "Ollama, llama.cpp, LM Studio, vLLM",
-    });
-    const { value } = (await host.choose({ title: "Welcome to pith. Which model should it use?", items })) ?? {};
+    items.push({ value: "again", label: "Look again for a local server", detail: LOCAL_SERVERS });
+    const title = "Welcome to pith. Which model should it use?";
+    const { value } = (await client.inTurn((host) => host.choose({ title, items }))) ?? {};
     if (!value) return client.transcript.remark("/model and /login set one up later.");
     if (value === "demo") return client.ended.resolve({ restartWith: ["--demo"] });
-    if (value !== "again") await client.submit(value);
-    if (pith.model && value !== "again") return;
+    if (value === "again") continue;
+    await client.submit(value);
+    if (pith.model) return;
   }
 }
 

@@ -1,35 +1,91 @@
-// What the footer and the lines around the editor show. The costly parts are worked out between frames.
+// The lines around the editor: queued messages, widgets, and the footer with folder, branch, model, thinking level,
+// context used, cache hits and cost. The costly parts are worked out between frames.
 
 import { join } from "node:path";
 import type { Pith } from "../../core/app/app.ts";
+import type { AppEvent } from "../../core/app/events.ts";
 import { gitFolderOf, repositoryOf } from "../../core/io/place.ts";
+import { oneLine } from "../../core/io/text.ts";
 import { readText } from "../../core/io/text-file.ts";
+import { dollars, shortCount, shortPath } from "../../shared/format.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
+import { cyan, dim, red, yellow } from "../../shared/style.ts";
+import { pack } from "./terminal/layout.ts";
+
+const MAX_QUEUED_ROWS = 6;
 
 export class Status {
-  /** Undefined until pith has started. */
-  session: { name?: string; branch?: string; contextTokens: number } | undefined;
   totals: Readonly<Totals> | undefined;
-  queues: { steering: string[]; followUp: string[] } = { steering: [], followUp: [] };
+  /** Undefined until pith has started. */
+  #session: { name?: string; branch?: string; contextTokens: number } | undefined;
+  #queued: string[] = [];
   /** Footer texts and blocks of lines that modules and extensions have set, by key. */
-  readonly extras = new Map<string, string>();
-  readonly widgets = new Map<string, { lines: string[]; below: boolean }>();
+  readonly #extras = new Map<string, string>();
+  readonly #widgets = new Map<string, { lines: string[]; placement: string }>();
 
   constructor(
-    readonly pith: Pith,
+    private readonly pith: Pith,
     private readonly onCounted: () => void,
   ) {}
 
   refresh(): void {
     const { session, place, compaction } = this.pith;
     const stats = statsIn(session);
-    this.session = { name: stats.name, branch: branchOf(place.root), contextTokens: compaction.measure().tokens };
+    this.#session = { name: stats.name, branch: branchOf(place.root), contextTokens: compaction.measure().tokens };
     // Counting a huge session takes a while, and only the footer waits for it.
     void stats.count().then((totals) => {
       if (session === this.pith.session) this.totals = totals;
       this.onCounted();
     });
   }
+
+  handle(event: AppEvent): void {
+    if (event.type === "queue_update") {
+      const rows = (label: string, texts: string[]) => texts.map((text) => `  ${cyan(label)} ${oneLine(text)}`);
+      this.#queued = [...rows("steer", event.steering), ...rows("later", event.followUp)];
+    }
+    if (event.type !== "extension_ui_request") return;
+    if (event.method === "setStatus") {
+      if (event.statusText) this.#extras.set(event.statusKey, event.statusText.replaceAll("\n", " "));
+      else this.#extras.delete(event.statusKey);
+    } else if (event.method === "setWidget") {
+      const { widgetKey, widgetLines: lines, widgetPlacement } = event;
+      if (lines) this.#widgets.set(widgetKey, { lines, placement: widgetPlacement ?? "aboveEditor" });
+      else this.#widgets.delete(widgetKey);
+    }
+  }
+
+  queuedLines(hint: string): string[] {
+    const hidden = this.#queued.length - MAX_QUEUED_ROWS;
+    const note = dim(`  ${hidden > 0 ? `${hidden} more · ` : ""}${hint}`);
+    return this.#queued.length > 0 ? [...this.#queued.slice(0, MAX_QUEUED_ROWS), note] : [];
+  }
+
+  widgetLines(placement: "aboveEditor" | "belowEditor"): string[] {
+    return [...this.#widgets.values()].flatMap((widget) => (widget.placement === placement ? widget.lines : []));
+  }
+
+  footerLines(width: number): string[] {
+    const { place, agent } = this.pith;
+    const session = this.#session;
+    const { input = 0, cacheRead = 0, cacheWrite = 0, cost = 0 } = this.totals ?? {};
+    const model = session && this.pith.model;
+    const parts = [
+      oneLine(shortPath(place.cwd, place.userHome)) + (session?.branch ? ` (${oneLine(session.branch)})` : ""),
+      session?.name && oneLine(session.name),
+      session && oneLine(model ? model.id : "no model"),
+      model?.reasoning && `thinking ${agent.state.thinkingLevel}`,
+    ].flatMap((part) => (part ? dim(part) : []));
+    if (model) parts.push(contextUsed(session.contextTokens, model.contextWindow));
+    if (cacheRead > 0) parts.push(dim(`${Math.floor((100 * cacheRead) / (input + cacheRead + cacheWrite))}% cached`));
+    if (cost) parts.push(dim(dollars(cost)));
+    return pack([...parts, ...this.#extras.values()], width - 2).map((row) => `  ${row}`);
+  }
+}
+
+function contextUsed(tokens: number, window: number): string {
+  const percent = Math.round((100 * tokens) / window);
+  return (percent >= 90 ? red : percent >= 70 ? yellow : dim)(`${percent}% of ${shortCount(window)}`);
 }
 
 /** Read from HEAD, which is quicker than running git and runs nothing that the repository names. */

@@ -2,15 +2,17 @@
 
 import type { AgentMessage } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
-import type { AppEvent, FileChange } from "../../core/app/events.ts";
-import { oneLine } from "../../core/io/text.ts";
+import type { AppEvent, Display, FileChange } from "../../core/app/events.ts";
+import { oneLine, plainText } from "../../core/io/text.ts";
 import { imagesOf, textOf } from "../../core/model/messages.ts";
 import type { AssistantMessage, Content, StreamEvent } from "../../core/model/types.ts";
 import { plural, shortCount } from "../../shared/format.ts";
 import { dim, green, red, yellow } from "../../shared/style.ts";
+import type { Output } from "./host.ts";
 import { hang, wrap } from "./terminal/layout.ts";
 import { MarkdownStream } from "./terminal/markdown/stream.ts";
 import { renderSafely } from "./terminal/screen.ts";
+import { diffLines } from "./views/diff.ts";
 import {
   callsIn,
   hiddenThinking,
@@ -23,19 +25,12 @@ import {
 } from "./views/message.ts";
 import { type Call, finishedTool, runningTool, type View } from "./views/tool.ts";
 
-export interface Printer {
-  readonly width: number;
-  print(lines: string[]): void;
-  /** Left out where images cannot be drawn. */
-  printImage?(base64: string, placeholder: string): void;
-}
-
 interface Streaming {
   index: number;
   isThinking: boolean;
   markdown: MarkdownStream;
   characters: number;
-  /** Whether the last line that was printed is one of its own. */
+  /** Whether the last line that was printed belongs to this block. */
   begun: boolean;
 }
 
@@ -46,8 +41,6 @@ const LIVE_OUTPUT_CHARACTERS = 20_000;
 const SHELL = "!";
 
 export class Transcript {
-  readonly #output: Printer;
-  readonly #pith: Pith;
   #streaming: Streaming | undefined;
   #sawDelta = false;
   readonly #running = new Map<string, Call & { since: number; output: string }>();
@@ -55,14 +48,14 @@ export class Transcript {
   #lastWasShortCall = false;
   #heldNotes: string[][] | undefined;
 
-  constructor(output: Printer, pith: Pith) {
-    this.#pith = pith;
-    this.#output = output;
-  }
+  constructor(
+    private readonly output: Output,
+    private readonly pith: Pith,
+  ) {}
 
   get view(): View {
-    const { place, settings, tools } = this.#pith;
-    return { width: this.#output.width, cwd: place.cwd, tools: tools.all(), hideThinking: settings.hideThinkingBlock };
+    const { place, settings, tools } = this.pith;
+    return { width: this.output.width, cwd: place.cwd, tools: tools.all(), hideThinking: settings.hideThinkingBlock };
   }
 
   /** Prints a block of lines, after a blank one. */
@@ -71,20 +64,17 @@ export class Transcript {
     // A block in the middle of a reply needs a blank line after it too.
     if (this.#streaming) this.#streaming.begun = false;
     const isShortCall = isCall && lines.length === 1;
-    this.#output.print(isShortCall && this.#lastWasShortCall ? lines : ["", ...lines]);
+    this.output.print(isShortCall && this.#lastWasShortCall ? lines : ["", ...lines]);
     this.#lastWasShortCall = isShortCall;
   }
 
   /** A quiet line of pith's own. */
   remark(text: string): void {
-    this.say(wrap(dim(text), this.#output.width));
+    this.say(wrap(dim(text), this.output.width));
   }
 
   note(text: string, tone: Tone = "info"): void {
-    // Information keeps its addresses and paths whole, for the terminal to wrap.
-    const fit = (line: string): string[] => (/\S{30}/.test(line) ? [line] : wrap(line, this.#output.width));
-    const lines = noteLines(text, tone, this.#output.width);
-    const block = tone === "info" ? lines.flatMap(fit) : lines;
+    const block = noteLines(text, tone, this.output.width);
     if (this.#heldNotes) this.#heldNotes.push(block);
     else this.say(block);
   }
@@ -129,46 +119,19 @@ export class Transcript {
   }
 
   handle(event: AppEvent): void {
-    switch (event.type) {
-      case "message_update":
-        this.#stream(event.assistantMessageEvent);
-        break;
-      case "message_end":
-        this.#endMessage(event.message);
-        break;
-      case "tool_execution_start":
-        this.#startCall(event.toolCallId, { name: event.toolName, arguments: event.args });
-        break;
-      case "tool_execution_update":
-        this.#showOutput(event.toolCallId, () => textOf(event.partialResult.content));
-        break;
-      case "bash_execution_update":
-        this.#showOutput(SHELL, (output) => (output + event.delta).slice(-LIVE_OUTPUT_CHARACTERS));
-        break;
-      case "tool_execution_end": {
-        const call = this.#running.get(event.toolCallId) ?? { name: event.toolName, arguments: {} };
-        this.#running.delete(event.toolCallId);
-        const result = { ...event.result, isError: event.isError };
-        const lines = renderSafely(() => finishedTool(call, result, this.view, event.durationMs));
-        this.say(lines, true);
-        this.#printImages(result.content);
-        break;
-      }
-      default:
-        this.#report(event);
-    }
+    if (event.type === "message_update") this.#stream(event.assistantMessageEvent);
+    else if (event.type === "message_end") this.#endMessage(event.message);
+    else if (event.type === "extension_ui_request" && event.method === "notify") this.#notify(event);
+    else if (event.type.includes("_execution_")) this.#followCall(event);
+    else this.#report(event);
   }
 
-  /** Prints what the streaming text has finished since the last call. */
-  flush(): void {
-    if (this.#streaming) this.#printStreamed(this.#streaming, this.#streaming.markdown.take(this.#output.width));
-  }
-
-  /** What is still under way. Call `flush` first. */
-  live(): string[] {
+  /** Prints what the streaming text has finished since the last call, and returns the lines that are still under way. */
+  update(): string[] {
     const streaming = this.#streaming;
     if (!streaming && this.#running.size === 0) return [];
     const { view } = this;
+    if (streaming) this.#printStreamed(streaming, streaming.markdown.take(view.width));
     const text = streaming && !this.#isHidden(streaming) ? streaming.markdown.live(view.width) : [];
     const tools = [...this.#running.values()].flatMap((call) =>
       runningTool(call, call.output, view, performance.now() - call.since),
@@ -183,13 +146,37 @@ export class Transcript {
   endStream(): void {
     const streaming = this.#streaming;
     if (!streaming) return;
-    this.#printStreamed(streaming, streaming.markdown.end(this.#output.width));
+    this.#printStreamed(streaming, streaming.markdown.end(this.output.width));
     this.#streaming = undefined;
     if (this.#isHidden(streaming)) this.say([hiddenThinking(streaming.characters)]);
   }
 
+  #notify({ message, format, notifyType }: Extract<Display, { method: "notify" }>): void {
+    if (format === "diff") this.say(diffLines(message, this.output.width));
+    else if (format === "quiet") this.remark(plainText(message));
+    else this.note(message, notifyType);
+  }
+
+  #followCall(event: AppEvent): void {
+    const call = this.#running.get("toolCallId" in event ? event.toolCallId : SHELL);
+    if (event.type === "tool_execution_start") {
+      this.#startCall(event.toolCallId, { name: event.toolName, arguments: event.args });
+    } else if (event.type === "tool_execution_update" && call) {
+      call.output = textOf(event.partialResult.content);
+    } else if (event.type === "bash_execution_update" && call) {
+      call.output = (call.output + event.delta).slice(-LIVE_OUTPUT_CHARACTERS);
+    } else if (event.type === "tool_execution_end") {
+      this.#running.delete(event.toolCallId);
+      const ended = call ?? { name: event.toolName, arguments: {} };
+      const result = { ...event.result, isError: event.isError };
+      const lines = renderSafely(() => finishedTool(ended, result, this.view, event.durationMs));
+      this.say(lines, true);
+      this.#printImages(result.content);
+    }
+  }
+
   #report(event: AppEvent): void {
-    if (event.type === "files_changed") this.say(changedFiles(event.files, this.#output.width));
+    if (event.type === "files_changed") this.say(changedFiles(event.files, this.output.width));
     else if (event.type === "extension_error")
       this.note(`${event.extensionPath} (${event.event}): ${event.error}`, "error");
     else if (event.type === "auto_retry_start") this.note(event.errorMessage, "warning");
@@ -207,15 +194,9 @@ export class Transcript {
   #stream(event: StreamEvent): void {
     if (event.type === "toolcall_start") this.endStream();
     if (event.type !== "text_delta" && event.type !== "thinking_delta") return;
-    if (this.#streaming?.index !== event.contentIndex) this.endStream();
-    const isThinking = event.type === "thinking_delta";
-    this.#streaming ??= {
-      index: event.contentIndex,
-      isThinking,
-      markdown: new MarkdownStream(),
-      characters: 0,
-      begun: false,
-    };
+    const [index, isThinking] = [event.contentIndex, event.type === "thinking_delta"];
+    if (this.#streaming?.index !== index) this.endStream();
+    this.#streaming ??= { index, isThinking, markdown: new MarkdownStream(), characters: 0, begun: false };
     this.#streaming.markdown.push(event.delta);
     this.#streaming.characters += event.delta.length;
     this.#sawDelta = true;
@@ -224,13 +205,13 @@ export class Transcript {
   #printStreamed(streaming: Streaming, lines: string[]): void {
     if (lines.length === 0 || this.#isHidden(streaming)) return;
     const styled = streaming.isThinking ? lines.map(thinkingLine) : lines;
-    if (streaming.begun) this.#output.print(styled);
+    if (streaming.begun) this.output.print(styled);
     else this.say(styled);
     streaming.begun = true;
   }
 
   #isHidden(streaming: Streaming): boolean {
-    return streaming.isThinking && this.#pith.settings.hideThinkingBlock;
+    return streaming.isThinking && this.pith.settings.hideThinkingBlock;
   }
 
   #endMessage(message: AgentMessage): void {
@@ -242,7 +223,7 @@ export class Transcript {
 
   #endReply(reply: AssistantMessage): void {
     this.endStream();
-    // How it ended is told by the retry or the halt that follows.
+    // A failure or an interruption is not shown here, because the retry or the halt that follows reports it.
     if (!this.#sawDelta) this.say(messageLines({ ...reply, stopReason: "stop" }, this.view));
     if (reply.stopReason === "length") this.note("The reply was cut off at the model's output limit.", "warning");
     this.#sawDelta = false;
@@ -252,16 +233,8 @@ export class Transcript {
     this.#running.set(id, { ...call, since: performance.now(), output: "" });
   }
 
-  #showOutput(id: string, update: (output: string) => string): void {
-    const call = this.#running.get(id);
-    if (call) call.output = update(call.output);
-  }
-
   #printImages(content: string | Content[]): void {
-    for (const image of imagesOf(content)) {
-      if (this.#output.printImage) this.#output.printImage(image.data, imagePlaceholder(image));
-      else this.#output.print([imagePlaceholder(image)]);
-    }
+    for (const image of imagesOf(content)) this.output.printImage(image.data, imagePlaceholder(image));
   }
 }
 

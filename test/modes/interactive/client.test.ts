@@ -18,8 +18,8 @@ test("a prompt is answered while the session's totals are still being counted", 
   });
   afterTest(() => slowCount.mockRestore());
   const printed = [];
-  const host = { width: 80, print: (lines) => printed.push(...lines), redraw() {}, setTitle() {} };
-  const client = new Client(pith, () => host);
+  const output = { width: 80, print: (lines) => printed.push(...lines), redraw() {}, setTitle() {} };
+  const client = new Client(pith, () => ({ output }));
   pith.subscribe((event) => client.handle(event));
   await client.start();
   await client.submit("hello");

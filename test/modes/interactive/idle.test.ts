@@ -8,7 +8,7 @@ test("once a run has ended, no timer is left to wake pith", () => {
   afterTest(() => jest.useRealTimers());
   const device = { size: { columns: 40, rows: 5 }, write() {}, open() {} };
   const screen = new Screen(device, { render: () => activity.lines("") }, {});
-  const activity = new Activity(() => screen.requestFrame());
+  const activity = new Activity(() => screen.redraw());
   screen.open();
   activity.handle({ type: "agent_start" });
   jest.advanceTimersByTime(1000);

@@ -1,5 +1,4 @@
-// The two questions that can be asked: choose from a list, or type an answer. Each ends by calling `done` once, with
-// undefined when it is cancelled.
+// The two questions that can be asked: choose from a list, or type an answer.
 
 import { fuzzyFilter } from "../../../shared/fuzzy.ts";
 import type { Chosen, Item, Menu, Question } from "../../../shared/picker.ts";
@@ -11,9 +10,10 @@ import { wrap } from "./layout.ts";
 import { List } from "./list.ts";
 import type { Component } from "./screen.ts";
 
-export interface TextQuestion extends Question, EditorOptions {
-  initial?: string;
-}
+export type TextQuestion = Question & EditorOptions;
+
+/** A dialog calls this once, and without an answer when it is cancelled. */
+export type Done<Answer> = (answer?: Answer) => void;
 
 const MAX_ROWS = 14;
 /** A list as short as this shows its search field only once something is typed. */
@@ -24,33 +24,29 @@ export function heading({ title, message }: Question, width: number): string[] {
 }
 
 export class Picker<Value> implements Component {
-  readonly #choice: Menu<Value>;
-  readonly #keymap: Keymap;
-  readonly #done: (chosen: Chosen<Value> | undefined) => void;
   readonly #search: Editor;
   #list: List<Value>;
   #texts: string[] | undefined;
 
-  constructor(choice: Menu<Value>, keymap: Keymap, done: (chosen: Chosen<Value> | undefined) => void) {
-    this.#choice = choice;
-    this.#keymap = keymap;
-    this.#done = done;
-    this.#search = new Editor(keymap, { singleLine: true, placeholder: "Type to search" });
-    this.#search.draft.set(choice.query ?? "");
+  constructor(
+    private readonly menu: Menu<Value>,
+    private readonly keymap: Keymap,
+    private readonly done: Done<Chosen<Value>>,
+  ) {
+    this.#search = new Editor(keymap, { singleLine: true, placeholder: "Type to search", initial: menu.query });
     this.#list = this.#matches();
   }
 
   handleKey(key: Key): void {
+    const { actions = {}, switches = {} } = this.menu;
     const { selected } = this.#list;
-    const finish = (action?: string) => (): unknown => selected && this.#done({ value: selected.value, action });
-    const handled = this.#keymap.dispatch(key, {
-      ...Object.fromEntries(Object.keys(this.#choice.actions ?? {}).map((action) => [action, finish(action)])),
-      ...Object.fromEntries(
-        Object.keys(this.#choice.switches ?? {}).map((action) => [action, () => this.#done({ action })]),
-      ),
+    const finish = (action?: string) => (): unknown => selected && this.done({ value: selected.value, action });
+    const handled = this.keymap.dispatch(key, {
+      ...Object.fromEntries(Object.keys(actions).map((action) => [action, finish(action)])),
+      ...Object.fromEntries(Object.keys(switches).map((action) => [action, () => this.done({ action })])),
       ...this.#list.handlers,
       "tui.select.confirm": finish(),
-      "tui.select.cancel": () => this.#done(undefined),
+      "tui.select.cancel": () => this.done(),
     });
     const query = this.#search.draft.text;
     if (!handled) this.#search.handleKey(key);
@@ -58,24 +54,18 @@ export class Picker<Value> implements Component {
   }
 
   render(width: number, height: number): string[] {
-    const searches = this.#choice.items.length > SHORT_LIST || this.#search.draft.text !== "";
-    const top = [
-      ...heading(this.#choice, width),
-      ...(searches ? [cyan("┃ ") + this.#search.render(width - 2, 1)[0]] : []),
-    ];
-    const keys = {
-      "tui.select.confirm": "choose",
-      ...this.#choice.switches,
-      ...this.#choice.actions,
-      "tui.select.cancel": "cancel",
-    };
-    const bottom = wrap(dim((searches ? `${this.#list.position} · ` : "") + hints(keys, this.#keymap)), width);
+    const { items, switches, actions } = this.menu;
+    const searches = items.length > SHORT_LIST || this.#search.draft.text !== "";
+    const top = heading(this.menu, width);
+    if (searches) top.push(cyan("┃ ") + this.#search.render(width - 2, 1)[0]);
+    const keys = { "tui.select.confirm": "choose", ...switches, ...actions, "tui.select.cancel": "cancel" };
+    const bottom = wrap(dim((searches ? `${this.#list.position} · ` : "") + hints(keys, this.keymap)), width);
     const rows = this.#list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
     return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];
   }
 
   #matches(): List<Value> {
-    const { items, initial, exact } = this.#choice;
+    const { items, initial, exact } = this.menu;
     const query = this.#search.draft.text.trim();
     if (query === "") return new List(items, initial);
     const textOf = (item: Item<Value>): string => `${Bun.stripANSI(item.label)} ${item.keywords ?? ""}`;
@@ -87,31 +77,28 @@ export class Picker<Value> implements Component {
 }
 
 export class TextDialog implements Component {
-  readonly #question: TextQuestion;
-  readonly #keymap: Keymap;
-  readonly #done: (text: string | undefined) => void;
   readonly #editor: Editor;
 
-  constructor(question: TextQuestion, keymap: Keymap, done: (text: string | undefined) => void) {
-    this.#question = question;
-    this.#keymap = keymap;
-    this.#done = done;
+  constructor(
+    private readonly question: TextQuestion,
+    private readonly keymap: Keymap,
+    private readonly done: Done<string>,
+  ) {
     this.#editor = new Editor(keymap, question);
-    this.#editor.draft.set(question.initial ?? "");
   }
 
   handleKey(key: Key): void {
-    const handled = this.#keymap.dispatch(key, {
-      "tui.input.submit": () => this.#done(this.#editor.draft.value),
-      "tui.select.cancel": () => this.#done(undefined),
+    const handled = this.keymap.dispatch(key, {
+      "tui.input.submit": () => this.done(this.#editor.draft.value),
+      "tui.select.cancel": () => this.done(),
     });
     if (!handled) this.#editor.handleKey(key);
   }
 
   render(width: number, height: number): string[] {
-    const top = heading(this.#question, width);
-    const newLine: Record<string, string> = this.#question.singleLine ? {} : { "tui.input.newLine": "new line" };
-    const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.#keymap);
+    const top = heading(this.question, width);
+    const newLine: Record<string, string> = this.question.singleLine ? {} : { "tui.input.newLine": "new line" };
+    const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.keymap);
     const rows = this.#editor.render(width - 2, Math.max(1, height - top.length - 1));
     return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys)];
   }
@@ -119,7 +106,6 @@ export class TextDialog implements Component {
 
 /** `Enter choose · Esc cancel`. */
 function hints(actions: Record<string, string>, keymap: Keymap): string {
-  return Object.entries(actions)
-    .map(([action, name]) => `${keymap.label(action)} ${name}`)
-    .join(" · ");
+  const labelled = Object.entries(actions).map(([action, name]) => `${keymap.label(action)} ${name}`);
+  return labelled.join(" · ");
 }

@@ -1,6 +1,7 @@
 // Wrapping and padding styled text, which is taken as a run of graphemes.
 
 import { expandTabs, STYLE, widthOf } from "../../../core/renderer/renderer.ts";
+import { dim } from "../../../shared/style.ts";
 
 const RESET = "\x1b[0m";
 const LINK_END = "\x1b]8;;\x1b\\";
@@ -59,6 +60,18 @@ export function hang(first: string, text: string, width: number, rest = " ".repe
   return wrap(text, width - widthOf(first)).map((row, index) => (index === 0 ? first : rest) + row);
 }
 
+/** Fills rows with whole parts, so that a narrow screen loses none. */
+export function pack(parts: string[], width: number): string[] {
+  const rows: string[] = [];
+  for (const part of parts) {
+    const joined = `${rows.at(-1)}${dim(" · ")}${part}`;
+    if (rows.length > 0 && widthOf(joined) <= width) rows[rows.length - 1] = joined;
+    else rows.push(part);
+  }
+  return rows;
+}
+
+/** `Bun.sliceAnsi` could cut the rows, but it starts over for each row, which is slow for a long line beyond ASCII. */
 function wrapLine(line: string, width: number): string[] {
   // Text and styles alternate.
   const parts = line.split(STYLE);

@@ -9,7 +9,7 @@ import { type Component, renderSafely } from "./screen.ts";
 
 export interface Document {
   title: string;
-  /** Each gives its lines for a width, and is asked only when the reader comes near it. Wide lines are wrapped. */
+  /** A part gives its lines for a width, and is called only when the view comes near it. Wide lines are wrapped. */
   parts: ((width: number) => string[])[];
   startAtEnd?: boolean;
 }
@@ -17,9 +17,6 @@ export interface Document {
 const SLICE_MS = 10;
 
 export class Pager implements Component {
-  readonly #document: Document;
-  readonly #keymap: Keymap;
-  readonly #done: () => void;
   #rows: string[] = [];
   /** How many parts come before `rows` and are not laid out yet. */
   #unseen = 0;
@@ -32,16 +29,16 @@ export class Pager implements Component {
   #matches: number[] = [];
   #match = 0;
 
-  constructor(document: Document, keymap: Keymap, done: () => void) {
-    this.#document = document;
-    this.#keymap = keymap;
-    this.#done = done;
-  }
+  constructor(
+    private readonly document: Document,
+    private readonly keymap: Keymap,
+    private readonly done: () => void,
+  ) {}
 
   handleKey(key: Key): void {
     if (this.#typing) this.#typeQuery(this.#typing, key);
     else if (key.name !== "text") this.#press(key.name);
-    else if (key.text && key.text.length > 1) for (const text of key.text) this.handleKey({ name: "text", text });
+    else if (key.text && [...key.text].length > 1) for (const text of key.text) this.handleKey({ name: "text", text });
     else this.#press(key.text ?? "");
   }
 
@@ -56,8 +53,8 @@ export class Pager implements Component {
 
   #press(key: string): void {
     const is = (...names: string[]): boolean => names.includes(key);
-    if (is("q", "escape", "ctrl+c", "ctrl+o")) this.#done();
-    else if (is("/", "?", "ctrl+f")) this.#askForQuery();
+    if (is("q", "escape", "ctrl+c", "ctrl+o")) this.done();
+    else if (is("/", "?", "ctrl+f")) void this.#askForQuery();
     else if (is("n")) this.#visit(this.#match + 1);
     else if (is("N")) this.#visit(this.#match - 1);
     else if (is("j", "down", "enter")) this.#top += 1;
@@ -70,13 +67,9 @@ export class Pager implements Component {
     else if (is("G", "end")) this.#top = this.#rows.length;
   }
 
-  #askForQuery(): void {
-    this.#typing = new Editor(this.#keymap, { singleLine: true });
-    void this.#layOutWhileTyping();
-  }
-
-  /** A search needs every row, and the time that it takes to type one is enough to make most of them. */
-  async #layOutWhileTyping(): Promise<void> {
+  /** A search needs every row, and most rows can be laid out in the time that it takes to type the query. */
+  async #askForQuery(): Promise<void> {
+    this.#typing = new Editor(this.keymap, { singleLine: true });
     for (await Bun.sleep(1); this.#typing && this.#unseen > 0; await Bun.sleep(1)) {
       const until = performance.now() + SLICE_MS;
       this.#layOutEarlier(() => performance.now() < until);
@@ -84,11 +77,8 @@ export class Pager implements Component {
   }
 
   #typeQuery(editor: Editor, key: Key): void {
-    if (!["enter", "escape", "ctrl+c"].includes(key.name)) {
-      editor.handleKey(key);
-      return;
-    }
-    this.#typing = undefined;
+    if (["enter", "escape", "ctrl+c"].includes(key.name)) this.#typing = undefined;
+    else editor.handleKey(key);
     if (key.name !== "enter") return;
     this.#pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
     this.#findMatches();
@@ -98,10 +88,11 @@ export class Pager implements Component {
 
   #findMatches(): void {
     this.#layOutEarlier(() => true);
-    const pattern = this.#pattern;
-    this.#matches = pattern
-      ? this.#rows.flatMap((row, index) => (Bun.stripANSI(row).search(pattern) < 0 ? [] : index))
-      : [];
+    this.#matches = this.#rows.flatMap((row, index) => (this.#isMatch(row) ? index : []));
+  }
+
+  #isMatch(row: string): boolean {
+    return this.#pattern !== undefined && Bun.stripANSI(row).search(this.#pattern) >= 0;
   }
 
   #visit(match: number): void {
@@ -113,9 +104,9 @@ export class Pager implements Component {
   #reset(width: number): void {
     const isFirst = this.#width === 0;
     const rowsBelow = isFirst ? this.#page : ((this.#rows.length - this.#top) * this.#width) / width;
-    const atStart = isFirst ? !this.#document.startAtEnd : this.#top === 0;
+    const atStart = isFirst ? !this.document.startAtEnd : this.#top === 0;
     this.#rows = [];
-    this.#unseen = this.#document.parts.length;
+    this.#unseen = this.document.parts.length;
     this.#width = width;
     this.#top = atStart ? -Infinity : -Math.round(rowsBelow);
     if (this.#pattern) this.#findMatches();
@@ -125,7 +116,7 @@ export class Pager implements Component {
   #layOutEarlier(needsMore: () => boolean): void {
     const added: string[][] = [];
     while (this.#unseen > 0 && needsMore()) {
-      const part = this.#document.parts[--this.#unseen];
+      const part = this.document.parts[--this.#unseen];
       const rows = renderSafely(() => part?.(this.#width) ?? []).flatMap((line) => wrap(line, this.#width));
       if (rows.length > 0) rows.push("");
       added.push(rows);
@@ -135,16 +126,13 @@ export class Pager implements Component {
   }
 
   #highlight(row: string): string {
-    const plain = Bun.stripANSI(row);
-    return this.#pattern && plain.search(this.#pattern) >= 0
-      ? plain.replace(this.#pattern, (found) => inverse(found))
-      : row;
+    return this.#pattern && this.#isMatch(row) ? Bun.stripANSI(row).replace(this.#pattern, inverse) : row;
   }
 
   #status(): string {
     const below = this.#rows.length - this.#top - this.#page;
     const place = below > 0 ? `${below} more below` : "end";
     const found = this.#matches.length > 0 ? `match ${this.#match + 1}/${this.#matches.length} · n/N next` : "no match";
-    return `${inverse(bold(` ${this.#document.title} `))} ${dim(`q close · ${this.#pattern ? found : "/ search"} · ${place}`)}`;
+    return `${inverse(bold(` ${this.document.title} `))} ${dim(`q close · ${this.#pattern ? found : "/ search"} · ${place}`)}`;
   }
 }

@@ -1,23 +1,21 @@
-// Joins a device, the renderer and one component, and decides when to draw: at once after a key, at most twenty times a
+// Joins the terminal, the renderer and one component, and decides when to draw: at once after a key, at most twenty times a
 // second for anything else, and never when nothing asked for it.
 //
-//   CSI ?1049 h/l   the alternate screen, for a component that covers everything
+//   CSI ?1049 h/l   the alternate screen, for an overlay      OSC 9    a desktop notification
+//   OSC 2           the title                                 OSC 52   the clipboard, which also works over SSH
 
+import { oneLine } from "../../../core/io/text.ts";
 import { messageOf } from "../../../core/io/values.ts";
 import { type Finished, Renderer } from "../../../core/renderer/renderer.ts";
+import type { Features } from "./features.ts";
 import type { Key } from "./keys.ts";
-import type { Device } from "./tty.ts";
+import { pictureOf } from "./picture.ts";
+import type { Tty } from "./tty.ts";
 
 export interface Component {
   /** `height` is the room there is. Lines that are too wide or too many are clipped. */
   render(width: number, height: number): string[];
   handleKey(key: Key): void;
-}
-
-export interface ScreenOptions {
-  color: boolean;
-  /** Whether the terminal rewraps its rows when it narrows. */
-  rewraps: boolean;
 }
 
 export const FRAME_MS = 50;
@@ -31,100 +29,116 @@ export function renderSafely(render: () => string[]): string[] {
 }
 
 export class Screen {
-  readonly #device: Device;
-  readonly #options: ScreenOptions;
   #renderer: Renderer;
   /** Lines for the next frame. A promise holds back everything behind it, which keeps the order. */
   readonly #queue: (Finished[] | Promise<void>)[] = [];
-  #cover: Component | undefined;
+  #overlay: Component | undefined;
   #isOpen = false;
+  #title = "";
   #timer: Timer | undefined;
   #lastFrame = -FRAME_MS;
 
   constructor(
-    device: Device,
+    private readonly tty: Tty,
     public root: Component,
-    options: ScreenOptions,
+    private readonly features: Features,
   ) {
-    this.#device = device;
-    this.#options = options;
     this.#renderer = this.#newRenderer();
   }
 
   get width(): number {
-    return this.#device.size.columns;
+    return this.tty.size.columns;
   }
 
   get height(): number {
-    return this.#device.size.rows;
+    return this.tty.size.rows;
   }
 
   open(): void {
     if (this.#isOpen) return;
-    this.#device.open({ onKeys: (keys) => this.#handleKeys(keys), onResize: () => this.#resize() });
+    this.tty.open({ onKeys: (keys) => this.#handleKeys(keys), onResize: () => this.#resize() });
     this.#isOpen = true;
     this.#renderer = this.#newRenderer();
-    this.draw();
+    if (this.#title) this.setTitle(this.#title);
+    this.#draw();
   }
 
   /** Writes what is finished, removes the live area and restores the terminal. */
   async close(): Promise<void> {
     if (!this.#isOpen) return;
-    this.setCover(undefined);
+    this.setOverlay(undefined);
     this.#isOpen = false;
-    this.#device.write(this.#renderer.frame(this.#takeFinished(), []));
-    await this.#device.close();
+    this.tty.write(this.#renderer.frame(this.#takeFinished(), []));
+    await this.tty.close();
   }
 
   print(lines: Finished[]): void {
     if (lines.length > 0) this.#queue.push(lines);
-    this.requestFrame();
+    this.redraw();
+  }
+
+  printImage(base64: string, placeholder: string): void {
+    if (!this.features.pictures) this.print([placeholder]);
+    else this.printWhenReady(pictureOf(base64, this.tty.size).then((picture) => [picture ?? placeholder]));
   }
 
   /** Keeps a place in the scrollback for lines that take a moment to make. The promise must not reject. */
   printWhenReady(lines: Promise<Finished[]>): void {
     const place: Promise<void> = lines.then((ready) => {
       this.#queue[this.#queue.indexOf(place)] = ready;
-      this.requestFrame();
+      this.redraw();
     });
     this.#queue.push(place);
   }
 
-  /** Sends a sequence that draws nothing, such as a title. */
-  send(sequence: string): void {
-    if (this.#isOpen) this.#device.write(sequence);
+  setTitle(title: string): void {
+    this.#title = title;
+    this.#send(`\x1b]2;${oneLine(title)}\x1b\\`);
+  }
+
+  alert(message: string): void {
+    this.#send(this.features.notifications ? `\x1b]9;${oneLine(message)}\x1b\\` : "\x07");
+  }
+
+  copy(text: string): void {
+    this.#send(`\x1b]52;c;${Buffer.from(text).toString("base64")}\x1b\\`);
   }
 
   clear(): void {
-    this.draw();
+    this.#draw();
     this.#renderer.clearScreen();
-    this.requestFrame();
+    this.redraw();
   }
 
   /** Shows a component on the alternate screen, or goes back. Finished lines wait meanwhile. */
-  setCover(cover: Component | undefined): void {
-    const changes = Boolean(cover) !== Boolean(this.#cover);
-    this.#cover = cover;
+  setOverlay(overlay: Component | undefined): void {
+    const changes = Boolean(overlay) !== Boolean(this.#overlay);
+    this.#overlay = overlay;
     if (changes) {
-      this.send(cover ? `${this.#renderer.frame([], [])}\x1b[?1049h\x1b[H\x1b[?25h` : "\x1b[?1049l\x1b[?25h");
+      this.#send(overlay ? `${this.#renderer.frame([], [])}\x1b[?1049h\x1b[H\x1b[?25h` : "\x1b[?1049l\x1b[?25h");
       this.#renderer = this.#newRenderer();
     }
-    this.requestFrame();
+    this.redraw();
   }
 
-  requestFrame(): void {
-    this.#timer ??= setTimeout(() => this.draw(), Math.max(0, this.#lastFrame + FRAME_MS - performance.now()));
+  redraw(now = false): void {
+    if (now) this.#draw();
+    else this.#timer ??= setTimeout(() => this.#draw(), Math.max(0, this.#lastFrame + FRAME_MS - performance.now()));
   }
 
-  draw(): void {
+  #draw(): void {
     if (this.#isOpen) {
-      const live = renderSafely(() => (this.#cover ?? this.root).render(this.width, Math.max(1, this.height - 1)));
-      this.#device.write(this.#renderer.frame(this.#cover ? [] : this.#takeFinished(), live));
+      const live = renderSafely(() => (this.#overlay ?? this.root).render(this.width, Math.max(1, this.height - 1)));
+      this.tty.write(this.#renderer.frame(this.#overlay ? [] : this.#takeFinished(), live));
     }
     // Last, since rendering may print, and that must not ask for yet another frame.
     clearTimeout(this.#timer);
     this.#timer = undefined;
     this.#lastFrame = performance.now();
+  }
+
+  #send(sequence: string): void {
+    if (this.#isOpen) this.tty.write(sequence);
   }
 
   #takeFinished(): Finished[] {
@@ -133,17 +147,17 @@ export class Screen {
   }
 
   #handleKeys(keys: Key[]): void {
-    for (const key of keys) (this.#cover ?? this.root).handleKey(key);
-    this.draw();
+    for (const key of keys) (this.#overlay ?? this.root).handleKey(key);
+    this.#draw();
   }
 
   #resize(): void {
     // The alternate screen is never rewrapped.
-    this.#renderer.resize(this.#device.size, this.#options.rewraps && !this.#cover);
-    this.draw();
+    this.#renderer.resize(this.tty.size, this.features.rewraps && !this.#overlay);
+    this.#draw();
   }
 
   #newRenderer(): Renderer {
-    return new Renderer(this.#device.size, this.#options.color);
+    return new Renderer(this.tty.size, this.features.color);
   }
 }

@@ -5,16 +5,13 @@
 //   CSI 22t, 23t    save and restore the title
 
 import { writeOut } from "../../../core/io/stdio.ts";
+import { within } from "../../../core/io/within.ts";
 import type { Size } from "../../../core/renderer/renderer.ts";
 import { type Key, KeyDecoder } from "./keys.ts";
 
-/** What a screen needs of a terminal. */
-export interface Device {
-  readonly size: Size;
-  write(bytes: string): void;
-  open(listener: { onKeys(keys: Key[]): void; onResize(): void }): void;
-  /** Restores every mode. The device can be opened again. */
-  close(): Promise<void>;
+interface Listener {
+  onKeys(keys: Key[]): void;
+  onResize?(): void;
 }
 
 const MODES_ON = "\x1b[?2004h\x1b[>4;2m\x1b[>5u\x1b[22;0t";
@@ -42,11 +39,11 @@ function handleOf(fd: number): Handle {
   }
 }
 
-export class Tty implements Device {
+export class Tty {
   size: Size = { columns: 80, rows: 24 };
   readonly #handle = handleOf(0);
   readonly #decoder = new KeyDecoder();
-  #listener: Parameters<Device["open"]>[0] | undefined;
+  #listener: Listener | undefined;
   #reader: { cancel(): Promise<void> } | undefined;
   #flushTimer: Timer | undefined;
 
@@ -54,7 +51,7 @@ export class Tty implements Device {
     if (bytes) writeOut(bytes);
   }
 
-  open(listener: Parameters<Device["open"]>[0]): void {
+  open(listener: Listener): void {
     this.#listener = listener;
     this.#measure();
     this.#handle.setRawMode(1);
@@ -63,7 +60,7 @@ export class Tty implements Device {
     void this.#read();
   }
 
-  /** The modes are off before the first `await`, so this also serves in an exit handler. */
+  /** The modes are off before the first `await`, so this also serves in an exit handler. `open` may follow. */
   async close(): Promise<void> {
     process.off("SIGWINCH", this.#onResize);
     this.write(MODES_OFF);
@@ -90,7 +87,7 @@ export class Tty implements Device {
 
   readonly #onResize = (): void => {
     this.#measure();
-    this.#listener?.onResize();
+    this.#listener?.onResize?.();
   };
 
   #measure(): void {
@@ -102,14 +99,9 @@ export class Tty implements Device {
   /** Swallows the key reports that are still on their way. The terminal answers in order, so its reply comes last. */
   async #drain(): Promise<void> {
     const { promise, resolve } = Promise.withResolvers<void>();
-    const limit = setTimeout(resolve, DRAIN_LIMIT_MS);
-    this.#listener = {
-      onKeys: (keys) => keys.some((key) => key.name === "device-attributes") && resolve(),
-      onResize() {},
-    };
+    this.#listener = { onKeys: (keys) => keys.some((key) => key.name === "device-attributes") && resolve() };
     this.write("\x1b[c");
-    await promise;
-    clearTimeout(limit);
+    await within(DRAIN_LIMIT_MS, promise);
   }
 
   #deliver(keys: Key[]): void {

@@ -23,7 +23,7 @@ export function isDiff(text: string): boolean {
 export function diffLines(diff: string, width: number): string[] {
   const rows = parse(visibleText(diff.replaceAll("\r\n", "\n").replace(/\n$/, "")));
   markWords(rows);
-  const digits = String(rows.reduce((most, row) => Math.max(most, row.number ?? 0), 0)).length;
+  const digits = String(rows.reduce((max, row) => Math.max(max, row.number ?? 0), 0)).length;
   return rows.flatMap(({ sign, number, text }) => {
     if (!sign) return hang("", text, width);
     const style = DIFF_STYLES[diffLineKind(sign)];

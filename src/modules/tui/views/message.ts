@@ -2,23 +2,24 @@
 
 import type { AgentMessage, BashExecutionMessage } from "../../../core/agent/types.ts";
 import { oneLine, plainText } from "../../../core/io/text.ts";
-import { imagesOf, typedText } from "../../../core/model/messages.ts";
-import type { AssistantMessage, Content, ImageContent, UserMessage } from "../../../core/model/types.ts";
-import { plural, shortCount } from "../../../shared/format.ts";
+import { imagesOf, textOf, typedText } from "../../../core/model/messages.ts";
+import type { AssistantMessage, ImageContent, UserMessage } from "../../../core/model/types.ts";
+import { shortCount } from "../../../shared/format.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
 import { hang, wrap } from "../terminal/layout.ts";
 import { renderMarkdown } from "../terminal/markdown/stream.ts";
-import { type Call, finishedTool, type View } from "./tool.ts";
+import { type Call, finishedTool, leftOut, type View } from "./tool.ts";
 
 const PROMPT_LINES = 20;
 
 export type Tone = "info" | "warning" | "error";
 
 export function noteLines(text: string, tone: Tone, width: number): string[] {
-  if (tone === "info") return plainText(text).split("\n");
-  return tone === "error"
-    ? hang(red("✗ "), red(plainText(text)), width)
-    : hang(bold(yellow("! ")), plainText(text), width);
+  const plain = plainText(text);
+  if (tone === "error") return hang(red("✗ "), red(plain), width);
+  if (tone === "warning") return hang(bold(yellow("! ")), plain, width);
+  // Information keeps its addresses and paths whole, for the terminal to wrap.
+  return plain.split("\n").flatMap((line) => (/\S{30}/.test(line) ? line : wrap(line, width)));
 }
 
 export function thinkingLine(line: string): string {
@@ -33,7 +34,7 @@ export function imagePlaceholder({ mimeType, data }: ImageContent): string {
   return dim(`  [${oneLine(mimeType)}, ${shortCount(Math.round(data.length * 0.75))}B]`);
 }
 
-/** The calls that the messages make, by id, which is all that a result says of its call. */
+/** The messages' tool calls by id. A result holds its call's id, but not the arguments. */
 export function callsIn(messages: AgentMessage[]): Map<string, Call> {
   const blocks = messages.flatMap((message) => (message.role === "assistant" ? message.content : []));
   const calls = blocks.filter((block) => block.type === "toolCall");
@@ -52,15 +53,13 @@ export function messageLines(message: AgentMessage, view: View, calls?: Map<stri
     case "bashExecution":
       return shellLines(message, view);
     case "custom":
-      return message.display ? labelled(oneLine(message.customType), textsIn(message.content).join("\n"), view) : [];
+      return message.display ? labelled(oneLine(message.customType), textOf(message.content), view) : [];
     case "branchSummary":
       return labelled("Summary of the branch that was left", view.full ? message.summary : "", view);
-    case "compactionSummary":
-      return labelled(
-        `Compacted from ${shortCount(message.tokensBefore)} tokens`,
-        view.full ? message.summary : "",
-        view,
-      );
+    case "compactionSummary": {
+      const label = `Compacted from ${shortCount(message.tokensBefore)} tokens`;
+      return labelled(label, view.full ? message.summary : "", view);
+    }
     default:
       return [];
   }
@@ -68,19 +67,18 @@ export function messageLines(message: AgentMessage, view: View, calls?: Map<stri
 
 /** Each attached file gets one line. The pager shows all that the model got. */
 function promptLines(message: UserMessage, { width, full }: View): string[] {
-  const [sent = "", ...attached] = textsIn(message.content);
-  const lines = plainText(full ? sent : typedText(message))
-    .trim()
-    .split("\n");
+  const { content, files } = message;
+  const blocks = typeof content === "string" ? [{ text: content }] : content.filter((one) => one.type === "text");
+  const [sent = "", ...attached] = blocks.map((block) => block.text);
+  const prompt = plainText(full ? sent : typedText(message)).trim();
+  const lines = prompt.split("\n");
   const shown = full ? lines : lines.slice(0, PROMPT_LINES).map((line) => line.slice(0, width * PROMPT_LINES));
   // A session of 0.1.0 records no `files`. There, the first line of an attachment is a tag that names the file.
-  const nameOf = (text: string, index: number): string => message.files?.[index] ?? text.replace(/\n.*/s, "");
-  const notes = [
-    ...(lines.length > shown.length ? [`… ${plural(lines.length - shown.length, "more line")}`] : []),
-    ...attached.map((text, index) => (full ? plainText(text) : `+ ${oneLine(nameOf(text, index))}`)),
-  ];
+  const nameOf = (text: string, index: number): string => files?.[index] ?? text.replace(/\n.*/s, "");
+  const attachments = attached.map((text, index) => (full ? plainText(text) : `+ ${oneLine(nameOf(text, index))}`));
+  const notes = attachments.flatMap((text) => text.split("\n").map(dim));
   const bar = cyan("┃ ");
-  const styled = [...shown.map(bold), ...notes.flatMap((note) => note.split("\n").map(dim))];
+  const styled = [...shown.map(bold), ...leftOut(lines.length - shown.length, "more"), ...notes];
   return hang(bar, styled.join("\n"), width, bar);
 }
 
@@ -103,25 +101,16 @@ function shellLines(message: BashExecutionMessage, view: View): string[] {
     exitCode && `exit code ${exitCode}`,
     excludeFromContext && "not shared with the model",
   ];
-  const result = { content: [], isError: cancelled || exitCode !== 0 };
   const footnote = notes.filter(Boolean).join(" · ");
+  const result = { content: [], isError: cancelled || exitCode !== 0 };
+  const heading = finishedTool({ name: "bash", arguments: { command } }, result, view);
   // The user asked for this output, so all of it is shown, as a shell would.
   const lines = output.trim() ? plainText(output).trimEnd().split("\n") : [];
-  return [
-    ...finishedTool({ name: "bash", arguments: { command } }, result, view),
-    ...lines,
-    ...(footnote ? [dim(footnote)] : []),
-  ];
+  return [...heading, ...lines, ...(footnote ? [dim(footnote)] : [])];
 }
 
 function labelled(label: string, text: string, { width }: View): string[] {
   return [...wrap(dim(`◆ ${label}`), width), ...renderMarkdown(text, width)];
-}
-
-function textsIn(content: string | Content[]): string[] {
-  return typeof content === "string"
-    ? [content]
-    : content.flatMap((block) => (block.type === "text" ? block.text : []));
 }
 
 /** With a blank line between blocks. */

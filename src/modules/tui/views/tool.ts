@@ -19,7 +19,7 @@ export interface View {
   width: number;
   /** Paths within this folder are shown without it. */
   cwd: string;
-  /** What they declare of a call decides how it looks. */
+  /** The effects that a tool declares decide how its calls look. */
   tools: Tool[];
   /** The pager's view, which leaves nothing out. */
   full?: boolean;
@@ -56,9 +56,8 @@ function heading(mark: string, call: Call, note: string, view: View): string[] {
   const title = effects.command === undefined ? plainText(call.name) : "$";
   const shown = visibleText(view.full ? text : text.slice(0, view.width * (ROWS.command + 1)));
   const rows = hang(`${mark} `, [bold(title), shown, note && ` ${note}`].filter(Boolean).join(" "), view.width);
-  return view.full || rows.length <= ROWS.command
-    ? rows
-    : [...rows.slice(0, ROWS.command - 1), `  ${dim("…")} ${note}`];
+  if (view.full || rows.length <= ROWS.command) return rows;
+  return [...rows.slice(0, ROWS.command - 1), `  ${dim("…")} ${note}`];
 }
 
 function body(call: Call, result: ToolResult, diff: unknown, view: View): string[] {
@@ -91,6 +90,6 @@ function outputLines(text: string, part: "head" | "tail", view: View, style: Sty
   return all.map((row) => `  ${row}`);
 }
 
-function leftOut(count: number, which: string): string[] {
+export function leftOut(count: number, which: string): string[] {
   return count > 0 ? [dim(`… ${plural(count, `${which} line`)}`)] : [];
 }

@@ -25,7 +25,7 @@ export class Draft {
   }
 
   /** The text as it is shown, with a label for each paste. */
-  shown(text: string, style = (label: string): string => label): string {
+  shown(text: string, style: (label: string) => string): string {
     return text.replace(PASTES, (mark) => style(this.#pastes.get(mark)?.label ?? mark));
   }
 
@@ -44,26 +44,20 @@ export class Draft {
     this.#last = { kind: "type", caret: this.caret };
   }
 
-  /** Collapses text of more than `mostLines` lines, or of as many characters as would fill them. */
-  insert(raw: string, mostLines = 10): void {
+  /** Collapses text of more than `maxLines` lines, or of as many characters as would fill them. */
+  insert(raw: string, maxLines = 10): void {
     const text = plainText(raw);
     const lines = text.trimEnd().split("\n").length;
-    if (lines <= mostLines && text.length <= mostLines * 100) {
-      this.replace(this.caret, this.caret, text);
-      return;
-    }
+    const isBig = lines > maxLines || text.length > maxLines * 100;
     const mark = String.fromCodePoint(FIRST_PASTE + this.#pastes.size);
-    this.#pastes.set(mark, { text, label: `[pasted ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]` });
-    this.replace(this.caret, this.caret, mark);
+    const label = `[pasted ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`;
+    if (isBig) this.#pastes.set(mark, { text, label });
+    this.replace(this.caret, this.caret, isBig ? mark : text);
   }
 
-  /** Where the collapsed paste that touches the caret starts. */
-  get pasteAtCaret(): number | undefined {
-    return [this.caret - 2, this.caret].find((at) => at >= 0 && this.#pastes.has(this.text.slice(at, at + 2)));
-  }
-
+  /** Expands the collapsed paste that touches the caret. False when there is none. */
   openPaste(): boolean {
-    const at = this.pasteAtCaret;
+    const at = [this.caret - 2, this.caret].find((at) => at >= 0 && this.#pastes.has(this.text.slice(at, at + 2)));
     if (at === undefined) return false;
     this.replace(at, at + 2, this.#pastes.get(this.text.slice(at, at + 2))?.text ?? "");
     return true;

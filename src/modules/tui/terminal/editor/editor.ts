@@ -7,20 +7,17 @@ import type { Key } from "../keys.ts";
 import { graphemes, rowStarts } from "../layout.ts";
 import { Draft } from "./draft.ts";
 
-interface Row {
-  start: number;
-  end: number;
-}
+type Row = { start: number; end: number };
 
 export interface EditorOptions {
   /** Line breaks are dropped and pastes are never collapsed. */
   singleLine?: boolean;
   secret?: boolean;
   placeholder?: string;
+  initial?: string;
 }
 
 export class Editor {
-  readonly #keymap: Keymap;
   readonly draft = new Draft();
   #width = 80;
   /** The offset of the first row in view. */
@@ -30,15 +27,15 @@ export class Editor {
   readonly #handlers = this.#bind(this.draft);
 
   constructor(
-    keymap: Keymap,
+    private readonly keymap: Keymap,
     readonly options: EditorOptions = {},
   ) {
-    this.#keymap = keymap;
+    if (options.initial) this.draft.set(options.initial);
   }
 
   /** False for a key that did nothing here, such as Up on the first row. */
   handleKey(key: Key): boolean {
-    if (key.text === undefined) return this.#keymap.dispatch(key, this.#handlers);
+    if (key.text === undefined) return this.keymap.dispatch(key, this.#handlers);
     if (key.name === "text") this.draft.type(key.text);
     else if (this.options.singleLine) this.draft.type(key.text.trim().replaceAll("\n", " "));
     else this.draft.insert(key.text);
@@ -91,10 +88,8 @@ export class Editor {
     const { rows, current } = this.#rowsNearCaret(1);
     const target = rows[current + step];
     if (!target) return false;
-    const column =
-      this.#goal?.caret === draft.caret
-        ? this.#goal.column
-        : this.#measure(draft.text.slice(rows[current]?.start, draft.caret));
+    const beforeCaret = draft.text.slice(rows[current]?.start, draft.caret);
+    const column = this.#goal?.caret === draft.caret ? this.#goal.column : this.#measure(beforeCaret);
     const cells = graphemes(draft.text.slice(target.start, target.end));
     // The end of a wrapped row is the start of the next.
     if (rows[current + step + 1]?.start === target.end) cells.pop();

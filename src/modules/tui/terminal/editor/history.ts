@@ -11,32 +11,27 @@ const MAX_FILE_BYTES = 2_000_000;
 const MAX_SAVED_LENGTH = 100_000;
 
 export class History {
-  readonly #path: string | undefined;
-  #saved: string[] | undefined;
+  #saved: unknown[] | undefined;
   readonly #added: string[] = [];
   #browsing: { entries: string[]; index: number } | undefined;
 
-  constructor(path?: string) {
-    this.#path = path;
-  }
+  constructor(private readonly path?: string) {}
 
   /** Newest first, each once. */
   get entries(): string[] {
-    this.#saved ??= this.#load();
-    return [...new Set([...this.#saved, ...this.#added].reverse())];
+    this.#saved ??= this.#lines().map(parseJson);
+    return [...new Set([...this.#saved, ...this.#added].reverse())].filter((entry) => typeof entry === "string");
   }
 
   add(text: string): void {
     this.#browsing = undefined;
     this.#added.push(text);
-    if (!this.#path || text.length > MAX_SAVED_LENGTH) return;
+    if (!this.path || text.length > MAX_SAVED_LENGTH) return;
     try {
-      mkdirSync(dirname(this.#path), { recursive: true, mode: 0o700 });
-      appendFileSync(this.#path, `${JSON.stringify(text)}\n`, { mode: 0o600 });
-      if (statSync(this.#path).size > MAX_FILE_BYTES) {
-        const lines = this.#lines();
-        replaceFile(this.#path, lines.slice(lines.length / 2).join("\n"));
-      }
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      appendFileSync(this.path, `${JSON.stringify(text)}\n`, { mode: 0o600 });
+      const lines = statSync(this.path).size > MAX_FILE_BYTES ? this.#lines() : [];
+      if (lines.length > 0) replaceFile(this.path, lines.slice(lines.length / 2).join("\n"));
     } catch {}
   }
 
@@ -50,17 +45,11 @@ export class History {
     return entry;
   }
 
-  #load(): string[] {
+  #lines(): string[] {
     try {
-      return this.#lines()
-        .map(parseJson)
-        .filter((entry) => typeof entry === "string");
+      return (this.path && readText(this.path, { lenient: true })?.split("\n")) || [];
     } catch {
       return [];
     }
-  }
-
-  #lines(): string[] {
-    return (this.#path && readText(this.#path, { lenient: true })?.split("\n")) || [];
   }
 }

@@ -16,11 +16,11 @@ const RULE = /^ {0,3}([-*_])(?: *\1){2,} *$/;
 const LIST_ITEM = /^\s*(?:[-*+]|\d+[.)]) /;
 const CODE_INDENT = /^(?: {4}|\t)/;
 /** A line that starts no block of its own. */
-const GOES_ON = /^\s*(?!\d+[.)] )[\p{L}\d][^|]*$/u;
-/** An unfinished line longer than this gives up its start, if no span is open there. */
+const CONTINUATION = /^\s*(?!\d+[.)] )[\p{L}\d][^|]*$/u;
+/** The start of an unfinished line longer than this is laid out early, up to the first span that is still open. */
 const LONG_LINE = 400;
 /** Past this, a span that is still open is taken for plain text. */
-const LONGEST_LINE = 4000;
+const MAX_LINE = 4000;
 
 interface CodeBlock {
   fence: string;
@@ -40,7 +40,7 @@ export class MarkdownStream {
   /** The line that has no end yet. */
   #partial = "";
   #finished: string[] = [];
-  /** Set once the start of `partial`'s line has been given up. */
+  /** Set once the start of the unfinished line has been laid out early. */
   #prose: Prose | undefined;
   #code: CodeBlock | undefined;
   #table: Table | undefined;
@@ -73,15 +73,12 @@ export class MarkdownStream {
   /** What is not finished yet, as of the last `take`. */
   live(width: number): string[] {
     const partial = this.#partial;
-    const code = this.#code;
-    if (code)
-      return partial
-        ? wrap(code.highlighter.preview(partial.slice(-LONGEST_LINE).replace(code.indent, "")), width)
-        : [];
+    const tail = partial.slice(-MAX_LINE);
+    if (this.#code) return tail ? wrap(this.#code.highlighter.preview(tail.replace(this.#code.indent, "")), width) : [];
     const rows = this.#heldRows(width);
     if (this.#prose) rows.push(...this.#prose.rows(partial, width));
-    else if (this.#isIndentedCode(partial)) rows.push(...wrap(indentedCode(partial.slice(-LONGEST_LINE)), width));
-    else if (partial.trim() && !this.#table) rows.push(...proseRows(partial.slice(-LONGEST_LINE), width));
+    else if (this.#isIndentedCode(partial)) rows.push(...wrap(indentedCode(tail), width));
+    else if (partial.trim() && !this.#table) rows.push(...proseRows(tail, width));
     return this.#gap === "due" && rows.length > 0 ? ["", ...rows] : rows;
   }
 
@@ -99,7 +96,7 @@ export class MarkdownStream {
     if (this.#prose) this.#write(this.#prose.rows(line, width));
     else if (this.#code) this.#codeLine(line, this.#code);
     else if (this.#table && line.includes("|")) this.#write(this.#table.add(line, width));
-    else if (this.#unclosed.length > 0 && GOES_ON.test(line)) this.#proseLine(line, width);
+    else if (this.#unclosed.length > 0 && CONTINUATION.test(line)) this.#proseLine(line, width);
     else if (this.#maybeHeader && DELIMITER_ROW.test(line)) {
       this.#table = new Table(this.#maybeHeader, line);
       this.#maybeHeader = undefined;
@@ -154,7 +151,7 @@ export class MarkdownStream {
     this.#write([closes ? dim(fence) : highlighter.next(text)]);
   }
 
-  /** What waits for a later line to say how it looks. */
+  /** The rows whose look a later line may still change. */
   #heldRows(width: number): string[] {
     const lines = this.#maybeHeader ? [this.#maybeHeader] : this.#unclosed;
     return this.#table?.pending(width) ?? lines.flatMap((line) => proseRows(line, width));
@@ -170,16 +167,16 @@ export class MarkdownStream {
     if (this.#code || this.#partial.length < LONG_LINE) return;
     if (!this.#prose) {
       if (this.#isIndentedCode(this.#partial)) return;
-      if (this.#partial.length < LONGEST_LINE && this.#partial.includes("|")) return;
+      if (this.#partial.length < MAX_LINE && this.#partial.includes("|")) return;
       if (this.#table && this.#partial.startsWith("|")) return;
       this.#release(width);
       this.#noteBlock(this.#partial);
       this.#prose = new Prose(this.#partial);
       this.#partial = this.#partial.slice(this.#prose.markerLength);
     }
-    let cut = lastSafeCut(this.#partial.slice(0, LONGEST_LINE));
-    if (this.#partial.length - cut > LONGEST_LINE) cut = Math.max(0, this.#partial.lastIndexOf(" "));
-    if (this.#partial.length - cut > LONGEST_LINE) cut = this.#partial.length;
+    let cut = lastSafeCut(this.#partial.slice(0, MAX_LINE));
+    if (this.#partial.length - cut > MAX_LINE) cut = Math.max(0, this.#partial.lastIndexOf(" "));
+    if (this.#partial.length - cut > MAX_LINE) cut = this.#partial.length;
     if (cut > 0) this.#write(this.#prose.add(this.#partial.slice(0, cut), width));
     this.#partial = this.#partial.slice(cut);
   }

@@ -53,11 +53,8 @@ export class Table {
     const widths = this.#columnWidths(width, slack);
     const body = this.#held.flatMap((cells) => this.#row(cells, widths, width));
     if (!widths) return body.length > 0 ? body : this.#header;
-    return [
-      ...this.#row(this.#header, widths, width),
-      dim(widths.map((size) => "─".repeat(size)).join("─┼─")),
-      ...body,
-    ];
+    const rule = dim(widths.map((size) => "─".repeat(size)).join("─┼─"));
+    return [...this.#row(this.#header, widths, width), rule, ...body];
   }
 
   /** Narrow columns keep their size and wide ones share the rest. Undefined when there is no room for columns. */
@@ -74,10 +71,10 @@ export class Table {
   }
 
   #row(cells: string[], widths: number[] | undefined, width: number): string[] {
-    if (!widths)
-      return this.#header.flatMap((name, column) =>
-        hang(column ? "  " : "• ", `${name}: ${cells[column] ?? ""}`, width),
-      );
+    if (!widths) {
+      const fields = this.#header.map((name, column) => `${name}: ${cells[column] ?? ""}`);
+      return fields.flatMap((field, column) => hang(column ? "  " : "• ", field, width));
+    }
     const columns = widths.map((size, column) => wrap(cells[column] ?? "", size));
     return Array.from({ length: Math.max(...columns.map((rows) => rows.length)) }, (_, line) =>
       columns
