@@ -190,11 +190,9 @@ test("a mistake in mcp.json is named and costs one server", () => {
     c: { servers: {} },
     d: "{",
   });
-  const { servers, problems } = readServers(
-    ["a", "b", "c", "d"].map((name) => join(folder, name)),
-    folder,
-    { HOME: "/h" },
-  );
+  const problems = [];
+  const files = ["a", "b", "c", "d"].map((name) => join(folder, name));
+  const servers = readServers(files, folder, { HOME: "/h" }, (problem) => problems.push(problem));
   expect(servers).toMatchObject([{ name: "good", target: { command: ["/h/x"] } }]);
   const expected = [
     /"both": it needs either/,

@@ -19,7 +19,9 @@ export function fake(options = {}) {
 
 export function connect(mcpServers, env = {}, waitMs) {
   const folder = scratch({ "mcp.json": { mcpServers } });
-  const { servers, problems } = readServers([join(folder, "mcp.json")], folder, { PATH: process.env.PATH, ...env });
+  const problems = [];
+  const wholeEnv = { PATH: process.env.PATH, ...env };
+  const servers = readServers([join(folder, "mcp.json")], folder, wholeEnv, (problem) => problems.push(problem));
   if (problems.length > 0) throw new Error(problems.join("\n"));
   const app = new App({ cwd: folder, home: folder, env: {}, mode: "rpc" });
   const gateway = new Gateway(servers, (result) => capResult(app, result), waitMs);

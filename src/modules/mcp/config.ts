@@ -1,11 +1,12 @@
 // Reads `mcp.json`. A mistake is named and costs only the server that it is in.
 
 import { basename, dirname, resolve } from "node:path";
+import { type Static, Type } from "@sinclair/typebox";
 import { readConfig } from "../../core/io/config-file.ts";
 import { isAddress } from "../../core/io/fetch.ts";
 import { expandHome } from "../../core/io/paths.ts";
 import { checkConfig } from "../../core/io/schema.ts";
-import { type Env, isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
+import { type Env, isObject, type JsonObject, messageOf, type Warn } from "../../core/io/values.ts";
 
 type Strings = Record<string, string>;
 
@@ -33,71 +34,59 @@ const MAX_TIMEOUT_SECONDS = 86_400;
 const INHERITED =
   /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|TMPDIR|TZ|LANG|DISPLAY|(LC|XDG|SSL_CERT)_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
 
-const VALUE = { type: ["string", "number", "boolean"], description: "a string" };
-const VALUES = { type: "object", additionalProperties: VALUE };
-const FIELDS = {
-  ...{ command: VALUE, args: { type: "array", items: VALUE }, cwd: VALUE, env: VALUES, url: VALUE, headers: VALUES },
-  description: { type: "string" },
-  timeout: { type: "number", minimum: 0.001, maximum: MAX_TIMEOUT_SECONDS },
-};
-
-interface Written {
-  command?: string;
-  args?: string[];
-  cwd?: string;
-  env?: Strings;
-  url?: string;
-  headers?: Strings;
-  description?: string;
-  timeout?: number;
-}
+const TEXT = Type.Unsafe<string>({ type: ["string", "number", "boolean"], description: "a string" });
+const TEXTS = Type.Unsafe<Strings>({ type: "object", additionalProperties: TEXT });
+const ENTRY = Type.Object({
+  ...{ command: TEXT, args: Type.Array(TEXT), cwd: TEXT, env: TEXTS, url: TEXT, headers: TEXTS },
+  description: Type.String(),
+  timeout: Type.Number({ minimum: 0.001, maximum: MAX_TIMEOUT_SECONDS }),
+});
+type Entry = Partial<Static<typeof ENTRY>>;
 
 /** An entry of a later file replaces one of the same name. */
-export function readServers(files: string[], cwd: string, env: Env): { servers: ServerConfig[]; problems: string[] } {
+export function readServers(files: string[], cwd: string, env: Env, warn: Warn): ServerConfig[] {
   const servers = new Map<string, ServerConfig>();
-  const problems: string[] = [];
-  const attempt = (place: string, read: () => void): void => {
-    try {
-      read();
-    } catch (error) {
-      problems.push(place + messageOf(error));
-    }
-  };
   for (const [index, file] of files.entries()) {
     // The first file is the user's. A project's servers run in the folder whose `.pith` names them.
     const folder = index > 0 && basename(dirname(file)) === ".pith" ? dirname(dirname(file)) : cwd;
-    attempt("", () => {
-      for (const [name, entry] of entriesOf(file)) {
-        servers.delete(name);
-        attempt(`${file}: skipped the server "${name}": `, () => {
-          if (!isObject(entry)) throw new Error("it must be an object.");
-          if (entry.enabled !== false && entry.disabled !== true)
-            servers.set(name, parseServer(name, entry, folder, env));
-        });
+    for (const [name, entry] of entriesOf(file, warn)) {
+      servers.delete(name);
+      try {
+        if (!isObject(entry)) throw new Error("it must be an object.");
+        if (entry.enabled === false || entry.disabled === true) continue;
+        servers.set(name, parseServer(name, entry, folder, env));
+      } catch (error) {
+        warn(`${file}: skipped the server "${name}": ${messageOf(error)}`);
       }
-    });
+    }
   }
-  return { servers: [...servers.values()], problems };
+  return [...servers.values()];
 }
 
-function entriesOf(file: string): [string, unknown][] {
-  const { $schema: _, ...config } = readConfig(file);
-  if (isObject(config.mcpServers)) return Object.entries(config.mcpServers);
-  if (Object.keys(config).length === 0) return [];
-  throw new Error(`${file} must have the shape {"mcpServers": {"NAME": {"command": "..."}}}.`);
+function entriesOf(file: string, warn: Warn): [string, unknown][] {
+  try {
+    const { $schema: _, ...config } = readConfig(file);
+    if (isObject(config.mcpServers)) return Object.entries(config.mcpServers);
+    if (Object.keys(config).length > 0)
+      warn(`${file} must have the shape {"mcpServers": {"NAME": {"command": "..."}}}.`);
+  } catch (error) {
+    warn(messageOf(error));
+  }
+  return [];
 }
 
 function parseServer(name: string, given: JsonObject, cwd: string, env: Env): ServerConfig {
   const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
-  for (const [key, schema] of Object.entries(FIELDS)) if (key in entry) checkConfig(schema, entry[key], `"${key}"`);
-  const { timeout = DEFAULT_TIMEOUT_SECONDS, description }: Written = entry;
+  for (const [key, field] of Object.entries(ENTRY.properties))
+    if (key in entry) checkConfig(field, entry[key], `"${key}"`);
+  const { timeout = DEFAULT_TIMEOUT_SECONDS, description }: Entry = entry;
   if (entry.type === "sse") throw new Error("the old SSE transport is not supported. Try its URL that ends in /mcp.");
   if ("command" in entry === "url" in entry) throw new Error('it needs either "command" or "url".');
   const target = "url" in entry ? parseEndpoint(entry, env) : parseProgram(entry, cwd, env);
   return { name, description, timeoutMs: timeout * 1000, target };
 }
 
-function parseProgram({ command = "", args = [], cwd = ".", env: given }: Written, project: string, env: Env): Program {
+function parseProgram({ command = "", args = [], cwd = ".", env: given }: Entry, project: string, env: Env): Program {
   const path = (key: string, value: string): string => expandHome(expand(key, value, env), env.HOME ?? "~");
   const inherited = Object.entries(env).filter(([name]) => INHERITED.test(name));
   return {
@@ -107,7 +96,7 @@ function parseProgram({ command = "", args = [], cwd = ".", env: given }: Writte
   };
 }
 
-function parseEndpoint(entry: Written, env: Env): Endpoint {
+function parseEndpoint(entry: Entry, env: Env): Endpoint {
   const url = expand("url", entry.url ?? "", env);
   if (!isAddress(url)) throw new Error('"url" must begin with http:// or https://.');
   const headers = expandAll("headers", entry.headers, env);

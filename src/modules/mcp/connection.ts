@@ -1,9 +1,18 @@
 // JSON-RPC with one server, over any transport: requests that time out, report progress and can be cancelled.
 
+import { version } from "../../../package.json";
 import { isObject, type JsonObject } from "../../core/io/values.ts";
 
 /** From this revision on there is no handshake: each request says who asks, and in which revision. */
 export const STATELESS_VERSION = "2026-07-28";
+export const CLIENT_INFO = { name: "pith", version };
+export const METHOD_NOT_FOUND = -32601;
+const NOTIFICATION_TIMEOUT_MS = 10_000;
+const IDENTITY = {
+  "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
+  "io.modelcontextprotocol/clientInfo": CLIENT_INFO,
+  "io.modelcontextprotocol/clientCapabilities": {},
+};
 
 export interface Message {
   id?: number | string;
@@ -13,27 +22,16 @@ export interface Message {
   error?: { code: number; message: string; data?: unknown };
 }
 
-export interface Sending {
-  version: string | undefined;
-  signal?: AbortSignal;
-  headers?: Record<string, string>;
-}
-
+/** A transport passes what it reads to the connection's `receive`, and the server's end to `fail`. */
 export interface Transport {
   /** Whether aborting a `send` tells a stateless server to stop. */
   readonly cancelsByAbort: boolean;
-  send(message: Message, sending: Sending): Promise<void>;
+  send(message: Message, signal: AbortSignal, headers?: Record<string, string>): Promise<void>;
   close(): Promise<void>;
 }
 
-/** What a transport reports to. */
-export interface Receiver {
-  receive(message: unknown): void;
-  lost(reason: Error): void;
-}
-
 export interface RequestOptions {
-  timeoutMs: number;
+  timeoutMs?: number;
   signal?: AbortSignal;
   headers?: Record<string, string>;
   onProgress?(progress: JsonObject): void;
@@ -48,55 +46,55 @@ export class RpcError extends Error {
 
 export class TimeoutError extends Error {}
 
-/** The server has forgotten the session and did not look at the request, so it is safe to send again. */
+/** The server has forgotten the session and did not look at the request, so the request is safe to send again. */
 export class SessionExpired extends Error {}
 
-interface Pending {
-  resolve(result: JsonObject): void;
-  reject(reason: unknown): void;
-  progress(params: JsonObject): void;
-}
+type Pending = PromiseWithResolvers<JsonObject> & { progress(params: JsonObject): void };
 
-export class Connection implements Receiver {
+export class Connection {
   /** Undefined during a handshake. */
   version: string | undefined = STATELESS_VERSION;
-  /** Why it can no longer be used. */
+  /** Why the connection can no longer be used. */
   failure: Error | undefined;
   readonly #transport: Transport;
   readonly #pending = new Map<unknown, Pending>();
   #nextId = 1;
 
   constructor(
-    open: (receiver: Receiver) => Transport,
-    readonly clientInfo: { name: string; version: string },
+    open: (connection: Connection) => Transport,
+    readonly timeoutMs: number,
   ) {
     this.#transport = open(this);
   }
 
+  get isStateless(): boolean {
+    return this.version === STATELESS_VERSION;
+  }
+
   /** Progress starts the timeout again. */
-  async request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
-    const { timeoutMs, signal, headers, onProgress } = options;
+  async request(method: string, params: JsonObject, options: RequestOptions = {}): Promise<JsonObject> {
+    const { timeoutMs = this.timeoutMs, signal, headers, onProgress } = options;
     signal?.throwIfAborted();
     if (this.failure) throw this.failure;
     const id = this.#nextId++;
-    const { promise, resolve, reject } = Promise.withResolvers<JsonObject>();
+    const answer = Promise.withResolvers<JsonObject>();
     const exchange = new AbortController();
     const giveUp = (reason: Error): void => {
-      reject(reason);
+      answer.reject(reason);
       this.#cancel(method, id, reason.message);
     };
-    const late = `no answer in ${timeoutMs / 1000} s. Its "timeout" in mcp.json allows more`;
-    const timer = setTimeout(() => giveUp(new TimeoutError(late)), timeoutMs);
+    const tooLate = `no answer in ${timeoutMs / 1000} s. Its "timeout" in mcp.json allows more`;
+    const timer = setTimeout(() => giveUp(new TimeoutError(tooLate)), timeoutMs);
     const interrupt = (): void => giveUp(new Error("interrupted by the user; the effect is unknown"));
     const progress = (update: JsonObject): void => {
       timer.refresh();
       onProgress?.(update);
     };
     signal?.addEventListener("abort", interrupt);
-    this.#pending.set(id, { resolve, reject, progress });
-    const _meta = { ...this.#identity(), ...(onProgress && { progressToken: id }) };
-    this.#send({ id, method, params: { ...params, _meta } }, { signal: exchange.signal, headers }).catch(reject);
-    return promise.finally(() => {
+    this.#pending.set(id, { ...answer, progress });
+    const _meta = { ...(this.isStateless && IDENTITY), ...(onProgress && { progressToken: id }) };
+    this.#send({ id, method, params: { ...params, _meta } }, exchange.signal, headers).catch(answer.reject);
+    return answer.promise.finally(() => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", interrupt);
       this.#pending.delete(id);
@@ -118,41 +116,31 @@ export class Connection implements Receiver {
     else this.#pending.get(id)?.resolve(result ?? {});
   }
 
-  lost(reason: Error): void {
+  fail(reason: Error): void {
     this.failure ??= reason;
     for (const { reject } of this.#pending.values()) reject(this.failure);
   }
 
   close(): Promise<void> {
-    this.lost(new Error("the connection was closed"));
+    this.fail(new Error("the connection was closed"));
     return this.#transport.close();
-  }
-
-  #identity(): JsonObject {
-    if (this.version !== STATELESS_VERSION) return {};
-    return {
-      "io.modelcontextprotocol/protocolVersion": this.version,
-      "io.modelcontextprotocol/clientInfo": this.clientInfo,
-      "io.modelcontextprotocol/clientCapabilities": {},
-    };
   }
 
   #cancel(method: string, requestId: number, reason: string): void {
     if (method === "initialize" || method === "server/discover") return;
-    if (this.version === STATELESS_VERSION && this.#transport.cancelsByAbort) return;
+    if (this.isStateless && this.#transport.cancelsByAbort) return;
     void this.notify("notifications/cancelled", { requestId, reason });
   }
 
   /** pith declares no capabilities, so a ping is all that a server may ask. */
   #answer(id: Message["id"], method: string): void {
     if (id === undefined) return;
-    const outcome = method === "ping" ? { result: {} } : { error: { code: -32601, message: "Method not found" } };
-    this.#send({ id, ...outcome }).catch(() => {});
+    const error = { code: METHOD_NOT_FOUND, message: "Method not found" };
+    this.#send(method === "ping" ? { id, result: {} } : { id, error }).catch(() => {});
   }
 
-  #send(message: Message, sending?: Omit<Sending, "version">): Promise<void> {
-    const signal = sending?.signal ?? AbortSignal.timeout(10_000);
+  #send(message: Message, signal = AbortSignal.timeout(NOTIFICATION_TIMEOUT_MS), headers?: Record<string, string>) {
     const envelope = { jsonrpc: "2.0", ...message };
-    return this.#transport.send(envelope, { ...sending, signal, version: this.version });
+    return this.#transport.send(envelope, signal, headers);
   }
 }

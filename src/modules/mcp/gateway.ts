@@ -6,10 +6,10 @@ import { textResult } from "../../core/agent/messages.ts";
 import type { Tool, ToolResult } from "../../core/agent/types.ts";
 import { type JsonObject, messageOf } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
-import { inBrief, type Offer, offersOf, searchText } from "./catalog.ts";
+import { inBrief, searchText, toolsOf } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
 import { toToolResult } from "./results.ts";
-import { Server } from "./server.ts";
+import { type RemoteTool, Server } from "./server.ts";
 
 /** How long a search for a tool, and /mcp, wait for a slow server before they go on without it. */
 const SEARCH_WAIT_MS = 15_000;
@@ -42,13 +42,8 @@ export class Gateway {
 
   /** Lists the servers' tools afresh. Returns a sentence for each server that failed. */
   async refresh(servers = this.#servers, signal?: AbortSignal): Promise<string[]> {
-    const outcomes = servers.map((server) =>
-      server.listTools(signal).then(
-        () => [],
-        (error) => [blame(server, error)],
-      ),
-    );
-    return (await Promise.all(outcomes)).flat();
+    const listings = servers.map((server) => server.listTools(signal).catch((error) => describeFailure(server, error)));
+    return (await Promise.all(listings)).filter((failure) => failure !== undefined);
   }
 
   /** Every server's state or, given a name, that server's tools too. */
@@ -58,8 +53,8 @@ export class Gateway {
     await within(STATE_WAIT_MS, this.refresh(servers));
     const lines = servers.flatMap((server) => [
       `${server.config.name}: ${server.state}`,
-      ...server.rejected.map((tool) => `  ${tool} is left out: its x-mcp-header annotations are invalid`),
-      ...(name ? offersOf([server]).map((offer) => `  ${inBrief(offer)}`) : []),
+      ...server.rejected.map((tool) => `  ${tool.name} is left out: its x-mcp-header annotations are invalid`),
+      ...(name ? toolsOf([server]).map((tool) => `  ${inBrief(tool)}`) : []),
     ]);
     return lines.join("\n");
   }
@@ -68,42 +63,37 @@ export class Gateway {
     await Promise.all(this.#servers.map((server) => server.close()));
   }
 
-  async #execute(
-    args: Static<typeof parameters>,
-    signal: AbortSignal,
-    onUpdate: (partial: ToolResult) => void,
-  ): Promise<ToolResult> {
+  async #execute(args: Static<typeof parameters>, signal: AbortSignal, onUpdate: (partial: ToolResult) => void) {
     if (!args.tool) {
       await within(this.#waitMs, this.refresh(this.#servers, signal), signal);
       return textResult(searchText(this.#servers, args.search ?? ""));
     }
-    const { server, tool } = await this.#find(args.tool, signal);
-    const onProgress = ({ progress, total, message }: JsonObject): void => {
+    const tool = await this.#find(args.tool, signal);
+    const onProgress = ({ progress, total, message }: JsonObject): void =>
       onUpdate(textResult(`${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim()));
-    };
     try {
-      return toToolResult(await server.call(tool, args.arguments ?? {}, { signal, onProgress }));
+      return toToolResult(await tool.server.call(tool, args.arguments ?? {}, { signal, onProgress }));
     } catch (error) {
-      return textResult(blame(server, error), true);
+      return textResult(describeFailure(tool.server, error), true);
     }
   }
 
-  /** A name without its server will do when only one server has it. */
-  async #find(wanted: string, signal: AbortSignal): Promise<Offer> {
+  /** A bare tool name is enough when only one server has that tool. */
+  async #find(wanted: string, signal: AbortSignal): Promise<RemoteTool> {
     const named = this.#servers.filter(({ config }) => wanted.startsWith(`${config.name}/`));
     const servers = named.length > 0 ? named : this.#servers;
-    const matches = (): Offer[] => offersOf(servers).filter(({ id, tool }) => id === wanted || tool.name === wanted);
+    const matches = (): RemoteTool[] => toolsOf(servers).filter(({ id, name }) => id === wanted || name === wanted);
     const stale = matches().length === 0 ? servers : servers.filter(({ tools }) => !tools);
     const waitMs = named.length > 0 ? Infinity : this.#waitMs;
     const failures = (await within(waitMs, this.refresh(stale, signal))) ?? [];
-    const [offer, ...others] = matches();
-    if (offer && others.length === 0) return offer;
-    if (offer) throw new Error(`Name one of: ${[offer, ...others].map(({ id }) => id).join(", ")}.`);
+    const [tool, ...others] = matches();
+    if (tool && others.length === 0) return tool;
+    if (tool) throw new Error(`Name one of: ${[tool, ...others].map(({ id }) => id).join(", ")}.`);
     if (failures.length === servers.length) throw new Error(failures.join("\n"));
     throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));
   }
 }
 
-function blame({ config }: Server, error: unknown): string {
+function describeFailure({ config }: Server, error: unknown): string {
   return `MCP server "${config.name}": ${messageOf(error)}`;
 }

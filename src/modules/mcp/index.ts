@@ -19,8 +19,7 @@ export default function mcp(pith: Pith): void {
     const files = pith.configFolders().map((folder) => join(folder, "mcp.json"));
     if (!files.some((file) => existsSync(file))) return;
     const [{ readServers }, { Gateway }] = await Promise.all([import("./config.ts"), import("./gateway.ts")]);
-    const { servers, problems } = readServers(files, pith.place.cwd, pith.options.env);
-    for (const problem of problems) pith.ui.warn(problem);
+    const servers = readServers(files, pith.place.cwd, pith.options.env, pith.ui.warn);
     if (servers.length === 0) return;
     const gateway = new Gateway(servers, (result) => capResult(pith, result));
     const warmUp = pith.ui.available ? setTimeout(connect, WARM_UP_AFTER_MS, gateway) : undefined;

@@ -1,11 +1,12 @@
 // One configured server. It connects when it is first needed, and again whenever it is needed after it has died.
 
-import { version } from "../../../package.json";
 import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
 import type { ServerConfig } from "./config.ts";
 import {
+  CLIENT_INFO,
   Connection,
+  METHOD_NOT_FOUND,
   type RequestOptions,
   RpcError,
   SessionExpired,
@@ -17,24 +18,26 @@ import { HttpTransport } from "./http.ts";
 import { stdioTransport } from "./stdio.ts";
 
 export interface RemoteTool {
+  /** `server/name`. */
+  id: string;
   name: string;
-  description?: string;
+  description?: unknown;
   inputSchema?: unknown;
+  server: Server;
 }
 
 const HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const PROBE_MS = 3000;
 const MAX_PAGES = 1000;
 const MAX_ROUNDS = 20;
-const METHOD_NOT_FOUND = -32601;
 
 export class Server {
   /** As last listed. */
   tools: RemoteTool[] | undefined;
   /** Tools that are not offered, because their header annotations are invalid. */
-  rejected: string[] = [];
-  /** The server's own advice on using it. */
-  instructions: string | undefined;
+  rejected: RemoteTool[] = [];
+  /** The server's own advice on using its tools. Only a string counts. */
+  instructions: unknown;
   #connection: Connection | undefined;
   #connecting: Promise<Connection> | undefined;
   #problem: string | undefined;
@@ -46,27 +49,28 @@ export class Server {
     if (this.#connecting) return "connecting";
     const problem = this.#problem ?? this.#connection?.failure?.message;
     if (problem) return `failed: ${problem}`;
-    return this.#connection
-      ? `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.#connection.version})`
-      : "not started";
+    if (!this.#connection) return "not started";
+    return `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.#connection.version})`;
   }
 
-  /** Asks the server each time, so that no notification of a change has to be listened for. */
-  async listTools(signal?: AbortSignal): Promise<void> {
-    let tools: RemoteTool[] = [];
+  /** Asks the server each time, so pith need not listen for notifications of a change. */
+  async listTools(signal?: AbortSignal): Promise<undefined> {
+    let listed: Omit<RemoteTool, "id" | "server">[] = [];
     let cursor: unknown;
     for (let pages = 0; pages === 0 || cursor; pages++) {
       if (pages === MAX_PAGES) throw new Error("its list of tools never ends");
       const page = await this.#request("tools/list", { cursor }, { signal }).catch(noToolsAtAll);
-      if (Array.isArray(page.tools)) tools = tools.concat(page.tools.filter((tool) => typeof tool?.name === "string"));
+      if (Array.isArray(page.tools))
+        listed = listed.concat(page.tools.filter((tool) => typeof tool?.name === "string"));
       cursor = page.nextCursor;
     }
-    const mirrors = "url" in this.config.target && this.#connection?.version === STATELESS_VERSION;
-    this.rejected = tools.filter((tool) => mirrors && !hasValidAnnotations(tool.inputSchema)).map(({ name }) => name);
-    this.tools = tools.filter(({ name }) => !this.rejected.includes(name));
+    const tools = listed.map((tool) => ({ ...tool, id: `${this.config.name}/${tool.name}`, server: this }));
+    const sendsHeaders = "url" in this.config.target && this.#connection?.isStateless;
+    this.rejected = sendsHeaders ? tools.filter((tool) => !hasValidAnnotations(tool.inputSchema)) : [];
+    this.tools = tools.filter((tool) => !this.rejected.includes(tool));
   }
 
-  async call(tool: RemoteTool, args: JsonObject, options: Partial<RequestOptions>): Promise<JsonObject> {
+  async call(tool: RemoteTool, args: JsonObject, options: RequestOptions): Promise<JsonObject> {
     const headers = parameterHeaders(tool.inputSchema, args);
     let requestState: unknown;
     for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -85,12 +89,12 @@ export class Server {
   }
 
   /** A request that may have reached the server is never sent twice. */
-  async #request(method: string, params: JsonObject, options: Partial<RequestOptions>): Promise<JsonObject> {
+  async #request(method: string, params: JsonObject, options: RequestOptions): Promise<JsonObject> {
     for (let attempt = 1; ; attempt++) {
       const connection = await within(Infinity, this.#connect(), options.signal);
       if (!connection) throw new Error("interrupted by the user");
       try {
-        const result = await connection.request(method, params, { timeoutMs: this.config.timeoutMs, ...options });
+        const result = await connection.request(method, params, options);
         this.#problem = undefined;
         return result;
       } catch (error) {
@@ -126,22 +130,21 @@ export class Server {
     if (probe === true) return connection;
     if (connection.failure) connection = this.#open();
     try {
-      await this.#shakeHands(connection);
+      await this.#handshake(connection);
     } catch (error) {
       // The silence may have been a stateless server that was still starting.
-      const slow = probe instanceof TimeoutError && error instanceof RpcError;
-      if (!slow || !(await this.#discover(connection).catch(() => false))) throw error;
+      const wasSlow = probe instanceof TimeoutError && error instanceof RpcError;
+      if (!wasSlow || !(await this.#discover(connection).catch(() => false))) throw error;
     }
     return connection;
   }
 
   #open(): Connection {
     if (this.#closed) throw new Error("the connection was closed");
-    const { target } = this.config;
-    this.#connection = new Connection(
-      (receiver) => ("url" in target ? new HttpTransport(target, receiver) : stdioTransport(target, receiver)),
-      { name: "pith", version },
-    );
+    const { target, timeoutMs } = this.config;
+    const open = (owner: Connection) =>
+      "url" in target ? new HttpTransport(target, owner) : stdioTransport(target, owner);
+    this.#connection = new Connection(open, timeoutMs);
     return this.#connection;
   }
 
@@ -149,22 +152,18 @@ export class Server {
     connection.version = STATELESS_VERSION;
     const timeoutMs = Math.min(PROBE_MS, this.config.timeoutMs);
     const result = await connection.request("server/discover", {}, { timeoutMs });
-    this.#noteInstructions(result);
+    this.instructions = result.instructions;
     return Array.isArray(result.supportedVersions) && result.supportedVersions.includes(STATELESS_VERSION);
   }
 
-  async #shakeHands(connection: Connection): Promise<void> {
+  async #handshake(connection: Connection): Promise<void> {
     connection.version = undefined;
-    const params = { protocolVersion: HANDSHAKE_VERSIONS[0], capabilities: {}, clientInfo: connection.clientInfo };
-    const result = await connection.request("initialize", params, { timeoutMs: this.config.timeoutMs });
+    const params = { protocolVersion: HANDSHAKE_VERSIONS[0], capabilities: {}, clientInfo: CLIENT_INFO };
+    const result = await connection.request("initialize", params);
     connection.version = HANDSHAKE_VERSIONS.find((known) => known === result.protocolVersion);
     if (!connection.version) throw new Error(`it speaks MCP ${result.protocolVersion}, which pith does not`);
-    this.#noteInstructions(result);
+    this.instructions = result.instructions;
     await connection.notify("notifications/initialized");
-  }
-
-  #noteInstructions({ instructions }: JsonObject): void {
-    this.instructions = typeof instructions === "string" ? instructions : undefined;
   }
 }
 

@@ -7,22 +7,22 @@ import { plainText } from "../../core/io/text.ts";
 import { parseJson } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
 import type { Program } from "./config.ts";
-import type { Receiver, Transport } from "./connection.ts";
+import type { Connection, Transport } from "./connection.ts";
 
 const EXIT_GRACE_MS = 300;
 const STDERR_KEPT = 1000;
 
-export function stdioTransport({ command, cwd, env }: Program, receiver: Receiver): Transport {
+export function stdioTransport({ command, cwd, env }: Program, connection: Connection): Transport {
   if (!existsSync(cwd)) throw new Error(`its folder ${cwd} does not exist`);
   if (!Bun.which(command[0] ?? "", { PATH: env.PATH, cwd })) {
     throw new Error(`there is no program "${command[0]}". "command" names the program alone, and "args" the rest`);
   }
   const server = spawn(command, { cwd, env, stdio: ["pipe", "pipe", "pipe"] });
-  const [stdout, stderr] = [outputOf(server, server.stdout), outputOf(server, server.stderr)];
-  const ended = Promise.all([lastWords(stderr), forwardMessages(stdout, receiver), server.exited]).then(([said]) => {
-    receiver.lost(
-      new Error(`the server exited (${server.signalCode ?? `code ${server.exitCode}`})${said ? `: ${said}` : ""}`),
-    );
+  const stderr = tailOf(outputOf(server, server.stderr));
+  const messages = forwardMessages(outputOf(server, server.stdout), connection);
+  const ended = Promise.all([stderr, messages, server.exited]).then(([tail]) => {
+    const how = server.signalCode ?? `code ${server.exitCode}`;
+    connection.fail(new Error(`the server exited (${how})${tail && `: ${tail}`}`));
   });
 
   return {
@@ -36,11 +36,11 @@ export function stdioTransport({ command, cwd, env }: Program, receiver: Receive
   };
 }
 
-async function forwardMessages(stdout: AsyncIterable<Uint8Array>, receiver: Receiver): Promise<void> {
-  for await (const lines of readLines(stdout)) for (const line of lines) receiver.receive(parseJson(line));
+async function forwardMessages(stdout: AsyncIterable<Uint8Array>, connection: Connection): Promise<void> {
+  for await (const lines of readLines(stdout)) for (const line of lines) connection.receive(parseJson(line));
 }
 
-async function lastWords(stderr: AsyncIterable<Uint8Array>): Promise<string> {
+async function tailOf(stderr: AsyncIterable<Uint8Array>): Promise<string> {
   const decoder = new TextDecoder();
   let tail = "";
   for await (const chunk of stderr) tail = (tail + decoder.decode(chunk, { stream: true })).slice(-STDERR_KEPT);
