@@ -9,9 +9,9 @@ import { columns } from "../../shared/text.ts";
 
 export default function doctor(pith: Pith): void {
   async function run(): Promise<number> {
-    const findings: Finding[] = [["ok", "pith", `${version}, with its files in ${pith.place.home}`]];
-    for (const problem of pith.settingLayers.merged.problems) findings.push(["problem", "settings.json", problem]);
-    await pith.fire("doctor", { findings });
+    const own: Finding[] = [["ok", "pith", `${version}, with its files in ${pith.place.home}`]];
+    for (const problem of pith.settingLayers.merged.problems) own.push(["problem", "settings.json", problem]);
+    const { findings } = await pith.fire("doctor", { findings: own });
     writeOut(columns(findings));
     return findings.some(([verdict]) => verdict === "problem") ? 1 : 0;
   }

@@ -9,12 +9,9 @@ import table from "./catalog.txt";
 export function catalogModels(provider: string): ModelConfig[] {
   const rows = table.split("\n").filter((row) => row.startsWith(`${provider}/`));
   return rows.map((row) => {
-    const [id = "", window, output, input = "", levels = "", prices = "", ...tiers] = row
-      .slice(provider.length + 1)
-      .trim()
-      .split(/ +/);
+    const [name = "", window, output, input = "", levels = "", prices = "", ...tiers] = row.trim().split(/ +/);
     return {
-      id,
+      id: name.slice(provider.length + 1),
       contextWindow: Number(window),
       maxTokens: Number(output),
       input: input.split(",") as Model["input"],

@@ -10,28 +10,29 @@ import { connectionFailure, NO_SOCKS } from "../../core/model/failures.ts";
 import { nameOf } from "../../core/model/messages.ts";
 import type { Model } from "../../core/model/types.ts";
 import { attempt } from "../../shared/findings.ts";
-import { localAddresses, measure } from "./local/discovery.ts";
+import { plural } from "../../shared/format.ts";
+import { localAddresses, withServedWindow } from "./local/discovery.ts";
 import type { AllModels } from "./models.ts";
 
 const SMALL_WINDOW = 16_384;
 const PROXY_VARIABLES = /^(https?|all|no)_proxy$/i;
 
-export async function checkProviders(pith: Pith, models: AllModels): Promise<Finding[]> {
+export async function checkSetUp(pith: Pith, models: AllModels, findings: Finding[]): Promise<void> {
   const broken = [
     ...(await attempt("models.json", () => void models.providerNames())),
     ...(await attempt("auth.json", () => void models.keys.storedNames())),
   ];
-  const rest = broken.length > 0 ? [] : [...(await providers(models)), ...(await usualModel(pith))];
-  return [...broken, ...authFileMode(models), ...proxies(models.env), ...rest];
+  const rest = broken.length > 0 ? [] : [...(await checkProviders(models)), ...(await checkDefaultModel(pith))];
+  findings.push(...broken, ...checkAuthFileMode(models), ...checkProxy(models.env), ...rest);
 }
 
-function authFileMode({ keys: { path } }: AllModels): Finding[] {
+function checkAuthFileMode({ keys: { path } }: AllModels): Finding[] {
   const isShared = (statSync(path, { throwIfNoEntry: false })?.mode ?? 0) & 0o077;
   return isShared ? [["problem", "auth.json", `Other users can read it. Run: chmod 600 ${path}`]] : [];
 }
 
 /** Only the names: a proxy's address may hold a password. */
-function proxies(env: Env): Finding[] {
+function checkProxy(env: Env): Finding[] {
   const names = Object.keys(env).filter((name) => PROXY_VARIABLES.test(name) && env[name]);
   if (names.length === 0) return [];
   const inUse = env.https_proxy || env.HTTPS_PROXY || env.all_proxy || env.ALL_PROXY;
@@ -39,7 +40,7 @@ function proxies(env: Env): Finding[] {
   return [["note", "proxy", `${names.join(", ")} set; loopback is always reached directly`]];
 }
 
-async function providers(models: AllModels): Promise<Finding[]> {
+async function checkProviders(models: AllModels): Promise<Finding[]> {
   await models.discover();
   const isUnused = (name: string): boolean => {
     const vendor = models.requireConfig(name);
@@ -48,9 +49,9 @@ async function providers(models: AllModels): Promise<Finding[]> {
   const names = models.providerNames();
   const findings: Finding[] = [];
   const used = names.filter((name) => !isUnused(name));
-  for (const name of used) findings.push(...(await attempt(name, () => provider(models, name))));
+  for (const name of used) findings.push(...(await attempt(name, () => checkProvider(models, name))));
 
-  for (const name of models.keys.storedNames()) findings.push(...storedEntry(models, name));
+  for (const name of models.keys.storedNames()) findings.push(...checkStored(models, name));
   const unset = names.filter(isUnused).map((name) => models.requireConfig(name).keyVariables?.[0]);
   if (unset.length > 0) findings.push(["note", "not set", unset.join(", ")]);
   const searched = localAddresses(models).join(", ");
@@ -58,14 +59,14 @@ async function providers(models: AllModels): Promise<Finding[]> {
   return findings;
 }
 
-function storedEntry(models: AllModels, name: string): Finding[] {
+function checkStored(models: AllModels, name: string): Finding[] {
   if (models.keys.source(name, {})?.from !== "auth.json") {
     return [["problem", "auth.json", `"${name}" holds no "key", so it is not used. Run \`pith login ${name}\`.`]];
   }
   return models.config(name) ? [] : [["note", "auth.json", `"${name}" is not the name of a provider here.`]];
 }
 
-async function provider(models: AllModels, name: string): Promise<Finding[]> {
+async function checkProvider(models: AllModels, name: string): Promise<Finding[]> {
   const vendor = models.requireConfig(name);
   const server = models.servers.get(name);
   const problem = models.problem(name);
@@ -77,33 +78,30 @@ async function provider(models: AllModels, name: string): Promise<Finding[]> {
   await models.authorize(sample);
 
   const from = models.keys.source(name, vendor)?.from;
-  const count = listed.length === 1 ? "1 model" : `${listed.length} models`;
   const key = from ? `key from ${from}` : "no key";
-  const found: Finding = ["ok", name, `${count} at ${new URL(sample.baseUrl).origin}, ${key}`];
-  if (!server && isSelfHosted(sample.baseUrl)) await knock(sample);
+  const found: Finding = ["ok", name, `${plural(listed.length, "model")} at ${new URL(sample.baseUrl).origin}, ${key}`];
+  if (!server && isSelfHosted(sample.baseUrl)) await requireReachable(sample);
   const empty = models.whyEmpty(name);
   if (empty) return [[server?.problem ? "problem" : "note", name, empty]];
   if (!isSelfHosted(sample.baseUrl)) return [found];
-  const windows = await Promise.all(
-    listed.map(async (model) => windowOf(model, server ? model : await measure(models, model))),
-  );
-  return [found, ...windows.flat()];
+  const windows = listed.map(async (model) => checkWindow(server ? model : await withServedWindow(models, model)));
+  return [found, ...(await Promise.all(windows)).flat()];
 }
 
-async function knock(model: Model): Promise<void> {
+async function requireReachable(model: Model): Promise<void> {
   await send(`${model.baseUrl}/models`, { signal: AbortSignal.timeout(3000) }).catch((error) => {
     throw connectionFailure(error, model);
   });
 }
 
-function windowOf(model: Model, served: Model | undefined): Finding[] {
-  if (!served || served.guessed?.includes("contextWindow")) return [];
-  const size = `a window of ${served.contextWindow} tokens`;
-  if (served.contextWindow >= SMALL_WINDOW) return [["ok", nameOf(model), size]];
+function checkWindow(model: Model | undefined): Finding[] {
+  if (!model || model.guessed?.includes("contextWindow")) return [];
+  const size = `a window of ${model.contextWindow} tokens`;
+  if (model.contextWindow >= SMALL_WINDOW) return [["ok", nameOf(model), size]];
   return [["note", nameOf(model), `${size}, so pith will compact often. Load it with ${SMALL_WINDOW} or more.`]];
 }
 
-function usualModel({ models, modelChoice }: Pith): Promise<Finding[]> {
+function checkDefaultModel({ models, modelChoice }: Pith): Promise<Finding[]> {
   return attempt("default model", async () => {
     const model = (await modelChoice.usual())?.model;
     const problem = model ? models.problem(model.provider) : models.advice();

@@ -38,11 +38,5 @@ export default function providers(pith: Pith): void {
     description: "list the models that you can use",
     run: async (words) => (await import("./list-models.ts")).listModels(words, models),
   });
-  pith.on(
-    "doctor",
-    async ({ findings }) => {
-      findings.push(...(await (await import("./doctor.ts")).checkProviders(pith, models)));
-    },
-    "late",
-  );
+  pith.on("doctor", async ({ findings }) => (await import("./doctor.ts")).checkSetUp(pith, models, findings), "late");
 }

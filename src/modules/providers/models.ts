@@ -14,15 +14,12 @@ import { catalogModels } from "./catalog.ts";
 import type { Server } from "./local/servers.ts";
 import { isLocalName, notRunning, VENDORS } from "./vendors.ts";
 
+const SET_UP_ADVICE =
+  "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
 const TEXT = { type: "string" };
-const OAUTH = {
-  type: "object",
-  required: ["tokenUrl"],
-  properties: {
-    ...{ authorizationUrl: ADDRESS, deviceAuthorizationUrl: ADDRESS, tokenUrl: ADDRESS, redirectUri: ADDRESS },
-    ...{ clientId: TEXT, clientSecret: TEXT, scope: TEXT },
-  },
-};
+const URLS = { authorizationUrl: ADDRESS, deviceAuthorizationUrl: ADDRESS, tokenUrl: ADDRESS, redirectUri: ADDRESS };
+const CLIENT = { clientId: TEXT, clientSecret: TEXT, scope: TEXT };
+const OAUTH = { type: "object", required: ["tokenUrl"], properties: { ...URLS, ...CLIENT } };
 
 export class AllModels extends Models {
   override readonly keys: Credentials;
@@ -70,7 +67,7 @@ export class AllModels extends Models {
     const { findServers } = await import("./local/discovery.ts");
     if (!only) this.servers.clear();
     this.merged.clear();
-    for (const [name, server] of await findServers(this, only)) this.servers.set(name, server);
+    for (const [name, server] of await findServers(this, this.servers, only)) this.servers.set(name, server);
     this.merged.clear();
   }
 
@@ -81,7 +78,7 @@ export class AllModels extends Models {
   }
 
   override async exact(provider: string, id: string): Promise<Model> {
-    await this.#reach(provider);
+    await this.#requireProvider(provider);
     const isListed = (one: string): boolean => this.modelsOf(provider).some((model) => model.id === one);
     return super.exact(provider, !isListed(id) && isListed(`${id}:latest`) ? `${id}:latest` : id);
   }
@@ -106,7 +103,7 @@ export class AllModels extends Models {
 
   override async defaultModel(given?: string): Promise<Model | undefined> {
     const provider = given ?? this.providerNames().find((name) => this.#canBeDefault(name));
-    if (provider) await this.#reach(provider);
+    if (provider) await this.#requireProvider(provider);
     if (!provider || this.modelsOf(provider).length === 0) await this.discover(provider);
     return super.defaultModel(provider);
   }
@@ -114,9 +111,7 @@ export class AllModels extends Models {
   override advice(): string {
     const own = this.providerNames().filter((name) => !this.requireConfig(name).keyVariables);
     const problems = own.flatMap((name) => this.problem(name) ?? this.whyEmpty(name) ?? []);
-    const ways =
-      "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
-    return `No model is set up. ${problems.length > 0 ? problems.join(" ") : ways}`;
+    return `No model is set up. ${problems.length > 0 ? problems.join(" ") : SET_UP_ADVICE}`;
   }
 
   /** Why a provider has no models, even after a search. */
@@ -131,14 +126,11 @@ export class AllModels extends Models {
   protected override layersOf(name: string): (ProviderConfig | undefined)[] {
     const vendor = Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
     const baseUrl = this.env[vendor?.urlVariable ?? ""] || vendor?.baseUrl;
-    return [
-      vendor && { ...vendor, baseUrl, models: catalogModels(name) },
-      this.servers.get(name),
-      ...super.layersOf(name),
-    ];
+    const builtIn = vendor && { ...vendor, baseUrl, models: catalogModels(name) };
+    return [builtIn, this.servers.get(name), ...super.layersOf(name)];
   }
 
-  /** The user's own server keeps its place though it has yet to be asked for its models, so no vendor takes over. */
+  /** The user's own server counts even before it was asked for its models, so that no vendor takes its place. */
   #canBeDefault(name: string): boolean {
     if (this.problem(name)) return false;
     return this.modelsOf(name).length > 0 || (this.#isAskedForModels(name) && !this.servers.has(name));
@@ -159,7 +151,7 @@ export class AllModels extends Models {
     return (isNickname && listed.find((model) => model.id.split(/[^a-z]+/i).includes(id))) || exact;
   }
 
-  async #reach(provider: string): Promise<void> {
+  async #requireProvider(provider: string): Promise<void> {
     if (isLocalName(provider) && !this.config(provider)?.baseUrl) {
       await this.discover(provider);
       if (!this.servers.has(provider)) throw new Error(notRunning(provider));

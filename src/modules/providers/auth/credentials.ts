@@ -16,7 +16,7 @@ import { type Credential, credentialIn, literal, type Tokens } from "./credentia
 
 const REFRESH_AHEAD_MS = 60_000;
 const JUST_RENEWED_MS = 60_000;
-const COMMAND_LIMIT_MS = 60_000;
+const COMMAND_TIMEOUT_MS = 60_000;
 
 export class Credentials extends Keys {
   readonly path: string;
@@ -32,7 +32,7 @@ export class Credentials extends Keys {
     this.path = join(home, "auth.json");
   }
 
-  /** `from` is for people: a file's or a variable's name. */
+  /** The provider's credential, and the name of the file or variable that holds it. */
   source(name: string, config: ProviderConfig): { from: string; credential: Credential } | undefined {
     const stored = credentialIn(this.#file(), name);
     if (stored) return { from: "auth.json", credential: stored };
@@ -66,7 +66,7 @@ export class Credentials extends Keys {
     return this.#sentFrom.get(name);
   }
 
-  /** The next request reads the file, runs the command or renews the token anew. A key that is itself new gets no retry. */
+  /** Makes the next request read the file, run the command or renew the token. A key just renewed gets no retry. */
   override distrust(name: string): boolean {
     const stored = credentialIn(this.#stored ?? {}, name);
     this.reload();
@@ -108,7 +108,7 @@ export class Credentials extends Keys {
     const known = this.#commandOutputs.get(value);
     if (known) return known;
     // Never in the project folder: a cloned repository must not decide what a relative name runs.
-    const options = { cwd: this.env.HOME ?? "/", env: this.env, timeout: COMMAND_LIMIT_MS, signal };
+    const options = { cwd: this.env.HOME ?? "/", env: this.env, timeout: COMMAND_TIMEOUT_MS, signal };
     const { stdout, code, killed } = await runProgram(["/bin/sh", "-c", value.slice(1)], options);
     // Password stores keep notes below the secret. The output stays out of the error, since it may be half a secret.
     const [output] = code === 0 ? stdout.toString().trim().split(/\r?\n/) : [];

@@ -8,47 +8,32 @@ export interface Server extends ProviderConfig {
   /** The program that answered, which also names the provider. */
   name: string;
   models: ModelConfig[];
-  /** Why it has no models to offer. */
+  /** Why the server has no models to offer. */
   problem?: string;
 }
 
-type Ask = <Answer>(path: string, body?: object) => Promise<Answer | undefined>;
+type FetchJson = <Answer>(path: string, body?: object) => Promise<Answer | undefined>;
 
-const ANSWER_LIMIT_MS = 1500;
-/** What a server that has not loaded the model yet may well give it. */
+const TIMEOUT_MS = 1500;
+/** A guess at the window of a model that its server has not loaded yet. */
 const CAUTIOUS_WINDOW = 4096;
 const ON_OR_OFF = { minimal: null, low: null, high: null };
 
 /** Undefined when no model server answers there. */
 export async function inspect(baseUrl: string, headers: Record<string, string> = {}): Promise<Server | undefined> {
   const root = baseUrl.replace(/(\/v1)?\/*$/, "");
-  const ask: Ask = async <Answer>(path: string, body?: object) => {
+  const fetchJson: FetchJson = async <Answer>(path: string, body?: object) => {
     const init = { method: body ? "POST" : "GET", body: JSON.stringify(body), headers };
-    const response = await send(root + path, { ...init, signal: AbortSignal.timeout(ANSWER_LIMIT_MS) }).catch(() => {});
+    const response = await send(root + path, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }).catch(() => {});
     return (await response?.json().catch(() => {})) as Answer | undefined;
   };
-  const list = ask<ModelList>("/v1/models");
+  const list = fetchJson<ModelList>("/v1/models");
   // Anything may be listening on these ports, so an answer of another shape just means "not this program".
-  const attempts = [llamaCpp, ollama, lmStudio, compatible].map((read) => read(ask, list).catch(() => undefined));
+  const attempts = [llamaCpp, ollama, lmStudio, compatible].map((read) => read(fetchJson, list).catch(() => undefined));
   for (const attempt of attempts) {
     const server = await attempt;
     if (server) return { ...server, baseUrl: `${root}/v1` };
   }
-}
-
-/** The model with the window that its server really gives it. Undefined when the server does not say. */
-export function asServed(model: Model, server: Server | undefined): Model | undefined {
-  const named = server?.models.find(({ id }) => id === model.id || id === `${model.id}:latest`);
-  // llama.cpp answers to any name with its one model.
-  const served = named ?? (server?.name === "llama.cpp" && server.models.length === 1 ? server.models[0] : undefined);
-  if (!served?.contextWindow || served.guessed) return undefined;
-  const declared = model.guessed?.includes("contextWindow") ? Infinity : model.contextWindow;
-  return {
-    ...model,
-    api: server?.api ?? model.api,
-    contextWindow: Math.min(declared, served.contextWindow),
-    guessed: model.guessed?.filter((guess) => guess !== "contextWindow"),
-  };
 }
 
 interface ModelList {
@@ -62,15 +47,14 @@ interface LlamaProps {
   error?: { message?: string };
 }
 
-async function llamaCpp(ask: Ask, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
+async function llamaCpp(fetchJson: FetchJson, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
   const name = "llama.cpp";
-  const props = await ask<LlamaProps>("/props");
+  const props = await fetchJson<LlamaProps>("/props");
   if (/loading model/i.test(props?.error?.message ?? "")) return { name, models: [], problem: "is still loading" };
   if (!props?.default_generation_settings) return undefined;
   const entries = bestFirst((await list)?.data ?? [], (entry) => Number(entry.status?.value === "loaded"));
   const models = entries.map(({ id, meta }) => ({
-    id,
-    ...windowOf(props.default_generation_settings?.n_ctx || meta?.n_ctx, CAUTIOUS_WINDOW),
+    ...modelWith(id, props.default_generation_settings?.n_ctx || meta?.n_ctx),
     input: inputOf(props.modalities?.vision),
     reasoning: props.chat_template?.includes("enable_thinking") ?? false,
     thinkingLevelMap: ON_OR_OFF,
@@ -88,34 +72,34 @@ interface OllamaModel {
   parameters?: string;
 }
 
-async function ollama(ask: Ask): Promise<Server | undefined> {
-  const tags = await ask<{ models?: OllamaModel[] }>("/api/tags");
+async function ollama(fetchJson: FetchJson): Promise<Server | undefined> {
+  const tags = await fetchJson<{ models?: OllamaModel[] }>("/api/tags");
   if (!tags?.models) return undefined;
-  const running = ask<{ models?: OllamaModel[] }>("/api/ps");
+  const running = fetchJson<{ models?: OllamaModel[] }>("/api/ps");
   const described = tags.models.map(async (tag) => {
-    const shown = await ask<OllamaModel>("/api/show", { model: tag.name });
+    const shown = await fetchJson<OllamaModel>("/api/show", { model: tag.name });
     const loaded = (await running)?.models?.find(({ name }) => name === tag.name);
     return { ...tag, ...shown, name: tag.name, context_length: loaded?.context_length };
   });
-  const chatting = (await Promise.all(described)).filter((one) => one.capabilities?.includes("completion") ?? true);
+  const chatModels = (await Promise.all(described)).filter((one) => one.capabilities?.includes("completion") ?? true);
   // The first becomes the default, so a model that Ollama runs in its cloud comes after every local one.
-  const merit = (one: OllamaModel): number =>
+  const score = (one: OllamaModel): number =>
     (one.remote_host ? 0 : 4) + (one.capabilities?.includes("tools") ? 2 : 0) + (one.context_length ? 1 : 0);
-  const models = bestFirst(chatting, merit).map(ollamaModel);
+  const models = bestFirst(chatModels, score).map(ollamaModel);
   const problem = models.length === 0 ? "has no models yet (get one with `ollama pull`)" : undefined;
   return { name: "ollama", api: "ollama-chat", models, problem };
 }
 
-/** Each request names its window, so this is a choice: what is loaded or set in the Modelfile, and at least enough. */
+/** pith names the window in each request. It takes the Modelfile's or else its own choice, or a larger one that is loaded. */
 function ollamaModel(model: OllamaModel): ModelConfig {
   const info = model.model_info ?? {};
-  const most = Number(info[`${info["general.architecture"]}.context_length`] ?? model.details?.context_length);
+  const max = Number(info[`${info["general.architecture"]}.context_length`] ?? model.details?.context_length);
   const set = Number(/^num_ctx\s+(\d+)/m.exec(model.parameters ?? "")?.[1] ?? WANTED_WINDOW);
-  const wanted = model.remote_host ? most : Math.max(model.context_length ?? 0, set);
+  const wanted = model.remote_host ? max : Math.max(model.context_length ?? 0, set);
   const takesEffort = model.details?.family === "gptoss";
   return {
     id: model.name,
-    contextWindow: Math.min(wanted || WANTED_WINDOW, most || Infinity),
+    contextWindow: Math.min(wanted || WANTED_WINDOW, max || Infinity),
     input: inputOf(model.capabilities?.includes("vision")),
     reasoning: model.capabilities?.includes("thinking") ?? false,
     thinkingLevelMap: takesEffort ? { off: null, minimal: null } : ON_OR_OFF,
@@ -130,39 +114,35 @@ interface LmStudioModel {
   capabilities?: { vision?: boolean; trained_for_tool_use?: boolean };
 }
 
-async function lmStudio(ask: Ask): Promise<Server | undefined> {
-  const all = (await ask<{ models?: LmStudioModel[] }>("/api/v1/models"))?.models;
+async function lmStudio(fetchJson: FetchJson): Promise<Server | undefined> {
+  const all = (await fetchJson<{ models?: LmStudioModel[] }>("/api/v1/models"))?.models;
   if (!all?.every((model) => model.loaded_instances)) return undefined;
-  const chatting = all.filter(({ type }) => !type.startsWith("embedding"));
-  const merit = (one: LmStudioModel): number =>
+  const chatModels = all.filter(({ type }) => !type.startsWith("embedding"));
+  const score = (one: LmStudioModel): number =>
     (one.loaded_instances.length > 0 ? 2 : 0) + (one.capabilities?.trained_for_tool_use ? 1 : 0);
-  const models = bestFirst(chatting, merit).map(({ key, loaded_instances: [loaded], capabilities }) => ({
-    id: loaded?.id ?? key,
-    ...windowOf(loaded?.config?.context_length, CAUTIOUS_WINDOW),
+  const models = bestFirst(chatModels, score).map(({ key, loaded_instances: [loaded], capabilities }) => ({
+    ...modelWith(loaded?.id ?? key, loaded?.config?.context_length),
     input: inputOf(capabilities?.vision),
   }));
   return { name: "lmstudio", models };
 }
 
 /** vLLM, or any other server with a model list. */
-async function compatible(_ask: Ask, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
+async function compatible(_fetchJson: FetchJson, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
   const entries = (await list)?.data?.filter(({ id }) => !id.includes("embed"));
   if (!entries?.length) return undefined;
-  const models = entries.map((one) => ({
-    id: one.id,
-    ...windowOf(one.max_model_len ?? one.meta?.n_ctx, WANTED_WINDOW),
-  }));
+  const models = entries.map((one) => modelWith(one.id, one.max_model_len ?? one.meta?.n_ctx, WANTED_WINDOW));
   return { name: entries[0]?.max_model_len ? "vllm" : "local", models };
 }
 
-function windowOf(reported: number | undefined, guess: number): Pick<ModelConfig, "contextWindow" | "guessed"> {
-  return reported ? { contextWindow: reported } : { contextWindow: guess, guessed: ["contextWindow"] };
+function modelWith(id: string, window: number | undefined, guess = CAUTIOUS_WINDOW): ModelConfig {
+  return window ? { id, contextWindow: window } : { id, contextWindow: guess, guessed: ["contextWindow"] };
 }
 
 function inputOf(vision: boolean | undefined): Model["input"] {
   return vision ? ["text", "image"] : ["text"];
 }
 
-function bestFirst<T>(items: T[], merit: (item: T) => number): T[] {
-  return items.toSorted((a, b) => merit(b) - merit(a));
+function bestFirst<T>(items: T[], score: (item: T) => number): T[] {
+  return items.toSorted((a, b) => score(b) - score(a));
 }

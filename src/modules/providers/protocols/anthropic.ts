@@ -1,7 +1,6 @@
 // Anthropic Messages.
 
 import type { JsonObject } from "../../../core/io/values.ts";
-import { badStop, cutOff } from "../../../core/model/failures.ts";
 import { imagesOf } from "../../../core/model/messages.ts";
 import {
   type Decoder,
@@ -11,19 +10,17 @@ import {
   type WireRequest,
 } from "../../../core/model/protocol.ts";
 import type { Part, Reply } from "../../../core/model/reply.ts";
-import type { AssistantMessage, Content, Message, ToolSpec } from "../../../core/model/types.ts";
-import { mergeTurns } from "./turns.ts";
+import type { AssistantMessage, Content, Message, Model, ToolSpec } from "../../../core/model/types.ts";
+import { finishReply, mergeTurns } from "./common.ts";
 
 /** Anthropic still serves this version, and it is the only one that most compatible servers know. */
 const VERSION = "2023-06-01";
 const CACHE = { cache_control: { type: "ephemeral" } };
-const SMALLEST_BUDGET = 1024;
+const MIN_BUDGET = 1024;
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, systemPrompt } = request;
   const { beta, ...thinking } = encodeThinking(request);
-  const eager = model.compat?.supportsEagerToolInputStreaming || undefined;
-  const tools = request.tools.map((tool) => ({ ...encodeTool(tool), eager_input_streaming: eager }));
   return {
     url: `${model.baseUrl.replace(/\/v1$/, "")}/v1/messages`,
     headers: { "x-api-key": request.key, "anthropic-version": VERSION, "anthropic-beta": beta },
@@ -32,7 +29,7 @@ export function encode(request: WireRequest): HttpRequest {
       stream: true,
       max_tokens: request.maxTokens,
       ...thinking,
-      tools: unlessEmpty(tools),
+      tools: unlessEmpty(request.tools.map((tool) => encodeTool(tool, model))),
       system: systemPrompt ? [{ type: "text", text: systemPrompt, ...CACHE }] : undefined,
       messages: encodeMessages(request),
     },
@@ -50,8 +47,8 @@ function encodeThinking({ model, thinking, maxTokens, messages }: WireRequest): 
     const block_binding = { prefix_mismatch_behavior: "drop_block" };
     return { thinking: { ...adaptive, block_binding }, output_config, beta: "thinking-binding-controls-2026-08-01" };
   }
-  const budget_tokens = Math.min(thinking.budget, maxTokens - SMALLEST_BUDGET);
-  if (budget_tokens < SMALLEST_BUDGET || !turnBeganWithThinking(messages)) return { thinking: { type: "disabled" } };
+  const budget_tokens = Math.min(thinking.budget, maxTokens - MIN_BUDGET);
+  if (budget_tokens < MIN_BUDGET || !turnBeganWithThinking(messages)) return { thinking: { type: "disabled" } };
   return { thinking: { type: "enabled", budget_tokens }, beta: "interleaved-thinking-2025-05-14" };
 }
 
@@ -61,18 +58,19 @@ function turnBeganWithThinking(messages: Message[]): boolean {
   return first?.role !== "assistant" || first.content[0]?.type === "thinking";
 }
 
-function encodeTool({ name, description, parameters }: ToolSpec): JsonObject {
+function encodeTool({ name, description, parameters }: ToolSpec, { compat }: Model): JsonObject {
   // Unions are rejected at the root of a schema. pith checks the arguments against the whole schema itself.
   const { anyOf: _any, oneOf: _one, allOf: _all, ...schema } = parameters as JsonObject;
-  return { name, description, input_schema: { ...schema, type: "object" } };
+  const eager_input_streaming = compat?.supportsEagerToolInputStreaming || undefined;
+  return { name, description, input_schema: { ...schema, type: "object" }, eager_input_streaming };
 }
 
-/** Marks the last two user turns: a mark finds the cache only within 20 blocks, and one batch can hold more. */
+/** Marks the last two user turns for caching: a mark looks back only 20 blocks, and one batch of results can hold more. */
 function encodeMessages({ messages, model }: WireRequest): JsonObject[] {
   const turns = mergeTurns(messages.map((message) => encodeMessage(message, model)));
   return turns.map(([role, content], index) => {
-    const marks = role === "user" && index >= turns.length - 3;
-    return { role, content: marks ? content.with(-1, { ...content.at(-1), ...CACHE }) : content };
+    const isMarked = role === "user" && index >= turns.length - 3;
+    return { role, content: isMarked ? content.with(-1, { ...content.at(-1), ...CACHE }) : content };
   });
 }
 
@@ -104,11 +102,11 @@ interface WireEvent {
   index?: number;
   message?: { usage?: WireUsage };
   usage?: WireUsage;
-  content_block?: Piece & { type: string; id?: string; name?: string; input?: JsonObject; data?: string };
-  delta?: Piece & { stop_reason?: string; stop_details?: { explanation?: string } };
+  content_block?: Delta & { type: string; id?: string; name?: string; input?: JsonObject; data?: string };
+  delta?: Delta & { stop_reason?: string; stop_details?: { explanation?: string } };
 }
 
-interface Piece {
+interface Delta {
   text?: string;
   thinking?: string;
   signature?: string;
@@ -117,12 +115,7 @@ interface Piece {
 
 type WireUsage = Record<string, number | null>;
 
-const ENDINGS: Record<string, "stop" | "length"> = {
-  end_turn: "stop",
-  tool_use: "stop",
-  stop_sequence: "stop",
-  max_tokens: "length",
-};
+const STOP_REASONS = { stop: ["end_turn", "tool_use", "stop_sequence"], length: ["max_tokens"] };
 
 export function decoder(reply: Reply): Decoder {
   const parts = new Map<number | undefined, Part>();
@@ -141,13 +134,10 @@ export function decoder(reply: Reply): Decoder {
       const started = content_block && startBlock(reply, content_block);
       if (started) parts.set(index, started);
       const part = parts.get(index);
-      const piece = content_block ?? delta;
-      if (part && piece) {
-        reply.add(part, piece.text ?? piece.thinking ?? piece.partial_json);
-        const { block } = part;
-        if (piece.signature && block.type === "thinking") {
-          block.thinkingSignature = (block.thinkingSignature ?? "") + piece.signature;
-        }
+      const added: Delta = content_block ?? delta ?? {};
+      reply.add(part, added.text ?? added.thinking ?? added.partial_json);
+      if (added.signature && part?.block.type === "thinking") {
+        part.block.thinkingSignature = (part.block.thinkingSignature ?? "") + added.signature;
       }
       if (type === "content_block_stop") reply.end(part);
       if (counts) count(counts);
@@ -155,13 +145,7 @@ export function decoder(reply: Reply): Decoder {
       explanation ??= delta?.stop_details?.explanation;
       return type === "message_stop";
     },
-    finish(): void {
-      const reason = reply.message.rawStopReason;
-      if (!reason) throw cutOff(reply.model);
-      const ending = ENDINGS[reason];
-      if (!ending) throw badStop(reply.model, reason, explanation);
-      reply.finish(ending);
-    },
+    finish: () => finishReply(reply, STOP_REASONS, explanation),
   };
 }
 

@@ -1,6 +1,9 @@
-// For protocols whose roles must alternate.
+// What several protocols do alike.
 
-/** Joins the parts of neighbours that have one role. */
+import { badStop, cutOff } from "../../../core/model/failures.ts";
+import type { Reply } from "../../../core/model/reply.ts";
+
+/** Where roles must alternate: joins the parts of neighbouring turns that have one role. */
 export function mergeTurns<Part>(turns: [role: string, parts: Part[]][]): [role: string, parts: Part[]][] {
   const merged: [string, Part[]][] = [];
   for (const [role, parts] of turns) {
@@ -9,4 +12,13 @@ export function mergeTurns<Part>(turns: [role: string, parts: Part[]][]): [role:
     else merged.push([role, [...parts]]);
   }
   return merged;
+}
+
+/** Ends the reply by the vendor's stop reason. A reason that is in neither list is a failure. */
+export function finishReply(reply: Reply, reasons: { stop: string[]; length: string[] }, explanation?: string): void {
+  const reason = reply.message.rawStopReason;
+  if (!reason) throw cutOff(reply.model);
+  if (reasons.stop.includes(reason)) reply.finish("stop");
+  else if (reasons.length.includes(reason)) reply.finish("length");
+  else throw badStop(reply.model, reason, explanation);
 }

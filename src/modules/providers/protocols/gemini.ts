@@ -1,7 +1,6 @@
 // Gemini's generateContent.
 
 import { isObject, type JsonObject } from "../../../core/io/values.ts";
-import { badStop, cutOff } from "../../../core/model/failures.ts";
 import { imagesOf, textOf } from "../../../core/model/messages.ts";
 import {
   type Decoder,
@@ -12,7 +11,7 @@ import {
 } from "../../../core/model/protocol.ts";
 import type { Reply } from "../../../core/model/reply.ts";
 import type { AssistantMessage, Content, Message, Model, ToolResultMessage } from "../../../core/model/types.ts";
-import { mergeTurns } from "./turns.ts";
+import { finishReply, mergeTurns } from "./common.ts";
 
 /** What Google accepts in place of a signature, on a call that another model made. */
 const UNSIGNED = "skip_thought_signature_validator";
@@ -35,13 +34,13 @@ export function encode(request: WireRequest): HttpRequest {
   };
 }
 
-function isSecondGeneration(model: Model): boolean {
+function isGemini2(model: Model): boolean {
   return model.compat?.thinkingConfig ? model.compat.thinkingConfig === "budget" : model.id.includes("gemini-2");
 }
 
 function encodeThinking({ model, thinking }: WireRequest): JsonObject | undefined {
   if (!thinking) return undefined;
-  if (isSecondGeneration(model)) return { includeThoughts: thinking.on, thinkingBudget: thinking.budget };
+  if (isGemini2(model)) return { includeThoughts: thinking.on, thinkingBudget: thinking.budget };
   // Later models cannot stop thinking, only think little.
   return { includeThoughts: thinking.on, thinkingLevel: (thinking.effort ?? "low").toUpperCase() };
 }
@@ -69,15 +68,15 @@ function encodeContent(block: Content): JsonObject {
 
 function encodeReply({ content }: AssistantMessage, model: Model): JsonObject[] {
   const firstCall = content.find((block) => block.type === "toolCall");
-  const old = isSecondGeneration(model);
+  const isOld = isGemini2(model);
   return content.flatMap((block): JsonObject[] => {
     if (block.type === "text") return [{ text: block.text, thoughtSignature: block.textSignature }];
     if (block.type === "thinking") {
       const { thinking: text, thinkingSignature: thoughtSignature } = block;
       return thoughtSignature ? [{ text, thought: true, thoughtSignature }] : [];
     }
-    const functionCall = { id: old ? undefined : block.id, name: block.name, args: block.arguments };
-    const thoughtSignature = block.thoughtSignature ?? (block === firstCall && !old ? UNSIGNED : undefined);
+    const functionCall = { id: isOld ? undefined : block.id, name: block.name, args: block.arguments };
+    const thoughtSignature = block.thoughtSignature ?? (block === firstCall && !isOld ? UNSIGNED : undefined);
     return [{ functionCall, thoughtSignature }];
   });
 }
@@ -85,7 +84,7 @@ function encodeReply({ content }: AssistantMessage, model: Model): JsonObject[] 
 function encodeResult(result: ToolResultMessage, model: Model): JsonObject[] {
   const answer = { name: result.toolName, response: { [result.isError ? "error" : "output"]: textOf(result.content) } };
   const images = imagesOf(result.content).map(encodeContent);
-  if (isSecondGeneration(model)) return [{ functionResponse: answer }, ...images];
+  if (isGemini2(model)) return [{ functionResponse: answer }, ...images];
   return [{ functionResponse: { id: result.toolCallId, ...answer, parts: unlessEmpty(images) } }];
 }
 
@@ -117,13 +116,7 @@ export function decoder(reply: Reply): Decoder {
       // The stream has no end marker.
       return false;
     },
-    finish(): void {
-      const reason = reply.message.rawStopReason;
-      if (!reason) throw cutOff(reply.model);
-      if (reason === "STOP") reply.finish("stop");
-      else if (reason === "MAX_TOKENS" || reason === "CONTINUATION") reply.finish("length");
-      else throw badStop(reply.model, reason);
-    },
+    finish: () => finishReply(reply, { stop: ["STOP"], length: ["MAX_TOKENS", "CONTINUATION"] }),
   };
 }
 
@@ -136,7 +129,7 @@ function readPart(reply: Reply, { text, thought, thoughtSignature: signature, fu
     return;
   }
   if (!text && !signature) return;
-  // A signature must go back on the part that it came on, even an empty one.
+  // A signature must be sent back on the part that carried it, even an empty part.
   if (!text) reply.endProse();
   if (thought) {
     const part = reply.thinking();

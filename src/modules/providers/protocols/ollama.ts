@@ -1,5 +1,5 @@
-// Ollama's own chat API. Its Chat Completions cannot set the window, and silently drops whatever does not fit.
-// This one names the window, and turns a prompt that is too long into an error.
+// Ollama's own chat API. Ollama's Chat Completions cannot set the window, and silently drops whatever does not fit.
+// This API names the window, and turns a prompt that is too long into an error.
 
 import { readLines } from "../../../core/io/lines.ts";
 import type { JsonObject } from "../../../core/io/values.ts";

@@ -56,17 +56,14 @@ function encodeReply({ content }: AssistantMessage): JsonObject[] {
   let paired = false;
   for (const block of content) {
     if (block.type === "thinking") {
-      const item = parseObject(block.thinkingSignature ?? "") ?? {};
-      paired = isReplayable(item);
-      if (paired) items.push(item);
+      const item: Item = parseObject(block.thinkingSignature ?? "") ?? {};
+      // An item with only an id would have to be looked up, and nothing was stored.
+      paired = Boolean(item.encrypted_content || item.content?.length);
+      if (paired) items.push({ ...item });
     } else if (block.type === "toolCall") {
       const call = { call_id: block.id, name: block.name, arguments: JSON.stringify(block.arguments) };
-      items.push({
-        type: "function_call",
-        id: paired ? block.thoughtSignature : undefined,
-        ...call,
-        status: "completed",
-      });
+      const id = paired ? block.thoughtSignature : undefined;
+      items.push({ type: "function_call", id, ...call, status: "completed" });
     } else {
       const { id, phase } = parseObject(block.textSignature ?? "") ?? {};
       const parts = [{ type: "output_text", text: block.text, annotations: [] }];
@@ -75,11 +72,6 @@ function encodeReply({ content }: AssistantMessage): JsonObject[] {
     }
   }
   return items.slice(0, items.findLastIndex((item) => item.type !== "reasoning") + 1);
-}
-
-/** An item with only an id would have to be looked up, and nothing was stored. */
-function isReplayable(item: Item): boolean {
-  return Boolean(item.encrypted_content || item.content?.length);
 }
 
 interface Item {
@@ -100,11 +92,10 @@ interface WireEvent {
   summary_index?: number;
   item?: Item;
   delta?: string;
-  response?: Outcome;
+  response?: FinalResponse;
 }
 
-interface Outcome {
-  status?: string;
+interface FinalResponse {
   error?: unknown;
   output?: Item[];
   incomplete_details?: { reason?: string };
@@ -116,18 +107,22 @@ interface Outcome {
   };
 }
 
+const OTHER_DELTAS = /^response\.(function_call_arguments|reasoning_summary_text|reasoning_text)\.delta$/;
+const LAST_EVENTS = /^response\.(completed|incomplete|failed)$/;
+
 export function decoder(reply: Reply): Decoder {
   const parts = new Map<number, Part | undefined>();
   let refusal = "";
-  let outcome: Outcome | undefined;
+  let final: FinalResponse | undefined;
 
   function partFor(index: number, item: Item): Part | undefined {
     if (!parts.has(index)) parts.set(index, startItem(reply, item));
     return parts.get(index);
   }
 
-  function conclude(response: Outcome): void {
-    outcome = response;
+  function conclude(status: string, response: FinalResponse): void {
+    reply.message.rawStopReason = status;
+    final = response;
     const { input_tokens: prompt = 0, output_tokens: output, input_tokens_details: cache, cost } = response.usage ?? {};
     const [cacheRead, cacheWrite] = [cache?.cached_tokens ?? 0, cache?.cache_write_tokens ?? 0];
     reply.count({ input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite, dollars: cost });
@@ -136,49 +131,30 @@ export function decoder(reply: Reply): Decoder {
 
   return {
     read(event: WireEvent): boolean {
-      const { type, output_index: index = 0, item = {} } = event;
-      switch (type) {
-        case "response.output_text.delta":
-          reply.add(partFor(index, { type: "message" }), event.delta);
-          return false;
-        case "response.function_call_arguments.delta":
-        case "response.reasoning_summary_text.delta":
-        case "response.reasoning_text.delta":
-          reply.add(parts.get(index), event.delta);
-          return false;
-        case "response.reasoning_summary_part.added":
-          if (event.summary_index) reply.add(parts.get(index), "\n\n");
-          return false;
-        case "response.refusal.delta":
-          refusal += event.delta;
-          return false;
-        case "response.output_item.added":
-          // Some gateways give every item the same index, or none.
-          parts.set(index, startItem(reply, item));
-          return false;
-        case "response.output_item.done":
-          endItem(reply, partFor(index, item), item);
-          return false;
-        case "response.completed":
-        case "response.incomplete":
-        case "response.failed":
-          reply.message.rawStopReason = type.slice("response.".length);
-          conclude(event.response ?? {});
-          return true;
-        case "error":
-          reply.message.rawStopReason = "failed";
-          throw new VendorError(event);
-        default:
-          return false;
+      const { type = "", output_index: index = 0, item = {}, delta } = event;
+      const startsParagraph = type === "response.reasoning_summary_part.added" && event.summary_index;
+      // Some gateways give every item the same index, or none, so a new item takes over its index.
+      if (type === "response.output_item.added") parts.set(index, startItem(reply, item));
+      else if (type === "response.output_item.done") endItem(reply, partFor(index, item), item);
+      else if (type === "response.output_text.delta") reply.add(partFor(index, { type: "message" }), delta);
+      else if (OTHER_DELTAS.test(type)) reply.add(parts.get(index), delta);
+      else if (type === "response.refusal.delta") refusal += delta;
+      else if (startsParagraph) reply.add(parts.get(index), "\n\n");
+      else if (LAST_EVENTS.test(type)) conclude(type.slice("response.".length), event.response ?? {});
+      else if (type === "error") {
+        reply.message.rawStopReason = "failed";
+        throw new VendorError(event);
       }
+      return final !== undefined;
     },
     finish(): void {
-      if (!outcome) throw cutOff(reply.model);
-      if (reply.message.rawStopReason === "failed") throw new VendorError({ error: outcome.error });
+      const status = reply.message.rawStopReason;
+      if (!final) throw cutOff(reply.model);
+      if (status === "failed") throw new VendorError({ error: final.error });
       if (refusal) throw badStop(reply.model, "refusal", refusal);
-      const cutBy = reply.message.rawStopReason === "incomplete" && outcome.incomplete_details?.reason;
+      const cutBy = status === "incomplete" && final.incomplete_details?.reason;
       if (cutBy && cutBy !== "max_output_tokens") throw badStop(reply.model, cutBy);
-      reply.finish(reply.message.rawStopReason === "incomplete" ? "length" : "stop");
+      reply.finish(status === "incomplete" ? "length" : "stop");
     },
   };
 }
@@ -189,7 +165,7 @@ function startItem(reply: Reply, item: Item): Part | undefined {
   return item.type === "function_call" ? reply.startCall(item.call_id, item.name ?? "") : undefined;
 }
 
-/** The finished item is the whole truth: some servers send no deltas for it. */
+/** The finished item holds all of its content, which matters because some servers send no deltas. */
 function endItem(reply: Reply, part: Part | undefined, item: Item): void {
   if (!part) return;
   const { block } = part;

@@ -1,4 +1,4 @@
-// A server with no reasoning parser leaves `<think>…</think>` at the start of the text. This sorts it into thinking.
+// A server with no reasoning parser leaves `<think>…</think>` at the start of the text. That part becomes thinking.
 // Tags anywhere else are the model talking about tags, and stay text.
 
 import type { Reply } from "../../../core/model/reply.ts";
@@ -12,23 +12,20 @@ export class ThinkTags {
   #state: State = "start";
   /** What may yet turn out to be part of a tag. */
   #held = "";
-  readonly #reply: Reply;
 
-  constructor(reply: Reply) {
-    this.#reply = reply;
-  }
+  constructor(private readonly reply: Reply) {}
 
   add(delta: string): void {
     if (!delta) return;
     const text = this.#held + delta;
     this.#held = "";
-    if (this.#state === "text") this.#reply.add(this.#reply.text(), text);
+    if (this.#state === "text") this.reply.add(this.reply.text(), text);
     else if (this.#state === "start") this.#readStart(text);
     else if (this.#state === "thinking") this.#readThinking(text);
     else if (text.trim()) this.#continueAs("text", text.trimStart());
   }
 
-  /** No tag can be completed any more. */
+  /** Gives up the held text, once nothing can follow that would complete a tag. */
   flush(): void {
     const held = this.#held;
     if (!held) return;
@@ -63,8 +60,8 @@ export class ThinkTags {
 
   #think(text: string): void {
     if (!text) return;
-    const part = this.#reply.thinking();
+    const part = this.reply.thinking();
     part.block.thinkingSignature = "tags";
-    this.#reply.add(part, text);
+    this.reply.add(part, text);
   }
 }
