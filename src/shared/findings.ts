@@ -1,4 +1,4 @@
-// For the `doctor` hook.
+// Helpers for the handlers of the `doctor` hook.
 
 import { join } from "node:path";
 import type { Finding } from "../core/app/hooks.ts";

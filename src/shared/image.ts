@@ -1,11 +1,11 @@
 // Every image passes through here on its way to a model: one that a provider rejects would fail each later request.
 
 import { messageOf } from "../core/io/values.ts";
+import type { ImageContent } from "../core/model/types.ts";
 
 export interface PreparedImage {
-  /** Ready to go into a message. */
-  content: { type: "image"; data: string; mimeType: string };
-  /** Its size in words, and the original size if it was shrunk. */
+  content: ImageContent;
+  /** Such as `2000x1500, shrunk from 4000x3000`. */
   description: string;
 }
 

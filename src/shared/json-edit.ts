@@ -39,7 +39,7 @@ function rewrite(path: string, textFor: (config: JsonObject) => Promise<string>)
   return withLock(`${path}.lock`, async () => replaceFile(path, await textFor(readConfig(path)), 0o600));
 }
 
-/** Changes one value in a file's text. It must be a valid JSON object, comments allowed. Objects on the way to `path` are made as needed. */
+/** Changes one value in the text of a valid JSON object with comments. Missing objects along `path` are created. */
 export function setInJson(text: string, path: string[], value: unknown): string {
   const [key = "", ...rest] = path;
   const { open, members } = scanObject(text);

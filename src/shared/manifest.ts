@@ -4,10 +4,8 @@ import { join, resolve } from "node:path";
 import { readConfig } from "../core/io/config-file.ts";
 import { isObject } from "../core/io/values.ts";
 
-/** The entry files that it lists, which may lie anywhere. Throws when it is broken. */
+/** The entry files that the package lists, which may lie anywhere. Throws when its `package.json` is broken. */
 export function listedExtensions(folder: string): string[] | undefined {
   const { pi } = readConfig(join(folder, "package.json"));
-  return isObject(pi) && Array.isArray(pi.extensions)
-    ? pi.extensions.map((entry) => resolve(folder, entry))
-    : undefined;
+  if (isObject(pi) && Array.isArray(pi.extensions)) return pi.extensions.map((entry) => resolve(folder, entry));
 }

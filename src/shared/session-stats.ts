@@ -13,7 +13,6 @@ import type { Session } from "../core/session/session.ts";
 import type { SessionStore } from "../core/session/store.ts";
 
 const PAUSE_EVERY_MS = 5;
-
 const NAME_LENGTH = 200;
 
 type Counted = "userMessages" | "assistantMessages" | "toolCalls" | "toolResults" | "totalMessages";
@@ -42,12 +41,12 @@ export function contextUsage(pith: Pith): { tokens: number; contextWindow: numbe
 }
 
 export class CountingStore implements SessionStore {
-  readonly #store: SessionStore;
+  readonly header: Header;
   readonly #totals: Totals = {
     ...{ userMessages: 0, assistantMessages: 0, toolCalls: 0, toolResults: 0, totalMessages: 0 },
     ...{ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 },
   };
-  /** Empty once cleared; undefined while no entry has told. */
+  /** Empty when the session has no name, and undefined while that is not known. */
   #name: string | undefined;
   #appended = 0;
   /** How many of the entries that were there at the start are counted, from the newest back. */
@@ -55,27 +54,22 @@ export class CountingStore implements SessionStore {
   #isComplete = false;
   #shouldRecordTotals = false;
 
-  constructor(store: SessionStore) {
-    this.#store = store;
-  }
-
-  get header(): Header {
-    return this.#store.header;
+  constructor(private readonly store: SessionStore) {
+    this.header = store.header;
   }
 
   get file(): string | undefined {
-    return this.#store.file;
+    return this.store.file;
   }
 
   close(): void {
-    this.#store.close();
+    this.store.close();
   }
 
   get name(): string | undefined {
     if (!this.#isComplete && this.#name === undefined) {
-      const named = Iterator.from(this.#store.newestFirst('"session_info"')).find(
-        ({ type }) => type === "session_info",
-      );
+      const candidates = Iterator.from(this.store.newestFirst('"session_info"'));
+      const named = candidates.find(({ type }) => type === "session_info");
       this.#name = (named && nameIn(named)) ?? "";
     }
     return this.#name || undefined;
@@ -86,7 +80,7 @@ export class CountingStore implements SessionStore {
     return this.#totals;
   }
 
-  /** The same, without holding up other work if that takes a long read. */
+  /** The totals, without holding up other work when counting takes a long read. */
   async count(): Promise<Readonly<Totals>> {
     let pauseAt = performance.now() + PAUSE_EVERY_MS;
     for (const _ of this.#isComplete ? [] : this.#countTheRest()) {
@@ -101,21 +95,21 @@ export class CountingStore implements SessionStore {
     if (entry.type === "compaction" || this.#shouldRecordTotals) entry.totalsBefore = { ...this.totals };
     if (this.#name !== undefined && entry.type !== "session_info") entry.sessionName = this.#name;
     this.#shouldRecordTotals = false;
-    this.#store.append(entry);
+    this.store.append(entry);
     this.#appended++;
     addToTotals(this.#totals, entry);
     this.#name = nameIn(entry) ?? this.#name;
   }
 
   newestFirst(hint?: string): Iterable<Entry> {
-    return hint || this.#isComplete ? this.#store.newestFirst(hint) : this.#counting();
+    return hint || this.#isComplete ? this.store.newestFirst(hint) : this.#counting();
   }
 
   *#counting(): Generator<Entry> {
     let age = -this.#appended;
-    // Each entry is handed on one step late, so that a reader who stops at the very first one completes the count too.
+    // Each entry is yielded one step late, so a reader that stops at the file's first entry still completes the count.
     let previous: Entry | undefined;
-    for (const entry of this.#store.newestFirst()) {
+    for (const entry of this.store.newestFirst()) {
       if (previous) yield previous;
       if (age++ === this.#counted && !this.#isComplete) this.#countOlder(entry);
       previous = entry;

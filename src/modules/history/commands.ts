@@ -6,7 +6,7 @@ import type { Entry } from "../../core/session/entries.ts";
 import type { Session } from "../../core/session/session.ts";
 import { command } from "../../shared/rpc.ts";
 import { renameSession, setLabel } from "../../shared/session-stats.ts";
-import { type ExportFormat, writeExport } from "./export/write.ts";
+import { writeExport } from "./export/write.ts";
 import { listSessions } from "./listing.ts";
 import { deleteSession, forkSession, moveInTree, startNewSession, switchSession } from "./moves.ts";
 import { promptsOnBranch, type TreeNode, treeNodes, treeRows } from "./tree.ts";
@@ -16,17 +16,18 @@ declare module "../../shared/rpc.ts" {
 }
 
 /** JSON that is nested deeper overflows the stack of whoever writes or reads it. */
-const DEEPEST_NESTED_TREE = 5000;
+const MAX_TREE_DEPTH = 5000;
 
 const text = Type.String();
 const optionalText = Type.Optional(text);
 const optionalFlag = Type.Optional(Type.Boolean());
 
 export function historyCommands(pith: Pith) {
-  const exportAs = (format: ExportFormat) =>
-    command({ outputPath: optionalText }, ({ outputPath }) => ({
-      path: writeExport(pith, pith.session, format, outputPath),
+  const exportAs = (format: "html" | "md") =>
+    command({ outputPath: optionalText }, async ({ outputPath }) => ({
+      path: await writeExport(pith, pith.session, outputPath, format),
     }));
+  const labelling = { entryId: text, label: optionalText };
   const move = { entryId: text, summarize: optionalFlag, customInstructions: optionalText };
 
   return {
@@ -43,15 +44,13 @@ export function historyCommands(pith: Pith) {
       return { cancelled, editorText };
     }),
     set_session_name: command({ name: text }, ({ name }) => renameSession(pith, name)),
-    set_label: command({ entryId: text, label: optionalText }, ({ entryId, label }) =>
-      setLabel(pith.session, entryId, label),
-    ),
+    set_label: command(labelling, ({ entryId, label }) => setLabel(pith.session, entryId, label)),
     get_entries: command({ since: optionalText }, ({ since }) => entriesSince(pith.session, since)),
     get_tree: command({}, () => nestedTree(pith.session)),
     get_tree_rows: command({}, () => treeRows(pith.session, pith.tools.all())),
     get_fork_messages: command({}, () => ({ messages: promptsOnBranch(pith.session) })),
     export_html: exportAs("html"),
-    export_markdown: exportAs("markdown"),
+    export_markdown: exportAs("md"),
   };
 }
 
@@ -64,8 +63,8 @@ function entriesSince(session: Session, since?: string): { entries: Entry[]; lea
 function nestedTree(session: Session): { tree: TreeNode[]; leafId: string | null } {
   const tree = treeNodes(session);
   for (let level = tree, depth = 0; level.length > 0; level = level.flatMap((node) => node.children)) {
-    if (++depth <= DEEPEST_NESTED_TREE) continue;
-    throw new Error(`This tree is over ${DEEPEST_NESTED_TREE} entries deep. Use get_tree_rows or get_entries.`);
+    if (++depth <= MAX_TREE_DEPTH) continue;
+    throw new Error(`This tree is over ${MAX_TREE_DEPTH} entries deep. Use get_tree_rows or get_entries.`);
   }
   return { tree, leafId: session.leafId };
 }

@@ -1,8 +1,8 @@
-// All that can be done with sessions beyond saving and resuming one: names, the tree, forks, pins, lists and exports.
+// Everything about sessions beyond saving and resuming one: names, the tree, forks, pins, lists and exports.
 
 import type { Pith } from "../../core/app/app.ts";
 import { CountingStore, renameSession } from "../../shared/session-stats.ts";
-import { pin, restateAfterPi, reviewPins } from "./pins.ts";
+import { pin, restateAfterPiCompaction, reviewPins } from "./pins.ts";
 
 declare module "../../core/app/options.ts" {
   interface AppOptions {
@@ -11,9 +11,7 @@ declare module "../../core/app/options.ts" {
   }
 }
 
-type Pickers = typeof import("./pickers.ts");
-
-const PICKERS: [name: string, description: string, run: keyof Pickers][] = [
+const PICKERS: [name: string, description: string, run: keyof typeof import("./pickers.ts")][] = [
   ["new", "Start a new session", "startNew"],
   ["resume", "Go on with an earlier session", "resume"],
   ["tree", "Move to any point of this session", "browseTree"],
@@ -38,14 +36,11 @@ export default function history(pith: Pith): void {
     type: "string",
     value: "SESSION [FILE]",
     description: "write a session as HTML, or as Markdown for FILE.md",
-    run: async (words, options) => (await import("./export/subcommand.ts")).exportSession(pith, words, options),
+    run: async (words, options) => (await import("./export/write.ts")).exportFromCommandLine(pith, words, options),
   });
 
   const { name } = pith.options;
-  pith.on(
-    "session_start",
-    ({ reason }) => (name && reason === "startup" ? renameSession(pith, name) : undefined),
-    "early",
-  );
-  pith.on("before_agent_start", () => restateAfterPi(pith));
+  const applyName = (reason: string) => (name && reason === "startup" ? renameSession(pith, name) : undefined);
+  pith.on("session_start", ({ reason }) => applyName(reason), "early");
+  pith.on("before_agent_start", () => restateAfterPiCompaction(pith));
 }

@@ -1,6 +1,6 @@
 // What a picker shows of each session. Only the two ends of a file are read, unless its text is searched.
 
-import { type Line, linesFromStart, readChunk } from "../../core/io/file-lines.ts";
+import { linesFromStart, readChunk } from "../../core/io/file-lines.ts";
 import { oneLine } from "../../core/io/text.ts";
 import { parseObject } from "../../core/io/values.ts";
 import { textOf } from "../../core/model/messages.ts";
@@ -28,7 +28,7 @@ export interface SessionInfo {
   parentSession?: string;
 }
 
-/** Newest first. A query keeps the sessions in whose name, id, folder or conversation each of its words stands. */
+/** Newest first. Each word of a query must be in a session's name, id, folder or conversation. */
 export async function listSessions(paths: string[], query = ""): Promise<SessionInfo[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const found: SessionInfo[] = [];
@@ -73,8 +73,7 @@ function mentions({ fd, size }: OpenFile, info: SessionInfo, words: string[]): b
   if (missing.length === 0) return true;
   // Parsing is the slow part, so only lines that hold a word as JSON spells it are parsed.
   const hint = new RegExp(missing.map((word) => RegExp.escape(JSON.stringify(word).slice(1, -1))).join("|"), "i");
-  const hinted = (line: Line): boolean => hint.test(line.text);
-  for (const { text } of linesFromStart(fd, size).filter(hinted)) {
+  for (const { text } of linesFromStart(fd, size).filter((line) => hint.test(line.text))) {
     const entry = asEntry(parseObject(text));
     const message = entry && messageIn(entry);
     if (message?.role !== "user" && message?.role !== "assistant") continue;
@@ -84,7 +83,7 @@ function mentions({ fd, size }: OpenFile, info: SessionInfo, words: string[]): b
   return false;
 }
 
-/** Entries of version 1 have no place in a tree, and a list needs none. */
+/** Entries of format version 1 have no ids, and a listing needs none. */
 function asEntry(value: object | undefined): Entry | undefined {
   return value && toEntry({ id: "", parentId: null, ...value });
 }

@@ -13,7 +13,7 @@ import { promptIn } from "./tree.ts";
 
 interface Moved {
   cancelled: boolean;
-  /** The text of the user's message that was gone back to, so that it can be sent again, edited. */
+  /** After a move to a prompt: its text, for the user to edit and send again. */
   text?: string;
 }
 
@@ -23,12 +23,11 @@ export function startNewSession(pith: Pith, parent?: string): Promise<Moved> {
 
 export function switchSession(pith: Pith, pathOrId: string): Promise<Moved> {
   const path = pith.sessions.folder.stored(pathOrId);
-  return pith.sessions.change({ reason: "resume", path }, () =>
-    isOpen(pith, path) ? pith.session : pith.sessions.resume(path),
-  );
+  const open = () => (isOpen(pith, path) ? pith.session : pith.sessions.resume(path));
+  return pith.sessions.change({ reason: "resume", path }, open);
 }
 
-/** Opening it first proves that it is a session, and that no other process has it. */
+/** Opening the file first proves that it holds a session, and that no other process is using it. */
 export function deleteSession(pith: Pith, pathOrId: string): void {
   const path = pith.sessions.folder.stored(pathOrId);
   if (isOpen(pith, path)) throw new Error("That is the open session. Start a new one first, then delete it.");
@@ -52,18 +51,13 @@ export async function forkSession(pith: Pith, entryId?: string): Promise<Moved> 
   return cancelled ? { cancelled } : { text: point?.text, cancelled };
 }
 
-/** A summary of the branch that is left comes first, so that the leaf stays where it is if that fails. */
-export async function moveInTree(
-  pith: Pith,
-  entryId: string,
-  summarize?: boolean,
-  instructions?: string,
-): Promise<Moved> {
+/** The abandoned branch is summarised before the move, so a failed summary leaves the leaf where it was. */
+export async function moveInTree(pith: Pith, entryId: string, summarize?: boolean, instructions?: string) {
   const { leafId, text } = pointAt(pith.session, entryId);
   const { cancelled } = await pith.sessions.change({ reason: "tree", entryId }, async (signal) => {
     const { session } = pith;
     const fromId = session.leafId;
-    const summary = summarize ? await summarizeLeftBehind(pith, leafId, signal, instructions) : undefined;
+    const summary = summarize ? await summarizeAbandoned(pith, leafId, signal, instructions) : undefined;
     if (signal.aborted) return undefined;
     session.moveTo(leafId);
     if (summary?.text) session.append({ type: "branch_summary", fromId, summary: summary.text, usage: summary.usage });
@@ -79,17 +73,12 @@ function pointAt(session: Session, entryId: string): { leafId: string | null; te
   return { leafId: text === undefined ? entry.id : entry.parentId, text };
 }
 
-async function summarizeLeftBehind(pith: Pith, leafId: string | null, signal: AbortSignal, instructions?: string) {
+async function summarizeAbandoned(pith: Pith, leafId: string | null, signal: AbortSignal, instructions?: string) {
   const kept = new Set(pith.session.branch(leafId));
   const messages = contextItems(pith.session.branch().filter((entry) => !kept.has(entry))).map((item) => item.message);
   const { model } = pith.agent.state;
-  const job = {
-    messages,
-    instructions,
-    summaryTokens: budgetFor(model).userWords,
-    pieceTokens: model.contextWindow / 2,
-  };
-  return pith.compaction.summarize(job, signal).catch((error: unknown): undefined => {
+  const sizes = { summaryTokens: budgetFor(model).userWords, pieceTokens: model.contextWindow / 2 };
+  return pith.compaction.summarize({ messages, instructions, ...sizes }, signal).catch((error: unknown): undefined => {
     if (!signal.aborted) throw error;
   });
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../../core/io/values.ts";
 import { age, shortPath } from "../../shared/format.ts";
 import { askForLine, type Item, pick } from "../../shared/picker.ts";
 import { renameSession, statsIn } from "../../shared/session-stats.ts";
-import { formatFor, writeExport } from "./export/write.ts";
+import { writeExport } from "./export/write.ts";
 import { listSessions, type SessionInfo } from "./listing.ts";
 import { deleteSession, forkSession, startNewSession, switchSession } from "./moves.ts";
 import { promptsOnBranch } from "./tree.ts";
@@ -55,10 +55,8 @@ function itemOf(pith: Pith, session: SessionInfo, all: boolean): Item<SessionInf
 
 async function remove(pith: Pith, { name, firstMessage, path }: SessionInfo): Promise<void> {
   const [keep, erase] = ["Keep it", "Delete it for good"];
-  const answer = await pith.ui.select("Delete this session?", [keep, erase], {
-    message: oneLine(name ?? firstMessage),
-  });
-  if (answer === erase) deleteSession(pith, path);
+  const message = oneLine(name ?? firstMessage);
+  if ((await pith.ui.select("Delete this session?", [keep, erase], { message })) === erase) deleteSession(pith, path);
 }
 
 export async function fork(pith: Pith): Promise<void> {
@@ -77,7 +75,7 @@ export async function name(pith: Pith, given: string): Promise<void> {
   if (name !== undefined) await renameSession(pith, name);
 }
 
-export function exportTo(pith: Pith, given: string): void {
+export async function exportTo(pith: Pith, given: string): Promise<void> {
   const output = given.replace(/^(["'])(.*)\1$/, "$2");
-  pith.ui.notify(`Saved to ${writeExport(pith, pith.session, formatFor(output), output)}`);
+  pith.ui.notify(`Saved to ${await writeExport(pith, pith.session, output)}`);
 }

@@ -29,8 +29,11 @@ export async function reviewPins(pith: Pith): Promise<void> {
   if (chosen !== undefined) await save(pith, rest, `The user removed this pin, so it no longer applies: ${chosen}`);
 }
 
-/** Pi's checkpoints drop the pins and the user's words. Finding them takes a long read, so Pi's own sessions wait. */
-export async function restateAfterPi(pith: Pith): Promise<void> {
+/**
+ * When Pi compacts a session that pith began, it drops the pins and the user's words, so they are told again here.
+ * Finding them takes a long read, which is why a session that Pi began is left until pith's next compaction.
+ */
+export async function restateAfterPiCompaction(pith: Pith): Promise<void> {
   const { session } = pith;
   const latest = session.recent.findLast(
     (entry) => entry.type === "compaction" || (entry.type === "custom_message" && entry.customType === RESTATED),
@@ -41,7 +44,7 @@ export async function restateAfterPi(pith: Pith): Promise<void> {
   if (text) await pith.tell(notice(RESTATED, text, false));
 }
 
-/** The entry is for later checkpoints. Until the next one, the model knows from the message. */
+/** Later checkpoints take the pins from the entry. Until the next checkpoint, the message tells the model. */
 async function save(pith: Pith, pins: string[], message: string): Promise<void> {
   pith.session.append({ type: "custom", customType: PINS, data: pins });
   await pith.tell(notice("pin", message));

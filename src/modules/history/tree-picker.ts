@@ -9,7 +9,7 @@ import { moveInTree } from "./moves.ts";
 import { type TreeRow, treeRows } from "./tree.ts";
 
 /** Forks deeper than this are not indented further, which keeps the text in view. */
-const DEEPEST_INDENT = 24;
+const MAX_INDENT = 24;
 
 export async function browseTree(pith: Pith): Promise<void> {
   let withResults = false;
@@ -41,20 +41,15 @@ function graph(rows: TreeRow[], leafId: string | null, withResults: boolean): It
     (children.get(id) ?? []).map((row, index, { length }) => {
       if (length === 1) return { row, lead: indent, indent };
       const [lead, more] = index === length - 1 ? ["└─ ", "   "] : ["├─ ", "│  "];
-      return { row, lead: indent + lead, indent: (indent + more).slice(-DEEPEST_INDENT) };
+      return { row, lead: indent + lead, indent: (indent + more).slice(-MAX_INDENT) };
     });
   const items: Item[] = [];
   const stack = below(null, "").reverse();
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { row, lead, indent } = next;
     const isPlainResult = row.kind === "toolResult" && !row.label && row.id !== leafId && lead === indent;
-    if (withResults || !isPlainResult) {
-      items.push({
-        value: row.id,
-        prefix: dim(lead) + (row.active ? cyan("● ") : dim("○ ")),
-        label: labelOf(row, leafId),
-      });
-    }
+    const prefix = dim(lead) + (row.active ? cyan("● ") : dim("○ "));
+    if (withResults || !isPlainResult) items.push({ value: row.id, prefix, label: labelOf(row, leafId) });
     for (const child of below(row.id, indent).reverse()) stack.push(child);
   }
   return items;

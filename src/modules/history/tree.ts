@@ -80,7 +80,6 @@ export function previewOf(message: AgentMessage, tools: Tool[]): string {
   if (message.role === "custom") return oneLine(textOf(message.content)) || "(image)";
   if (message.role !== "assistant") return "";
   const calls = toolCallsOf(message).map((call) => describeCall(tools, call));
-  return oneLine(
-    textOf(message.content).trim() || calls.join(", ") || message.errorMessage || `(${message.stopReason})`,
-  );
+  const text = textOf(message.content).trim() || calls.join(", ") || message.errorMessage;
+  return oneLine(text || `(${message.stopReason})`);
 }

@@ -1,4 +1,4 @@
-// Keeps on disk what the user has sent and the conversation does not hold yet, and picks up after a crash.
+// Saves the messages that the user has sent but that are not in the conversation yet, and picks up after a crash.
 
 import type { Pith } from "../../core/app/app.ts";
 import type { Hooks } from "../../core/app/hooks.ts";

@@ -33,11 +33,9 @@ export function settleInterruptedWork(session: Session, tools: Tool[]): string |
   return `This session was interrupted during: ${described.join("; ")}. The effect is unknown, and nothing was run again.`;
 }
 
-/** The messages that still waited when pith stopped. They are handed out once. */
+/** The messages that still waited when pith stopped. A second call returns none. */
 export function takeUnsent(session: Session): string[] {
-  const last = session.recent
-    .filter((entry) => entry.type === "custom")
-    .findLast((entry) => entry.customType === QUEUE);
+  const last = session.recent.filter((entry) => entry.type === "custom").findLast((one) => one.customType === QUEUE);
   const texts = Array.isArray(last?.data) ? last.data.map(String) : [];
   if (texts.length > 0) session.append({ type: "custom", customType: QUEUE, data: [] });
   return texts;

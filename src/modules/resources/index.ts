@@ -2,11 +2,11 @@
 
 import { join } from "node:path";
 import type { Pith } from "../../core/app/app.ts";
-import type { Dispose, SourceInfo } from "../../core/app/registry.ts";
+import type { Dispose, SlashCommand } from "../../core/app/registry.ts";
 import { isWithin } from "../../core/io/paths.ts";
 import { type ContextFile, describeContextFile, loadContextFiles } from "./context-files.ts";
 import { offerFolderInstructions, tellChangedSections } from "./later-instructions.ts";
-import { expandSkill, loadSkills, type Skill } from "./skills.ts";
+import { describeSkill, expandSkill, loadSkills, type Skill } from "./skills.ts";
 import { expandTemplate, loadTemplates } from "./templates.ts";
 
 declare module "../../core/app/options.ts" {
@@ -24,57 +24,44 @@ export default function resources(pith: Pith): void {
   const { options, place, ui } = pith;
   let contextFiles: ContextFile[] = [];
   let skills: Skill[] = [];
-  let commands: Dispose[] = [];
+  const commands: Dispose[] = [];
 
-  function sourceInfo(path: string): SourceInfo {
+  function register(name: string, path: string, command: SlashCommand): void {
     const isOwn = [place.home, join(place.userHome, ".agents")].some((folder) => isWithin(path, folder));
-    return { path, scope: isOwn ? "user" : "project" };
+    commands.push(pith.registerCommand(name, { ...command, sourceInfo: { path, scope: isOwn ? "user" : "project" } }));
   }
 
   function load(): void {
-    const inConfig = (name: string): string[] => pith.configFolders().map((folder) => join(folder, name));
-    const [ownSkills = "", ...projectSkills] = inConfig("skills");
-    const [ownShared = "", ...shared] = [place.userHome, ...pith.trustedFolders].map((folder) =>
-      join(folder, ".agents/skills"),
-    );
     contextFiles = options.noContextFiles ? [] : loadContextFiles(place.home, place.cwd, ui.warn);
-    skills = options.noSkills
-      ? []
-      : loadSkills([...new Set([ownShared, ownSkills, ...shared, ...projectSkills])], ui.warn);
-    for (const dispose of commands) dispose();
-    commands = loadTemplates(inConfig("prompts"), ui.warn).map(({ name, description, path, body }) => {
-      const expand = (args: string): string => expandTemplate(body, args);
-      return pith.registerCommand(name, { description, source: "prompt", sourceInfo: sourceInfo(path), expand });
-    });
+    skills = options.noSkills ? [] : loadSkills(skillFolders(pith), ui.warn);
+    for (const dispose of commands.splice(0)) dispose();
+    const promptFolders = pith.configFolders().map((folder) => join(folder, "prompts"));
+    for (const { name, description, path, body } of loadTemplates(promptFolders, ui.warn)) {
+      register(name, path, { description, source: "prompt", expand: (args) => expandTemplate(body, args) });
+    }
     for (const skill of skills) {
-      const command = {
-        description: skill.description,
-        source: "skill",
-        sourceInfo: sourceInfo(skill.filePath),
-      } as const;
-      commands.push(
-        pith.registerCommand(`skill:${skill.name}`, { ...command, expand: (args) => expandSkill(skill, args) }),
-      );
+      const expand = (args: string): string => expandSkill(skill, args);
+      register(`skill:${skill.name}`, skill.filePath, { description: skill.description, source: "skill", expand });
     }
     // A resumed session would otherwise keep in its prompt what the user has now turned off.
     if (options.noContextFiles || options.noSkills) pith.prefix.renew();
   }
 
-  function describeSkills(): string {
-    const offered = skills.filter((skill) => !skill.disableModelInvocation);
-    return list(
-      ABOUT_SKILLS,
-      offered.map(({ name, description, filePath }) => `- ${name} (${filePath}): ${description}`),
-    );
-  }
-
   pith.registerFlag("no-skills", { type: "boolean", description: "do not look for skills" });
   pith.registerFlag("no-context-files", { type: "boolean", description: "do not look for AGENTS.md or CLAUDE.md" });
   pith.registerSection("project_context", () => list(ABOUT_CONTEXT, contextFiles.map(describeContextFile)), "early");
-  pith.registerSection("skills", describeSkills, "early");
+  pith.registerSection("skills", () => list(ABOUT_SKILLS, skills.flatMap(describeSkill)), "early");
   pith.on("load", load, "early");
   pith.on("before_agent_start", ({ systemPrompt }) => tellChangedSections(pith, systemPrompt), "late");
   if (!options.noContextFiles) offerFolderInstructions(pith, () => contextFiles);
+}
+
+/** A later folder wins: the project's over the user's, and pith's own over the `.agents` that other programs share. */
+function skillFolders(pith: Pith): string[] {
+  const [own = "", ...project] = pith.configFolders();
+  const shared = (folder: string): string => join(folder, ".agents");
+  const folders = [shared(pith.place.userHome), own, ...pith.trustedFolders.map(shared), ...project];
+  return [...new Set(folders)].map((folder) => join(folder, "skills"));
 }
 
 function list(heading: string, items: string[]): string {

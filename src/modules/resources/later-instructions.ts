@@ -7,10 +7,10 @@ import type { Effects } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
 import { type ContextFile, contextFileIn, describeContextFile, subfoldersOn } from "./context-files.ts";
 
-/** Past these, a command is most likely a script or a here-document. */
+/** Past these limits, a command is most likely a script or a here-document. */
 const MAX_WORDS = 40;
 const MAX_COMMAND_LENGTH = 2000;
-/** These come from the command line that began the session, and hold for all of it. */
+/** These sections come from the command line that began the session, and hold for all of it. */
 const SET_AT_START = ["instructions", "addendum"];
 
 /** Gives the model a subfolder's AGENTS.md once it works in that folder. */
@@ -18,7 +18,7 @@ export function offerFolderInstructions(pith: Pith, inPrompt: () => ContextFile[
   const { cwd } = pith.place;
   const touched = new Set<string>();
 
-  /** The context decides what is new, so the text comes again after a compaction, an edit or a change of branch. */
+  /** A file counts as new when the context lacks its text, so it is sent again after a compaction, an edit or a move. */
   async function offer(file: ContextFile): Promise<void> {
     const text = `These instructions apply to the files in their folder.\n${describeContextFile(file)}`;
     if (inPrompt().some(({ content }) => content === file.content)) return;
@@ -39,7 +39,7 @@ export function offerFolderInstructions(pith: Pith, inPrompt: () => ContextFile[
   pith.on("session_changed", () => touched.clear());
 }
 
-/** Tells what differs between the stored prompt and the files, unless that is the last thing the model was told. */
+/** Tells the model how the files now differ from the stored system prompt, unless the last notice said the same. */
 export function tellChangedSections(pith: Pith, systemPrompt: string): void {
   if (systemPrompt !== pith.prefix.text()) return;
   const [inForce, fresh] = [pith.prefix.sections(), pith.prefix.freshSections()];
@@ -55,7 +55,7 @@ export function tellChangedSections(pith: Pith, systemPrompt: string): void {
   if (told?.content !== text) void pith.tell(notice("instructions", text, false));
 }
 
-/** Any word of a command may be a path. One that is not names no folder, and so brings nothing. */
+/** Any word of a command may be a path. A word that is no path leads to no context file, so guessing is harmless. */
 function pathsOf({ reads = [], writes = [], command = "" }: Effects): string[] {
   const words = command.slice(0, MAX_COMMAND_LENGTH).match(/"[^"]*"|'[^']*'|[^\s;&|<>()="']+/g) ?? [];
   return [...reads, ...writes, ...words.slice(0, MAX_WORDS).map((word) => word.replace(/^["']|["']$/g, ""))];

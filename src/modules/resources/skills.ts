@@ -32,6 +32,11 @@ export function loadSkills(folders: string[], warn: Warn): Skill[] {
   return [...skills.values()];
 }
 
+/** The skill's line in the system prompt, unless it is hidden from the model. */
+export function describeSkill({ name, description, filePath, disableModelInvocation }: Skill): string[] {
+  return disableModelInvocation ? [] : [`- ${name} (${filePath}): ${description}`];
+}
+
 /** The prompt that `/skill:name request` stands for. */
 export function expandSkill({ name, filePath }: Skill, request: string): string {
   const text = readMarkdown(filePath);

@@ -13,8 +13,9 @@ import { promptIn } from "../tree.ts";
 /** Ends the first line of every export. */
 export const MARK = "<!-- Exported by pith -->";
 
+/** A part with a `title` is folded away under that title. */
 export type Part =
-  | { kind: "text" | "markdown" | "code" | "diff"; text: string /** Folded away under this title. */; title?: string }
+  | { kind: "text" | "markdown" | "code" | "diff"; text: string; title?: string }
   | { kind: "image"; data: string; mimeType: string };
 
 export interface Card {
@@ -31,19 +32,13 @@ export function overview(session: Session): { title: string; facts: string[] } {
   const { totalMessages, toolCalls, input, output, cacheRead, cacheWrite, cost } = totals;
   const firstPrompt = session.entries().values().map(promptIn).find(Boolean);
   const tokens = `${count(input + cacheWrite)} tokens in, ${count(cacheRead)} from cache, ${count(output)} out`;
-  return {
-    title: oneLine(name ?? firstPrompt ?? "Empty session"),
-    facts: [
-      `${timestamp} · ${cwd} · ${id}`,
-      `${totalMessages} messages · ${toolCalls} tool calls · ${tokens} · ${dollars(cost)}`,
-    ],
-  };
+  const usage = `${totalMessages} messages · ${toolCalls} tool calls · ${tokens} · ${dollars(cost)}`;
+  return { title: oneLine(name ?? firstPrompt ?? "Empty session"), facts: [`${timestamp} · ${cwd} · ${id}`, usage] };
 }
 
 /** Undefined for an entry that shows nothing. */
 export function cardFor(entry: Entry, tools: Tool[]): Card | undefined {
-  if (entry.type === "model_change")
-    return { kind: "note", title: `Model: ${entry.provider}/${entry.modelId}`, parts: [] };
+  if (entry.type === "model_change") return noteCard(`Model: ${entry.provider}/${entry.modelId}`);
   const message = messageIn(entry);
   const card = message && cardForMessage(message, tools);
   if (card && "usage" in entry && entry.usage) card.note = dollars(entry.usage.cost?.total);
@@ -59,27 +54,20 @@ function cardForMessage(message: AgentMessage, tools: Tool[]): Card | undefined 
     case "toolResult":
       return resultCard(message);
     case "bashExecution":
-      return {
-        kind: "user",
-        title: "User ran",
-        parts: [{ kind: "code", text: `$ ${message.command}\n${message.output}` }],
-      };
+      return { kind: "user", title: "User ran", parts: partsOf(`$ ${message.command}\n${message.output}`, "code") };
     case "custom":
-      return message.display
-        ? { kind: "note", title: message.customType, parts: partsOf(message.content, "text") }
-        : undefined;
+      return message.display ? noteCard(message.customType, partsOf(message.content, "text")) : undefined;
     case "branchSummary":
-      return summaryCard("Came back from another branch", message.summary);
+      return noteCard("Came back from another branch", folded("Summary", message.summary));
     case "compactionSummary":
-      return summaryCard(`Compacted from ${count(message.tokensBefore)} tokens`, message.summary);
+      return noteCard(`Compacted from ${count(message.tokensBefore)} tokens`, folded("Summary", message.summary));
   }
 }
 
 function replyCard({ content, model, usage, stopReason, errorMessage }: AssistantMessage, tools: Tool[]): Card {
   const parts = content.flatMap((block): Part[] => {
     if (block.type === "toolCall") return [callPart(block, tools)];
-    if (block.type === "thinking")
-      return block.thinking ? [{ kind: "text", title: "Thinking", text: block.thinking }] : [];
+    if (block.type === "thinking") return folded("Thinking", block.thinking);
     return block.text ? [{ kind: "markdown", text: block.text }] : [];
   });
   if (stopReason === "error") parts.push({ kind: "text", text: errorMessage ?? "The request failed." });
@@ -97,13 +85,17 @@ function callPart(call: ToolCall, tools: Tool[]): Part {
 
 function resultCard({ toolName, content, details, isError }: ToolResultMessage): Card {
   const parts = partsOf(content, "code");
-  if (isObject(details) && typeof details.diff === "string" && details.diff)
-    parts.push({ kind: "diff", text: details.diff });
+  const diff = isObject(details) && details.diff;
+  if (diff && typeof diff === "string") parts.push({ kind: "diff", text: diff });
   return { kind: isError ? "error" : "tool", title: `${toolName} ${isError ? "failed" : "result"}`, parts };
 }
 
-function summaryCard(title: string, text: string): Card {
-  return { kind: "note", title, parts: [{ kind: "text", title: "Summary", text: String(text) }] };
+function noteCard(title: string, parts: Part[] = []): Card {
+  return { kind: "note", title, parts };
+}
+
+function folded(title: string, text: string): Part[] {
+  return text ? [{ kind: "text", title, text: String(text) }] : [];
 }
 
 function partsOf(content: string | Content[], kind: "text" | "code"): Part[] {

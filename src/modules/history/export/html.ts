@@ -9,7 +9,7 @@ import { previewOf, type TreeNode, treeNodes } from "../tree.ts";
 import { type Card, cardFor, MARK, overview, type Part } from "./cards.ts";
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
-const LINES_SHOWN_OPEN = 12;
+const MAX_UNFOLDED_LINES = 12;
 
 const STYLE = `
 :root { color-scheme: light dark; --line: #8884; --dim: light-dark(#667, #99a); }
@@ -41,8 +41,8 @@ export function* htmlExport(session: Session, tools: Tool[] = []): Generator<str
   const { title, facts } = overview(session);
   yield `<!doctype html>${MARK}\n<html lang="en">\n<meta charset="utf-8">\n<meta name="viewport" content="width=device-width">\n`;
   yield `<meta http-equiv="Content-Security-Policy" content="${POLICY}">\n`;
-  yield `<title>${text(title)}</title>\n<style>${STYLE}</style>\n<body>\n<h1>${text(title)}</h1>\n`;
-  for (const fact of facts) yield `<div class="fact">${text(fact)}</div>\n`;
+  yield `<title>${escaped(title)}</title>\n<style>${STYLE}</style>\n<body>\n<h1>${escaped(title)}</h1>\n`;
+  for (const fact of facts) yield `<div class="fact">${escaped(fact)}</div>\n`;
   yield* renderTree(session, tools);
   yield "</body>\n</html>\n";
 }
@@ -57,7 +57,11 @@ function* renderTree(session: Session, tools: Tool[]): Generator<string> {
     for (const node of nodes.toReversed()) {
       const first = node !== main && firstPreview(node, tools);
       if (first)
-        stack.push("</details>\n", node, `<details class="branch"><summary>Another branch: ${text(first)}</summary>\n`);
+        stack.push(
+          "</details>\n",
+          node,
+          `<details class="branch"><summary>Another branch: ${escaped(first)}</summary>\n`,
+        );
     }
   };
   pushSiblings(treeNodes(session), true);
@@ -78,29 +82,29 @@ function firstPreview(root: TreeNode, tools: Tool[]): string | undefined {
     const message = level.map((node) => messageIn(node.entry)).find(Boolean);
     if (message) return previewOf(message, tools) || message.role;
   }
-  return undefined;
 }
 
 function renderCard({ kind, title, note = "", parts }: Card, label?: string): string {
-  const header = `<b>${text(title)}</b>${label ? `<mark>${text(label)}</mark>` : ""}<span>${text(note)}</span>`;
+  const header = `<b>${escaped(title)}</b>${label ? `<mark>${escaped(label)}</mark>` : ""}<span>${escaped(note)}</span>`;
   return `<article class="${kind}"><header>${header}</header>\n${parts.map(renderPart).join("\n")}</article>\n`;
 }
 
 function renderPart(part: Part): string {
   if (part.kind === "image")
-    return `<img alt="An attached image" src="data:${text(part.mimeType)};base64,${text(part.data)}">`;
+    return `<img alt="An attached image" src="data:${escaped(part.mimeType)};base64,${escaped(part.data)}">`;
   if (part.kind === "markdown") return renderMarkdown(part.text);
   if (part.kind === "diff") return `<pre>${part.text.trimEnd().split("\n").map(renderDiffLine).join("")}</pre>`;
-  const body = part.kind === "code" ? `<pre>${text(part.text)}</pre>` : `<div class="text">${text(part.text)}</div>`;
+  const body =
+    part.kind === "code" ? `<pre>${escaped(part.text)}</pre>` : `<div class="text">${escaped(part.text)}</div>`;
   const lines = part.kind === "code" ? part.text.split("\n").length : 0;
-  const title = part.title ?? (lines > LINES_SHOWN_OPEN ? `${lines} lines` : undefined);
-  return title ? `<details><summary>${text(title)}</summary>${body}</details>` : body;
+  const title = part.title ?? (lines > MAX_UNFOLDED_LINES ? `${lines} lines` : undefined);
+  return title ? `<details><summary>${escaped(title)}</summary>${body}</details>` : body;
 }
 
 function renderDiffLine(line: string): string {
   const kind = diffLineKind(line);
-  if (kind === "added") return `<ins>${text(line)}</ins>`;
-  return kind === "removed" ? `<del>${text(line)}</del>` : `${text(line)}\n`;
+  if (kind === "added") return `<ins>${escaped(line)}</ins>`;
+  return kind === "removed" ? `<del>${escaped(line)}</del>` : `${escaped(line)}\n`;
 }
 
 /** With raw HTML off, every tag in the result is the parser's own, so its links and images can be matched safely. */
@@ -111,6 +115,6 @@ function renderMarkdown(source: string): string {
     .replace(/<img src="([^"]*)"[^>]*>/g, "(image: $1)");
 }
 
-function text(raw: string): string {
+function escaped(raw: string): string {
   return Bun.escapeHTML(plainText(String(raw)));
 }

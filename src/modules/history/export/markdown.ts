@@ -8,13 +8,13 @@ import { cardFor, MARK, overview, type Part } from "./cards.ts";
 export function* markdownExport(session: Session, tools: Tool[] = []): Generator<string> {
   const { title, facts } = overview(session);
   const labels = session.labels();
-  yield `${MARK}\n\n# ${literal(title)}\n\n${facts.map((fact) => `- ${literal(fact)}\n`).join("")}\n`;
+  yield `${MARK}\n\n# ${escaped(title)}\n\n${facts.map((fact) => `- ${escaped(fact)}\n`).join("")}\n`;
   for (const entry of session.branch()) {
     const card = cardFor(entry, tools);
     if (!card) continue;
     const label = labels.get(entry.id);
-    yield `${card.kind === "tool" ? "###" : "##"} ${literal(label ? `${card.title} (${label})` : card.title)}\n\n`;
-    if (card.note) yield `*${literal(card.note)}*\n\n`;
+    yield `${card.kind === "tool" ? "###" : "##"} ${escaped(label ? `${card.title} (${label})` : card.title)}\n\n`;
+    if (card.note) yield `*${escaped(card.note)}*\n\n`;
     for (const part of card.parts) yield `${renderPart(part)}\n\n`;
   }
 }
@@ -22,7 +22,7 @@ export function* markdownExport(session: Session, tools: Tool[] = []): Generator
 function renderPart(part: Part): string {
   if (part.kind === "image") return "*(image)*";
   const text = plainText(part.text);
-  const title = part.title ? `**${literal(part.title)}**\n\n` : "";
+  const title = part.title ? `**${escaped(part.title)}**\n\n` : "";
   const isProse = part.kind === "markdown" || part.kind === "text";
   return title + (isProse && isHarmless(text) ? text : fenced(text, part.kind === "diff" ? "diff" : "text"));
 }
@@ -36,12 +36,12 @@ function isHarmless(text: string): boolean {
 }
 
 function fenced(text: string, language: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 
-function literal(text: string): string {
+function escaped(text: string): string {
   return plainText(String(text))
     .replace(/\s+/g, " ")
     .replace(/[\\`*_[\]<>&#~]/g, "\\$&");

@@ -1,54 +1,57 @@
-// Writes an export piece by piece. It replaces an earlier export, and no other file.
+// Writes an export to a file. It replaces an earlier export, and no other file.
 
-import { closeSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { Pith } from "../../../core/app/app.ts";
-import { linesFromStart } from "../../../core/io/file-lines.ts";
-import { expandHome } from "../../../core/io/paths.ts";
-import { withFile } from "../../../core/session/file.ts";
-import type { Session } from "../../../core/session/session.ts";
+import type { AppOptions } from "../../../core/app/options.ts";
+import { expandHome, statsOf } from "../../../core/io/paths.ts";
+import { writeErr, writeOut } from "../../../core/io/stdio.ts";
+import { plainText } from "../../../core/io/text.ts";
+import { readSnapshot } from "../../../core/session/file.ts";
+import { Session } from "../../../core/session/session.ts";
 import { MARK } from "./cards.ts";
 import { htmlExport } from "./html.ts";
 import { markdownExport } from "./markdown.ts";
 
-export type ExportFormat = "html" | "markdown";
+const USAGE = "Use: pith --export SESSION [FILE.html|FILE.md]";
+const MAX_FIRST_LINE_BYTES = 256;
 
-const WRITE_LENGTH = 256 * 1024;
+/** `pith --export SESSION [FILE]`, or `pith --export FILE` for the session of `--session` or the latest one here. */
+export async function exportFromCommandLine(pith: Pith, words: string[], options: AppOptions): Promise<number> {
+  const first = String(options.flags?.export);
+  const isOutputOnly = words.length === 0 && /\.(md|markdown|html?)$/i.test(first);
+  const [wanted, output, extra] = isOutputOnly ? [options.session, first] : [first, ...words];
+  if (extra !== undefined) throw new Error(`Too many arguments. ${USAGE}`);
+  const { folder } = pith.sessions;
+  const path = wanted === undefined ? folder.latest() : folder.stored(wanted);
+  if (!path) throw new Error(`This folder has no session to export. ${USAGE}`);
 
-export function formatFor(output = ""): ExportFormat {
-  return /\.(md|markdown)$/i.test(output) ? "markdown" : "html";
+  const session = new Session(readSnapshot(path, (warning) => writeErr(`${plainText(warning)}\n`)));
+  writeOut(`${plainText(await writeExport(pith, session, output))}\n`);
+  return 0;
 }
 
 /** Returns the absolute path. Without `output`, the file is named after the session and put in the working folder. */
-export function writeExport({ place, tools }: Pith, session: Session, format: ExportFormat, output?: string): string {
-  const name = `pith-session-${session.header.id.replace(/\W/g, "").slice(0, 8)}.${format === "html" ? "html" : "md"}`;
-  const wanted = resolve(place.cwd, expandHome(output || ".", place.userHome));
-  const path = statSync(wanted, { throwIfNoEntry: false })?.isDirectory() ? resolve(wanted, name) : wanted;
-  refuseOtherFile(path);
+export async function writeExport(pith: Pith, session: Session, output = "", format = formatOf(output)) {
+  const name = `pith-session-${session.header.id.replace(/\W/g, "").slice(0, 8)}.${format}`;
+  const wanted = resolve(pith.place.cwd, expandHome(output, pith.place.userHome));
+  const path = statsOf(wanted, statSync)?.isDirectory() ? resolve(wanted, name) : wanted;
+  await refuseOtherFile(path);
   mkdirSync(dirname(path), { recursive: true });
-  const fd = openSync(path, "w", 0o600);
-  try {
-    let pending = "";
-    for (const piece of (format === "html" ? htmlExport : markdownExport)(session, tools.all())) {
-      pending += piece;
-      if (pending.length < WRITE_LENGTH) continue;
-      writeFileSync(fd, pending);
-      pending = "";
-    }
-    writeFileSync(fd, pending);
-  } finally {
-    closeSync(fd);
-  }
+  const render = format === "md" ? markdownExport : htmlExport;
+  await writeFile(path, render(session, pith.tools.all()), { mode: 0o600 });
   return path;
 }
 
-function refuseOtherFile(path: string): void {
-  const stats = statSync(path, { throwIfNoEntry: false });
+function formatOf(output: string): "html" | "md" {
+  return /\.(md|markdown)$/i.test(output) ? "md" : "html";
+}
+
+async function refuseOtherFile(path: string): Promise<void> {
+  const stats = statsOf(path, statSync);
   if (!stats?.isFile() || stats.size === 0) return;
-  const isExport = withFile(path, ({ fd, size }) =>
-    linesFromStart(fd, size)
-      .take(1)
-      .some(({ text }) => text.trimEnd().endsWith(MARK)),
-  );
-  if (!isExport) throw new Error(`${path} exists and is not an export, so pith left it as it is. Give another path.`);
+  const [firstLine = ""] = (await Bun.file(path).slice(0, MAX_FIRST_LINE_BYTES).text()).split("\n");
+  if (firstLine.trimEnd().endsWith(MARK)) return;
+  throw new Error(`${path} exists and is not an export, so pith left it as it is. Give another path.`);
 }
