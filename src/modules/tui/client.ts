@@ -136,11 +136,11 @@ export class Client {
   async #answer(id: string, dialog: Dialog): Promise<void> {
     const controller = new AbortController();
     this.#openDialogs.set(id, controller);
-    // The user may need the notes to decide.
-    this.transcript.releaseNotes();
-    this.#alertIfLong(dialog.title);
     let answer = {};
     await this.attempt(async () => {
+      // The user may need the notes to decide.
+      this.transcript.releaseNotes();
+      this.#alertIfLong(dialog.title);
       answer = await this.inTurn((host) => askDialog(host, dialog, controller.signal));
     });
     this.#openDialogs.delete(id);

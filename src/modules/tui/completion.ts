@@ -7,6 +7,7 @@ import type { Item } from "../../shared/picker.ts";
 import type { Client } from "./client.ts";
 import type { FileIndex } from "./file-index.ts";
 import type { Draft } from "./terminal/editor/draft.ts";
+import type { Key } from "./terminal/keys.ts";
 import { List } from "./terminal/list.ts";
 
 interface Suggestions {
@@ -21,7 +22,7 @@ const MENTION = /(?<=^|\s)@(?:"([^"\n]*)|([^\s"]*))$/;
 export class Completion {
   menu: Suggestions | undefined;
   /** False while the menu still shows the matches for earlier text. */
-  isCurrent = true;
+  #isCurrent = true;
   #search = new AbortController();
   #files: Promise<FileIndex> | undefined;
 
@@ -55,8 +56,21 @@ export class Completion {
     this.menu = this.#files = undefined;
   }
 
+  /** Offer each key to the menu first. False when the menu does not take the key. */
+  handleKey(key: Key): boolean {
+    if (!this.menu) return false;
+    const { kind, list } = this.menu;
+    return this.client.keymap.dispatch(key, {
+      ...list.handlers,
+      "tui.input.tab": () => void this.#accept(),
+      "app.interrupt": () => this.close(),
+      // Declining leaves the key to send the draft: a chosen command runs at once.
+      "tui.select.confirm": () => this.#isCurrent && kind !== "argument" && this.#accept() && kind === "file",
+    });
+  }
+
   /** False when there is nothing to add, as the selected item is what was typed. */
-  accept(): boolean {
+  #accept(): boolean {
     const value = this.menu?.list.selected?.value;
     if (!this.menu || value === undefined) return false;
     const typed = this.draft.text.slice(this.menu.start, this.draft.caret);
@@ -66,7 +80,7 @@ export class Completion {
   }
 
   async #findFiles(query: string, start: number, signal: AbortSignal): Promise<void> {
-    this.isCurrent = false;
+    this.#isCurrent = false;
     this.#files ??= import("./file-index.ts").then(({ FileIndex }) => new FileIndex(this.client.pith.options.cwd));
     const index = await this.#files;
     // Once with the paths that are known so far, and again if more were still to come.
@@ -84,9 +98,9 @@ export class Completion {
   }
 
   #show(kind: Suggestions["kind"], start: number, items: Item[]): void {
-    const selected = this.isCurrent ? this.menu?.list.selected?.value : undefined;
+    const selected = this.#isCurrent ? this.menu?.list.selected?.value : undefined;
     this.menu = items.length > 0 ? { kind, start, list: new List(items, selected) } : undefined;
-    this.isCurrent = true;
+    this.#isCurrent = true;
     this.client.output.redraw();
   }
 }

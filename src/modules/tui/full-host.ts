@@ -68,7 +68,7 @@ export class FullHost implements Host, Component {
     const work = renderSafely(() => transcript.update());
     if (this.#dialog) return ["", ...this.#dialog.render(width, Math.max(2, height - 1))];
     const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)));
-    const gap = height > 12 && !this.#prompt.hasMenu ? [""] : [];
+    const gap = height > 12 && !this.#prompt.completion.menu ? [""] : [];
     const roomBelow = Math.max(0, Math.min(height - editor.length - 1, height >> 1));
     const below = [...status.widgetLines("belowEditor"), ...gap, ...this.#footer(width)].slice(0, roomBelow);
     const above = [
@@ -91,7 +91,7 @@ export class FullHost implements Host, Component {
   #handlePromptKey(key: Key, wasAboutToQuit: boolean): void {
     const { client } = this;
     this.#lastTyped = performance.now();
-    if (this.#prompt.handleMenuKey(key)) return;
+    if (this.#prompt.completion.handleKey(key)) return;
     const run = (work: () => unknown) => (): void => void client.attempt(work);
     const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
     const handled = client.keymap.dispatch(key, {
@@ -114,7 +114,7 @@ export class FullHost implements Host, Component {
 
   #footer(width: number): string[] {
     if (this.#aboutToQuit) return [`  ${this.client.keymap.label("app.clear")} again to quit`];
-    return this.#prompt.hasMenu ? [] : renderSafely(() => this.client.status.footerLines(width));
+    return this.#prompt.completion.menu ? [] : renderSafely(() => this.client.status.footerLines(width));
   }
 
   #clearOrQuit(wasAboutToQuit: boolean): void {

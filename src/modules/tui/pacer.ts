@@ -15,7 +15,7 @@ export class Pacer {
     this.#deltas = 0;
   }
 
-  /** Call for each delta. The sender should wait for the promise, if there is one. */
+  /** Call for each delta. The agent waits for the promise, if there is one. */
   pause(): Promise<void> | undefined {
     if (++this.#deltas <= FREE_DELTAS || this.#catchingUp) return undefined;
     this.#catchingUp = setTimeout(() => {

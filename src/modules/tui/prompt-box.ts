@@ -18,32 +18,14 @@ export class PromptBox {
   readonly draft: Draft;
   readonly #editor: Editor;
   readonly #history: History;
-  readonly #completion: Completion;
+  readonly completion: Completion;
 
   constructor(private readonly client: Client) {
     const { home, noSession } = client.pith.options;
     this.#editor = new Editor(client.keymap);
     this.draft = this.#editor.draft;
     this.#history = new History(noSession ? undefined : join(home, "history.jsonl"));
-    this.#completion = new Completion(this.draft, client);
-  }
-
-  get hasMenu(): boolean {
-    return this.#completion.menu !== undefined;
-  }
-
-  /** The menu's keys come before all others. */
-  handleMenuKey(key: Key): boolean {
-    const completion = this.#completion;
-    if (!completion.menu) return false;
-    const { kind, list } = completion.menu;
-    return this.client.keymap.dispatch(key, {
-      ...list.handlers,
-      "tui.input.tab": () => void completion.accept(),
-      "app.interrupt": () => completion.close(),
-      // Declining leaves the key to send the draft: a chosen command runs at once.
-      "tui.select.confirm": () => completion.isCurrent && kind !== "argument" && completion.accept() && kind === "file",
-    });
+    this.completion = new Completion(this.draft, client);
   }
 
   handleKey(key: Key): void {
@@ -60,13 +42,13 @@ export class PromptBox {
         "tui.editor.cursorUp": () => this.#recall(1),
         "tui.editor.cursorDown": () => this.#recall(-1),
       });
-    } else if (this.draft.text !== text && key.name !== "paste") this.#completion.update();
-    else if (this.draft.caret !== caret) this.#completion.close();
+    } else if (this.draft.text !== text && key.name !== "paste") this.completion.update();
+    else if (this.draft.caret !== caret) this.completion.close();
   }
 
   set(text: string): void {
     this.draft.set(text);
-    this.#completion.close();
+    this.completion.close();
   }
 
   prepend(text: string): void {
@@ -77,7 +59,7 @@ export class PromptBox {
   }
 
   render(width: number, height: number): string[] {
-    const menu = this.#completion.menu?.list.render(width, Math.min(MENU_ROWS, Math.max(1, height - 1))) ?? [];
+    const menu = this.completion.menu?.list.render(width, Math.min(MENU_ROWS, Math.max(1, height - 1))) ?? [];
     const bar = (this.draft.text.startsWith("!") ? yellow : cyan)("┃ ");
     this.#editor.options.placeholder = pack(this.#hints(), width - 2)[0];
     return [...this.#editor.render(width - 2, Math.max(1, height - menu.length)).map((row) => bar + row), ...menu];

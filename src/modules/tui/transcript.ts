@@ -101,10 +101,8 @@ export class Transcript {
     for (const message of messages.slice(-RECENT_LINES).reverse()) {
       if (room <= 0) break;
       const lines = renderSafely(() => storedLines(message, this.view, calls));
-      blocks.unshift({
-        lines: lines.length > RECENT_LINES ? [dim("…"), ...lines.slice(-RECENT_LINES)] : lines,
-        isCall: message.role === "toolResult",
-      });
+      const shown = lines.length > RECENT_LINES ? [dim("…"), ...lines.slice(-RECENT_LINES)] : lines;
+      blocks.unshift({ lines: shown, isCall: message.role === "toolResult" });
       room -= lines.length + 1;
     }
     const earlier = messages.length - blocks.length;
@@ -122,7 +120,7 @@ export class Transcript {
     if (event.type === "message_update") this.#stream(event.assistantMessageEvent);
     else if (event.type === "message_end") this.#endMessage(event.message);
     else if (event.type === "extension_ui_request" && event.method === "notify") this.#notify(event);
-    else if (event.type.includes("_execution_")) this.#followCall(event);
+    else if ("toolCallId" in event || event.type === "bash_execution_update") this.#followCall(event);
     else this.#report(event);
   }
 

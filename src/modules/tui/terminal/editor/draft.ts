@@ -1,5 +1,5 @@
 // Text with a caret, and the edits that can be made to it. It knows no keys and draws nothing.
-// A big paste is held as one private-use character, so every edit treats it as a whole and none can leave half of it.
+// A big paste is held as one private-use character, so that no edit can leave half of a paste behind.
 
 import { plainText } from "../../../../core/io/text.ts";
 import { graphemes } from "../layout.ts";
