@@ -1,6 +1,8 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { App } from "../../src/core/app/app.ts";
+import approvals from "../../src/modules/approvals/index.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { scratch } from "../support/scratch.ts";
@@ -170,4 +172,26 @@ test("a background job that plants a hook is reported when it ends, and the user
   expect(message).toContain("pre-push");
   expect(message).not.toContain("pre-commit");
   expect(readFileSync(join(space.cwd, ".git/hooks/pre-commit"), "utf8")).toBe("mine");
+});
+
+/** Judges a call of a tool that declares `effects`, with nobody to ask. Nothing runs. */
+async function judged(effects, concerns, remembered = []) {
+  const cwd = realpathSync(scratch());
+  const home = scratch({ "approvals.json": JSON.stringify({ [cwd]: remembered }) });
+  const pith = new App({ cwd, home, env: { HOME: scratch() }, mode: "print" }, [approvals]);
+  const pending = { call: { id: "1", name: "copy", arguments: {} }, effects, signal: new AbortController().signal };
+  return (await pith.fire("tool_approval", { ...pending, concerns })).decision;
+}
+
+test("an approval of one path does not cover another path of the same call", async () => {
+  const writes = ["/elsewhere/a", "/elsewhere/b"];
+  const concerns = writes.map((path) => ({ about: "write", path, why: "It lies outside." }));
+  const entries = writes.map((path) => `write ${path}`);
+  expect(await judged({ writes }, concerns, [entries[0]])).toMatchObject({ decision: "denied", by: "headless" });
+  expect(await judged({ writes }, concerns, entries)).toMatchObject({ decision: "allowed", by: "remembered" });
+});
+
+test("a concern about something that the tool did not declare still needs a yes", async () => {
+  const concerns = [{ about: "write", path: "/elsewhere/a", why: "It lies outside." }];
+  expect(await judged({}, concerns)).toMatchObject({ decision: "denied", by: "headless" });
 });

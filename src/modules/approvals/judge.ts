@@ -1,4 +1,4 @@
-// Whether a call runs, is refused, or needs a person's yes. A call may be several actions, and the strictest verdict holds.
+// Whether a call runs, is refused, or needs a person's yes. A call may be several actions, and one refusal stops it.
 
 import type { Pith } from "../../core/app/app.ts";
 import type { Concern, Decision, Hooks, PendingCall } from "../../core/app/hooks.ts";
@@ -7,16 +7,26 @@ import { type Action, brokenRule, matchingRule, patternOf } from "./rules.ts";
 
 const LISTS = ["deny", "ask", "allow"] as const;
 const BROKEN_RULE = "One of the rules in permissions cannot be read.";
-const STRICTNESS = { allowed: 0, ask: 1, denied: 2 };
 
-export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<{ decision: Decision }> {
+export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<{ decision?: Decision }> {
   const { permissions, sandbox } = pith.settings;
   const broken = brokenRule(permissions);
   if (broken)
     pith.ui.warnOnce(`"${broken}" in permissions is not a rule like bash(git push*), so every call needs approval.`);
-  const judgements = actionsOf(pending, sandbox !== "off").map((action) => judge(pith, action, pending.concerns));
-  const strictest = judgements.reduce((a, b) => (STRICTNESS[b.decision] > STRICTNESS[a.decision] ? b : a));
-  return { decision: strictest.decision === "ask" ? await seekApproval(pith, pending, strictest) : strictest };
+  const actions = actionsOf(pending, sandbox !== "off");
+  // A concern that fits none of the actions must not get lost, so it counts for the whole call.
+  const concerns = pending.concerns.map((concern): Concern => {
+    return actions.some((action) => isAbout(concern, action)) ? concern : { ...concern, about: "call" };
+  });
+  const judgements = actions.map((action) => judge(pith, action, concerns));
+  const decisions = judgements.filter((judgement) => judgement.decision !== "ask");
+  const questions = judgements.filter((judgement) => judgement.decision === "ask");
+  let decision = decisions.find((one) => one.decision === "denied") ?? decisions[0];
+  // Each path and each command needs its own yes. An edit, which writes and reads one path, needs only one.
+  for (const [question] of Map.groupBy(questions, ({ action }) => `${action.kind} ${action.subject}`).values()) {
+    if (question && decision?.decision !== "denied") decision = await seekApproval(pith, pending, question);
+  }
+  return { decision };
 }
 
 function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[] {
