@@ -15,7 +15,7 @@ declare module "../../core/app/options.ts" {
   }
 }
 
-const CUT: Halt = {
+const REPLY_WAS_CUT: Halt = {
   kind: "limit",
   reason: 'The reply was cut at the model\'s output limit. Send "continue" for the rest.',
 };
@@ -55,7 +55,7 @@ export default function limits(pith: Pith): void {
 
   function reachedLimit({ message, toolResults, more, nudge }: Hooks["after_turn"]): Halt | undefined {
     turns++;
-    if (!more && !nudge) return message.stopReason === "length" && toolResults.length === 0 ? CUT : undefined;
+    if (!more && !nudge) return message.stopReason === "length" && toolResults.length === 0 ? REPLY_WAS_CUT : undefined;
     if (turns >= maxTurns) return stoppedAt(`--max-turns ${maxTurns}`);
     return cost >= maxCost ? stoppedAt(`--max-cost ${maxCost} ($${cost.toFixed(4)} spent)`) : undefined;
   }

@@ -43,7 +43,7 @@ export function buildPolicy(input: PolicyInput): Policy {
   const set = (access: Access, places: string[]): void => {
     for (const path of places) paths.set(path, access);
   };
-  const work = withoutTooWide([project, ...gitFolders(project)]);
+  const workspace = withoutTooWide([project, ...gitFolders(project)]);
 
   // Where two lines name the same path, the later wins.
   set("write", locate([...known.TEMPORARY_FOLDERS, env.TMPDIR]));
@@ -51,14 +51,14 @@ export function buildPolicy(input: PolicyInput): Policy {
   set("write", withoutTooWide(locate(packageCaches(input))));
   set("write", locate(input.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
   if (mode === "read-only")
-    set("read", [...work, ...paths.keys().filter((path) => work.some((one) => isWithin(path, one)))]);
-  else set("write", work);
+    set("read", [...workspace, ...paths.keys().filter((path) => workspace.some((one) => isWithin(path, one)))]);
+  else set("write", workspace);
   set("none", locate(secrets(input)));
   const exceptions = locate(openAmongSecrets(input)).filter((path) => accessTo({ paths }, path) === "none");
   set("read", exceptions);
 
   const services = network ? locate([...known.NETWORK_SOCKETS, env.SSH_AUTH_SOCK]) : [];
-  return { mode, project, paths, network, sockets: mode === "read-only" ? [] : [...work, ...services] };
+  return { mode, project, paths, network, sockets: mode === "read-only" ? [] : [...workspace, ...services] };
 }
 
 function packageCaches({ env }: PolicyInput): (string | undefined)[] {

@@ -10,21 +10,21 @@ import { Jobs } from "./jobs.ts";
 
 export default function shell(pith: Pith): void {
   let isClosing = false;
-  let own: Promise<SupervisedShell> | undefined;
+  let supervisor: Promise<SupervisedShell> | undefined;
   const jobs = new Jobs((sentence) => void (isClosing || pith.tell(notice("job", pith.mask(sentence)))));
   const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
 
   pith.registerTool(bashWithJobs(pith.tools.context, jobs), "early");
-  // The sandbox has a supervisor of its own, so this one starts only in a build without it.
-  const supervised = (inner: Operations): Operations => ({
+  // The sandbox has a supervisor of its own, so this supervisor starts only in a build without the sandbox.
+  const withSupervisor = (inner: Operations): Operations => ({
     ...inner,
     async spawn(request) {
       const options = { ...pith.tools.shellOptions(), folder: tmpdir() };
-      own ??= import("../../shared/shell/supervised-shell.ts").then((file) => new file.SupervisedShell(options));
-      return (await own).spawn(request);
+      supervisor ??= import("../../shared/shell/supervised-shell.ts").then((file) => new file.SupervisedShell(options));
+      return (await supervisor).spawn(request);
     },
   });
-  pith.registerOperations("supervisor", supervised, "early");
+  pith.registerOperations("supervisor", withSupervisor, "early");
 
   pith.registerCommand("jobs", {
     description: "List background jobs, stop one, or keep one after exit",
@@ -38,7 +38,7 @@ export default function shell(pith: Pith): void {
     for (const { id, command, kept } of jobs.list()) {
       if (!kept) pith.ui.warn(`Job ${id} had not ended, and stops with pith: ${pith.mask(command)}`);
     }
-    await (await own)?.close();
+    await (await supervisor)?.close();
   }
   pith.on("close", close, "early");
 }

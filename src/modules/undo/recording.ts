@@ -22,6 +22,7 @@ export class Recording {
   /** By call id: what to do when the call has ended. */
   readonly #endings = new Map<string, () => unknown>();
   #recorder: Recorder | undefined;
+  /** Whether a call of this run may have changed a file. */
   #isUsed = false;
   #pruning: Promise<unknown> | undefined;
 
