@@ -1,7 +1,7 @@
 // Lab 8: one history, two protocols. No wire format is stored: each request is made afresh from the same messages.
 // On the way it is repaired for its model, so a switch of models in the middle of a task is nothing special.
 //
-// Try: send it through src/model/protocols/gemini.ts as well, to a model whose `api` is "google-generative-ai". What
+// Try: send it through src/modules/providers/protocols/gemini.ts as well, to a model whose `api` is "google-generative-ai". What
 // does it get in place of a signature?
 
 import { expect, test } from "bun:test";

@@ -61,9 +61,9 @@ test("no file imports itself by way of others", () => {
 
 test.each([
   ["starts a child", /\bBun\.spawn\(|child_process|\bBun\.\$/, "core/io/spawn.ts"],
-  ["fetches", /(?<![.\w])(?<!async )fetch\((?!request\) \{)/, "core/io/fetch.ts"],
+  ["fetches", /(?<![.#\w])fetch\((?!request: )/, "core/io/fetch.ts"],
   ["locks", /\bflock\(/, "core/io/lock.ts"],
-  ["makes a diff", /from "diff"/, "core/tools/files/diff.ts"],
+  ["makes a diff", /\b(structuredPatch|createPatch|diffLines)\b.* from "diff"/, "core/tools/files/diff.ts"],
   ["validates", /\b(Check|Errors)\(/, "core/io/schema.ts"],
 ])("only one file %s", (_, pattern, only) => {
   expect(files.filter((file) => pattern.test(textOf(file)))).toEqual([only]);

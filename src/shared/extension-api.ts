@@ -3,13 +3,12 @@
 
 import type { Static, TSchema } from "@sinclair/typebox";
 import type { CustomMessage, MaybePromise, Tool, ToolResult } from "../core/agent/types.ts";
-import type { Content, Model, ThinkingLevel, ToolSpec } from "../core/model/types.ts";
-import type { Entry, Header } from "../core/session/entries.ts";
 import type { Pith } from "../core/app/app.ts";
 import type { EventName, EventOf, QueueName, ResultOf } from "../core/app/hooks.ts";
 import type { SourceInfo, Tier } from "../core/app/registry.ts";
 import type { DialogOptions } from "../core/app/ui.ts";
-import type { AssistantMessage } from "../core/model/types.ts";
+import type { AssistantMessage, Content, Model, ThinkingLevel, ToolSpec } from "../core/model/types.ts";
+import type { Entry, Header } from "../core/session/entries.ts";
 
 export type ExtensionFactory = (pi: ExtensionAPI) => MaybePromise<void>;
 

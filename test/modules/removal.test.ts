@@ -7,7 +7,6 @@ import { expectMainJob } from "../install/main-job.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
-import { scratch } from "../support/scratch.ts";
 import { build, copyOfSource, MODULES } from "./builds.ts";
 
 const list = (source) => join(source, "src/modules/index.ts");
@@ -101,14 +100,13 @@ test("the order of the modules changes neither the request nor what is refused",
   const source = readFileSync(main, "utf8");
   expect(source).toContain("Object.values(modules)");
   writeFileSync(main, source.replace("Object.values(modules)", "$&.reverse()"));
-  const outside = join(scratch(), "outside");
-  const settings = { permissions: { deny: ["bash(touch *)"], allow: ["write"] } };
-  const calls = [bash("touch a"), bash("echo made-up-test-key"), call("write", { path: outside, content: "" })];
+  const settings = { permissions: { deny: ["bash(touch *)"], ask: ["read(AGENTS.md)"] } };
+  const calls = [bash("touch a"), bash("echo made-up-test-key"), call("read", { path: "AGENTS.md" })];
   const seen = [];
   for (const program of [undefined, build([], copy)]) {
     const space = callSpace({ program, settings, files: { "AGENTS.md": "Use tabs." } });
     await space.headless([...calls, call("write", { path: "b", content: "[masked key 000000]" })]);
-    seen.push(JSON.stringify(space.requests.at(-1)).replaceAll(space.cwd, "."));
+    seen.push(JSON.stringify(space.requests.at(-1)).replaceAll(space.cwd, ".").replaceAll(space.userHome, "~"));
   }
   expect(seen[1]).toBe(seen[0]);
   expect(seen[0]).toMatch(/Use tabs.*forbids it.*masked key/);

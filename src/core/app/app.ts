@@ -109,7 +109,7 @@ export class App extends Runtime {
     const commands = this.prompts.commands();
     for (const { name, item } of this.registered.commands.entries) {
       if (!item.source || item.source === commands.get(name)?.source) continue;
-      this.ui.warn(`/${name} is taken, so the one in ${item.sourceInfo?.path} cannot be used. Rename it.`);
+      this.ui.warnOnce(`/${name} is taken, so the one in ${item.sourceInfo?.path} cannot be used. Rename it.`);
     }
   }
 
