@@ -149,7 +149,7 @@ test("headers follow a redirect on the same host only, and a refusal says what t
     shut: { url: serve({}, () => new Response("", { status: 401 })).url },
   });
   expect(await say({ tool: "near/tool_0" })).toBe("tool_0 ran");
-  expect(await say({ tool: "far/reply" })).toContain("redirected to");
+  expect(await say({ tool: "far/reply" })).toContain("redirects to");
   expect(await say({ tool: "shut/reply" })).toContain('token under "headers"');
   expect(elsewhere.seen).toEqual([]);
 });

@@ -27,8 +27,8 @@ export function searchText(servers: Server[], query: string): string {
 
   const heading = `${query ? "Nothing matches. " : ""}There are ${tools.length} tools. Search for one to get its schema.`;
   const list = tools.map((tool) => (tools.length > NAMES_ONLY_ABOVE ? tool.id : inBrief(tool)));
-  const advice = servers.flatMap(({ config, instructions: text }) => {
-    return text && typeof text === "string" ? `\n${config.name} says: ${text.slice(0, INSTRUCTIONS_LENGTH)}` : [];
+  const advice = servers.flatMap(({ config, instructions }) => {
+    return instructions ? `\n${config.name} says: ${instructions.slice(0, INSTRUCTIONS_LENGTH)}` : [];
   });
   return [...down, heading, ...list, ...advice].join("\n");
 }

@@ -1,12 +1,14 @@
-// JSON-RPC with one server, over any transport: requests that time out, report progress and can be cancelled.
+// JSON-RPC with one server, over any transport. Requests time out, report progress and can be cancelled.
 
 import { version } from "../../../package.json";
 import { isObject, type JsonObject } from "../../core/io/values.ts";
 
 /** From this revision on there is no handshake: each request says who asks, and in which revision. */
-export const STATELESS_VERSION = "2026-07-28";
-export const CLIENT_INFO = { name: "pith", version };
-export const METHOD_NOT_FOUND = -32601;
+const STATELESS_VERSION = "2026-07-28";
+const HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const PROBE_MS = 3000;
+const CLIENT_INFO = { name: "pith", version };
+const METHOD_NOT_FOUND = -32601;
 const NOTIFICATION_TIMEOUT_MS = 10_000;
 const IDENTITY = {
   "io.modelcontextprotocol/protocolVersion": STATELESS_VERSION,
@@ -15,6 +17,7 @@ const IDENTITY = {
 };
 
 export interface Message {
+  jsonrpc?: string;
   id?: number | string;
   method?: string;
   params?: JsonObject;
@@ -39,8 +42,11 @@ export interface RequestOptions {
 
 /** The server answered, with an error. */
 export class RpcError extends Error {
-  constructor(readonly error: NonNullable<Message["error"]>) {
-    super(`${error.message} (error ${error.code})`);
+  readonly isUnknownMethod: boolean;
+
+  constructor({ message, code }: NonNullable<Message["error"]>) {
+    super(`${message} (error ${code})`);
+    this.isUnknownMethod = code === METHOD_NOT_FOUND;
   }
 }
 
@@ -56,6 +62,7 @@ export class Connection {
   version: string | undefined = STATELESS_VERSION;
   /** Why the connection can no longer be used. */
   failure: Error | undefined;
+  instructions: string | undefined;
   readonly #transport: Transport;
   readonly #pending = new Map<unknown, Pending>();
   #nextId = 1;
@@ -69,6 +76,25 @@ export class Connection {
 
   get isStateless(): boolean {
     return this.version === STATELESS_VERSION;
+  }
+
+  /** Whether the server speaks the stateless revision. */
+  async discover(): Promise<boolean> {
+    this.version = STATELESS_VERSION;
+    const timeoutMs = Math.min(PROBE_MS, this.timeoutMs);
+    const { supportedVersions, instructions } = await this.request("server/discover", {}, { timeoutMs });
+    this.instructions = typeof instructions === "string" ? instructions : undefined;
+    return Array.isArray(supportedVersions) && supportedVersions.includes(STATELESS_VERSION);
+  }
+
+  async handshake(): Promise<void> {
+    this.version = undefined;
+    const params = { protocolVersion: HANDSHAKE_VERSIONS[0], capabilities: {}, clientInfo: CLIENT_INFO };
+    const { protocolVersion, instructions } = await this.request("initialize", params);
+    this.version = HANDSHAKE_VERSIONS.find((known) => known === protocolVersion);
+    if (!this.version) throw new Error(`it speaks MCP ${protocolVersion}, which pith does not`);
+    this.instructions = typeof instructions === "string" ? instructions : undefined;
+    await this.#sendQuietly({ method: "notifications/initialized" });
   }
 
   /** Progress starts the timeout again. */
@@ -93,17 +119,14 @@ export class Connection {
     signal?.addEventListener("abort", interrupt);
     this.#pending.set(id, { ...answer, progress });
     const _meta = { ...(this.isStateless && IDENTITY), ...(onProgress && { progressToken: id }) };
-    this.#send({ id, method, params: { ...params, _meta } }, exchange.signal, headers).catch(answer.reject);
+    const message = { jsonrpc: "2.0", id, method, params: { ...params, _meta } };
+    this.#transport.send(message, exchange.signal, headers).catch(answer.reject);
     return answer.promise.finally(() => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", interrupt);
       this.#pending.delete(id);
       exchange.abort();
     });
-  }
-
-  notify(method: string, params?: JsonObject): Promise<void> {
-    return this.#send({ method, params }).catch(() => {});
   }
 
   receive(message: unknown): void {
@@ -129,18 +152,19 @@ export class Connection {
   #cancel(method: string, requestId: number, reason: string): void {
     if (method === "initialize" || method === "server/discover") return;
     if (this.isStateless && this.#transport.cancelsByAbort) return;
-    void this.notify("notifications/cancelled", { requestId, reason });
+    void this.#sendQuietly({ method: "notifications/cancelled", params: { requestId, reason } });
   }
 
   /** pith declares no capabilities, so a ping is all that a server may ask. */
   #answer(id: Message["id"], method: string): void {
     if (id === undefined) return;
     const error = { code: METHOD_NOT_FOUND, message: "Method not found" };
-    this.#send(method === "ping" ? { id, result: {} } : { id, error }).catch(() => {});
+    void this.#sendQuietly(method === "ping" ? { id, result: {} } : { id, error });
   }
 
-  #send(message: Message, signal = AbortSignal.timeout(NOTIFICATION_TIMEOUT_MS), headers?: Record<string, string>) {
-    const envelope = { jsonrpc: "2.0", ...message };
-    return this.#transport.send(envelope, signal, headers);
+  /** For a message that expects no answer, so nobody needs to hear that it failed. */
+  #sendQuietly(message: Message): Promise<void> {
+    const signal = AbortSignal.timeout(NOTIFICATION_TIMEOUT_MS);
+    return this.#transport.send({ jsonrpc: "2.0", ...message }, signal).catch(() => {});
   }
 }

@@ -22,11 +22,11 @@ export default function mcp(pith: Pith): void {
     const servers = readServers(files, pith.place.cwd, pith.options.env, pith.ui.warn);
     if (servers.length === 0) return;
     const gateway = new Gateway(servers, (result) => capResult(pith, result));
-    const warmUp = pith.ui.available ? setTimeout(connect, WARM_UP_AFTER_MS, gateway) : undefined;
+    const warmUp = pith.ui.available ? setTimeout(warmUpServers, WARM_UP_AFTER_MS, gateway) : undefined;
     open = { gateway, warmUp, unregister: pith.registerTool(gateway.tool, "early") };
   }
 
-  async function connect(gateway: Gateway): Promise<void> {
+  async function warmUpServers(gateway: Gateway): Promise<void> {
     const failures = await gateway.refresh();
     if (gateway === open?.gateway) for (const failure of failures) pith.ui.warn(failure);
   }

@@ -3,16 +3,7 @@
 import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
 import type { ServerConfig } from "./config.ts";
-import {
-  CLIENT_INFO,
-  Connection,
-  METHOD_NOT_FOUND,
-  type RequestOptions,
-  RpcError,
-  SessionExpired,
-  STATELESS_VERSION,
-  TimeoutError,
-} from "./connection.ts";
+import { Connection, type RequestOptions, RpcError, SessionExpired, TimeoutError } from "./connection.ts";
 import { hasValidAnnotations, parameterHeaders } from "./headers.ts";
 import { HttpTransport } from "./http.ts";
 import { stdioTransport } from "./stdio.ts";
@@ -26,8 +17,6 @@ export interface RemoteTool {
   server: Server;
 }
 
-const HANDSHAKE_VERSIONS = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
-const PROBE_MS = 3000;
 const MAX_PAGES = 1000;
 const MAX_ROUNDS = 20;
 
@@ -36,14 +25,17 @@ export class Server {
   tools: RemoteTool[] | undefined;
   /** Tools that are not offered, because their header annotations are invalid. */
   rejected: RemoteTool[] = [];
-  /** The server's own advice on using its tools. Only a string counts. */
-  instructions: unknown;
   #connection: Connection | undefined;
   #connecting: Promise<Connection> | undefined;
   #problem: string | undefined;
   #closed = false;
 
   constructor(readonly config: ServerConfig) {}
+
+  /** The server's own advice on using its tools. */
+  get instructions(): string | undefined {
+    return this.#connection?.instructions;
+  }
 
   get state(): string {
     if (this.#connecting) return "connecting";
@@ -60,8 +52,7 @@ export class Server {
     for (let pages = 0; pages === 0 || cursor; pages++) {
       if (pages === MAX_PAGES) throw new Error("its list of tools never ends");
       const page = await this.#request("tools/list", { cursor }, { signal }).catch(noToolsAtAll);
-      if (Array.isArray(page.tools))
-        listed = listed.concat(page.tools.filter((tool) => typeof tool?.name === "string"));
+      if (Array.isArray(page.tools)) listed = listed.concat(page.tools.filter((one) => typeof one?.name === "string"));
       cursor = page.nextCursor;
     }
     const tools = listed.map((tool) => ({ ...tool, id: `${this.config.name}/${tool.name}`, server: this }));
@@ -126,15 +117,15 @@ export class Server {
   /** Tries the stateless revision first. An older server answers that with an error, with silence or by exiting. */
   async #negotiate(): Promise<Connection> {
     let connection = this.#open();
-    const probe = await this.#discover(connection).catch((error: Error) => error);
+    const probe = await connection.discover().catch((error: Error) => error);
     if (probe === true) return connection;
     if (connection.failure) connection = this.#open();
     try {
-      await this.#handshake(connection);
+      await connection.handshake();
     } catch (error) {
       // The silence may have been a stateless server that was still starting.
       const wasSlow = probe instanceof TimeoutError && error instanceof RpcError;
-      if (!wasSlow || !(await this.#discover(connection).catch(() => false))) throw error;
+      if (!wasSlow || !(await connection.discover().catch(() => false))) throw error;
     }
     return connection;
   }
@@ -147,27 +138,10 @@ export class Server {
     this.#connection = new Connection(open, timeoutMs);
     return this.#connection;
   }
-
-  async #discover(connection: Connection): Promise<boolean> {
-    connection.version = STATELESS_VERSION;
-    const timeoutMs = Math.min(PROBE_MS, this.config.timeoutMs);
-    const result = await connection.request("server/discover", {}, { timeoutMs });
-    this.instructions = result.instructions;
-    return Array.isArray(result.supportedVersions) && result.supportedVersions.includes(STATELESS_VERSION);
-  }
-
-  async #handshake(connection: Connection): Promise<void> {
-    connection.version = undefined;
-    const params = { protocolVersion: HANDSHAKE_VERSIONS[0], capabilities: {}, clientInfo: CLIENT_INFO };
-    const result = await connection.request("initialize", params);
-    connection.version = HANDSHAKE_VERSIONS.find((known) => known === result.protocolVersion);
-    if (!connection.version) throw new Error(`it speaks MCP ${result.protocolVersion}, which pith does not`);
-    this.instructions = result.instructions;
-    await connection.notify("notifications/initialized");
-  }
 }
 
+/** A server that offers only prompts or resources does not know the method. */
 function noToolsAtAll(error: unknown): JsonObject {
-  if (error instanceof RpcError && error.error.code === METHOD_NOT_FOUND) return {};
+  if (error instanceof RpcError && error.isUnknownMethod) return {};
   throw error;
 }

@@ -16,7 +16,7 @@ import {
 } from "../../../core/model/protocol.ts";
 import type { Reply } from "../../../core/model/reply.ts";
 import type { Message } from "../../../core/model/types.ts";
-import { ThinkTags } from "./think-tags.ts";
+import { ThinkTags } from "./chat.ts";
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, systemPrompt, thinking } = request;
