@@ -68,6 +68,9 @@ test("a command gets a one-off completion while it has pith to itself", async ()
 test("the module of docs/architecture.md also runs as an extension", async () => {
   const page = readFileSync(join(root, "docs/architecture.md"), "utf8");
   const [, source] = /## Write a module[\s\S]*?```ts\n([\s\S]*?)```/.exec(page);
-  const space = callSpace({ config: { "extensions/own.ts": source, "settings.json": { maxCommands: 1 } } });
-  expect(await space.headless([bash("echo a"), bash("echo b")])).toMatchObject({ code: 3, results: ["a"] });
+  const space = callSpace({ config: { "extensions/own.ts": source, "settings.json": { maxCommands: 2 } } });
+  expect(await space.headless(["a", "b", "c"].map((word) => bash(`echo ${word}`)))).toMatchObject({
+    code: 3,
+    results: ["a"],
+  });
 });
