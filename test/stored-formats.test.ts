@@ -157,7 +157,7 @@ test("the session resumes in the same file, past its stale lock, with its skill 
 test("the terminal shows the stored conversation, and only the name of its attachment", async () => {
   const ui = inTerminal({ place: stored(), args: ["-c"] });
   await ui.shows("Go on");
-  expect(ui.text()).toMatch(/tidy.*as the notes say.*notes\.txt.*rm deleted\.bin.*All tidy\./s);
+  expect(ui.text()).toMatch(/\/skill:tidy as the notes say.*notes\.txt.*rm deleted\.bin.*All tidy\./s);
   expect(ui.text()).not.toContain("The text of the attachment");
 });
 

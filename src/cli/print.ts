@@ -1,6 +1,5 @@
 // `pith -p`: the answer on stdout, and progress on stderr for a person who watches.
 
-import { describeCall } from "../core/agent/messages.ts";
 import type { Pith } from "../core/app/app.ts";
 import type { AppEvent } from "../core/app/events.ts";
 import type { Task } from "../core/app/registry.ts";
@@ -8,6 +7,7 @@ import { writeErr, writeOut } from "../core/io/stdio.ts";
 import { plainText } from "../core/io/text.ts";
 import { textOf } from "../core/model/messages.ts";
 import { runOnce } from "../shared/one-shot.ts";
+import { describeCall } from "../shared/text.ts";
 
 export async function runPrint(pith: Pith, task: Task, showProgress: boolean): Promise<number> {
   let answer = "";

@@ -4,10 +4,10 @@ import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Pith } from "../core/app/app.ts";
 import { JSON_TOKEN, readConfig } from "../core/io/config-file.ts";
-import { withLock } from "../core/io/lock.ts";
 import { replaceFile } from "../core/io/replace-file.ts";
 import { readText } from "../core/io/text-file.ts";
 import type { JsonObject } from "../core/io/values.ts";
+import { withLock } from "./with-lock.ts";
 
 interface Span {
   start: number;

@@ -1,10 +1,10 @@
 // A list to search and choose from. The terminal draws all of this, and any other client sees a plain `select`.
 
 import type { Ui } from "../core/app/ui.ts";
-import { oneLine } from "../core/io/text.ts";
 import { nameOf } from "../core/model/messages.ts";
 import type { Model } from "../core/model/types.ts";
 import { shortCount } from "./format.ts";
+import { oneLine } from "./text.ts";
 
 export interface Item<Value = string> {
   value: Value;

@@ -6,11 +6,11 @@
 // no totals, must the count go on to the start of the file; the next entry then records the result.
 
 import type { Pith } from "../core/app/app.ts";
-import { oneLine } from "../core/io/text.ts";
 import { toolCallsOf } from "../core/model/messages.ts";
 import type { Entry, Header } from "../core/session/entries.ts";
 import type { Session } from "../core/session/session.ts";
 import type { SessionStore } from "../core/session/store.ts";
+import { oneLine } from "./text.ts";
 
 const PAUSE_EVERY_MS = 5;
 const NAME_LENGTH = 200;
@@ -155,4 +155,15 @@ function addToTotals(totals: Totals, entry: Entry): void {
   if (entry.message.role !== "assistant") return;
   totals.assistantMessages++;
   totals.toolCalls += toolCallsOf(entry.message).length;
+}
+
+/** The current labels, by the id of the entry that bears each. */
+export function labelsOf(session: Session): Map<string, string> {
+  const labels = new Map<string, string>();
+  for (const entry of session.entries()) {
+    if (entry.type !== "label") continue;
+    if (entry.label) labels.set(entry.targetId, entry.label);
+    else labels.delete(entry.targetId);
+  }
+  return labels;
 }

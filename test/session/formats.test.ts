@@ -130,7 +130,7 @@ test("a session in version 1 of pith's format still opens", () => {
     4,
   ]);
   expect(statsIn(session).totals).toMatchObject({ totalMessages: 16, input: 12_000 });
-  expect([[...session.labels().values()], warnings]).toEqual([["fixed"], []]);
+  expect([[...labelsOf(session).values()], warnings]).toEqual([["fixed"], []]);
 });
 
 test("totals behind Pi's checkpoint are counted while the session goes on, even if its file is deleted", async () => {

@@ -155,7 +155,7 @@ test("a copied branch keeps ids and labels, and counts only its own cost", () =>
   const target = open(newPath());
   copyBranch(source, source.leafId, target);
   const copy = reopen(target);
-  expect([contextOf(copy), statsIn(copy).totals.cost, copy.labels().get(root)]).toEqual([["summary"], 0.5, "start"]);
+  expect([contextOf(copy), statsIn(copy).totals.cost, labelsOf(copy).get(root)]).toEqual([["summary"], 0.5, "start"]);
 });
 
 test("a branch of 200,000 entries needs no deep stack", () => {

@@ -1,6 +1,5 @@
 // Making and reading the messages that the agent holds, and turning them into the three roles that a model knows.
 
-import { oneLine } from "../io/text.ts";
 import type { Content, Message, ToolCall, ToolResultMessage } from "../model/types.ts";
 import type { AgentMessage, CallIdentity, CustomMessage, Effects, Tool, ToolResult } from "./types.ts";
 
@@ -21,13 +20,6 @@ export function effectsOf(tools: readonly Tool[], call: Pick<ToolCall, "name" | 
   } catch {
     return {};
   }
-}
-
-/** A call on one line, such as `read src/main.ts`. Where the tool names no subject, the first text argument stands in. */
-export function describeCall(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): string {
-  const subject =
-    effectsOf(tools, call).subject ?? Object.values(call.arguments).find((one) => typeof one === "string");
-  return oneLine(`${call.name} ${String(subject ?? "").slice(0, 500)}`);
 }
 
 export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result: ToolResult): ToolResultMessage {

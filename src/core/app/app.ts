@@ -33,10 +33,7 @@ export class App extends Runtime {
   readonly compaction = new Compaction(this, this.requests);
   readonly modelChoice = new ModelChoice(this);
   readonly prompts = new Prompts(this, this.modelChoice);
-  readonly sessions = new Sessions(this, () => {
-    this.tools.ledger.forget();
-    return this.modelChoice.restore();
-  });
+  readonly sessions = new Sessions(this);
   readonly agent = new Agent({
     model: NO_MODEL,
     provider: this.requests.provider,

@@ -1,7 +1,6 @@
-// Opens sessions, and changes from one to another.
+// Opens sessions: the one that the options name, a new one, or a stored one.
 
 import { join } from "node:path";
-import type { MaybePromise } from "../agent/types.ts";
 import { codeOf } from "../io/values.ts";
 import { type Header, newHeader } from "../session/entries.ts";
 import { copySession, readSnapshot } from "../session/file.ts";
@@ -9,7 +8,6 @@ import { FileStore, SessionInUse } from "../session/file-store.ts";
 import { SessionFolder } from "../session/folder.ts";
 import { Session } from "../session/session.ts";
 import { MemoryStore, type SessionStore } from "../session/store.ts";
-import type { SessionChange } from "./events.ts";
 import type { Runtime } from "./runtime.ts";
 
 const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
@@ -17,11 +15,7 @@ const READ_ONLY = ["EACCES", "EPERM", "EROFS"];
 export class Sessions {
   readonly folder: SessionFolder;
 
-  /** `afterChange` runs once the new session or leaf is in place, before any hook hears of it. */
-  constructor(
-    private readonly pith: Runtime,
-    private readonly afterChange: () => Promise<void>,
-  ) {
+  constructor(private readonly pith: Runtime) {
     this.folder = new SessionFolder(join(pith.place.home, "sessions"), pith.place.cwd);
   }
 
@@ -53,48 +47,6 @@ export class Sessions {
       this.pith.ui.warn(`${why} Going on in a fork, ${fork.header.id}.`);
       return this.#announce(fork, true);
     }
-  }
-
-  /**
-   * Ends any run, then goes on in the session that `apply` gives: another one, or the same one with its leaf moved.
-   * The old session closes only once the new one is open, so a failure changes nothing. Giving none cancels.
-   */
-  async change(
-    change: SessionChange,
-    apply: (signal: AbortSignal) => MaybePromise<Session | undefined>,
-  ): Promise<{ cancelled: boolean }> {
-    const { pith } = this;
-    const { reason, entryId: targetId = null } = change;
-    if (await this.#isVetoed(change)) return { cancelled: true };
-    await pith.stop();
-    if (reason !== "tree") await pith.fire("session_shutdown", { reason });
-    const { file: previousSessionFile, leafId: oldLeafId } = pith.session;
-    const changing = pith.work(async (signal) => {
-      const session = await apply(signal);
-      if (!session) return false;
-      pith.useSession(session);
-      await pith.emit({ type: "session_changed", ...change });
-      return true;
-    });
-    const isChanged = await changing.catch(async (error) => {
-      if (reason !== "tree") await pith.fire("session_start", { reason: "resume" });
-      throw error;
-    });
-    if (!isChanged) return { cancelled: true };
-    await this.afterChange();
-    if (reason === "tree") await pith.fire("session_tree", { targetId, oldLeafId, newLeafId: pith.session.leafId });
-    else await pith.fire("session_start", { reason, previousSessionFile });
-    return { cancelled: false };
-  }
-
-  async #isVetoed({ reason, entryId: targetId = null, path }: SessionChange): Promise<boolean | undefined> {
-    const { pith } = this;
-    const oldLeafId = pith.session.leafId;
-    if (reason === "tree")
-      return (await pith.fire("session_before_tree", { preparation: { targetId, oldLeafId } })).cancel;
-    if (reason === "fork")
-      return (await pith.fire("session_before_fork", { entryId: targetId ?? oldLeafId ?? "" })).cancel;
-    return (await pith.fire("session_before_switch", { reason, targetSessionFile: path })).cancel;
   }
 
   #open(path: string, fresh: Header): Session {

@@ -9,7 +9,6 @@ import { codeOf } from "./values.ts";
 
 const { O_RDONLY, O_RDWR, O_CREAT, O_NOFOLLOW } = constants;
 const [LOCK_EX, LOCK_NB, LOCK_UN] = [2, 4, 8];
-const WAIT_LIMIT_MS = 30_000;
 
 let libc: { flock(fd: number, operation: number): number } | undefined;
 
@@ -28,14 +27,6 @@ export function tryLock(path: string): (() => void) | undefined {
     rmSync(path, { force: true });
     closeSync(fd);
   };
-}
-
-export async function withLock<T>(path: string, work: () => Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + WAIT_LIMIT_MS; Date.now() < deadline; await Bun.sleep(5)) {
-    const release = tryLock(path);
-    if (release) return work().finally(release);
-  }
-  throw new Error(`Another pith still holds ${path}. Wait for it, or close it.`);
 }
 
 /** Another user's file can be locked too, as long as it can be read. NFS alone needs it open for writing. */

@@ -7,13 +7,6 @@ export function plainText(text: string): string {
   return Bun.stripANSI(text).replace(CONTROLS, "");
 }
 
-/** The start of a text on one clean line. */
-export function oneLine(text: string, length = 120): string {
-  const start = text.trimStart().slice(0, length * 2);
-  const line = plainText(start).replace(/\s+/g, " ").trim();
-  return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed();
-}
-
 /** Keeps about `maxBytes`, from both ends, and says what it left out. */
 export function clipMiddle(text: string, maxBytes: number): string {
   const bytes = Buffer.byteLength(text);

@@ -139,14 +139,6 @@ export interface Quirks {
   cacheControlFormat?: "anthropic";
   /** A header that takes the session id, to reach the machine that holds the cache. */
   sessionHeader?: string;
-  /** Anthropic: thinking takes an effort, not a token budget. */
-  forceAdaptiveThinking?: boolean;
-  /** Anthropic: reasoning is tied to all that came before it. */
-  bindsThinking?: boolean;
-  /** Anthropic: tool arguments can stream unbuffered. */
-  supportsEagerToolInputStreaming?: boolean;
-  /** Gemini: 2.5 takes a budget. Later models take a level, call ids and images inside results. */
-  thinkingConfig?: "budget" | "level";
 }
 
 export interface ToolSpec {

@@ -2,8 +2,11 @@
 
 import type { Line } from "../io/file-lines.ts";
 import { isObject, type JsonObject, parseObject } from "../io/values.ts";
-import { emptyUsage } from "../model/messages.ts";
+import { emptyUsage, typedText } from "../model/messages.ts";
+import type { UserMessage } from "../model/types.ts";
 import { type Entry, type Header, PI_VERSION, PITH_VERSION } from "./entries.ts";
+
+const EXPANDED_SKILL = /^<skill name="([^"]+)".*?\n<\/skill>\s*/s;
 
 export function isHeader(value: JsonObject | undefined): value is JsonObject & Header {
   return value?.type === "session" && typeof value.id === "string";
@@ -73,6 +76,7 @@ function acceptMessage(message: unknown): boolean {
     case "system":
       return isContent(message.content) && isListOf(message.toolsAdded ?? [], isObject);
     case "user":
+      return isContent(message.content) && addTypedText(message as unknown as UserMessage);
     case "custom":
       return isContent(message.content);
     case "bashExecution":
@@ -80,6 +84,13 @@ function acceptMessage(message: unknown): boolean {
     default:
       return typeof message.role === "string";
   }
+}
+
+/** pith 0.1.0 did not store `typed`. A skill that it expanded begins with a tag that names the skill. */
+function addTypedText(message: UserMessage): true {
+  const text = typedText(message);
+  if (EXPANDED_SKILL.test(text)) message.typed ??= text.replace(EXPANDED_SKILL, "/skill:$1 ").trim();
+  return true;
 }
 
 function isContent(content: unknown): boolean {

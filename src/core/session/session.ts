@@ -142,17 +142,6 @@ export class Session {
     return entry;
   }
 
-  /** The current labels, by the id of the entry that bears each. */
-  labels(): Map<string, string> {
-    const labels = new Map<string, string>();
-    for (const entry of this.#wholeTree().values()) {
-      if (entry.type !== "label") continue;
-      if (entry.label) labels.set(entry.targetId, entry.label);
-      else labels.delete(entry.targetId);
-    }
-    return labels;
-  }
-
   close(): void {
     this.store.close();
   }

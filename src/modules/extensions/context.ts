@@ -9,7 +9,7 @@ import type {
   SessionReader,
 } from "../../shared/extension-api.ts";
 import { sendCommand } from "../../shared/rpc.ts";
-import { contextUsage, statsIn } from "../../shared/session-stats.ts";
+import { contextUsage, labelsOf, statsIn } from "../../shared/session-stats.ts";
 import { showingFailure } from "./actions.ts";
 import type { Clock } from "./clock.ts";
 import { lacking, namingWhatLacks, refuseOptions } from "./lacking.ts";
@@ -124,7 +124,7 @@ function sessionReader(pith: Pith): SessionReader {
     getEntry: (id) => pith.session.entry(id),
     getLeafEntry: () => (pith.session.leafId ? pith.session.entry(pith.session.leafId) : undefined),
     getLeafId: () => pith.session.leafId,
-    getLabel: (id) => pith.session.labels().get(id),
+    getLabel: (id) => labelsOf(pith.session).get(id),
     getHeader: () => pith.session.header,
     getCwd: () => pith.place.cwd,
     getSessionId: () => pith.session.header.id,

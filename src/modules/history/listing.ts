@@ -1,13 +1,13 @@
 // What a picker shows of each session. Only the two ends of a file are read, unless its text is searched.
 
 import { linesFromStart, readChunk } from "../../core/io/file-lines.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { parseObject } from "../../core/io/values.ts";
 import { textOf } from "../../core/model/messages.ts";
 import { type Entry, messageIn } from "../../core/session/entries.ts";
 import { idInFileName, type OpenFile, withFile } from "../../core/session/file.ts";
 import { isHeader, toEntry } from "../../core/session/parse.ts";
 import { nameIn } from "../../shared/session-stats.ts";
+import { oneLine } from "../../shared/text.ts";
 import { promptIn } from "./tree.ts";
 
 /** How far into a file the first prompt is looked for. */

@@ -9,6 +9,8 @@ import { contextItems } from "../../core/session/context.ts";
 import { isMove, newHeader } from "../../core/session/entries.ts";
 import { FileStore } from "../../core/session/file-store.ts";
 import type { Session } from "../../core/session/session.ts";
+import { labelsOf } from "../../shared/session-stats.ts";
+import { changeSession } from "./change.ts";
 import { promptIn } from "./tree.ts";
 
 interface Moved {
@@ -18,13 +20,13 @@ interface Moved {
 }
 
 export function startNewSession(pith: Pith, parent?: string): Promise<Moved> {
-  return pith.sessions.change({ reason: "new" }, () => pith.sessions.create(parent && resolve(pith.place.cwd, parent)));
+  return changeSession(pith, { reason: "new" }, () => pith.sessions.create(parent && resolve(pith.place.cwd, parent)));
 }
 
 export function switchSession(pith: Pith, pathOrId: string): Promise<Moved> {
   const path = pith.sessions.folder.stored(pathOrId);
   const open = () => (isOpen(pith, path) ? pith.session : pith.sessions.resume(path));
-  return pith.sessions.change({ reason: "resume", path }, open);
+  return changeSession(pith, { reason: "resume", path }, open);
 }
 
 /** Opening the file first proves that it holds a session, and that no other process is using it. */
@@ -42,7 +44,7 @@ export function deleteSession(pith: Pith, pathOrId: string): void {
 /** Goes on in a copy of one branch: up to an entry, or without one up to the leaf. */
 export async function forkSession(pith: Pith, entryId?: string): Promise<Moved> {
   const point = entryId === undefined ? undefined : pointAt(pith.session, entryId);
-  const { cancelled } = await pith.sessions.change({ reason: "fork", entryId: entryId ?? pith.session.leafId }, () => {
+  const { cancelled } = await changeSession(pith, { reason: "fork", entryId: entryId ?? pith.session.leafId }, () => {
     const copy = pith.sessions.create(pith.session.file);
     // The leaf is asked for only now, since a run that was being stopped still added entries.
     copyBranch(pith.session, point ? point.leafId : pith.session.leafId, copy);
@@ -54,7 +56,7 @@ export async function forkSession(pith: Pith, entryId?: string): Promise<Moved> 
 /** The abandoned branch is summarised before the move, so a failed summary leaves the leaf where it was. */
 export async function moveInTree(pith: Pith, entryId: string, summarize?: boolean, instructions?: string) {
   const { leafId, text } = pointAt(pith.session, entryId);
-  const { cancelled } = await pith.sessions.change({ reason: "tree", entryId }, async (signal) => {
+  const { cancelled } = await changeSession(pith, { reason: "tree", entryId }, async (signal) => {
     const { session } = pith;
     const fromId = session.leafId;
     const summary = summarize ? await summarizeAbandoned(pith, leafId, signal, instructions) : undefined;
@@ -89,12 +91,12 @@ function isOpen({ session: { file } }: Pith, path: string): boolean {
 
 /** Entries keep their ids, and their labels even where those were set from another branch. */
 export function copyBranch(source: Session, leafId: string | null, target: Session): void {
-  const labels = source.labels();
+  const labels = labelsOf(source);
   const branch = source.branch(leafId).filter((entry) => !isMove(entry));
   // The totals and the name that the source noted on its entries cover its other branches too.
   for (const { id, parentId, timestamp, totalsBefore, sessionName, ...body } of branch)
     target.append(body, id, timestamp);
-  const copied = target.labels();
+  const copied = labelsOf(target);
   for (const { id } of branch) {
     if (labels.get(id) !== copied.get(id)) target.append({ type: "label", targetId: id, label: labels.get(id) });
   }

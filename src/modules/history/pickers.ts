@@ -1,11 +1,11 @@
 // /new, /resume, /fork, /name and /export in the terminal.
 
 import type { Pith } from "../../core/app/app.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { messageOf } from "../../core/io/values.ts";
 import { age, shortPath } from "../../shared/format.ts";
 import { askForLine, type Item, pick } from "../../shared/picker.ts";
 import { renameSession, statsIn } from "../../shared/session-stats.ts";
+import { oneLine } from "../../shared/text.ts";
 import { writeExport } from "./export/write.ts";
 import { listSessions, type SessionInfo } from "./listing.ts";
 import { deleteSession, forkSession, startNewSession, switchSession } from "./moves.ts";

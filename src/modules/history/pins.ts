@@ -2,11 +2,11 @@
 
 import { notice } from "../../core/agent/messages.ts";
 import type { Pith } from "../../core/app/app.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { budgetFor, estimateTokens } from "../../core/model/budget.ts";
 import { carriedSoFar, renderSummary } from "../../core/session/compaction/carry.ts";
 import { fitQuotes } from "../../core/session/compaction/quotes.ts";
 import { PINS } from "../../core/session/entries.ts";
+import { oneLine } from "../../shared/text.ts";
 
 const RESTATED = "pith.restated";
 

@@ -1,10 +1,10 @@
 // /tree: the session as a graph to search, label and move in.
 
 import type { Pith } from "../../core/app/app.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { askForLine, type Item, pick, whileWorking } from "../../shared/picker.ts";
 import { setLabel } from "../../shared/session-stats.ts";
 import { bold, cyan, dim, yellow } from "../../shared/style.ts";
+import { oneLine } from "../../shared/text.ts";
 import { moveInTree } from "./moves.ts";
 import { type TreeRow, treeRows } from "./tree.ts";
 

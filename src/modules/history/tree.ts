@@ -1,11 +1,11 @@
 // The tree as clients show it. Nothing here recurses, since a branch may be any number of entries deep.
 
-import { describeCall } from "../../core/agent/messages.ts";
 import type { AgentMessage, Tool } from "../../core/agent/types.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { textOf, toolCallsOf, typedText } from "../../core/model/messages.ts";
 import { type Entry, messageIn } from "../../core/session/entries.ts";
 import type { Session } from "../../core/session/session.ts";
+import { labelsOf } from "../../shared/session-stats.ts";
+import { describeCall, oneLine } from "../../shared/text.ts";
 
 export interface TreeRow {
   id: string;
@@ -26,7 +26,7 @@ export interface TreeNode {
 
 /** A row for each visible message, in the order written. `leafId` is the last row of the active branch. */
 export function treeRows(session: Session, tools: Tool[] = []): { rows: TreeRow[]; leafId: string | null } {
-  const labels = session.labels();
+  const labels = labelsOf(session);
   const active = new Set(session.branch());
   const rowFor = new Map<string | null, TreeRow | undefined>();
   const rows: TreeRow[] = [];
@@ -49,7 +49,7 @@ export function treeRows(session: Session, tools: Tool[] = []): { rows: TreeRow[
 
 /** The roots, with every entry nested under its parent. */
 export function treeNodes(session: Session): TreeNode[] {
-  const labels = session.labels();
+  const labels = labelsOf(session);
   const nodes = new Map<string | null, TreeNode>();
   const roots: TreeNode[] = [];
   for (const entry of session.entries()) {

@@ -10,6 +10,19 @@ declare module "../../core/model/config.ts" {
   }
 }
 
+declare module "../../core/model/types.ts" {
+  interface Quirks {
+    /** Anthropic: thinking takes an effort, not a token budget. */
+    forceAdaptiveThinking?: boolean;
+    /** Anthropic: reasoning is tied to all that came before it. */
+    bindsThinking?: boolean;
+    /** Anthropic: tool arguments can stream unbuffered. */
+    supportsEagerToolInputStreaming?: boolean;
+    /** Gemini: 2.5 takes a budget. Later models take a level, call ids and images inside results. */
+    thinkingConfig?: "budget" | "level";
+  }
+}
+
 export interface OAuthConfig {
   clientId?: string;
   clientSecret?: string;

@@ -1,11 +1,12 @@
 // Picking up after a crash. Nothing is run again: a call without a result may or may not have had its effect.
 
-import { describeCall, textResult, toolResultMessage } from "../../core/agent/messages.ts";
+import { textResult, toolResultMessage } from "../../core/agent/messages.ts";
 import type { Tool } from "../../core/agent/types.ts";
 import { toolCallsOf } from "../../core/model/messages.ts";
 import { contextItems } from "../../core/session/context.ts";
 import { isMove, QUEUE } from "../../core/session/entries.ts";
 import type { Session } from "../../core/session/session.ts";
+import { describeCall } from "../../shared/text.ts";
 
 const INTERRUPTED =
   "Interrupted: pith stopped before this call returned, so its effect is unknown. Check before you run it again.";

@@ -5,7 +5,6 @@ import type { Pith } from "../../core/app/app.ts";
 import type { Choice } from "../../core/app/model-choice.ts";
 import type { Ui } from "../../core/app/ui.ts";
 import { expectationOf } from "../../core/io/schema.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { messageOf, parseJson } from "../../core/io/values.ts";
 import { nameOf } from "../../core/model/messages.ts";
 import { thinkingLevelsOf } from "../../core/model/thinking.ts";
@@ -14,6 +13,7 @@ import { saveSetting } from "../../shared/json-edit.ts";
 import { askForLine, modelItem, pick, whileWorking } from "../../shared/picker.ts";
 import { command } from "../../shared/rpc.ts";
 import { dim } from "../../shared/style.ts";
+import { oneLine } from "../../shared/text.ts";
 
 declare module "../../shared/rpc.ts" {
   interface RpcCommands extends ReturnType<typeof settingCommands> {}

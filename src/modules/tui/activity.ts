@@ -1,10 +1,10 @@
 // What pith is doing right now, as the line above the editor. It ticks only while there is something to show.
 
 import type { AppEvent } from "../../core/app/events.ts";
-import { oneLine } from "../../core/io/text.ts";
 import type { StreamEvent } from "../../core/model/types.ts";
 import { duration, shortCount } from "../../shared/format.ts";
 import { cyan, dim } from "../../shared/style.ts";
+import { oneLine } from "../../shared/text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;

@@ -1,7 +1,7 @@
 // The terminal's own slash commands, and what the keys do that have no command.
 
 import { spawn } from "../../core/io/spawn.ts";
-import { oneLine, plainText } from "../../core/io/text.ts";
+import { plainText } from "../../core/io/text.ts";
 import type { Env } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
 import type { Message, ToolSpec } from "../../core/model/types.ts";
@@ -11,6 +11,7 @@ import { dollars, plural, shortCount } from "../../shared/format.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 import { bold, cyan, dim } from "../../shared/style.ts";
+import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import { ACTIONS } from "./terminal/keymap.ts";
 import { hang, pad } from "./terminal/layout.ts";

@@ -1,9 +1,9 @@
 // The menu under the editor, for `/commands`, their arguments and `@files`.
 
 import type { Pith } from "../../core/app/app.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Item } from "../../shared/picker.ts";
+import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import type { FileIndex } from "./file-index.ts";
 import type { Draft } from "./terminal/editor/draft.ts";

@@ -1,7 +1,7 @@
 // The full interface: it lays out the live area, routes keys, and shows one dialog at a time in the editor's place.
 
-import { oneLine } from "../../core/io/text.ts";
 import type { Chosen, Menu, Question } from "../../shared/picker.ts";
+import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import type { FirstFrame } from "./first-frame.ts";
 import type { Host } from "./host.ts";

@@ -2,8 +2,8 @@
 
 import { join } from "node:path";
 import type { QueueName } from "../../core/app/hooks.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { cyan, yellow } from "../../shared/style.ts";
+import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import { Completion } from "./completion.ts";
 import type { Draft } from "./terminal/editor/draft.ts";

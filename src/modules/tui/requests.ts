@@ -2,9 +2,9 @@
 
 import type { Dialog } from "../../core/app/events.ts";
 import type { DialogAnswer } from "../../core/app/ui.ts";
-import { oneLine, plainText } from "../../core/io/text.ts";
+import { plainText } from "../../core/io/text.ts";
 import type { Chosen, Menu } from "../../shared/picker.ts";
-import { visibleText } from "../../shared/text.ts";
+import { oneLine, visibleText } from "../../shared/text.ts";
 import type { Host } from "./host.ts";
 import { diffLines, isDiff } from "./views/diff.ts";
 

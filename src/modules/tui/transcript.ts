@@ -3,11 +3,12 @@
 import type { AgentMessage } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
 import type { AppEvent, Display, FileChange } from "../../core/app/events.ts";
-import { oneLine, plainText } from "../../core/io/text.ts";
+import { plainText } from "../../core/io/text.ts";
 import { imagesOf, textOf } from "../../core/model/messages.ts";
 import type { AssistantMessage, Content, StreamEvent } from "../../core/model/types.ts";
 import { plural, shortCount } from "../../shared/format.ts";
 import { dim, green, red, yellow } from "../../shared/style.ts";
+import { oneLine } from "../../shared/text.ts";
 import type { Output } from "./host.ts";
 import { hang, wrap } from "./terminal/layout.ts";
 import { MarkdownStream } from "./terminal/markdown/stream.ts";

@@ -3,9 +3,9 @@
 import type { Pith } from "../../core/app/app.ts";
 import type { PendingCall } from "../../core/app/hooks.ts";
 import { canonicalPath } from "../../core/io/paths.ts";
-import { oneLine } from "../../core/io/text.ts";
 import { messageOf } from "../../core/io/values.ts";
 import { within } from "../../core/io/within.ts";
+import { oneLine } from "../../shared/text.ts";
 import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "./describe.ts";
 import { netChanges } from "./history.ts";
 import { prune } from "./prune.ts";

@@ -3,10 +3,10 @@
 
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { withLock } from "../../core/io/lock.ts";
 import { readText } from "../../core/io/text-file.ts";
 import { codeOf } from "../../core/io/values.ts";
 import { orUndefined } from "../../shared/or-undefined.ts";
+import { withLock } from "../../shared/with-lock.ts";
 
 /**
  * The entries of a store's folder. `latest` holds the hash of the newest snapshot, which spares the next scan from reading

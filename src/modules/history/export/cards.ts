@@ -1,13 +1,12 @@
 // What an export shows of a session, before it is HTML or Markdown. All text here is raw: each format escapes it.
 
-import { describeCall } from "../../../core/agent/messages.ts";
 import type { AgentMessage, Tool } from "../../../core/agent/types.ts";
-import { oneLine } from "../../../core/io/text.ts";
 import { isObject } from "../../../core/io/values.ts";
 import type { AssistantMessage, Content, ToolCall, ToolResultMessage } from "../../../core/model/types.ts";
 import { type Entry, messageIn } from "../../../core/session/entries.ts";
 import type { Session } from "../../../core/session/session.ts";
 import { statsIn } from "../../../shared/session-stats.ts";
+import { describeCall, oneLine } from "../../../shared/text.ts";
 import { promptIn } from "../tree.ts";
 
 /** Ends the first line of every export. */

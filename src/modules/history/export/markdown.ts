@@ -3,11 +3,12 @@
 import type { Tool } from "../../../core/agent/types.ts";
 import { plainText } from "../../../core/io/text.ts";
 import type { Session } from "../../../core/session/session.ts";
+import { labelsOf } from "../../../shared/session-stats.ts";
 import { cardFor, MARK, overview, type Part } from "./cards.ts";
 
 export function* markdownExport(session: Session, tools: Tool[] = []): Generator<string> {
   const { title, facts } = overview(session);
-  const labels = session.labels();
+  const labels = labelsOf(session);
   yield `${MARK}\n\n# ${escaped(title)}\n\n${facts.map((fact) => `- ${escaped(fact)}\n`).join("")}\n`;
   for (const entry of session.branch()) {
     const card = cardFor(entry, tools);

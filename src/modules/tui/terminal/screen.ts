@@ -4,9 +4,9 @@
 //   CSI ?1049 h/l   the alternate screen, for an overlay      OSC 9    a desktop notification
 //   OSC 2           the title                                 OSC 52   the clipboard, which also works over SSH
 
-import { oneLine } from "../../../core/io/text.ts";
 import { messageOf } from "../../../core/io/values.ts";
 import { type Finished, Renderer } from "../../../core/renderer/renderer.ts";
+import { oneLine } from "../../../shared/text.ts";
 import type { Features } from "./features.ts";
 import type { Key } from "./keys.ts";
 import { pictureOf } from "./picture.ts";

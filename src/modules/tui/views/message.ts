@@ -1,11 +1,12 @@
 // How a finished message looks.
 
 import type { AgentMessage, BashExecutionMessage } from "../../../core/agent/types.ts";
-import { oneLine, plainText } from "../../../core/io/text.ts";
+import { plainText } from "../../../core/io/text.ts";
 import { imagesOf, textOf, typedText } from "../../../core/model/messages.ts";
 import type { AssistantMessage, ImageContent, UserMessage } from "../../../core/model/types.ts";
 import { shortCount } from "../../../shared/format.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
+import { oneLine } from "../../../shared/text.ts";
 import { hang, wrap } from "../terminal/layout.ts";
 import { renderMarkdown } from "../terminal/markdown/stream.ts";
 import { type Call, finishedTool, leftOut, type View } from "./tool.ts";
