@@ -3,7 +3,7 @@ import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { readSnapshot } from "../../src/core/session/file.ts";
 import { Session } from "../../src/index.ts";
-import { statsIn } from "../../src/shared/session-stats.ts";
+import { labelsOf, statsIn } from "../../src/shared/session-stats.ts";
 import { contextOf, fileOf, linesOf, newPath, open, recordsOf, reopen, reply, say, user } from "./harness.ts";
 
 const compaction = (fields) => ({ type: "compaction", summary: "summary", tokensBefore: 9, ...fields });

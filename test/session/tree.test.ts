@@ -4,7 +4,7 @@ import { PINS } from "../../src/core/session/entries.ts";
 import { MemoryStore, newHeader, Session } from "../../src/index.ts";
 import { copyBranch } from "../../src/modules/history/moves.ts";
 import { treeRows } from "../../src/modules/history/tree.ts";
-import { statsIn } from "../../src/shared/session-stats.ts";
+import { labelsOf, statsIn } from "../../src/shared/session-stats.ts";
 import { contextOf, newPath, open, reopen, reply, result, say, sessionOver, toolCall, user } from "./harness.ts";
 
 const PREFIX = {
