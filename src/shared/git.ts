@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { canonicalPath } from "../core/io/paths.ts";
 import { gitFolderOf, repositoryOf } from "../core/io/place.ts";
 import { readText } from "../core/io/text-file.ts";
-import { orUndefined } from "./or-undefined.ts";
+import { orUndefined } from "../core/io/values.ts";
 
 /** The work tree's git folder, then the main one if it is a linked work tree. Empty outside a repository. */
 export function gitFolders(project: string): string[] {

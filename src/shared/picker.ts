@@ -3,8 +3,7 @@
 import type { Ui } from "../core/app/ui.ts";
 import { nameOf } from "../core/model/messages.ts";
 import type { Model } from "../core/model/types.ts";
-import { shortCount } from "./format.ts";
-import { oneLine } from "./text.ts";
+import { oneLine, shortCount } from "./text.ts";
 
 export interface Item<Value = string> {
   value: Value;

@@ -2,8 +2,7 @@
 
 import { notice } from "../core/agent/messages.ts";
 import type { AgentMessage, Review, Tool, Turn } from "../core/agent/types.ts";
-import { textOf, toolCallsOf } from "../core/model/messages.ts";
-import type { AssistantMessage } from "../core/model/types.ts";
+import { textOf, thinkingOf, toolCallsOf } from "../core/model/messages.ts";
 
 interface Problem {
   /** Equal on consecutive turns when the same thing happened again. */
@@ -14,18 +13,16 @@ interface Problem {
   reason: string;
 }
 
+/** Both ways to make no call count together. */
+const NO_CALL = { key: "no call", nudgeAt: 1, stopAt: 3 };
 const EMPTY: Problem = {
-  key: "no call",
-  nudgeAt: 1,
-  stopAt: 3,
+  ...NO_CALL,
   nudge: "Your reply was empty. Go on with the task, or say what the result is.",
   reason: "The model keeps sending empty replies. Try again, or choose another model.",
 };
 
 const MARKUP: Problem = {
-  key: "no call",
-  nudgeAt: 1,
-  stopAt: 3,
+  ...NO_CALL,
   nudge: "You wrote a tool call as text, so nothing ran. Make it through the tool-calling interface.",
   reason: "The model keeps writing tool calls as text. Turn on tool calling in its server, or choose another model.",
 };
@@ -76,8 +73,4 @@ function holdsCall(text: string, tools: Tool[]): boolean {
   const afterMarkup = CALL_MARKUP.exec(text.replace(QUOTED, ""))?.[1];
   const words = afterMarkup?.split(/[^\w-]+/) ?? [];
   return tools.some((tool) => words.includes(tool.name));
-}
-
-function thinkingOf(message: AssistantMessage): string {
-  return message.content.map((block) => (block.type === "thinking" ? block.thinking : "")).join("");
 }

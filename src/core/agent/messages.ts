@@ -1,5 +1,6 @@
 // Making and reading the messages that the agent holds, and turning them into the three roles that a model knows.
 
+import { orUndefined } from "../io/values.ts";
 import type { Content, Message, ToolCall, ToolResultMessage } from "../model/types.ts";
 import type { AgentMessage, CallIdentity, CustomMessage, Effects, Tool, ToolResult } from "./types.ts";
 
@@ -14,12 +15,8 @@ export function textResult<Details = never>(text: string, isError = false, detai
 
 /** Nothing for a call of an unknown tool, or one whose arguments the tool cannot read. */
 export function effectsOf(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): Effects {
-  try {
-    const effects = tools.find((tool) => tool.name === call.name)?.effects?.(call.arguments) ?? {};
-    return [effects.reads ?? [], effects.writes ?? []].flat().every((path) => typeof path === "string") ? effects : {};
-  } catch {
-    return {};
-  }
+  const effects = orUndefined(() => tools.find((tool) => tool.name === call.name)?.effects?.(call.arguments)) ?? {};
+  return [effects.reads ?? [], effects.writes ?? []].flat().every((path) => typeof path === "string") ? effects : {};
 }
 
 export function toolResultMessage({ toolCallId, toolName }: CallIdentity, result: ToolResult): ToolResultMessage {

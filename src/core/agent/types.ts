@@ -1,24 +1,13 @@
 // The agent's whole interface: its state, its tools, the events it emits and the hooks it calls.
 
 import type { Static, TSchema } from "@sinclair/typebox";
-import type {
-  AssistantMessage,
-  Content,
-  Message,
-  Model,
-  Provider,
-  StreamEvent,
-  ThinkingLevel,
-  ToolCall,
-  ToolResultMessage,
-  Usage,
-} from "../model/types.ts";
+import type * as llm from "../model/types.ts";
 
 /** A note for the model from an extension or from pith itself. */
 export interface CustomMessage {
   role: "custom";
   customType: string;
-  content: string | Content[];
+  content: string | llm.Content[];
   display: boolean;
   details?: unknown;
   timestamp: number;
@@ -53,11 +42,11 @@ export interface CompactionSummaryMessage {
 
 /** What the agent holds. `convertToLlm` turns these into the three roles that a model knows. */
 export type AgentMessage =
-  Message | CustomMessage | BashExecutionMessage | BranchSummaryMessage | CompactionSummaryMessage;
+  llm.Message | CustomMessage | BashExecutionMessage | BranchSummaryMessage | CompactionSummaryMessage;
 
 export interface ToolResult<Details = unknown> {
   /** For the model. */
-  content: Content[];
+  content: llm.Content[];
   /** For the UI. */
   details?: Details;
   isError?: boolean;
@@ -105,16 +94,16 @@ export interface Tool<Parameters extends TSchema = TSchema, Details = unknown> {
 }
 
 export interface AgentState {
-  model: Model;
-  thinkingLevel: ThinkingLevel;
+  model: llm.Model;
+  thinkingLevel: llm.ThinkingLevel;
   systemPrompt: string;
   tools: Tool[];
   messages: AgentMessage[];
 }
 
 export interface Turn {
-  message: AssistantMessage;
-  toolResults: ToolResultMessage[];
+  message: llm.AssistantMessage;
+  toolResults: llm.ToolResultMessage[];
 }
 
 /** Why a run ended before the model was done, as a sentence for people. */
@@ -142,7 +131,7 @@ export type AgentEvent =
   | { type: "turn_start" }
   | ({ type: "turn_end" } & Turn)
   | { type: "message_start"; message: AgentMessage }
-  | { type: "message_update"; usage: Usage; assistantMessageEvent: StreamEvent }
+  | { type: "message_update"; usage: llm.Usage; assistantMessageEvent: llm.StreamEvent }
   | { type: "message_end"; message: AgentMessage }
   | ({ type: "tool_execution_start"; args: Record<string, unknown> } & CallIdentity)
   | ({ type: "tool_execution_update"; args: Record<string, unknown>; partialResult: ToolResult } & CallIdentity)
@@ -157,17 +146,17 @@ export type Listener<Event = AgentEvent> = (event: Event) => MaybePromise<void>;
 
 /** In the order in which one turn calls them. */
 export interface AgentHooks {
-  provider: Provider;
+  provider: llm.Provider;
   /** The last chance to change the state. Returning a halt ends the run without a request. */
   beforeRequest?(signal: AbortSignal): MaybePromise<Halt | undefined>;
   /** Changes what this one request sees. It must not change the array that it is given. */
   transformContext?(messages: AgentMessage[]): MaybePromise<AgentMessage[]>;
-  convertToLlm?(messages: AgentMessage[]): MaybePromise<Message[]>;
+  convertToLlm?(messages: AgentMessage[]): MaybePromise<llm.Message[]>;
   /** After a failed reply: true asks again. `attempt` counts this turn's failures from 1. */
-  recover?(failed: AssistantMessage, attempt: number, signal: AbortSignal): MaybePromise<boolean>;
+  recover?(failed: llm.AssistantMessage, attempt: number, signal: AbortSignal): MaybePromise<boolean>;
   /** Sees valid arguments, in a copy that it may change. A block or a throw keeps the call from running. */
-  beforeToolCall?(call: ToolCall, signal: AbortSignal): MaybePromise<{ block: string } | undefined>;
-  afterToolCall?(call: ToolCall, result: ToolResult): MaybePromise<ToolResult | undefined>;
+  beforeToolCall?(call: llm.ToolCall, signal: AbortSignal): MaybePromise<{ block: string } | undefined>;
+  afterToolCall?(call: llm.ToolCall, result: ToolResult): MaybePromise<ToolResult | undefined>;
   /** `incoming` entered just before the turn, and `more` says whether the run would go on. */
   reviewTurn?(turn: Turn, incoming: AgentMessage[], more: boolean): MaybePromise<Review>;
   /** May swap the context, model and thinking level. It never stops the run. */

@@ -12,6 +12,9 @@ import type { CompactionReason, CompactionResult } from "./events.ts";
 import type { Requests } from "./requests.ts";
 import type { Runtime } from "./runtime.ts";
 
+/** Undefined when there was nothing to compact. */
+type Compacted = CompactionResult | undefined;
+
 /** Each compaction after an overflow aims lower than the last. */
 const MAX_OVERFLOWS_IN_A_ROW = 3;
 
@@ -94,12 +97,8 @@ export class Compaction {
     return { kind: "error", reason: `${said} ${problem ?? noGain}` };
   }
 
-  /** Undefined when there is nothing to compact. After a throw the session is as it was. */
-  async #compact(
-    reason: CompactionReason,
-    signal: AbortSignal,
-    instructions?: string,
-  ): Promise<CompactionResult | undefined> {
+  /** After a throw the session is as it was. */
+  async #compact(reason: CompactionReason, signal: AbortSignal, instructions?: string): Promise<Compacted> {
     const { pith } = this;
     const plan = planCompaction(pith.session, pith.agent.state.model.contextWindow, reason === "overflow");
     if (!plan) return undefined;

@@ -71,13 +71,13 @@ export class Table<Item> {
   /** In order. The list is replaced at each change, so it is safe to walk, and its identity can key a cache. */
   entries: readonly { name: string; item: Item; tier: Tier }[] = [];
 
-  add(name: string, item: Item, tier: Tier = "normal"): Dispose {
+  readonly add = (name: string, item: Item, tier: Tier = "normal"): Dispose => {
     const entry = { name, item, tier };
     this.entries = [...this.entries, entry].sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier));
     return () => {
       this.entries = this.entries.filter((other) => other !== entry);
     };
-  }
+  };
 
   /** Of two with one name, the later takes the earlier one's place. */
   byName(): Map<string, Item> {
@@ -110,28 +110,28 @@ export class Registry {
     return this.registered.tools.add(tool.name, effects ? { ...tool, effects } : tool, tier);
   };
   /** `/name`. Of two with one name, pith's own wins, then an extension's, then a skill's or a template's. */
-  registerCommand = adderFor(this.registered.commands);
+  registerCommand = this.registered.commands.add;
   /** The name is a key, written like `ctrl+alt+p`. */
-  registerShortcut = adderFor(this.registered.shortcuts);
+  registerShortcut = this.registered.shortcuts.add;
   /** A group of RPC commands by their `type`. The function is called when the first command is sent. */
-  registerRpc = adderFor(this.registered.rpc);
+  registerRpc = this.registered.rpc.add;
   /** A key of settings.json. One with a dot lies in a group. */
-  registerSetting = adderFor(this.registered.settings);
-  registerFlag = adderFor(this.registered.flags);
+  registerSetting = this.registered.settings.add;
+  registerFlag = this.registered.flags.add;
   /** `pith NAME ...`. It gives the exit code. */
-  registerSubcommand = adderFor(this.registered.subcommands);
+  registerSubcommand = this.registered.subcommands.add;
   /** What talks to the user in a mode. */
-  registerClient = adderFor(this.registered.clients);
+  registerClient = this.registered.clients.add;
   /** A part of the system prompt. */
-  registerSection = adderFor(this.registered.sections);
+  registerSection = this.registered.sections.add;
   /** Puts a layer around the file and shell operations of the tools. An earlier tier is nearer to the machine. */
-  registerOperations = adderFor(this.registered.wrappers);
+  registerOperations = this.registered.wrappers.add;
   /** Hides secrets in tool results, attachments and all else that passes `pith.mask`. */
-  registerMask = adderFor(this.registered.masks);
+  registerMask = this.registered.masks.add;
   /** Puts a layer around the store of each session that is opened. */
-  registerStore = adderFor(this.registered.stores);
+  registerStore = this.registered.stores.add;
   /** Replaces the list of providers with one that knows more. */
-  registerModels = adderFor(this.registered.models);
+  registerModels = this.registered.models.add;
 
   on<Name extends EventName>(name: Name, handler: Handler<Name>, tier?: Tier): Dispose {
     return this.#handlers.getOrInsertComputed(name, () => new Table()).add(name, handler, tier);
@@ -153,8 +153,4 @@ export class Registry {
     }
     return event;
   }
-}
-
-function adderFor<Item>(table: Table<Item>): Table<Item>["add"] {
-  return table.add.bind(table);
 }

@@ -26,13 +26,9 @@ export class Ui {
 
   constructor(
     private readonly emit: Listener<AppEvent>,
-    private canAsk: boolean,
+    /** False when nobody can answer: every dialog is then cancelled at once. Only `close` changes it. */
+    public available: boolean,
   ) {}
-
-  /** False when nobody can answer: every dialog is then cancelled at once. */
-  get available(): boolean {
-    return this.canAsk;
-  }
 
   /** Returns one of the options, or nothing. */
   async select(title: string, options: string[], more: SelectOptions = {}): Promise<string | undefined> {
@@ -81,7 +77,7 @@ export class Ui {
 
   /** The user has left: open and later dialogs count as cancelled. */
   close(): void {
-    this.canAsk = false;
+    this.available = false;
     for (const id of this.#open.keys()) this.#cancel(id);
   }
 

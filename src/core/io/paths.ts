@@ -2,6 +2,7 @@
 
 import { existsSync, lstatSync, readdirSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { orUndefined } from "./values.ts";
 
 const MAX_LINKS = 40;
 
@@ -26,11 +27,7 @@ export function isWithin(path: string, folder: string): boolean {
 
 /** Looks at the path itself, or with `statSync` at what it links to. Undefined for whatever cannot be looked at. */
 export function statsOf(path: string, look = lstatSync): Stats | undefined {
-  try {
-    return look(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => look(path, { throwIfNoEntry: false }));
 }
 
 /** From the root of the file system down to `folder` itself. */
@@ -41,11 +38,7 @@ export function foldersDownTo(folder: string): string[] {
 
 /** Sorted, so that nothing depends on the file system's order. Nothing for a folder that is missing or closed. */
 export function pathsIn(folder: string): string[] {
-  try {
-    // A throw costs more than the look.
-    const names = existsSync(folder) ? readdirSync(folder) : [];
-    return names.sort().map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
+  // A throw costs more than the look.
+  const names = (existsSync(folder) && orUndefined(() => readdirSync(folder))) || [];
+  return names.sort().map((name) => join(folder, name));
 }

@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { canonicalPath, foldersDownTo, isWithin, statsOf } from "./paths.ts";
 import { readText } from "./text-file.ts";
-import type { Env } from "./values.ts";
+import { type Env, orUndefined } from "./values.ts";
 
 export interface Place {
   readonly cwd: string;
@@ -44,15 +44,12 @@ export function repositoryOf(folder: string): string | undefined {
 
 /** The git folder of `tree`, if it has a valid HEAD, objects and refs. In a linked work tree, `.git` only names it. */
 export function gitFolderOf(tree: string): string | undefined {
-  const read = (path: string): string => (statsOf(path, statSync)?.isFile() && readText(path)?.trim()) || "";
+  const read = (path: string): string => orUndefined(() => readText(path))?.trim() ?? "";
   const marker = join(tree, ".git");
-  try {
-    if (!existsSync(marker)) return undefined;
-    const folder = resolve(tree, /^gitdir: (.+)/.exec(read(marker))?.[1] ?? marker);
-    const common = resolve(folder, read(join(folder, "commondir")));
-    const hasHead = /^(ref:\s*refs\/|[0-9a-f]{40})/.test(read(join(folder, "HEAD")));
-    return hasHead && existsSync(join(common, "objects")) && existsSync(join(common, "refs")) ? folder : undefined;
-  } catch {
-    return undefined;
-  }
+  const stats = statsOf(marker, statSync);
+  if (!stats) return undefined;
+  const folder = resolve(tree, (stats.isFile() && /^gitdir: (.+)/.exec(read(marker))?.[1]) || marker);
+  const common = resolve(folder, read(join(folder, "commondir")));
+  const hasHead = /^(ref:\s*refs\/|[0-9a-f]{40})/.test(read(join(folder, "HEAD")));
+  return hasHead && existsSync(join(common, "objects")) && existsSync(join(common, "refs")) ? folder : undefined;
 }

@@ -58,7 +58,7 @@ function replaceLinked(target: string, content: string | Uint8Array, old: fs.Sta
 /** Writes in place. A failed write is rolled back, and a crash leaves the old content in a `pith-rescue-` file. */
 function overwrite(target: string, content: string | Uint8Array): void {
   const before = fs.readFileSync(target);
-  const rescue = join(tmpdir(), `pith-rescue-${randomName()}`);
+  const rescue = join(tmpdir(), `pith-rescue-${crypto.randomUUID()}`);
   const put = (bytes: Buffer): void => {
     fs.writeFileSync(target, bytes, { flag: "r+", flush: true });
     fs.truncateSync(target, bytes.length);
@@ -75,9 +75,5 @@ function overwrite(target: string, content: string | Uint8Array): void {
 }
 
 function temporaryBeside(target: string): string {
-  return join(dirname(target), `.pith-${randomName()}.tmp`);
-}
-
-function randomName(): string {
-  return `${process.pid}-${Math.random().toString(36).slice(2)}`;
+  return join(dirname(target), `.pith-${crypto.randomUUID()}.tmp`);
 }

@@ -1,7 +1,7 @@
 // The one way to start a child process. A child leads a process group of its own, and that group ends when the child
 // exits, when it is stopped, and when pith ends in any way. Nobody waits long on a pipe of a child that has exited.
 
-import type { Env } from "./values.ts";
+import { type Env, orUndefined } from "./values.ts";
 import { within } from "./within.ts";
 
 export interface SpawnOptions {
@@ -56,12 +56,8 @@ export async function* outputOf(child: Bun.Subprocess, pipe?: ReadableStream<Uin
 
 /** False when the group is empty. Signal 0 only asks. */
 export function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    // Group 1 would mean every process of the user.
-    return group > 1 && process.kill(-group, signal);
-  } catch {
-    return false;
-  }
+  // Group 1 would mean every process of the user.
+  return group > 1 && orUndefined(() => process.kill(-group, signal)) === true;
 }
 
 /** Writes a line to a child. A child that has died is noticed by its exit, so a broken pipe is no error here. */

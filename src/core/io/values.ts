@@ -18,13 +18,18 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Undefined for text that is not JSON. */
-export function parseJson(text: string): unknown {
+/** The result of `work`, or undefined if it throws. For files and processes that may be gone, whatever the reason. */
+export function orUndefined<T>(work: () => T): T | undefined {
   try {
-    return JSON.parse(text);
+    return work();
   } catch {
     return undefined;
   }
+}
+
+/** Undefined for text that is not JSON. */
+export function parseJson(text: string): unknown {
+  return orUndefined(() => JSON.parse(text));
 }
 
 /** Undefined for text that is not a JSON object, such as a line that a crash cut short. */

@@ -13,15 +13,10 @@ interface Chunk {
 }
 
 interface Delta extends Partial<Record<(typeof REASONING_FIELDS)[number], string>> {
-  content?: string | ContentPart[];
+  content?: string | { text?: string; thinking?: { text?: string }[] }[];
   refusal?: string;
   reasoning_details?: Detail[];
   tool_calls?: (CallDelta | null)[];
-}
-
-interface ContentPart {
-  text?: string;
-  thinking?: { text?: string }[];
 }
 
 /** OpenRouter's signed or encrypted reasoning. */
@@ -80,20 +75,16 @@ export function decoder(reply: Reply, reader?: TextReader): Decoder {
     }
   }
 
-  function readParts(parts: ContentPart[]): void {
-    for (const part of parts) {
-      for (const thought of part.thinking ?? []) think(thought.text, "parts");
-      prose.add(part.text ?? "");
-    }
-  }
-
   /** This runs for every token, so a field that is absent costs one test and no more. */
   function readDelta(delta: Delta): void {
     const { content, tool_calls } = delta;
     const thinks = delta.reasoning_content || delta.reasoning || delta.reasoning_text || delta.reasoning_details;
     if (thinks) readReasoning(delta);
     if (typeof content === "string") prose.add(content);
-    else if (content) readParts(content);
+    for (const part of Array.isArray(content) ? content : []) {
+      for (const thought of part.thinking ?? []) think(thought.text, "parts");
+      prose.add(part.text ?? "");
+    }
     if (delta.refusal) refusal += delta.refusal;
     if (!tool_calls?.length) return;
     prose.flush?.();

@@ -2,7 +2,7 @@
 
 import { type JsonObject, parseJson } from "../io/values.ts";
 import { REASONING_FIELDS } from "./chat-stream.ts";
-import { imagesOf, textOf, toolCallsOf } from "./messages.ts";
+import { imagesOf, textOf, thinkingOf, toolCallsOf } from "./messages.ts";
 import { bearer, dataUrl, type HttpRequest, oncePerMessage, unlessEmpty, type WireRequest } from "./protocol.ts";
 import type { Thinking } from "./thinking.ts";
 import type { AssistantMessage, Content, ImageContent, Message, Model, Quirks, ToolSpec } from "./types.ts";
@@ -97,9 +97,8 @@ function encodeReply(reply: AssistantMessage, model: Model): JsonObject {
 
 /** Reasoning goes back the way it came, which its signature records. */
 function replayReasoning(reply: AssistantMessage, text: string): JsonObject {
-  const blocks = reply.content.filter((block) => block.type === "thinking");
-  const thinking = blocks.map((block) => block.thinking).join("");
-  const way = blocks[0]?.thinkingSignature ?? "";
+  const thinking = thinkingOf(reply);
+  const way = reply.content.find((block) => block.type === "thinking")?.thinkingSignature ?? "";
   if (way.startsWith("[")) return { reasoning_details: parseJson(way) ?? [] };
   if (way === "tags") return { content: `<think>\n${thinking.trim()}\n</think>\n\n${text}` };
   if (way === "parts") {

@@ -4,28 +4,19 @@
 import { isObject } from "../io/values.ts";
 import { pendingReply, toolCallsOf } from "./messages.ts";
 import { shortId } from "./reply.ts";
-import type {
-  AssistantMessage,
-  Content,
-  Message,
-  Model,
-  ReplyBlock,
-  ToolCall,
-  ToolResultMessage,
-  UserMessage,
-} from "./types.ts";
+import type * as llm from "./types.ts";
 
 const INTERRUPTED_TEXT = "\n\n[The user interrupted this reply.]";
 const UNANSWERED = "This call was interrupted and its effect is unknown. Check before you run it again.";
 const NO_IMAGES = "[An image was left out: this model reads only text.]";
 const NO_OUTPUT = "(no output)";
-const CONTINUE: UserMessage = { role: "user", content: "Continue.", timestamp: 0 };
+const CONTINUE: llm.UserMessage = { role: "user", content: "Continue.", timestamp: 0 };
 
 /**
  * Afterwards each call has a distinct id and is followed at once by its one result, no message or block is empty,
  * all text is well formed, all reasoning is the model's own, and it is the model's turn.
  */
-export function repairHistory(messages: readonly Message[], model: Model): Message[] {
+export function repairHistory(messages: readonly llm.Message[], model: llm.Model): llm.Message[] {
   const settled = settledFor(messages, model);
   const fresh = exchangesFrom(messages, settled.end, model);
   // Results and prompts may still join the last exchange, so it is repaired anew each time.
@@ -51,23 +42,23 @@ export function wellFormed<T>(value: T): T {
 interface Exchange {
   /** Its place in the history. */
   start: number;
-  reply?: AssistantMessage;
-  results: ToolResultMessage[];
-  prompts: UserMessage[];
+  reply?: llm.AssistantMessage;
+  results: llm.ToolResultMessage[];
+  prompts: llm.UserMessage[];
 }
 
 /** The repair of a history up to `end`. It holds for any history that begins with `source`. */
 interface Settled {
-  source: Message[];
+  source: llm.Message[];
   end: number;
-  repaired: Message[];
+  repaired: llm.Message[];
   usedIds: Set<string>;
 }
 
-const lastSettled = new WeakMap<Model, Settled>();
+const lastSettled = new WeakMap<llm.Model, Settled>();
 
 /** A history mostly grows at its end, so a turn repairs only what is new. */
-function settledFor(messages: readonly Message[], model: Model): Settled {
+function settledFor(messages: readonly llm.Message[], model: llm.Model): Settled {
   const last = lastSettled.get(model);
   if (last?.source.every((message, index) => message === messages[index])) return last;
   const nothing = { source: [], end: 0, repaired: [], usedIds: new Set<string>() };
@@ -75,7 +66,7 @@ function settledFor(messages: readonly Message[], model: Model): Settled {
   return nothing;
 }
 
-function exchangesFrom(messages: readonly Message[], first: number, model: Model): Exchange[] {
+function exchangesFrom(messages: readonly llm.Message[], first: number, model: llm.Model): Exchange[] {
   let exchange: Exchange = { start: first, results: [], prompts: [] };
   const exchanges = [exchange];
   for (const [offset, stored] of messages.slice(first).entries()) {
@@ -90,7 +81,7 @@ function exchangesFrom(messages: readonly Message[], first: number, model: Model
   return exchanges;
 }
 
-function repairExchange(exchange: Exchange, model: Model, usedIds: Set<string>): Message[] {
+function repairExchange(exchange: Exchange, model: llm.Model, usedIds: Set<string>): llm.Message[] {
   const answered = withResults(exchange, model, usedIds);
   const promptFollowsResult = exchange.prompts.length > 0 && answered.at(-1)?.role === "toolResult";
   if (promptFollowsResult && model.compat?.requiresAssistantAfterToolResult) {
@@ -100,9 +91,9 @@ function repairExchange(exchange: Exchange, model: Model, usedIds: Set<string>):
 }
 
 /** The reply and one result for each of its calls, in call order. Results that answer no call are dropped. */
-function withResults({ reply, results }: Exchange, model: Model, usedIds: Set<string>): Message[] {
+function withResults({ reply, results }: Exchange, model: llm.Model, usedIds: Set<string>): llm.Message[] {
   if (!reply) return [];
-  const renamed = new Map<unknown, ToolCall>();
+  const renamed = new Map<unknown, llm.ToolCall>();
   const answers = toolCallsOf(reply).map((call) => {
     const at = results.findIndex((result) => result.toolCallId === call.id);
     const [result = unanswered(call)] = at < 0 ? [] : results.splice(at, 1);
@@ -122,22 +113,22 @@ const PORTABLE_ID = /^[\w-]{1,40}$/;
 /** Kimi, for one, expects its own `functions.read:0` back. */
 const OWN_ID = /^[\w.:-]{1,64}$/;
 
-function idPattern(reply: AssistantMessage, model: Model): RegExp {
+function idPattern(reply: llm.AssistantMessage, model: llm.Model): RegExp {
   if (model.compat?.shortToolCallIds) return SHORT_ID;
   return isOwn(reply, model) ? OWN_ID : PORTABLE_ID;
 }
 
-function isOwn(reply: AssistantMessage, model: Model): boolean {
+function isOwn(reply: llm.AssistantMessage, model: llm.Model): boolean {
   return reply.model === model.id && reply.provider === model.provider && reply.api === model.api;
 }
 
-function unanswered({ id, name }: ToolCall): ToolResultMessage {
-  const content: Content[] = [{ type: "text", text: UNANSWERED }];
+function unanswered({ id, name }: llm.ToolCall): llm.ToolResultMessage {
+  const content: llm.Content[] = [{ type: "text", text: UNANSWERED }];
   return { role: "toolResult", toolCallId: id, toolName: name, content, isError: true, timestamp: 0 };
 }
 
 /** What can be repaired by looking at one message alone. Undefined when nothing is left of it. */
-function clean(message: Message, model: Model): Message | undefined {
+function clean(message: llm.Message, model: llm.Model): llm.Message | undefined {
   if (message.role === "assistant") {
     const content = wellFormed(cleanReply(message, model));
     const saysSomething = content.some((block) => block.type === "toolCall" || (block.type === "text" && block.text));
@@ -149,23 +140,23 @@ function clean(message: Message, model: Model): Message | undefined {
   return { ...message, ...names, content: content.length > 0 ? content : [{ type: "text", text: NO_OUTPUT }] };
 }
 
-function cleanContent(content: string | Content[], model: Model): Content[] {
-  const blocks: Content[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
-  return blocks.flatMap((block): Content[] => {
+function cleanContent(content: string | llm.Content[], model: llm.Model): llm.Content[] {
+  const blocks: llm.Content[] = typeof content === "string" ? [{ type: "text", text: content }] : content;
+  return blocks.flatMap((block): llm.Content[] => {
     if (block.type === "text") return block.text.trim() ? [block] : [];
     if (block.type !== "image") return [];
     return [model.input.includes("image") ? block : { type: "text", text: NO_IMAGES }];
   });
 }
 
-function cleanReply(reply: AssistantMessage, model: Model): ReplyBlock[] {
+function cleanReply(reply: llm.AssistantMessage, model: llm.Model): llm.ReplyBlock[] {
   if (reply.stopReason === "error") return [];
   if (reply.stopReason === "aborted" || reply.stopReason === "pending") {
     const seen = reply.content.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n");
     return seen.trim() ? [{ type: "text", text: seen + INTERRUPTED_TEXT }] : [];
   }
   const own = isOwn(reply, model);
-  return reply.content.flatMap((block): ReplyBlock[] => {
+  return reply.content.flatMap((block): llm.ReplyBlock[] => {
     if (block.type === "thinking") return own ? [block] : [];
     if (block.type === "toolCall") {
       return [{ ...block, name: portableName(block.name), thoughtSignature: own ? block.thoughtSignature : undefined }];

@@ -33,6 +33,10 @@ export function textOf(content: string | readonly (llm.Content | llm.ReplyBlock)
   return content.flatMap((block) => (block.type === "text" && block.text ? [block.text] : [])).join("\n");
 }
 
+export function thinkingOf({ content }: llm.AssistantMessage): string {
+  return content.map((block) => (block.type === "thinking" ? block.thinking : "")).join("");
+}
+
 export function toolCallsOf(message: llm.AssistantMessage): llm.ToolCall[] {
   return message.content.filter((block) => block.type === "toolCall");
 }

@@ -16,6 +16,8 @@ import { type Authorization, encodeRequest } from "./request.ts";
 import { streamReply, type TransportOptions } from "./transport.ts";
 import type { AssistantMessage, Model, ModelRequest, StreamSink } from "./types.ts";
 
+type HttpProvider = (request: ModelRequest, sink: StreamSink, options?: TransportOptions) => Promise<AssistantMessage>;
+
 export class Models {
   readonly env: Env;
   readonly configPath: string;
@@ -38,11 +40,7 @@ export class Models {
   }
 
   /** One attempt at one reply. It never rejects: a failure or an abort is a message too. */
-  readonly provider = async (
-    request: ModelRequest,
-    sink: StreamSink,
-    options?: TransportOptions,
-  ): Promise<AssistantMessage> => {
+  readonly provider: HttpProvider = async (request, sink, options) => {
     const { model, signal } = request;
     const reply = new Reply(model);
     try {

@@ -79,18 +79,14 @@ export async function runCommand(context: ShellContext, options: CommandOptions)
     options.onProgress?.(() => output.preview(), chunk);
   };
   const running = await context.operations.spawn({ command, unsandboxed, onOutput });
-  const ending = await waitOrStop(running, options.timeoutSeconds, signal);
+  const ending = await waitOrStop(running, options);
   return { ...ending, output: output.finish(context.outputBytes()) };
 }
 
-export async function waitOrStop(
-  running: RunningCommand,
-  seconds?: number,
-  signal?: AbortSignal,
-): Promise<CommandEnding> {
-  const exitCode = await within(seconds ? seconds * 1000 : Infinity, running.exited, signal);
+export async function waitOrStop(running: RunningCommand, options: CommandOptions): Promise<CommandEnding> {
+  const exitCode = await within((options.timeoutSeconds || Infinity) * 1000, running.exited, options.signal);
   if (exitCode !== undefined) return { exitCode };
-  const stoppedBy = signal?.aborted ? "abort" : "timeout";
+  const stoppedBy = options.signal?.aborted ? "abort" : "timeout";
   await running.stop();
   return { exitCode: await running.exited, stoppedBy };
 }

@@ -3,6 +3,7 @@
 import type { AgentMessage } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
 import type { QueueName } from "../../core/app/hooks.ts";
+import type { Prompt } from "../../core/app/prompts.ts";
 import { messageOf } from "../../core/io/values.ts";
 import { imagesOf, specOf, textOf } from "../../core/model/messages.ts";
 import { describeCommands } from "../../shared/client.ts";
@@ -44,12 +45,8 @@ export function createActions(pith: Pith, clock: Clock): ExtensionActions {
     },
     sendUserMessage(given, { deliverAs, expandPromptTemplates } = {}) {
       const content = checkedContent(given);
-      const how = {
-        source: "extension",
-        streamingBehavior: queueFor(deliverAs),
-        literal: !expandPromptTemplates,
-      } as const;
-      const prompt = { message: textOf(content), images: imagesOf(content), ...how };
+      const how = { streamingBehavior: queueFor(deliverAs), literal: !expandPromptTemplates };
+      const prompt: Prompt = { message: textOf(content), images: imagesOf(content), source: "extension", ...how };
       const send = (): Promise<void> => showingFailure(pith, "sendUserMessage", pith.prompts.send(prompt));
       if (held) held.push(send);
       else if (how.literal) queued = send();

@@ -2,12 +2,7 @@
 
 import type { Pith } from "../../core/app/app.ts";
 import type { DialogOptions } from "../../core/app/ui.ts";
-import type {
-  ExtensionCommandContext,
-  ExtensionContext,
-  ExtensionUI,
-  SessionReader,
-} from "../../shared/extension-api.ts";
+import type * as api from "../../shared/extension-api.ts";
 import { sendCommand } from "../../shared/rpc.ts";
 import { contextUsage, labelsOf, statsIn } from "../../shared/session-stats.ts";
 import { showingFailure } from "./actions.ts";
@@ -32,7 +27,7 @@ export function createContexts(pith: Pith, clock: Clock) {
   };
 }
 
-function createContext(pith: Pith, ui: ExtensionUI): ExtensionContext {
+function createContext(pith: Pith, ui: api.ExtensionUI): api.ExtensionContext {
   return {
     cwd: pith.place.cwd,
     mode: pith.options.mode,
@@ -69,7 +64,7 @@ function createContext(pith: Pith, ui: ExtensionUI): ExtensionContext {
 }
 
 /** Extensions are not type-checked when they load, so all is made text here. */
-function createUi(pith: Pith, clock: Clock, shown: Record<"statuses" | "widgets", Set<string>>): ExtensionUI {
+function createUi(pith: Pith, clock: Clock, shown: Record<"statuses" | "widgets", Set<string>>): api.ExtensionUI {
   const { ui } = pith;
   const text = (value: unknown): string | undefined =>
     value === undefined || value === null ? undefined : String(value);
@@ -102,7 +97,7 @@ function createUi(pith: Pith, clock: Clock, shown: Record<"statuses" | "widgets"
 }
 
 /** The changes of session belong to the history module, so they are sent as its commands. */
-function sessionControls(pith: Pith): Omit<ExtensionCommandContext, keyof ExtensionContext> {
+function sessionControls(pith: Pith): Omit<api.ExtensionCommandContext, keyof api.ExtensionContext> {
   function change(command: object, more?: object): Promise<{ cancelled: boolean }> {
     refuseOptions("a change of session", more, ["setup", "withSession", "position", "replaceInstructions"]);
     return sendCommand(pith, { ...more, ...command }) as Promise<{ cancelled: boolean }>;
@@ -117,7 +112,7 @@ function sessionControls(pith: Pith): Omit<ExtensionCommandContext, keyof Extens
   };
 }
 
-function sessionReader(pith: Pith): SessionReader {
+function sessionReader(pith: Pith): api.SessionReader {
   return {
     getBranch: (from?: string) => pith.session.branch(from),
     getEntries: () => pith.session.entries(),

@@ -18,7 +18,7 @@ export class EventCopies {
   #promptOptions: BuildSystemPromptOptions | undefined;
 
   constructor(private readonly pith: Pith) {
-    pith.on("agent_start", () => void (this.#turnIndex = -1), "early");
+    pith.on("agent_start", () => this.#startRun(), "early");
     pith.on("turn_start", () => void this.#turnIndex++, "early");
     pith.on("message_start", ({ message }) => this.#startReply(message), "early");
     pith.on("message_update", ({ assistantMessageEvent }) => this.#grow(assistantMessageEvent), "early");
@@ -51,6 +51,10 @@ export class EventCopies {
   #withSections(systemPrompt: string): { systemPrompt: string } {
     const sections = Object.values(this.#promptOptions?.sections ?? {});
     return { systemPrompt: [systemPrompt, ...sections].filter(Boolean).join("\n\n") };
+  }
+
+  #startRun(): void {
+    this.#turnIndex = -1;
   }
 
   #startReply(message: AgentMessage): void {

@@ -7,14 +7,7 @@ import type { EventName, EventOf } from "../../core/app/hooks.ts";
 import type { Dispose, SlashCommand, SourceInfo, Table, Tier } from "../../core/app/registry.ts";
 import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
 import { capResult } from "../../shared/cap-result.ts";
-import type {
-  CommandDefinition,
-  ExtensionActions,
-  ExtensionAPI,
-  ExtensionContext,
-  ShortcutDefinition,
-  ToolDefinition,
-} from "../../shared/extension-api.ts";
+import type * as api from "../../shared/extension-api.ts";
 import { answerAfterFailure, CHECKS, EVENT_NAMES, LACKING_ANSWERS } from "./answers.ts";
 import { checkedResult, checkTool, expect } from "./checks.ts";
 import type { Clock } from "./clock.ts";
@@ -29,7 +22,7 @@ export type BusListener = (data: unknown) => unknown;
 /** What all extensions have in common. */
 export interface Common extends ReturnType<typeof createContexts> {
   pith: Pith;
-  actions: ExtensionActions;
+  actions: api.ExtensionActions;
   clock: Clock;
   copies: EventCopies;
   bus: Table<BusListener>;
@@ -38,7 +31,7 @@ export interface Common extends ReturnType<typeof createContexts> {
   report(extensionPath: string, event: string, error: string): void;
 }
 
-type AnyHandler = (event: never, ctx: ExtensionContext) => unknown;
+type AnyHandler = (event: never, ctx: api.ExtensionContext) => unknown;
 type Attempt = { answer: unknown } | { failure: string };
 
 const SESSION_START_LIMIT_MS = 3000;
@@ -74,12 +67,12 @@ export class Extension {
     for (const dispose of this.#registrations.splice(0)) dispose();
   }
 
-  #createApi(): ExtensionAPI {
+  #createApi(): api.ExtensionAPI {
     const { pith, actions, bus } = this.common;
-    const own: Partial<ExtensionAPI> = {
+    const own: Partial<api.ExtensionAPI> = {
       ...actions,
       on: (name, handler, tier) => this.#listen(name, handler, tier),
-      registerTool: (tool) => this.#addTool(tool as ToolDefinition),
+      registerTool: (tool) => this.#addTool(tool as api.ToolDefinition),
       registerCommand: (name, command) => this.#addCommand(name, command),
       registerShortcut: (key, shortcut) => this.#addShortcut(key, shortcut),
       registerFlag: (name, flag) => {
@@ -104,7 +97,7 @@ export class Extension {
       if (!/^(register|subscribe)/.test(key)) return member.bind(pith);
       return (...args: unknown[]) => this.#keep(member.apply(pith, args));
     };
-    return new Proxy<ExtensionAPI>(own as ExtensionAPI, { get });
+    return new Proxy<api.ExtensionAPI>(own as api.ExtensionAPI, { get });
   }
 
   #listen(name: EventName, handler: AnyHandler, tier?: Tier): Dispose {
@@ -137,7 +130,7 @@ export class Extension {
     return this.#keep(pith.on(name, wrapped, tier));
   }
 
-  #addTool(definition: ToolDefinition): void {
+  #addTool(definition: api.ToolDefinition): void {
     checkTool(definition);
     const { pith, context, guidelines } = this.common;
     const { name, promptSnippet, promptGuidelines = [] } = definition;
@@ -153,7 +146,7 @@ export class Extension {
     this.#keep(guidelines.add(name, (promptSnippet ? [`${name}: ${promptSnippet}`] : []).concat(promptGuidelines)));
   }
 
-  #addCommand(name: string, definition: CommandDefinition): void {
+  #addCommand(name: string, definition: api.CommandDefinition): void {
     expect(/^[^\s/]+$/.test(name), `The command name "${name}" must be one word, without a slash.`);
     expect(typeof definition?.handler === "function", `The command "${name}" needs a handler function.`);
     const command: SlashCommand = {
@@ -169,7 +162,7 @@ export class Extension {
     this.#keep(this.common.pith.registerCommand(name, command));
   }
 
-  #addShortcut(key: string, shortcut: ShortcutDefinition): void {
+  #addShortcut(key: string, shortcut: api.ShortcutDefinition): void {
     expect(typeof shortcut?.handler === "function", `The shortcut "${key}" needs a handler function.`);
     const handler = (): unknown => this.#guard(key, () => shortcut.handler(this.common.context));
     this.#keep(this.common.pith.registerShortcut(key.toLowerCase(), { description: shortcut.description, handler }));

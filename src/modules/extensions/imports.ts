@@ -4,7 +4,7 @@ import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as typebox from "@sinclair/typebox";
 import * as typeboxValue from "@sinclair/typebox/value";
-import { messageOf } from "../../core/io/values.ts";
+import { messageOf, orUndefined } from "../../core/io/values.ts";
 import type { ExtensionFactory } from "../../shared/extension-api.ts";
 import { lacking } from "./lacking.ts";
 
@@ -60,13 +60,9 @@ function freshName(file: string): string {
 /** Undefined leaves the import to Bun. */
 function resolveRelative({ path, importer }: Bun.OnResolveArgs): { path: string } | undefined {
   if (!extensionFiles.has(importer)) return undefined;
-  try {
-    const file = Bun.resolveSync(resolve(dirname(importer), path), "/");
-    // A program that embeds pith may share one of its own modules with an extension.
-    return extensionFiles.has(file) || !(file in require.cache) ? { path: freshName(file) } : undefined;
-  } catch {
-    return undefined;
-  }
+  const file = orUndefined(() => Bun.resolveSync(resolve(dirname(importer), path), "/"));
+  // A program that embeds pith may share one of its own modules with an extension.
+  return file && (extensionFiles.has(file) || !(file in require.cache)) ? { path: freshName(file) } : undefined;
 }
 
 function mapImports(): void {

@@ -6,8 +6,8 @@ import { join, resolve } from "node:path";
 import { canonicalPath, expandHome, pathsIn, statsOf } from "../../core/io/paths.ts";
 import { type Place, projectFolders, repositoryOf } from "../../core/io/place.ts";
 import { readText } from "../../core/io/text-file.ts";
+import { orUndefined } from "../../core/io/values.ts";
 import { gitFolders } from "../../shared/git.ts";
-import { orUndefined } from "../../shared/or-undefined.ts";
 
 /** A trigger is a file or a git setting that can make code run. The map goes from its name to its version or value. */
 type Triggers = Map<string, string>;

@@ -1,7 +1,7 @@
 // What a picker shows of each session. Only the two ends of a file are read, unless its text is searched.
 
 import { linesFromStart, readChunk } from "../../core/io/file-lines.ts";
-import { parseObject } from "../../core/io/values.ts";
+import { orUndefined, parseObject } from "../../core/io/values.ts";
 import { textOf } from "../../core/model/messages.ts";
 import { type Entry, messageIn } from "../../core/session/entries.ts";
 import { idInFileName, type OpenFile, withFile } from "../../core/session/file.ts";
@@ -32,17 +32,15 @@ export interface SessionInfo {
 export async function listSessions(paths: string[], query = ""): Promise<SessionInfo[]> {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const found: SessionInfo[] = [];
+  function addIfWanted(file: OpenFile): void {
+    const info = describe(file);
+    if (words.length === 0 || mentions(file, info, words)) found.push(info);
+  }
   for (const [index, path] of paths.entries()) {
     // A search can take seconds, and the screen should stay alive.
     if (words.length > 0 && index % 20 === 0) await new Promise(setImmediate);
-    try {
-      withFile(path, (file) => {
-        const info = describe(file);
-        if (words.length === 0 || mentions(file, info, words)) found.push(info);
-      });
-    } catch {
-      // One file that is gone or unreadable must not hide the rest.
-    }
+    // One file that is gone or unreadable must not hide the rest.
+    orUndefined(() => withFile(path, addIfWanted));
   }
   return found.sort((a, b) => b.modified - a.modified);
 }

@@ -2,7 +2,9 @@
 
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
+import type { MaybePromise } from "../../core/agent/types.ts";
 import type { Pith } from "../../core/app/app.ts";
+import type { SessionChange } from "../../core/app/events.ts";
 import { canonicalPath } from "../../core/io/paths.ts";
 import { budgetFor } from "../../core/model/budget.ts";
 import { contextItems } from "../../core/session/context.ts";
@@ -10,7 +12,6 @@ import { isMove, newHeader } from "../../core/session/entries.ts";
 import { FileStore } from "../../core/session/file-store.ts";
 import type { Session } from "../../core/session/session.ts";
 import { labelsOf } from "../../shared/session-stats.ts";
-import { changeSession } from "./change.ts";
 import { promptIn } from "./tree.ts";
 
 interface Moved {
@@ -100,4 +101,47 @@ export function copyBranch(source: Session, leafId: string | null, target: Sessi
   for (const { id } of branch) {
     if (labels.get(id) !== copied.get(id)) target.append({ type: "label", targetId: id, label: labels.get(id) });
   }
+}
+
+/**
+ * Ends any run, then goes on in the session that `apply` gives: another one, or the same one with its leaf moved.
+ * The old session closes only once the new one is open, so a failure changes nothing. Giving none cancels.
+ */
+async function changeSession(
+  pith: Pith,
+  change: SessionChange,
+  apply: (signal: AbortSignal) => MaybePromise<Session | undefined>,
+): Promise<{ cancelled: boolean }> {
+  const { reason, entryId: targetId = null } = change;
+  if (await isVetoed(pith, change)) return { cancelled: true };
+  await pith.stop();
+  if (reason !== "tree") await pith.fire("session_shutdown", { reason });
+  const { file: previousSessionFile, leafId: oldLeafId } = pith.session;
+  const changing = pith.work(async (signal) => {
+    const session = await apply(signal);
+    if (!session) return false;
+    pith.useSession(session);
+    await pith.emit({ type: "session_changed", ...change });
+    return true;
+  });
+  const isChanged = await changing.catch(async (error) => {
+    if (reason !== "tree") await pith.fire("session_start", { reason: "resume" });
+    throw error;
+  });
+  if (!isChanged) return { cancelled: true };
+  pith.tools.ledger.forget();
+  await pith.modelChoice.restore();
+  if (reason === "tree") await pith.fire("session_tree", { targetId, oldLeafId, newLeafId: pith.session.leafId });
+  else await pith.fire("session_start", { reason, previousSessionFile });
+  return { cancelled: false };
+}
+
+async function isVetoed(pith: Pith, change: SessionChange): Promise<boolean | undefined> {
+  const { reason, entryId: targetId = null, path } = change;
+  const oldLeafId = pith.session.leafId;
+  if (reason === "tree")
+    return (await pith.fire("session_before_tree", { preparation: { targetId, oldLeafId } })).cancel;
+  if (reason === "fork")
+    return (await pith.fire("session_before_fork", { entryId: targetId ?? oldLeafId ?? "" })).cancel;
+  return (await pith.fire("session_before_switch", { reason, targetSessionFile: path })).cancel;
 }

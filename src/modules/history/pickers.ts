@@ -2,10 +2,9 @@
 
 import type { Pith } from "../../core/app/app.ts";
 import { messageOf } from "../../core/io/values.ts";
-import { age, shortPath } from "../../shared/format.ts";
 import { askForLine, type Item, pick } from "../../shared/picker.ts";
 import { renameSession, statsIn } from "../../shared/session-stats.ts";
-import { oneLine } from "../../shared/text.ts";
+import { age, oneLine, shortPath } from "../../shared/text.ts";
 import { writeExport } from "./export/write.ts";
 import { listSessions, type SessionInfo } from "./listing.ts";
 import { deleteSession, forkSession, startNewSession, switchSession } from "./moves.ts";

@@ -10,7 +10,7 @@ import { connectionFailure, NO_SOCKS } from "../../core/model/failures.ts";
 import { nameOf } from "../../core/model/messages.ts";
 import type { Model } from "../../core/model/types.ts";
 import { attempt } from "../../shared/findings.ts";
-import { plural } from "../../shared/format.ts";
+import { plural } from "../../shared/text.ts";
 import { localAddresses, withServedWindow } from "./local/discovery.ts";
 import type { AllModels } from "./models.ts";
 

@@ -84,11 +84,7 @@ export const VENDORS: Record<string, ProviderConfig> = {
     keyVariables: ["DEEPSEEK_API_KEY"],
     compat: { thinkingFormat: "deepseek", ...KEEPS_REASONING },
   },
-  xai: {
-    api: "openai-responses",
-    baseUrl: "https://api.x.ai/v1",
-    keyVariables: ["XAI_API_KEY"],
-  },
+  xai: { api: "openai-responses", baseUrl: "https://api.x.ai/v1", keyVariables: ["XAI_API_KEY"] },
   moonshotai: {
     baseUrl: "https://api.moonshot.ai/v1",
     keyVariables: ["MOONSHOT_API_KEY"],

@@ -3,7 +3,7 @@
 import { statSync } from "node:fs";
 import { statsOf } from "../../core/io/paths.ts";
 import { readText } from "../../core/io/text-file.ts";
-import { isObject, type JsonObject } from "../../core/io/values.ts";
+import { isObject, type JsonObject, orUndefined } from "../../core/io/values.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
@@ -27,12 +27,8 @@ export function splitFrontMatter(text: string): { fields: JsonObject; body: stri
 
 /** Each field is read alone, because `description: Use when: ...` is not YAML, but is common and plain in meaning. */
 function parseField(yaml: string): JsonObject {
-  try {
-    const field = Bun.YAML.parse(yaml);
-    if (isObject(field)) return field;
-  } catch {
-    // Taken as it is written, below.
-  }
+  const field = orUndefined(() => Bun.YAML.parse(yaml));
+  if (isObject(field)) return field;
   const [, key, value] = /^([\w-]+):(.*)/s.exec(yaml) ?? [];
   return key ? { [key]: value } : {};
 }

@@ -5,15 +5,7 @@ import type { Pith } from "../../core/app/app.ts";
 import type { Choice } from "../../core/app/model-choice.ts";
 import { nameOf } from "../../core/model/messages.ts";
 import { THINKING_LEVELS, thinkingLevelsOf } from "../../core/model/thinking.ts";
-import {
-  cycleLevel,
-  describeCommands,
-  lastReply,
-  nextAfter,
-  nextRequest,
-  takeQueued,
-  transcriptOf,
-} from "../../shared/client.ts";
+import * as client from "../../shared/client.ts";
 import { command } from "../../shared/rpc.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 
@@ -43,7 +35,7 @@ export function generalCommands(pith: Pith, isCompacting: () => boolean) {
     steer: command(PROMPT, (prompt) => prompts.enqueue(prompt, "steer")),
     follow_up: command(PROMPT, (prompt) => prompts.enqueue(prompt, "followUp")),
     abort: command({}, () => prompts.abort()),
-    clear_queue: command({}, () => takeQueued(agent)),
+    clear_queue: command({}, () => client.takeQueued(agent)),
     wait_for_idle: command({}, () => prompts.waitForIdle()),
     compact: command({ customInstructions: Optional(text) }, (args) => compaction.compact(args.customInstructions)),
     abort_retry: command({}, () => pith.requests.abortRetry()),
@@ -61,16 +53,16 @@ export function generalCommands(pith: Pith, isCompacting: () => boolean) {
     cycle_model: command({}, () => cycleModel(pith)),
     get_available_thinking_levels: command({}, () => ({ levels: thinkingLevelsOf(agent.state.model) })),
     set_thinking_level: command({ level: anyOf(THINKING_LEVELS) }, ({ level }) => modelChoice.setLevel(level)),
-    cycle_thinking_level: command({}, () => cycleLevel(pith)),
+    cycle_thinking_level: command({}, () => client.cycleLevel(pith)),
 
     get_state: command({}, () => stateOf(pith, isCompacting())),
     get_session_header: command({}, () => pith.session.header),
     get_session_stats: command({}, () => sessionStats(pith)),
     get_messages: command({}, () => ({ messages: [...agent.state.messages] })),
-    get_transcript: command({}, () => ({ messages: transcriptOf(pith.session) })),
-    get_last_assistant_text: command({}, () => ({ text: lastReply(pith) ?? null })),
-    get_context: command({}, () => nextRequest(pith)),
-    get_commands: command({}, () => ({ commands: describeCommands(pith) })),
+    get_transcript: command({}, () => ({ messages: client.transcriptOf(pith.session) })),
+    get_last_assistant_text: command({}, () => ({ text: client.lastReply(pith) ?? null })),
+    get_context: command({}, () => client.nextRequest(pith)),
+    get_commands: command({}, () => ({ commands: client.describeCommands(pith) })),
     get_argument_completions: command({ name: text, prefix: text }, async ({ name, prefix }) => ({
       items: (await prompts.commands().get(name)?.getArgumentCompletions?.(prefix)) ?? [],
     })),
@@ -111,7 +103,7 @@ async function sessionStats(pith: Pith) {
 
 async function cycleModel(pith: Pith): Promise<(Choice & { isScoped: false }) | null> {
   const { state } = pith.agent;
-  const model = nextAfter(pith.models.available(), (one) => nameOf(one) === nameOf(state.model));
+  const model = client.nextAfter(pith.models.available(), (one) => nameOf(one) === nameOf(state.model));
   if (!model) return null;
   return { model: await pith.modelChoice.switchTo({ model }), thinkingLevel: state.thinkingLevel, isScoped: false };
 }

@@ -13,15 +13,9 @@ export const PACKAGE_CACHES = Object.values({
   others: ["go/pkg", ".nuget/packages", ".pub-cache/hosted", ".hex/packages"],
 }).flat();
 
+const GO_CACHES = ["GOCACHE", "GOMODCACHE"];
 /** Variables that move a cache. */
-export const CACHE_VARIABLES = [
-  "XDG_CACHE_HOME",
-  "npm_config_cache",
-  "PIP_CACHE_DIR",
-  "UV_CACHE_DIR",
-  "GOCACHE",
-  "GOMODCACHE",
-];
+export const CACHE_VARIABLES = ["XDG_CACHE_HOME", "npm_config_cache", "PIP_CACHE_DIR", "UV_CACHE_DIR", ...GO_CACHES];
 
 /** A confined program cannot create its cache, so pith does, if the program is installed. */
 export const FIRST_USE_CACHES: Record<string, string[]> = {
@@ -55,14 +49,9 @@ export const PUBLIC_IN_SSH = /\/(config|known_hosts[^/]*|allowed_signers)$|\.pub
 /** The parts of PITH_HOME that the model is meant to use. */
 export const PUBLIC_IN_PITH_HOME = ["skills", "prompts", "extensions", "AGENTS.md"];
 
+const NAME_SERVICES = ["/run/nscd", "/run/systemd/resolve", "/run/avahi-daemon"];
 /** Sockets of name services and local databases. Others, such as Docker's or tmux's, would run commands unconfined. */
-export const NETWORK_SOCKETS = [
-  "/run/nscd",
-  "/run/systemd/resolve",
-  "/run/avahi-daemon",
-  "/run/postgresql",
-  "/run/mysqld",
-];
+export const NETWORK_SOCKETS = [...NAME_SERVICES, "/run/postgresql", "/run/mysqld"];
 
 /** The entries of /dev that commands may use. Disks and input devices are not among them. */
 export const HARMLESS_DEVICE = /^\/dev\/(null|zero|full|u?random|tty|ptmx|pts|dri|kfd|dxg|nvidia.*)$/;

@@ -5,9 +5,8 @@ import { dirname, join, resolve } from "node:path";
 import type { SandboxMode } from "../../core/app/options.ts";
 import { canonicalPath, expandHome, isWithin, pathsIn } from "../../core/io/paths.ts";
 import { isTooWide, type Place } from "../../core/io/place.ts";
-import type { Env } from "../../core/io/values.ts";
+import { type Env, orUndefined } from "../../core/io/values.ts";
 import { gitFolders } from "../../shared/git.ts";
-import { orUndefined } from "../../shared/or-undefined.ts";
 import * as known from "./known-paths.ts";
 
 export type Access = "none" | "read" | "write";

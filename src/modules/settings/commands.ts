@@ -8,12 +8,11 @@ import { expectationOf } from "../../core/io/schema.ts";
 import { messageOf, parseJson } from "../../core/io/values.ts";
 import { nameOf } from "../../core/model/messages.ts";
 import { thinkingLevelsOf } from "../../core/model/thinking.ts";
-import { shortPath } from "../../shared/format.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { askForLine, modelItem, pick, whileWorking } from "../../shared/picker.ts";
 import { command } from "../../shared/rpc.ts";
 import { dim } from "../../shared/style.ts";
-import { oneLine } from "../../shared/text.ts";
+import { oneLine, shortPath } from "../../shared/text.ts";
 
 declare module "../../shared/rpc.ts" {
   interface RpcCommands extends ReturnType<typeof settingCommands> {}

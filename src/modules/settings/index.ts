@@ -2,22 +2,18 @@
 
 import type { Pith } from "../../core/app/app.ts";
 
+const CHOOSERS = [
+  ["model", "Choose the model", "chooseModel"],
+  ["thinking", "Choose how hard the model thinks", "chooseThinking"],
+  ["settings", "Change a setting", "changeSettings"],
+] as const;
+
 export default function settings(pith: Pith): void {
   const load = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
-
-  pith.registerCommand("model", {
-    description: "Choose the model",
-    handler: async (words) => (await load()).chooseModel(pith, words),
-  });
-  pith.registerCommand("thinking", {
-    description: "Choose how hard the model thinks",
-    handler: async (word) => (await load()).chooseThinking(pith, word),
-  });
-  pith.registerCommand("settings", {
-    description: "Change a setting",
-    terminalOnly: true,
-    handler: async (query) => (await load()).changeSettings(pith, query),
-  });
+  for (const [name, description, choose] of CHOOSERS) {
+    const handler = async (words: string): Promise<void> => (await load())[choose](pith, words);
+    pith.registerCommand(name, { description, handler, terminalOnly: name === "settings" });
+  }
   pith.registerCommand("reload", {
     description: "Read settings, context files, skills, prompts and extensions again",
     handler: () => pith.reload(),

@@ -64,7 +64,7 @@ async function startJob(context: ToolContext, jobs: Jobs, args: Static<typeof pa
   const log = new LogFile(context.logFolder, "latest");
   try {
     const running = await context.operations.spawn({ command, unsandboxed, onOutput: (chunk) => log.append(chunk) });
-    return jobs.add(command, running, log, waitOrStop(running, timeout));
+    return jobs.add(command, running, log, waitOrStop(running, { command, timeoutSeconds: timeout }));
   } catch (error) {
     log.close();
     throw error;

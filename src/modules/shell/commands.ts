@@ -20,11 +20,8 @@ const CHOICES = { stop: "Stop it", keep: "Keep it running after pith exits" };
 
 export function shellCommands(pith: Pith, jobs: Jobs) {
   let running = new AbortController();
-  const fields = {
-    command: Type.String(),
-    excludeFromContext: Type.Optional(Type.Boolean()),
-    id: Type.Optional(Type.Unknown()),
-  };
+  const flag = Type.Optional(Type.Boolean());
+  const fields = { command: Type.String(), excludeFromContext: flag, id: Type.Optional(Type.Unknown()) };
   return {
     bash: command(fields, async (request) => {
       const message = await runUserCommand(pith, jobs, { ...request, signal: running.signal });

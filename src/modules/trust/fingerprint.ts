@@ -3,8 +3,8 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { foldersDownTo, pathsIn, statsOf } from "../../core/io/paths.ts";
+import { orUndefined } from "../../core/io/values.ts";
 import { listedExtensions } from "../../shared/manifest.ts";
-import { orUndefined } from "../../shared/or-undefined.ts";
 
 const MAX_FILES = 20_000;
 const MAX_FILE_BYTES = 256 * 1024 * 1024;

@@ -2,9 +2,8 @@
 
 import type { AppEvent } from "../../core/app/events.ts";
 import type { StreamEvent } from "../../core/model/types.ts";
-import { duration, shortCount } from "../../shared/format.ts";
 import { cyan, dim } from "../../shared/style.ts";
-import { oneLine } from "../../shared/text.ts";
+import { duration, oneLine, shortCount } from "../../shared/text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;

@@ -6,10 +6,9 @@ import type { Pith } from "../../core/app/app.ts";
 import type { AppEvent } from "../../core/app/events.ts";
 import { gitFolderOf, repositoryOf } from "../../core/io/place.ts";
 import { readText } from "../../core/io/text-file.ts";
-import { dollars, shortCount, shortPath } from "../../shared/format.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
 import { cyan, dim, red, yellow } from "../../shared/style.ts";
-import { oneLine } from "../../shared/text.ts";
+import { dollars, oneLine, shortCount, shortPath } from "../../shared/text.ts";
 import { pack } from "./terminal/layout.ts";
 
 const MAX_QUEUED_ROWS = 6;

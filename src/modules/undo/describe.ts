@@ -1,7 +1,7 @@
 // Changes in words: previews, reports and warnings.
 
 import { relative } from "node:path";
-import { plural } from "../../shared/format.ts";
+import { plural } from "../../shared/text.ts";
 import type { Change } from "./file-state.ts";
 import type { Reversal } from "./history.ts";
 import type { Journal } from "./journal.ts";

@@ -4,9 +4,8 @@
 import { existsSync, readdirSync, realpathSync, type Stats } from "node:fs";
 import { statsOf } from "../../core/io/paths.ts";
 import { isTooWide, repositoryOf } from "../../core/io/place.ts";
-import { codeOf } from "../../core/io/values.ts";
+import { codeOf, orUndefined } from "../../core/io/values.ts";
 import { IgnoreRules } from "../../shared/ignore.ts";
-import { orUndefined } from "../../shared/or-undefined.ts";
 import { captureWithStats, IGNORED, stampOf } from "./file-state.ts";
 import { sweep } from "./prune.ts";
 import type { Scope } from "./scope.ts";

@@ -4,8 +4,7 @@
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../core/io/text-file.ts";
-import { codeOf } from "../../core/io/values.ts";
-import { orUndefined } from "../../shared/or-undefined.ts";
+import { codeOf, orUndefined } from "../../core/io/values.ts";
 import { withLock } from "../../shared/with-lock.ts";
 
 /**

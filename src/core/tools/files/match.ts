@@ -46,9 +46,8 @@ export function onlyPlace(text: string, places: number[]): number | undefined {
   if (places.length < 2) return places[0];
   const lines = text.split("\n");
   const shown = places.map((place) => excerpt(lines, countNewlines(text.slice(0, place)) - 1, 3));
-  throw new Error(
-    `oldText fits more than one place. Add neighbouring lines to make it unique:\n${shown.join("\n--\n")}`,
-  );
+  const problem = "oldText fits more than one place. Add neighbouring lines to make it unique";
+  throw new Error(`${problem}:\n${shown.join("\n--\n")}`);
 }
 
 export function excerpt(lines: string[], from: number, count: number): string {

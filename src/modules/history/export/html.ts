@@ -7,41 +7,16 @@ import type { Session } from "../../../core/session/session.ts";
 import { diffLineKind } from "../../../shared/style.ts";
 import { previewOf, type TreeNode, treeNodes } from "../tree.ts";
 import { type Card, cardFor, MARK, overview, type Part } from "./cards.ts";
+import style from "./page.css" with { type: "text" };
 
 const POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:";
 const MAX_UNFOLDED_LINES = 12;
-
-const STYLE = `
-:root { color-scheme: light dark; --line: #8884; --dim: light-dark(#667, #99a); }
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }
-body > h1 { font-size: 1.4rem; margin-bottom: .3rem; }
-article { margin: .8rem 0; padding: .3rem .9rem; border-left: 3px solid var(--line); }
-article.user { border-color: #38f; background: #38f1; margin-top: 1.6rem; }
-article.assistant { border-color: #2a7; }
-article.error { border-color: #e44; background: #e441; }
-article.note { border-color: #c92; }
-header, summary, .fact { color: var(--dim); font-size: .85rem; }
-header { display: flex; flex-wrap: wrap; gap: 0 .6rem; }
-header span { margin-left: auto; }
-mark { border-radius: .3rem; padding: 0 .4rem; }
-summary { cursor: pointer; }
-p, pre, .text { margin: .4rem 0; }
-pre, .text { white-space: pre-wrap; }
-pre { background: #8881; padding: .5rem .7rem; border-radius: .3rem; font-size: .82rem; }
-ins, del { display: block; text-decoration: none; }
-ins { background: #2a73; }
-del { background: #e443; }
-img { max-width: 100%; }
-table { border-collapse: collapse; }
-td, th { border: 1px solid var(--line); padding: .2rem .6rem; }
-.branch { margin: .8rem 0; padding: .4rem .8rem; border: 1px dashed var(--dim); border-radius: .4rem; }
-`;
 
 export function* htmlExport(session: Session, tools: Tool[] = []): Generator<string> {
   const { title, facts } = overview(session);
   yield `<!doctype html>${MARK}\n<html lang="en">\n<meta charset="utf-8">\n<meta name="viewport" content="width=device-width">\n`;
   yield `<meta http-equiv="Content-Security-Policy" content="${POLICY}">\n`;
-  yield `<title>${escaped(title)}</title>\n<style>${STYLE}</style>\n<body>\n<h1>${escaped(title)}</h1>\n`;
+  yield `<title>${escaped(title)}</title>\n<style>${style}</style>\n<body>\n<h1>${escaped(title)}</h1>\n`;
   for (const fact of facts) yield `<div class="fact">${escaped(fact)}</div>\n`;
   yield* renderTree(session, tools);
   yield "</body>\n</html>\n";
@@ -56,12 +31,9 @@ function* renderTree(session: Session, tools: Tool[]): Generator<string> {
     if (main) stack.push(main);
     for (const node of nodes.toReversed()) {
       const first = node !== main && firstPreview(node, tools);
-      if (first)
-        stack.push(
-          "</details>\n",
-          node,
-          `<details class="branch"><summary>Another branch: ${escaped(first)}</summary>\n`,
-        );
+      if (!first) continue;
+      const opening = `<details class="branch"><summary>Another branch: ${escaped(first)}</summary>\n`;
+      stack.push("</details>\n", node, opening);
     }
   };
   pushSiblings(treeNodes(session), true);

@@ -4,6 +4,7 @@ import { isLoopback, isSelfHosted } from "../../../core/io/fetch.ts";
 import { buildModel } from "../../../core/model/config.ts";
 import type { Models } from "../../../core/model/models.ts";
 import { bearer } from "../../../core/model/protocol.ts";
+import type { Authorization } from "../../../core/model/request.ts";
 import type { Model } from "../../../core/model/types.ts";
 import { LOCAL_PORTS } from "../vendors.ts";
 import { inspect, type Server } from "./servers.ts";
@@ -60,13 +61,9 @@ export function localAddresses({ env }: Models, only?: string): string[] {
 }
 
 async function inspectConfigured(models: Models, model: Model): Promise<Server | undefined> {
-  try {
-    const { key, headers } = await models.authorize(model);
-    return await inspect(model.baseUrl, { ...(key && bearer(key)), ...headers } as Record<string, string>);
-  } catch {
-    // A missing key is reported by the request that needs it.
-    return undefined;
-  }
+  // A missing key is reported by the request that needs it.
+  const { key, headers } = await models.authorize(model).catch((): Partial<Authorization> => ({}));
+  return headers && inspect(model.baseUrl, { ...(key && bearer(key)), ...headers } as Record<string, string>);
 }
 
 function asUrl(address: string): URL | null {

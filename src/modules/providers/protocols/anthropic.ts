@@ -10,7 +10,7 @@ import {
   type WireRequest,
 } from "../../../core/model/protocol.ts";
 import type { Part, Reply } from "../../../core/model/reply.ts";
-import type { AssistantMessage, Content, Message, Model, ToolSpec } from "../../../core/model/types.ts";
+import type * as llm from "../../../core/model/types.ts";
 import { finishReply, mergeTurns } from "./common.ts";
 
 /** Anthropic still serves this version, and it is the only one that most compatible servers know. */
@@ -53,12 +53,12 @@ function encodeThinking({ model, thinking, maxTokens, messages }: WireRequest): 
 }
 
 /** Budgeted thinking cannot be turned on in the middle of a run of tool calls. */
-function turnBeganWithThinking(messages: Message[]): boolean {
+function turnBeganWithThinking(messages: llm.Message[]): boolean {
   const first = messages[messages.findLastIndex((message) => message.role === "user") + 1];
   return first?.role !== "assistant" || first.content[0]?.type === "thinking";
 }
 
-function encodeTool({ name, description, parameters }: ToolSpec, { compat }: Model): JsonObject {
+function encodeTool({ name, description, parameters }: llm.ToolSpec, { compat }: llm.Model): JsonObject {
   // Unions are rejected at the root of a schema. pith checks the arguments against the whole schema itself.
   const { anyOf: _any, oneOf: _one, allOf: _all, ...schema } = parameters as JsonObject;
   const eager_input_streaming = compat?.supportsEagerToolInputStreaming || undefined;
@@ -74,7 +74,7 @@ function encodeMessages({ messages, model }: WireRequest): JsonObject[] {
   });
 }
 
-const encodeMessage = oncePerMessage((message: Message): [string, JsonObject[]] => {
+const encodeMessage = oncePerMessage((message: llm.Message): [string, JsonObject[]] => {
   if (message.role === "assistant") return ["assistant", message.content.flatMap(encodeBlock)];
   const { content } = message;
   const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content.map(encodeContent);
@@ -84,12 +84,12 @@ const encodeMessage = oncePerMessage((message: Message): [string, JsonObject[]] 
   return ["user", [{ type: "tool_result", tool_use_id: message.toolCallId, content: blocks, is_error }]];
 });
 
-function encodeContent(block: Content): JsonObject {
+function encodeContent(block: llm.Content): JsonObject {
   if (block.type === "text") return { type: "text", text: block.text };
   return { type: "image", source: { type: "base64", media_type: block.mimeType, data: block.data } };
 }
 
-function encodeBlock(block: AssistantMessage["content"][number]): JsonObject[] {
+function encodeBlock(block: llm.AssistantMessage["content"][number]): JsonObject[] {
   if (block.type === "text") return [encodeContent(block)];
   if (block.type === "toolCall") return [{ type: "tool_use", id: block.id, name: block.name, input: block.arguments }];
   if (!block.thinkingSignature) return [];

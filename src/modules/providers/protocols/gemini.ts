@@ -10,7 +10,7 @@ import {
   type WireRequest,
 } from "../../../core/model/protocol.ts";
 import type { Reply } from "../../../core/model/reply.ts";
-import type { AssistantMessage, Content, Message, Model, ToolResultMessage } from "../../../core/model/types.ts";
+import type * as llm from "../../../core/model/types.ts";
 import { finishReply, mergeTurns } from "./common.ts";
 
 /** What Google accepts in place of a signature, on a call that another model made. */
@@ -34,7 +34,7 @@ export function encode(request: WireRequest): HttpRequest {
   };
 }
 
-function isGemini2(model: Model): boolean {
+function isGemini2(model: llm.Model): boolean {
   return model.compat?.thinkingConfig ? model.compat.thinkingConfig === "budget" : model.id.includes("gemini-2");
 }
 
@@ -55,18 +55,18 @@ function withoutConst(schema: unknown): unknown {
   return Object.fromEntries(fields);
 }
 
-const encodeMessage = oncePerMessage((message: Message, model: Model): [string, JsonObject[]] => {
+const encodeMessage = oncePerMessage((message: llm.Message, model: llm.Model): [string, JsonObject[]] => {
   if (message.role === "assistant") return ["model", encodeReply(message, model)];
   if (message.role === "toolResult") return ["user", encodeResult(message, model)];
   const { content } = message;
   return ["user", typeof content === "string" ? [{ text: content }] : content.map(encodeContent)];
 });
 
-function encodeContent(block: Content): JsonObject {
+function encodeContent(block: llm.Content): JsonObject {
   return block.type === "text" ? { text: block.text } : { inlineData: { mimeType: block.mimeType, data: block.data } };
 }
 
-function encodeReply({ content }: AssistantMessage, model: Model): JsonObject[] {
+function encodeReply({ content }: llm.AssistantMessage, model: llm.Model): JsonObject[] {
   const firstCall = content.find((block) => block.type === "toolCall");
   const isOld = isGemini2(model);
   return content.flatMap((block): JsonObject[] => {
@@ -81,7 +81,7 @@ function encodeReply({ content }: AssistantMessage, model: Model): JsonObject[] 
   });
 }
 
-function encodeResult(result: ToolResultMessage, model: Model): JsonObject[] {
+function encodeResult(result: llm.ToolResultMessage, model: llm.Model): JsonObject[] {
   const answer = { name: result.toolName, response: { [result.isError ? "error" : "output"]: textOf(result.content) } };
   const images = imagesOf(result.content).map(encodeContent);
   if (isGemini2(model)) return [{ functionResponse: answer }, ...images];

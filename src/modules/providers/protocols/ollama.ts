@@ -5,7 +5,7 @@ import { readLines } from "../../../core/io/lines.ts";
 import type { JsonObject } from "../../../core/io/values.ts";
 import { functionTools } from "../../../core/model/chat.ts";
 import { cutOff } from "../../../core/model/failures.ts";
-import { imagesOf, textOf, toolCallsOf } from "../../../core/model/messages.ts";
+import { imagesOf, textOf, thinkingOf, toolCallsOf } from "../../../core/model/messages.ts";
 import {
   bearer,
   type Decoder,
@@ -15,7 +15,7 @@ import {
   type WireRequest,
 } from "../../../core/model/protocol.ts";
 import type { Reply } from "../../../core/model/reply.ts";
-import type { Message } from "../../../core/model/types.ts";
+import type * as llm from "../../../core/model/types.ts";
 import { ThinkTags } from "./chat.ts";
 
 export function encode(request: WireRequest): HttpRequest {
@@ -37,15 +37,13 @@ export function encode(request: WireRequest): HttpRequest {
   };
 }
 
-const encodeMessage = oncePerMessage((message: Message): JsonObject => {
+const encodeMessage = oncePerMessage((message: llm.Message): JsonObject => {
   const content = textOf(message.content);
   if (message.role === "assistant") {
-    const thinking = message.content.map((block) => (block.type === "thinking" ? block.thinking : "")).join("");
-    const calls = toolCallsOf(message).map(({ id, name, arguments: args }) => ({
-      id,
-      function: { name, arguments: args },
-    }));
-    return { role: "assistant", content, thinking: thinking || undefined, tool_calls: unlessEmpty(calls) };
+    const calls = toolCallsOf(message).map(({ id, name, arguments: args }) => {
+      return { id, function: { name, arguments: args } };
+    });
+    return { role: "assistant", content, thinking: thinkingOf(message) || undefined, tool_calls: unlessEmpty(calls) };
   }
   const images = unlessEmpty(imagesOf(message.content).map((image) => image.data));
   if (message.role === "user") return { role: "user", content, images };

@@ -14,7 +14,7 @@ import {
   type WireRequest,
 } from "../../../core/model/protocol.ts";
 import type { Part, Reply } from "../../../core/model/reply.ts";
-import type { AssistantMessage, Content, Message } from "../../../core/model/types.ts";
+import type * as llm from "../../../core/model/types.ts";
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, thinking } = request;
@@ -36,7 +36,7 @@ export function encode(request: WireRequest): HttpRequest {
   };
 }
 
-const encodeMessage = oncePerMessage((message: Message): JsonObject[] => {
+const encodeMessage = oncePerMessage((message: llm.Message): JsonObject[] => {
   if (message.role === "assistant") return encodeReply(message);
   const { content } = message;
   const parts = typeof content === "string" ? content : content.map(encodeContent);
@@ -45,13 +45,13 @@ const encodeMessage = oncePerMessage((message: Message): JsonObject[] => {
   return [{ type: "function_call_output", call_id: message.toolCallId, output }];
 });
 
-function encodeContent(block: Content): JsonObject {
+function encodeContent(block: llm.Content): JsonObject {
   if (block.type === "text") return { type: "input_text", text: block.text };
   return { type: "input_image", image_url: dataUrl(block), detail: "auto" };
 }
 
 /** OpenAI pairs reasoning with the items after it by their ids, and rejects either half without the other. */
-function encodeReply({ content }: AssistantMessage): JsonObject[] {
+function encodeReply({ content }: llm.AssistantMessage): JsonObject[] {
   const items: JsonObject[] = [];
   let paired = false;
   for (const block of content) {

@@ -18,14 +18,8 @@ const UNFINISHED = /\x1b?\x1b(?:\[[0-?]*[ -/]*|O\d*)?$/y;
 /** Nobody types Enter and more text within one read, so this is a paste from a terminal that does not mark them. */
 const UNMARKED_PASTE = /^[^\x1b\r]*\r[\r\n\t]*[^\0-\x1f][^\x1b]*$/;
 
-const BY_CODE: Record<number, string> = {
-  8: "backspace",
-  9: "tab",
-  13: "enter",
-  27: "escape",
-  32: "space",
-  127: "backspace",
-};
+const BACKSPACE = { 8: "backspace", 127: "backspace" };
+const BY_CODE: Record<number, string> = { ...BACKSPACE, 9: "tab", 13: "enter", 27: "escape", 32: "space" };
 const BY_LETTER: Record<string, string> = {
   ...{ A: "up", B: "down", C: "right", D: "left", H: "home", F: "end", M: "enter" },
   ...{ P: "f1", Q: "f2", R: "f3", S: "f4" },

@@ -4,9 +4,8 @@ import type { AgentMessage, BashExecutionMessage } from "../../../core/agent/typ
 import { plainText } from "../../../core/io/text.ts";
 import { imagesOf, textOf, typedText } from "../../../core/model/messages.ts";
 import type { AssistantMessage, ImageContent, UserMessage } from "../../../core/model/types.ts";
-import { shortCount } from "../../../shared/format.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
-import { oneLine } from "../../../shared/text.ts";
+import { oneLine, shortCount } from "../../../shared/text.ts";
 import { hang, wrap } from "../terminal/layout.ts";
 import { renderMarkdown } from "../terminal/markdown/stream.ts";
 import { type Call, finishedTool, leftOut, type View } from "./tool.ts";
@@ -97,12 +96,8 @@ function replyLines({ content, stopReason, errorMessage }: AssistantMessage, vie
 
 function shellLines(message: BashExecutionMessage, view: View): string[] {
   const { command, output, exitCode, cancelled, excludeFromContext } = message;
-  const notes = [
-    cancelled && "interrupted",
-    exitCode && `exit code ${exitCode}`,
-    excludeFromContext && "not shared with the model",
-  ];
-  const footnote = notes.filter(Boolean).join(" · ");
+  const notes = [cancelled && "interrupted", exitCode && `exit code ${exitCode}`];
+  const footnote = [...notes, excludeFromContext && "not shared with the model"].filter(Boolean).join(" · ");
   const result = { content: [], isError: cancelled || exitCode !== 0 };
   const heading = finishedTool({ name: "bash", arguments: { command } }, result, view);
   // The user asked for this output, so all of it is shown, as a shell would.

@@ -7,9 +7,8 @@ import { isObject } from "../../../core/io/values.ts";
 import { textOf } from "../../../core/model/messages.ts";
 import type { ToolCall } from "../../../core/model/types.ts";
 import { clip, expandTabs } from "../../../core/renderer/renderer.ts";
-import { duration, plural } from "../../../shared/format.ts";
 import { bold, dim, green, red, type Style } from "../../../shared/style.ts";
-import { visibleText } from "../../../shared/text.ts";
+import { duration, plural, visibleText } from "../../../shared/text.ts";
 import { hang, wrap } from "../terminal/layout.ts";
 import { diffLines } from "./diff.ts";
 

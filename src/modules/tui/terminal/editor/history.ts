@@ -5,7 +5,7 @@ import { appendFileSync, mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { replaceFile } from "../../../../core/io/replace-file.ts";
 import { readText } from "../../../../core/io/text-file.ts";
-import { parseJson } from "../../../../core/io/values.ts";
+import { orUndefined, parseJson } from "../../../../core/io/values.ts";
 
 const MAX_FILE_BYTES = 2_000_000;
 const MAX_SAVED_LENGTH = 100_000;
@@ -46,10 +46,6 @@ export class History {
   }
 
   #lines(): string[] {
-    try {
-      return (this.path && readText(this.path, { lenient: true })?.split("\n")) || [];
-    } catch {
-      return [];
-    }
+    return orUndefined(() => (this.path ? readText(this.path, { lenient: true }) : undefined))?.split("\n") ?? [];
   }
 }
