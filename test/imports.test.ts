@@ -27,10 +27,10 @@ function importsOf(file) {
 
 function mayImport(file, path) {
   const [tree, folder] = file.split("/");
-  if (file === "core/index.ts") return path.startsWith("core/");
+  if (file === "core.ts") return path.startsWith("core/");
   if (tree === "core") return [folder, "io", ...CORE[folder]].some((name) => path.startsWith(`core/${name}/`));
   if (file === "modules/index.ts") return path.endsWith("/index.ts");
-  const starts = ["core/", "shared/"];
+  const starts = ["core/", "core.ts", "shared/"];
   if (tree === "modules") starts.push(`modules/${folder}/`);
   else if (tree === "cli") starts.push("cli/");
   else if (tree !== "shared") starts.push("cli/", "modules/index.ts");

@@ -1,9 +1,6 @@
 // Reads the command line by the flags that are registered: the core's own, which are here, and those of the modules.
 
-import type { Pith } from "../core/app/app.ts";
-import type { AppOptions } from "../core/app/options.ts";
-import type { Flag, Task } from "../core/app/registry.ts";
-import { THINKING_LEVELS } from "../core/model/thinking.ts";
+import { type AppOptions, type Flag, type Pith, type Task, THINKING_LEVELS } from "../core.ts";
 import { oneOf, parseFlags, UsageError } from "../shared/usage.ts";
 
 export interface CommandLine {

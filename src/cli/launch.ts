@@ -1,10 +1,7 @@
 // Starts pith with the client that the command line asks for, and closes it however the run ends.
 
 import { constants } from "node:os";
-import type { Pith } from "../core/app/app.ts";
-import type { AppOptions } from "../core/app/options.ts";
-import type { Ending, Task } from "../core/app/registry.ts";
-import { isTerminal, writeErr } from "../core/io/stdio.ts";
+import { type AppOptions, type Ending, isTerminal, type Pith, type Task, writeErr } from "../core.ts";
 import { oneOf, UsageError } from "../shared/usage.ts";
 import { type CommandLine, taskFrom } from "./arguments.ts";
 import { readPipedInput } from "./piped-input.ts";

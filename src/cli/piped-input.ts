@@ -1,7 +1,7 @@
 // Text that is piped into `pith -p`.
 
 import { fstatSync } from "node:fs";
-import { decodeText } from "../core/io/text-file.ts";
+import { decodeText } from "../core.ts";
 import { report } from "../shared/one-shot.ts";
 
 /** Twice what the largest windows hold. */

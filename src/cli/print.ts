@@ -1,11 +1,6 @@
 // `pith -p`: the answer on stdout, and progress on stderr for a person who watches.
 
-import type { Pith } from "../core/app/app.ts";
-import type { AppEvent } from "../core/app/events.ts";
-import type { Task } from "../core/app/registry.ts";
-import { writeErr, writeOut } from "../core/io/stdio.ts";
-import { plainText } from "../core/io/text.ts";
-import { textOf } from "../core/model/messages.ts";
+import { type AppEvent, type Pith, plainText, type Task, textOf, writeErr, writeOut } from "../core.ts";
 import { runOnce } from "../shared/one-shot.ts";
 import { describeCall } from "../shared/text.ts";
 

@@ -1,11 +1,6 @@
 // Makes a result from outside pith, an MCP server's or an extension's, into one that a model can take.
 
-import type { ToolResult } from "../core/agent/types.ts";
-import type { Pith } from "../core/app/app.ts";
-import { messageOf } from "../core/io/values.ts";
-import { textOf } from "../core/model/messages.ts";
-import type { Content } from "../core/model/types.ts";
-import { Output } from "../core/tools/output.ts";
+import { type Content, messageOf, Output, type Pith, type ToolResult, textOf } from "../core.ts";
 import { prepareImage } from "./image.ts";
 import { LogFile } from "./shell/log-file.ts";
 

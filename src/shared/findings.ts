@@ -1,11 +1,7 @@
 // Helpers for the handlers of the `doctor` hook.
 
 import { join } from "node:path";
-import type { Finding } from "../core/app/hooks.ts";
-import type { Handler } from "../core/app/registry.ts";
-import { readConfig } from "../core/io/config-file.ts";
-import type { Place } from "../core/io/place.ts";
-import { messageOf } from "../core/io/values.ts";
+import { type Finding, type Handler, messageOf, type Place, readConfig } from "../core.ts";
 
 /** A check that throws has found a problem. */
 export async function attempt(subject: string, check: () => Promise<Finding[]> | undefined): Promise<Finding[]> {

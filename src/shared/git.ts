@@ -1,10 +1,7 @@
 // The git folders that belong to a project, for the modules that decide what a command may write.
 
 import { basename, dirname, join, resolve } from "node:path";
-import { canonicalPath } from "../core/io/paths.ts";
-import { gitFolderOf, repositoryOf } from "../core/io/place.ts";
-import { readText } from "../core/io/text-file.ts";
-import { orUndefined } from "../core/io/values.ts";
+import { canonicalPath, gitFolderOf, orUndefined, readText, repositoryOf } from "../core.ts";
 
 /** The work tree's git folder, then the main one if it is a linked work tree. Empty outside a repository. */
 export function gitFolders(project: string): string[] {

@@ -1,9 +1,7 @@
 // Which paths git would ignore, also in a folder that is no repository. Installed packages are ignored without a rule.
 
 import { dirname, join } from "node:path";
-import { statsOf } from "../core/io/paths.ts";
-import { gitFolderOf, repositoryOf } from "../core/io/place.ts";
-import { readText } from "../core/io/text-file.ts";
+import { gitFolderOf, readText, repositoryOf, statsOf } from "../core.ts";
 
 interface Rule {
   glob: Bun.Glob;

@@ -1,7 +1,6 @@
 // Every image passes through here on its way to a model: one that a provider rejects would fail each later request.
 
-import { messageOf } from "../core/io/values.ts";
-import type { ImageContent } from "../core/model/types.ts";
+import { type ImageContent, messageOf } from "../core.ts";
 
 export interface PreparedImage {
   content: ImageContent;

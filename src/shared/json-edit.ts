@@ -2,11 +2,7 @@
 
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import type { Pith } from "../core/app/app.ts";
-import { JSON_TOKEN, readConfig } from "../core/io/config-file.ts";
-import { replaceFile } from "../core/io/replace-file.ts";
-import { readText } from "../core/io/text-file.ts";
-import type { JsonObject } from "../core/io/values.ts";
+import { JSON_TOKEN, type JsonObject, type Pith, readConfig, readText, replaceFile } from "../core.ts";
 import { withLock } from "./with-lock.ts";
 
 interface Span {

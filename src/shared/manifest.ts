@@ -1,8 +1,7 @@
 // The `package.json` of an extension package, which both the loader and the check of trust must read alike.
 
 import { join, resolve } from "node:path";
-import { readConfig } from "../core/io/config-file.ts";
-import { isObject } from "../core/io/values.ts";
+import { isObject, readConfig } from "../core.ts";
 
 /** The entry files that the package lists, which may lie anywhere. Throws when its `package.json` is broken. */
 export function listedExtensions(folder: string): string[] | undefined {

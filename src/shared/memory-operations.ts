@@ -1,7 +1,6 @@
 // Operations without a disk or a process, for tests and examples.
 
-import { chooseSpelling } from "../core/tools/local-files.ts";
-import type { CommandRequest, FileInfo, Operations, RunningCommand } from "../core/tools/operations.ts";
+import { type CommandRequest, chooseSpelling, type FileInfo, type Operations, type RunningCommand } from "../core.ts";
 
 /** Stands in for a shell. It resolves to an exit code; `stopped` aborts when the command is told to end. */
 type ScriptedShell = (command: string, print: (text: string) => void, stopped: AbortSignal) => Promise<number>;

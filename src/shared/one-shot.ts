@@ -1,10 +1,6 @@
 // What print and JSON mode share: send one prompt, wait until all work is done, and say how it ended.
 
-import type { Halt } from "../core/agent/types.ts";
-import type { Pith } from "../core/app/app.ts";
-import type { Task } from "../core/app/registry.ts";
-import { writeErr } from "../core/io/stdio.ts";
-import { plainText } from "../core/io/text.ts";
+import { type Halt, type Pith, plainText, type Task, writeErr } from "../core.ts";
 
 const EXIT_CODES: Record<Halt["kind"], number> = { error: 1, stuck: 1, limit: 3, aborted: 130 };
 

@@ -1,8 +1,6 @@
 // A list to search and choose from. The terminal draws all of this, and any other client sees a plain `select`.
 
-import type { Ui } from "../core/app/ui.ts";
-import { nameOf } from "../core/model/messages.ts";
-import type { Model } from "../core/model/types.ts";
+import { type Model, nameOf, type Ui } from "../core.ts";
 import { oneLine, shortCount } from "./text.ts";
 
 export interface Item<Value = string> {

@@ -1,8 +1,7 @@
 // Notices a model that is getting nowhere. It is told what is wrong first, and stopped only if that does not help.
 
-import { notice } from "../core/agent/messages.ts";
-import type { AgentMessage, Review, Tool, Turn } from "../core/agent/types.ts";
-import { textOf, thinkingOf, toolCallsOf } from "../core/model/messages.ts";
+import type { AgentMessage, Review, Tool, Turn } from "../core.ts";
+import { notice, textOf, thinkingOf, toolCallsOf } from "../core.ts";
 
 interface Problem {
   /** Equal on consecutive turns when the same thing happened again. */

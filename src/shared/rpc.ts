@@ -1,11 +1,7 @@
 // The commands of RPC mode and of the library's `App.send`: how a module declares them, and how one is found.
 
 import { type Static, type TObject, type TProperties, Type } from "@sinclair/typebox";
-import type { MaybePromise } from "../core/agent/types.ts";
-import type { Pith } from "../core/app/app.ts";
-import type { RpcCommand } from "../core/app/registry.ts";
-import { schemaProblems } from "../core/io/schema.ts";
-import { isObject } from "../core/io/values.ts";
+import { isObject, type MaybePromise, type Pith, type RpcCommand, schemaProblems } from "../core.ts";
 
 /** Each module adds the types of the commands that it registers. */
 // biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to.

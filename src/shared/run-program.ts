@@ -1,8 +1,6 @@
 // Runs a program to its end, and gives back what it printed.
 
-import type { DialogOptions } from "../core/app/ui.ts";
-import { outputOf, type SpawnOptions, spawn, stopChild } from "../core/io/spawn.ts";
-import { within } from "../core/io/within.ts";
+import { type DialogOptions, outputOf, type SpawnOptions, spawn, stopChild, within } from "../core.ts";
 
 export interface Finished {
   stdout: Buffer;

@@ -5,11 +5,7 @@
 // reads back to the last checkpoint anyway, and so costs no second pass. Only behind a checkpoint of Pi's, which records
 // no totals, must the count go on to the start of the file; the next entry then records the result.
 
-import type { Pith } from "../core/app/app.ts";
-import { toolCallsOf } from "../core/model/messages.ts";
-import type { Entry, Header } from "../core/session/entries.ts";
-import type { Session } from "../core/session/session.ts";
-import type { SessionStore } from "../core/session/store.ts";
+import { type Entry, type Header, type Pith, type Session, type SessionStore, toolCallsOf } from "../core.ts";
 import { oneLine } from "./text.ts";
 
 const PAUSE_EVERY_MS = 5;

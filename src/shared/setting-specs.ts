@@ -1,6 +1,6 @@
 // The two kinds of list that a guard's settings come in.
 
-import type { SettingSpec } from "../core/app/settings.ts";
+import type { SettingSpec } from "../core.ts";
 
 const LIST = {
   type: "array",

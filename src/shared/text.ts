@@ -1,9 +1,6 @@
 // Text for people: exact, in aligned columns, or written short.
 
-import { effectsOf } from "../core/agent/messages.ts";
-import type { Tool } from "../core/agent/types.ts";
-import { plainText } from "../core/io/text.ts";
-import type { ToolCall } from "../core/model/types.ts";
+import { effectsOf, plainText, type Tool, type ToolCall } from "../core.ts";
 
 const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g;
 

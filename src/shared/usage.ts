@@ -1,7 +1,7 @@
 // Reading a command line, for pith itself and for the subcommands of its modules.
 
 import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
-import { messageOf } from "../core/io/values.ts";
+import { messageOf } from "../core.ts";
 
 /** A mistake on the command line. pith exits with 2. */
 export class UsageError extends Error {}

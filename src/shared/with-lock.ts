@@ -1,6 +1,6 @@
 // Waiting for a lock that another pith holds.
 
-import { tryLock } from "../core/io/lock.ts";
+import { tryLock } from "../core.ts";
 
 const WAIT_LIMIT_MS = 30_000;
 

@@ -2,12 +2,8 @@
 // Those answers live in PITH_HOME, where neither the project nor a command can add one.
 
 import { join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { Decision, PendingCall } from "../../core/app/hooks.ts";
-import { readConfig } from "../../core/io/config-file.ts";
-import { canonicalPath } from "../../core/io/paths.ts";
-import type { JsonObject } from "../../core/io/values.ts";
-import type { ToolCall } from "../../core/model/types.ts";
+import type { Decision, JsonObject, PendingCall, Pith, ToolCall } from "../../core.ts";
+import { canonicalPath, readConfig } from "../../core.ts";
 import { updateConfig } from "../../shared/json-edit.ts";
 import { visibleText } from "../../shared/text.ts";
 import type { Action } from "./rules.ts";

@@ -1,7 +1,7 @@
 // Decides on each call: by the user's rules where they settle it, and otherwise by asking about its concerns.
 // Without this module nobody decides, so a call with a concern does not run.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { GROWING_LIST, USERS_OWN_LIST } from "../../shared/setting-specs.ts";
 import type { Permissions } from "./rules.ts";
 

@@ -1,7 +1,6 @@
 // Whether a call runs, is refused, or needs a person's yes. A call may be several actions, and one refusal stops it.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { Concern, Decision, Hooks, PendingCall } from "../../core/app/hooks.ts";
+import type { Concern, Decision, Hooks, PendingCall, Pith } from "../../core.ts";
 import { type Question, seekApproval } from "./ask.ts";
 import { type Action, brokenRule, matchingRule, patternOf } from "./rules.ts";
 

@@ -1,9 +1,7 @@
 // The user's allow, ask and deny rules: `*`, a tool's name, or a name with a pattern such as `bash(git push*)`.
 
 import { relative } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import { canonicalPath, expandHome, isWithin } from "../../core/io/paths.ts";
-import { type Place, projectFolders } from "../../core/io/place.ts";
+import { canonicalPath, expandHome, isWithin, type Pith, type Place, projectFolders } from "../../core.ts";
 import { simpleCommands, wordsOf } from "../../shared/shell-words.ts";
 
 export interface Permissions {

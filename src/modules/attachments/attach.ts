@@ -1,14 +1,8 @@
 // Files and images that come with a prompt. A file goes through the `read` tool, so it is capped and paged the same way.
 
 import { existsSync } from "node:fs";
-import type { Pith } from "../../core/app/app.ts";
-import type { Hooks } from "../../core/app/hooks.ts";
-import { statsOf } from "../../core/io/paths.ts";
-import type { Place } from "../../core/io/place.ts";
-import { messageOf } from "../../core/io/values.ts";
-import { imagesOf, textOf } from "../../core/model/messages.ts";
-import type { Content } from "../../core/model/types.ts";
-import { chooseSpelling } from "../../core/tools/local-files.ts";
+import type { Content, Hooks, Pith, Place } from "../../core.ts";
+import { chooseSpelling, imagesOf, messageOf, statsOf, textOf } from "../../core.ts";
 import { prepareImage } from "../../shared/image.ts";
 
 /** `@path` or `@"path with spaces"`, at the start of a word. */

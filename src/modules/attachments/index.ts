@@ -1,12 +1,7 @@
 // Files and images: those that come with a prompt, and the images that `read` shows.
 
-import type { AgentMessage } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Handler } from "../../core/app/registry.ts";
-import { formatBytes } from "../../core/io/text.ts";
-import { imagesOf } from "../../core/model/messages.ts";
-import type { Content } from "../../core/model/types.ts";
-import { readTool } from "../../core/tools/read.ts";
+import type { AgentMessage, Content, Handler, Pith } from "../../core.ts";
+import { formatBytes, imagesOf, readTool } from "../../core.ts";
 import { looksLikeImage, MAX_IMAGE_FILE_BYTES, prepareImage } from "../../shared/image.ts";
 
 const REJECTED: Content = { type: "text", text: "[An image was left out: the provider rejected it.]" };

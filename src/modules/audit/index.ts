@@ -1,11 +1,6 @@
 // Puts every tool call on record before it runs, and its outcome afterwards.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { Decision } from "../../core/app/hooks.ts";
-import type { Handler } from "../../core/app/registry.ts";
-import { canonicalPath } from "../../core/io/paths.ts";
-import type { JsonObject } from "../../core/io/values.ts";
-import { textOf } from "../../core/model/messages.ts";
+import { canonicalPath, type Decision, type Handler, type JsonObject, type Pith, textOf } from "../../core.ts";
 import { appendRecord } from "./log.ts";
 
 export default function audit(pith: Pith): void {

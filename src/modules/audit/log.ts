@@ -3,12 +3,8 @@
 
 import { appendFileSync, closeSync, fstatSync, mkdirSync, openSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { Decision } from "../../core/app/hooks.ts";
-import type { SandboxMode } from "../../core/app/options.ts";
-import { linesFromEnd } from "../../core/io/file-lines.ts";
-import { pathsIn } from "../../core/io/paths.ts";
-import { type JsonObject, messageOf, parseObject } from "../../core/io/values.ts";
+import type { Decision, JsonObject, Pith, SandboxMode } from "../../core.ts";
+import { linesFromEnd, messageOf, parseObject, pathsIn } from "../../core.ts";
 
 /** A line of type `call`. */
 interface CallRecord extends Decision {

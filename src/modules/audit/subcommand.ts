@@ -1,8 +1,6 @@
 // `pith audit`: reads and filters the record of tool calls.
 
-import { canonicalPath, isWithin } from "../../core/io/paths.ts";
-import type { Place } from "../../core/io/place.ts";
-import { writeErr, writeOut } from "../../core/io/stdio.ts";
+import { canonicalPath, isWithin, type Place, writeErr, writeOut } from "../../core.ts";
 import { visibleText } from "../../shared/text.ts";
 import { parseFlags } from "../../shared/usage.ts";
 import { type AuditEntry, auditEntries } from "./log.ts";

@@ -3,9 +3,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import type { AppOptions } from "../../core/app/options.ts";
-import { fauxProvider } from "../../core/model/faux.ts";
-import type { ModelRequest } from "../../core/model/types.ts";
+import { type AppOptions, fauxProvider, type ModelRequest } from "../../core.ts";
 
 /** Shell scripts, because a shell is the one program that pith can count on. */
 const PROJECT = {

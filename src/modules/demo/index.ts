@@ -1,7 +1,6 @@
 // `pith --demo`: a scripted model fixes a bug in a temporary project.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { Flag } from "../../core/app/registry.ts";
+import type { Flag, Pith } from "../../core.ts";
 
 export default function demo(pith: Pith): void {
   const flag: Flag = {

@@ -2,9 +2,7 @@
 // None may show a secret, or ask a cloud vendor anything.
 
 import { version } from "../../../package.json";
-import type { Pith } from "../../core/app/app.ts";
-import type { Finding } from "../../core/app/hooks.ts";
-import { writeOut } from "../../core/io/stdio.ts";
+import { type Finding, type Pith, writeOut } from "../../core.ts";
 import { columns } from "../../shared/text.ts";
 
 export default function doctor(pith: Pith): void {

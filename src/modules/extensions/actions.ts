@@ -1,11 +1,7 @@
 // The actions of Pi's API, each in terms of pith's own.
 
-import type { AgentMessage } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { QueueName } from "../../core/app/hooks.ts";
-import type { Prompt } from "../../core/app/prompts.ts";
-import { messageOf } from "../../core/io/values.ts";
-import { imagesOf, specOf, textOf } from "../../core/model/messages.ts";
+import type { AgentMessage, Pith, Prompt, QueueName } from "../../core.ts";
+import { imagesOf, messageOf, specOf, textOf } from "../../core.ts";
 import { describeCommands } from "../../shared/client.ts";
 import type { ExtensionActions } from "../../shared/extension-api.ts";
 import { runProgram } from "../../shared/run-program.ts";

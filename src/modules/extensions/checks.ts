@@ -1,8 +1,6 @@
 // Checks what an extension hands in. One malformed block in the history would fail every later request.
 
-import type { AgentMessage, CustomMessage, ToolResult } from "../../core/agent/types.ts";
-import { isObject } from "../../core/io/values.ts";
-import type { Content } from "../../core/model/types.ts";
+import { type AgentMessage, type Content, type CustomMessage, isObject, type ToolResult } from "../../core.ts";
 import type { NewMessage, ToolDefinition } from "../../shared/extension-api.ts";
 
 /** A name outside this would make the provider reject every request. */

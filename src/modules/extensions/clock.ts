@@ -1,7 +1,7 @@
 // The time limit on an extension's code. The clock stops while it waits for the user, or for a program that has a
 // limit of its own.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 
 const AFTER_ABORT_LIMIT_MS = 500;
 const TICK_MS = 100;

@@ -1,7 +1,6 @@
 // `ctx`, which an extension's handlers get: a view of pith under the names of Pi's API.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { DialogOptions } from "../../core/app/ui.ts";
+import type { DialogOptions, Pith } from "../../core.ts";
 import type * as api from "../../shared/extension-api.ts";
 import { sendCommand } from "../../shared/rpc.ts";
 import { contextUsage, labelsOf, statsIn } from "../../shared/session-stats.ts";

@@ -1,9 +1,6 @@
 // The copy of an event that an extension's handler gets, with the few fields that Pi's API has on top.
 
-import type { AgentMessage } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { EventName, EventOf } from "../../core/app/hooks.ts";
-import type { AssistantMessage, StreamEvent } from "../../core/model/types.ts";
+import type { AgentMessage, AssistantMessage, EventName, EventOf, Pith, StreamEvent } from "../../core.ts";
 import { describeCommands } from "../../shared/client.ts";
 import type { BuildSystemPromptOptions } from "../../shared/extension-api.ts";
 import { asStored } from "./checks.ts";

@@ -2,9 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { SourceInfo } from "../../core/app/registry.ts";
-import { canonicalPath, pathsIn } from "../../core/io/paths.ts";
+import { canonicalPath, type Pith, pathsIn, type SourceInfo } from "../../core.ts";
 import { listedExtensions } from "../../shared/manifest.ts";
 
 const SCRIPT = /(?<!\.d|\.test)\.m?[jt]s$/;

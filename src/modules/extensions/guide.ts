@@ -7,8 +7,8 @@ import events from "../../core/app/events.ts" with { type: "text" };
 import hooks from "../../core/app/hooks.ts" with { type: "text" };
 import registry from "../../core/app/registry.ts" with { type: "text" };
 import runtime from "../../core/app/runtime.ts" with { type: "text" };
-import { writeOut } from "../../core/io/stdio.ts";
 import modelTypes from "../../core/model/types.ts" with { type: "text" };
+import { writeOut } from "../../core.ts";
 import types from "../../shared/extension-api.ts" with { type: "text" };
 
 const fenced = (source: string): string => `\`\`\`ts\n${source.replace(/^import [^;]*;\n/gm, "")}\`\`\`\n`;

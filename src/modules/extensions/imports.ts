@@ -4,7 +4,7 @@ import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as typebox from "@sinclair/typebox";
 import * as typeboxValue from "@sinclair/typebox/value";
-import { messageOf, orUndefined } from "../../core/io/values.ts";
+import { messageOf, orUndefined } from "../../core.ts";
 import type { ExtensionFactory } from "../../shared/extension-api.ts";
 import { lacking } from "./lacking.ts";
 

@@ -1,10 +1,7 @@
 // Loads the user's extensions. They get the API that modules get, but nothing that they return is taken on trust:
 // extension.ts wraps each handler in a time limit, a copy of its event and a check of its result.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { SourceInfo } from "../../core/app/registry.ts";
-import { MAX_SECONDS } from "../../core/app/settings.ts";
-import { readText } from "../../core/io/text-file.ts";
+import { MAX_SECONDS, type Pith, readText, type SourceInfo } from "../../core.ts";
 import { findSources } from "./discover.ts";
 import type { Loader } from "./loader.ts";
 

@@ -1,7 +1,6 @@
 // Loads extensions one after another, and takes them away again.
 
-import type { Pith } from "../../core/app/app.ts";
-import { type SourceInfo, Table } from "../../core/app/registry.ts";
+import { type Pith, type SourceInfo, Table } from "../../core.ts";
 import { createActions } from "./actions.ts";
 import { Clock } from "./clock.ts";
 import { createContexts } from "./context.ts";

@@ -3,8 +3,7 @@
 import type { EventEmitter } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
-import { writeErr } from "../../core/io/stdio.ts";
-import { messageOf } from "../../core/io/values.ts";
+import { messageOf, writeErr } from "../../core.ts";
 
 const FAILURES = ["uncaughtException", "unhandledRejection"];
 /** How a stack names pith's files: run from source, embedded as bytecode, or compiled to machine code. */

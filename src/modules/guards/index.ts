@@ -2,11 +2,8 @@
 // and changes to what git or pith will later run outside the sandbox.
 
 import { basename, relative } from "node:path";
-import { effectsOf, notice } from "../../core/agent/messages.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Handler } from "../../core/app/registry.ts";
-import { isWithin } from "../../core/io/paths.ts";
-import type { Operations, RunningCommand } from "../../core/tools/operations.ts";
+import type { Handler, Operations, Pith, RunningCommand } from "../../core.ts";
+import { effectsOf, isWithin, notice } from "../../core.ts";
 import { GitWatch } from "./git-watch.ts";
 import { irreversibleEffect } from "./irreversible.ts";
 

@@ -1,9 +1,7 @@
 // The RPC commands for sessions and their trees.
 
 import { Type } from "@sinclair/typebox";
-import type { Pith } from "../../core/app/app.ts";
-import type { Entry } from "../../core/session/entries.ts";
-import type { Session } from "../../core/session/session.ts";
+import type { Entry, Pith, Session } from "../../core.ts";
 import { command } from "../../shared/rpc.ts";
 import { renameSession, setLabel } from "../../shared/session-stats.ts";
 import { writeExport } from "./export/write.ts";

@@ -1,6 +1,6 @@
 // Everything about sessions beyond saving and resuming one: names, the tree, forks, pins, lists and exports.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { CountingStore, renameSession } from "../../shared/session-stats.ts";
 import { pin, restateAfterPiCompaction, reviewPins } from "./pins.ts";
 

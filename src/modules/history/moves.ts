@@ -2,15 +2,8 @@
 
 import { rmSync } from "node:fs";
 import { resolve } from "node:path";
-import type { MaybePromise } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { SessionChange } from "../../core/app/events.ts";
-import { canonicalPath } from "../../core/io/paths.ts";
-import { budgetFor } from "../../core/model/budget.ts";
-import { contextItems } from "../../core/session/context.ts";
-import { isMove, newHeader } from "../../core/session/entries.ts";
-import { FileStore } from "../../core/session/file-store.ts";
-import type { Session } from "../../core/session/session.ts";
+import type { MaybePromise, Pith, Session, SessionChange } from "../../core.ts";
+import { budgetFor, canonicalPath, contextItems, FileStore, isMove, newHeader } from "../../core.ts";
 import { labelsOf } from "../../shared/session-stats.ts";
 import { promptIn } from "./tree.ts";
 

@@ -1,7 +1,6 @@
 // /new, /resume, /fork, /name and /export in the terminal.
 
-import type { Pith } from "../../core/app/app.ts";
-import { messageOf } from "../../core/io/values.ts";
+import { messageOf, type Pith } from "../../core.ts";
 import { askForLine, type Item, pick } from "../../shared/picker.ts";
 import { renameSession, statsIn } from "../../shared/session-stats.ts";
 import { age, oneLine, shortPath } from "../../shared/text.ts";

@@ -1,11 +1,7 @@
 // `/pin TEXT` keeps a text in the context through every compaction. `/pin` alone shows the pins and removes one.
 
-import { notice } from "../../core/agent/messages.ts";
-import type { Pith } from "../../core/app/app.ts";
-import { budgetFor, estimateTokens } from "../../core/model/budget.ts";
-import { carriedSoFar, renderSummary } from "../../core/session/compaction/carry.ts";
-import { fitQuotes } from "../../core/session/compaction/quotes.ts";
-import { PINS } from "../../core/session/entries.ts";
+import type { Pith } from "../../core.ts";
+import { budgetFor, carriedSoFar, estimateTokens, fitQuotes, notice, PINS, renderSummary } from "../../core.ts";
 import { oneLine } from "../../shared/text.ts";
 
 const RESTATED = "pith.restated";

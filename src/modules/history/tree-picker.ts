@@ -1,6 +1,6 @@
 // /tree: the session as a graph to search, label and move in.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { askForLine, type Item, pick, whileWorking } from "../../shared/picker.ts";
 import { setLabel } from "../../shared/session-stats.ts";
 import { bold, cyan, dim, yellow } from "../../shared/style.ts";

@@ -1,9 +1,7 @@
 // The tree as clients show it. Nothing here recurses, since a branch may be any number of entries deep.
 
-import type { AgentMessage, Tool } from "../../core/agent/types.ts";
-import { textOf, toolCallsOf, typedText } from "../../core/model/messages.ts";
-import { type Entry, messageIn } from "../../core/session/entries.ts";
-import type { Session } from "../../core/session/session.ts";
+import type { AgentMessage, Entry, Session, Tool } from "../../core.ts";
+import { messageIn, textOf, toolCallsOf, typedText } from "../../core.ts";
 import { labelsOf } from "../../shared/session-stats.ts";
 import { describeCall, oneLine } from "../../shared/text.ts";
 

@@ -1,9 +1,7 @@
 // Ends a run that gets nowhere, or that reaches `--max-turns` or `--max-cost`. A run ends between turns, so every call
 // keeps its result and the session resumes.
 
-import type { Halt } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Hooks } from "../../core/app/hooks.ts";
+import type { Halt, Hooks, Pith } from "../../core.ts";
 import { ProgressGuard } from "../../shared/progress-guard.ts";
 import { UsageError } from "../../shared/usage.ts";
 

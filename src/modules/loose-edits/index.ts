@@ -1,7 +1,6 @@
 // Lets `edit` forgive a model's slips in quotes and blanks, and show the nearest lines when nothing matches.
 
-import type { Pith } from "../../core/app/app.ts";
-import { editTool } from "../../core/tools/edit.ts";
+import { editTool, type Pith } from "../../core.ts";
 import { findMatch } from "./match.ts";
 
 export default function looseEdits(pith: Pith): void {

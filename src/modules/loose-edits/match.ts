@@ -1,7 +1,6 @@
 // Finds the one place that an edit means: exactly if it can, loosely if that is still unique. All text here has LF.
 
-import { countNewlines } from "../../core/io/text.ts";
-import { type Edit, excerpt, type Match, matchAt, onlyPlace, placesOf } from "../../core/tools/files/match.ts";
+import { countNewlines, type Edit, excerpt, type Match, matchAt, onlyPlace, placesOf } from "../../core.ts";
 
 const LOOKALIKES: [RegExp, string][] = [
   [/[\u2018-\u201b]/g, "'"],

@@ -2,11 +2,8 @@
 
 import { basename, dirname, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
-import { readConfig } from "../../core/io/config-file.ts";
-import { isAddress } from "../../core/io/fetch.ts";
-import { expandHome } from "../../core/io/paths.ts";
-import { checkConfig } from "../../core/io/schema.ts";
-import { type Env, isObject, type JsonObject, messageOf, type Warn } from "../../core/io/values.ts";
+import type { Env, JsonObject, Warn } from "../../core.ts";
+import { checkConfig, expandHome, isAddress, isObject, messageOf, readConfig } from "../../core.ts";
 
 type Strings = Record<string, string>;
 

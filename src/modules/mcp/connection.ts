@@ -1,7 +1,7 @@
 // JSON-RPC with one server, over any transport. Requests time out, report progress and can be cancelled.
 
 import { version } from "../../../package.json";
-import { isObject, type JsonObject } from "../../core/io/values.ts";
+import { isObject, type JsonObject } from "../../core.ts";
 
 /** From this revision on there is no handshake: each request says who asks, and in which revision. */
 const STATELESS_VERSION = "2026-07-28";

@@ -2,10 +2,7 @@
 // Its definition depends on `mcp.json` alone, so what servers offer never changes the start of a request.
 
 import { type Static, Type } from "@sinclair/typebox";
-import { textResult } from "../../core/agent/messages.ts";
-import type { Tool, ToolResult } from "../../core/agent/types.ts";
-import { type JsonObject, messageOf } from "../../core/io/values.ts";
-import { within } from "../../core/io/within.ts";
+import { type JsonObject, messageOf, type Tool, type ToolResult, textResult, within } from "../../core.ts";
 import { inBrief, searchText, toolsOf } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
 import { toToolResult } from "./results.ts";

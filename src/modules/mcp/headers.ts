@@ -1,6 +1,6 @@
 // Stateless servers want parts of a request repeated as HTTP headers, so that gateways can route without reading bodies.
 
-import { isObject, type JsonObject } from "../../core/io/values.ts";
+import { isObject, type JsonObject } from "../../core.ts";
 
 const ANNOTATION = "x-mcp-header";
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;

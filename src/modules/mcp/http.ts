@@ -2,9 +2,7 @@
 // Sessions and resumed streams belong to the revisions with a handshake.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { RedirectRefused, send } from "../../core/io/fetch.ts";
-import { readEvents } from "../../core/io/sse.ts";
-import { isObject, messageOf, parseJson, parseObject } from "../../core/io/values.ts";
+import { isObject, messageOf, parseJson, parseObject, RedirectRefused, readEvents, send } from "../../core.ts";
 import type { Endpoint } from "./config.ts";
 import { type Connection, type Message, RpcError, SessionExpired, type Transport } from "./connection.ts";
 import { headerValue } from "./headers.ts";

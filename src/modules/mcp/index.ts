@@ -2,8 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { Dispose } from "../../core/app/registry.ts";
+import type { Dispose, Pith } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import { configFileCheck } from "../../shared/findings.ts";
 import type { Gateway } from "./gateway.ts";

@@ -1,9 +1,6 @@
 // From what a server returns to a tool's result: one text, and some images.
 
-import type { ToolResult } from "../../core/agent/types.ts";
-import { plainText } from "../../core/io/text.ts";
-import { isObject, type JsonObject } from "../../core/io/values.ts";
-import type { ImageContent } from "../../core/model/types.ts";
+import { type ImageContent, isObject, type JsonObject, plainText, type ToolResult } from "../../core.ts";
 
 const MAX_IMAGES = 8;
 

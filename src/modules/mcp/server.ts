@@ -1,7 +1,6 @@
 // One configured server. It connects when it is first needed, and again whenever it is needed after it has died.
 
-import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
-import { within } from "../../core/io/within.ts";
+import { isObject, type JsonObject, messageOf, within } from "../../core.ts";
 import type { ServerConfig } from "./config.ts";
 import { Connection, type RequestOptions, RpcError, SessionExpired, TimeoutError } from "./connection.ts";
 import { hasValidAnnotations, parameterHeaders } from "./headers.ts";

@@ -1,11 +1,7 @@
 // A server as a child process, with one JSON message a line. Its process group never outlives pith.
 
 import { existsSync } from "node:fs";
-import { readLines } from "../../core/io/lines.ts";
-import { outputOf, sendLine, spawn, stopChild } from "../../core/io/spawn.ts";
-import { plainText } from "../../core/io/text.ts";
-import { parseJson } from "../../core/io/values.ts";
-import { within } from "../../core/io/within.ts";
+import { outputOf, parseJson, plainText, readLines, sendLine, spawn, stopChild, within } from "../../core.ts";
 import type { Program } from "./config.ts";
 import type { Connection, Transport } from "./connection.ts";
 

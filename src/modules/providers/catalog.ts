@@ -1,8 +1,6 @@
 // Reads the embedded table of today's coding models.
 
-import type { ModelConfig } from "../../core/model/config.ts";
-import { THINKING_LEVELS } from "../../core/model/thinking.ts";
-import type { Model } from "../../core/model/types.ts";
+import { type Model, type ModelConfig, THINKING_LEVELS } from "../../core.ts";
 import table from "./catalog.txt";
 
 /** A provider's models, as models.json would list them. */

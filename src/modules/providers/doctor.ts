@@ -1,14 +1,8 @@
 // What `pith doctor` says of providers, keys and local servers. It shows no secret, and asks no cloud vendor anything.
 
 import { statSync } from "node:fs";
-import type { Pith } from "../../core/app/app.ts";
-import type { Finding } from "../../core/app/hooks.ts";
-import { isSelfHosted, send } from "../../core/io/fetch.ts";
-import type { Env } from "../../core/io/values.ts";
-import { buildModel } from "../../core/model/config.ts";
-import { connectionFailure, NO_SOCKS } from "../../core/model/failures.ts";
-import { nameOf } from "../../core/model/messages.ts";
-import type { Model } from "../../core/model/types.ts";
+import type { Env, Finding, Model, Pith } from "../../core.ts";
+import { buildModel, connectionFailure, isSelfHosted, NO_SOCKS, nameOf, send } from "../../core.ts";
 import { attempt } from "../../shared/findings.ts";
 import { plural } from "../../shared/text.ts";
 import { localAddresses, withServedWindow } from "./local/discovery.ts";

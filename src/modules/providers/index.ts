@@ -1,6 +1,6 @@
 // The vendors and their protocols, local servers, stored keys and signing in.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { watchWindow } from "./local/window.ts";
 import { AllModels } from "./models.ts";
 

@@ -1,9 +1,6 @@
 // `pith --list-models [words]`: the models that can be used now, or the whole catalog when there are none.
 
-import { writeErr, writeOut } from "../../core/io/stdio.ts";
-import { nameOf } from "../../core/model/messages.ts";
-import { thinkingLevelsOf } from "../../core/model/thinking.ts";
-import type { Model } from "../../core/model/types.ts";
+import { type Model, nameOf, thinkingLevelsOf, writeErr, writeOut } from "../../core.ts";
 import { columns } from "../../shared/text.ts";
 import { type AllModels, matching } from "./models.ts";
 

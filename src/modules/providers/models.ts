@@ -1,13 +1,8 @@
 // Every provider and model that pith knows. Later layers win: the built-in vendors, local servers that were found,
 // models.json, extensions. Local servers are asked only when nothing else answers.
 
-import { isSelfHosted } from "../../core/io/fetch.ts";
-import type { Env } from "../../core/io/values.ts";
-import { ADDRESS, PROVIDER_FIELDS, type ProviderConfig } from "../../core/model/config.ts";
-import { nameOf } from "../../core/model/messages.ts";
-import { Models } from "../../core/model/models.ts";
-import type { Protocol } from "../../core/model/protocol.ts";
-import type { Model } from "../../core/model/types.ts";
+import type { Env, Model, Protocol, ProviderConfig } from "../../core.ts";
+import { ADDRESS, isSelfHosted, Models, nameOf, PROVIDER_FIELDS } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Credentials } from "./auth/credentials.ts";
 import { catalogModels } from "./catalog.ts";

@@ -1,6 +1,6 @@
 // The vendors that work from a key alone. All that sets one apart from another is data, here and in catalog.txt.
 
-import type { ProviderConfig } from "../../core/model/config.ts";
+import type { ProviderConfig } from "../../core.ts";
 
 declare module "../../core/model/config.ts" {
   interface ProviderConfig {

@@ -1,9 +1,6 @@
 // Saves the messages that the user has sent but that are not in the conversation yet, and picks up after a crash.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { Hooks } from "../../core/app/hooks.ts";
-import { typedText } from "../../core/model/messages.ts";
-import { QUEUE } from "../../core/session/entries.ts";
+import { type Hooks, type Pith, QUEUE, typedText } from "../../core.ts";
 import { settleInterruptedWork, takeUnsent } from "./interrupted.ts";
 
 /** A prompt usually gets its entry at once. It is saved as waiting only when a server or an extension holds it up. */

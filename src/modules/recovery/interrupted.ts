@@ -1,11 +1,7 @@
 // Picking up after a crash. Nothing is run again: a call without a result may or may not have had its effect.
 
-import { textResult, toolResultMessage } from "../../core/agent/messages.ts";
-import type { Tool } from "../../core/agent/types.ts";
-import { toolCallsOf } from "../../core/model/messages.ts";
-import { contextItems } from "../../core/session/context.ts";
-import { isMove, QUEUE } from "../../core/session/entries.ts";
-import type { Session } from "../../core/session/session.ts";
+import type { Session, Tool } from "../../core.ts";
+import { contextItems, isMove, QUEUE, textResult, toolCallsOf, toolResultMessage } from "../../core.ts";
 import { describeCall } from "../../shared/text.ts";
 
 const INTERRUPTED =

@@ -2,8 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { foldersDownTo, isWithin } from "../../core/io/paths.ts";
-import { messageOf, type Warn } from "../../core/io/values.ts";
+import { foldersDownTo, isWithin, messageOf, type Warn } from "../../core.ts";
 import { readMarkdown } from "./markdown-file.ts";
 
 export interface ContextFile {

@@ -1,9 +1,7 @@
 // The text that the user and the project keep for the model: context files, skills and prompt templates.
 
 import { join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { Dispose, SlashCommand } from "../../core/app/registry.ts";
-import { isWithin } from "../../core/io/paths.ts";
+import { type Dispose, isWithin, type Pith, type SlashCommand } from "../../core.ts";
 import { type ContextFile, describeContextFile, loadContextFiles } from "./context-files.ts";
 import { offerFolderInstructions, tellChangedSections } from "./later-instructions.ts";
 import { describeSkill, expandSkill, loadSkills, type Skill } from "./skills.ts";

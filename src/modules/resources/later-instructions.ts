@@ -2,9 +2,7 @@
 // the request stays the same.
 
 import { relative } from "node:path";
-import { effectsOf, notice } from "../../core/agent/messages.ts";
-import type { Effects } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
+import { type Effects, effectsOf, notice, type Pith } from "../../core.ts";
 import { type ContextFile, contextFileIn, describeContextFile, subfoldersOn } from "./context-files.ts";
 
 /** Past these limits, a command is most likely a script or a here-document. */

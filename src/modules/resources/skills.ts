@@ -3,8 +3,7 @@
 
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { pathsIn } from "../../core/io/paths.ts";
-import { messageOf, type Warn } from "../../core/io/values.ts";
+import { messageOf, pathsIn, type Warn } from "../../core.ts";
 import { fieldText, readMarkdown, splitFrontMatter } from "./markdown-file.ts";
 
 export interface Skill {

@@ -1,8 +1,7 @@
 // Prompt templates: `prompts/review.md` becomes `/review`, and its arguments fill the placeholders.
 
 import { basename } from "node:path";
-import { pathsIn } from "../../core/io/paths.ts";
-import { messageOf, type Warn } from "../../core/io/values.ts";
+import { messageOf, pathsIn, type Warn } from "../../core.ts";
 import { fieldText, readMarkdown, splitFrontMatter } from "./markdown-file.ts";
 
 export interface Template {

@@ -1,10 +1,7 @@
 // The commands that need only the core: prompts, queues, the model, and the current state.
 
 import { Optional, Type } from "@sinclair/typebox";
-import type { Pith } from "../../core/app/app.ts";
-import type { Choice } from "../../core/app/model-choice.ts";
-import { nameOf } from "../../core/model/messages.ts";
-import { THINKING_LEVELS, thinkingLevelsOf } from "../../core/model/thinking.ts";
+import { type Choice, nameOf, type Pith, THINKING_LEVELS, thinkingLevelsOf } from "../../core.ts";
 import * as client from "../../shared/client.ts";
 import { command } from "../../shared/rpc.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";

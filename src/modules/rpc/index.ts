@@ -1,6 +1,6 @@
 // pith for programs: `--mode json`, `--mode rpc`, and the general commands that RPC and the library's `App.send` take.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { UsageError } from "../../shared/usage.ts";
 
 export default function rpc(pith: Pith): void {

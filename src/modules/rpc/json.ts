@@ -1,8 +1,6 @@
 // `pith --mode json`: the session's header, then every event of one prompt, a line each.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { AppEvent } from "../../core/app/events.ts";
-import type { Task } from "../../core/app/registry.ts";
+import type { AppEvent, Pith, Task } from "../../core.ts";
 import { runOnce } from "../../shared/one-shot.ts";
 import { RecordWriter } from "./record-writer.ts";
 

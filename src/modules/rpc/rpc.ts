@@ -1,8 +1,6 @@
 // `pith --mode rpc`: the orchestrator's commands on stdin, and its responses and events on stdout, a line each.
 
-import type { Pith } from "../../core/app/app.ts";
-import { readLines } from "../../core/io/lines.ts";
-import { isObject, messageOf } from "../../core/io/values.ts";
+import { isObject, messageOf, type Pith, readLines } from "../../core.ts";
 import { sendCommand } from "../../shared/rpc.ts";
 import { RecordWriter } from "./record-writer.ts";
 

@@ -1,8 +1,7 @@
 // Confines commands by a policy, and raises a concern about each file call that the same policy would not allow.
 // policy.ts says what is allowed. landlock.ts and seatbelt.ts translate the policy for Linux and for macOS.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { SandboxMode } from "../../core/app/options.ts";
+import type { Pith, SandboxMode } from "../../core.ts";
 import { USERS_OWN_LIST } from "../../shared/setting-specs.ts";
 import { oneOf } from "../../shared/usage.ts";
 import type { Sandbox } from "./sandbox.ts";

@@ -4,7 +4,7 @@
 // entry that appears in `~` later has none.
 
 import { existsSync } from "node:fs";
-import { isWithin, pathsIn } from "../../core/io/paths.ts";
+import { isWithin, pathsIn } from "../../core.ts";
 import { HARMLESS_DEVICE } from "./known-paths.ts";
 import type { Confinement, Grant } from "./linux-entry.ts";
 import { type Access, accessTo, type Policy } from "./policy.ts";

@@ -2,10 +2,8 @@
 
 import { mkdirSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import type { SandboxMode } from "../../core/app/options.ts";
-import { canonicalPath, expandHome, isWithin, pathsIn } from "../../core/io/paths.ts";
-import { isTooWide, type Place } from "../../core/io/place.ts";
-import { type Env, orUndefined } from "../../core/io/values.ts";
+import type { Env, Place, SandboxMode } from "../../core.ts";
+import { canonicalPath, expandHome, isTooWide, isWithin, orUndefined, pathsIn } from "../../core.ts";
 import { gitFolders } from "../../shared/git.ts";
 import * as known from "./known-paths.ts";
 

@@ -3,13 +3,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { effectsOf } from "../../core/agent/messages.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Hooks } from "../../core/app/hooks.ts";
-import { canonicalPath, isWithin, statsOf } from "../../core/io/paths.ts";
-import { textOf } from "../../core/model/messages.ts";
-import type { Content } from "../../core/model/types.ts";
-import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
+import type { CommandRequest, Content, Hooks, Pith, RunningCommand } from "../../core.ts";
+import { canonicalPath, effectsOf, isWithin, statsOf, textOf } from "../../core.ts";
 import { prepareLogFolder } from "../../shared/shell/log-file.ts";
 import { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
 import { SupervisorFailed, type SupervisorOptions } from "../../shared/shell/supervisor.ts";

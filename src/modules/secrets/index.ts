@@ -1,11 +1,7 @@
 // Keeps the keys that pith knows from the model and from commands. A key becomes a mask in all that tools return,
 // and a mask is never let back into a file.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { Handler } from "../../core/app/registry.ts";
-import type { Env } from "../../core/io/values.ts";
-import { MASK, maskKeys } from "../../core/model/mask.ts";
-import type { Operations } from "../../core/tools/operations.ts";
+import { type Env, type Handler, MASK, maskKeys, type Operations, type Pith } from "../../core.ts";
 
 const MASK_REFUSAL = "It holds a [masked key], which only stands for the real one. Leave that text as it is.";
 

@@ -1,13 +1,8 @@
 // In the terminal a choice of model or level can be made from a list, and is also the default from then on.
 
 import { Type } from "@sinclair/typebox";
-import type { Pith } from "../../core/app/app.ts";
-import type { Choice } from "../../core/app/model-choice.ts";
-import type { Ui } from "../../core/app/ui.ts";
-import { expectationOf } from "../../core/io/schema.ts";
-import { messageOf, parseJson } from "../../core/io/values.ts";
-import { nameOf } from "../../core/model/messages.ts";
-import { thinkingLevelsOf } from "../../core/model/thinking.ts";
+import type { Choice, Pith, Ui } from "../../core.ts";
+import { expectationOf, messageOf, nameOf, parseJson, thinkingLevelsOf } from "../../core.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { askForLine, modelItem, pick, whileWorking } from "../../shared/picker.ts";
 import { command } from "../../shared/rpc.ts";

@@ -1,6 +1,6 @@
 // Changing how pith is set up while it runs: /model, /thinking, /settings and /reload.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 
 const CHOOSERS = [
   ["model", "Choose the model", "chooseModel"],

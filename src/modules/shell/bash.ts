@@ -1,12 +1,8 @@
 // `bash` with background jobs and logs, built around the core's own.
 
 import { type Static, Type } from "@sinclair/typebox";
-import { textResult } from "../../core/agent/messages.ts";
-import type { Tool } from "../../core/agent/types.ts";
-import { textOf } from "../../core/model/messages.ts";
-import { BASH_PARAMETERS, type BashDetails, bashTool, type ShellContext, waitOrStop } from "../../core/tools/bash.ts";
-import type { CommandRequest, RunningCommand, ToolContext } from "../../core/tools/operations.ts";
-import type { Log } from "../../core/tools/output.ts";
+import type { BashDetails, CommandRequest, Log, RunningCommand, ShellContext, Tool, ToolContext } from "../../core.ts";
+import { BASH_PARAMETERS, bashTool, textOf, textResult, waitOrStop } from "../../core.ts";
 import { LogFile } from "../../shared/shell/log-file.ts";
 import type { Job, Jobs } from "./jobs.ts";
 

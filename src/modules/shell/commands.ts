@@ -1,12 +1,8 @@
 // What the user does with the shell: `!command`, the RPC commands for the same, and `/jobs`.
 
 import { Type } from "@sinclair/typebox";
-import type { BashExecutionMessage } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Hooks } from "../../core/app/hooks.ts";
-import type { Ui } from "../../core/app/ui.ts";
-import { runCommand, type ShellContext } from "../../core/tools/bash.ts";
-import { cleanOutput } from "../../core/tools/output.ts";
+import type { BashExecutionMessage, Hooks, Pith, ShellContext, Ui } from "../../core.ts";
+import { cleanOutput, runCommand } from "../../core.ts";
 import { command } from "../../shared/rpc.ts";
 import { keepingLeftovers } from "./bash.ts";
 import type { Job, Jobs } from "./jobs.ts";

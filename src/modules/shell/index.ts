@@ -1,9 +1,7 @@
 // What the shell can do beyond one command at a time: background jobs, logs of long output, and the user's own commands.
 
 import { tmpdir } from "node:os";
-import { notice } from "../../core/agent/messages.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Operations } from "../../core/tools/operations.ts";
+import { notice, type Operations, type Pith } from "../../core.ts";
 import type { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
 import { bashWithJobs } from "./bash.ts";
 import { Jobs } from "./jobs.ts";

@@ -1,7 +1,6 @@
 // Commands that go on in the background: those started as jobs, and what other commands left running.
 
-import { type CommandEnding, describeExit } from "../../core/tools/bash.ts";
-import type { RunningCommand } from "../../core/tools/operations.ts";
+import { type CommandEnding, describeExit, type RunningCommand } from "../../core.ts";
 import type { LogFile } from "../../shared/shell/log-file.ts";
 
 export interface Job {

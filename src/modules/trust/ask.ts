@@ -2,10 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import { readConfig } from "../../core/io/config-file.ts";
-import { canonicalPath } from "../../core/io/paths.ts";
-import { isObject, messageOf } from "../../core/io/values.ts";
+import { canonicalPath, isObject, messageOf, type Pith, readConfig } from "../../core.ts";
 import { updateConfig } from "../../shared/json-edit.ts";
 import { fingerprint } from "./fingerprint.ts";
 import type { ProjectFolder } from "./folders.ts";

@@ -2,8 +2,7 @@
 
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { foldersDownTo, pathsIn, statsOf } from "../../core/io/paths.ts";
-import { orUndefined } from "../../core/io/values.ts";
+import { foldersDownTo, orUndefined, pathsIn, statsOf } from "../../core.ts";
 import { listedExtensions } from "../../shared/manifest.ts";
 
 const MAX_FILES = 20_000;

@@ -2,8 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { canonicalPath } from "../../core/io/paths.ts";
-import { type Place, projectFolders } from "../../core/io/place.ts";
+import { canonicalPath, type Place, projectFolders } from "../../core.ts";
 
 export interface ProjectFolder {
   folder: string;

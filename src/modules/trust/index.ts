@@ -1,7 +1,7 @@
 // Decides whether a project's own settings, extensions, MCP servers, skills and prompts load.
 // Without this module, only `--approve` lets them.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { foldersNeedingTrust } from "./folders.ts";
 
 export default function trust(pith: Pith): void {

@@ -1,7 +1,6 @@
 // What pith is doing right now, as the line above the editor. It ticks only while there is something to show.
 
-import type { AppEvent } from "../../core/app/events.ts";
-import type { StreamEvent } from "../../core/model/types.ts";
+import type { AppEvent, StreamEvent } from "../../core.ts";
 import { cyan, dim } from "../../shared/style.ts";
 import { duration, oneLine, shortCount } from "../../shared/text.ts";
 

@@ -2,13 +2,8 @@
 // It draws nothing itself, so it is the same under every host.
 
 import { basename, join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { AppEvent, Dialog } from "../../core/app/events.ts";
-import type { QueueName } from "../../core/app/hooks.ts";
-import type { Ending } from "../../core/app/registry.ts";
-import { readConfig } from "../../core/io/config-file.ts";
-import { nearestWord } from "../../core/io/text.ts";
-import { messageOf } from "../../core/io/values.ts";
+import type { AppEvent, Dialog, Ending, Pith, QueueName } from "../../core.ts";
+import { messageOf, nearestWord, readConfig } from "../../core.ts";
 import { takeQueued } from "../../shared/client.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Activity } from "./activity.ts";

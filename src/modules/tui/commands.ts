@@ -1,11 +1,6 @@
 // The terminal's own slash commands, and what the keys do that have no command.
 
-import { spawn } from "../../core/io/spawn.ts";
-import { plainText } from "../../core/io/text.ts";
-import type { Env } from "../../core/io/values.ts";
-import { within } from "../../core/io/within.ts";
-import type { Message, ToolSpec } from "../../core/model/types.ts";
-import { widthOf } from "../../core/renderer/renderer.ts";
+import { type Env, type Message, plainText, spawn, type ToolSpec, widthOf, within } from "../../core.ts";
 import { cycleLevel, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";

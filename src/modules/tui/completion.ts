@@ -1,6 +1,6 @@
 // The menu under the editor, for `/commands`, their arguments and `@files`.
 
-import type { Pith } from "../../core/app/app.ts";
+import type { Pith } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Item } from "../../shared/picker.ts";
 import { oneLine } from "../../shared/text.ts";

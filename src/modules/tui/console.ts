@@ -1,7 +1,6 @@
 // What an extension prints would land in the middle of the live area, so it becomes lines of the transcript.
 
-import { writeOut } from "../../core/io/stdio.ts";
-import { plainText } from "../../core/io/text.ts";
+import { plainText, writeOut } from "../../core.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** Returns the function that undoes it. This loads Node's streams, which is slow, so call it only for extensions. */

@@ -1,8 +1,7 @@
 // The prompt, shown before the app's code is even loaded. It echoes what is typed and keeps every key for the real
 // editor. It imports as little as it can, since each import here delays the first thing that the user sees.
 
-import type { Env } from "../../core/io/values.ts";
-import { CARET } from "../../core/renderer/renderer.ts";
+import { CARET, type Env } from "../../core.ts";
 import { featuresOf } from "./terminal/features.ts";
 import type { Key } from "./terminal/keys.ts";
 import { Screen } from "./terminal/screen.ts";

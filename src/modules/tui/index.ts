@@ -1,7 +1,6 @@
 // The terminal UI: an editor under a transcript that goes into the terminal's own scrollback.
 
-import type { Pith } from "../../core/app/app.ts";
-import { MAX_SECONDS } from "../../core/app/settings.ts";
+import { MAX_SECONDS, type Pith } from "../../core.ts";
 import { configFileCheck } from "../../shared/findings.ts";
 import { UsageError } from "../../shared/usage.ts";
 import type { Client } from "./client.ts";

@@ -2,10 +2,7 @@
 // The terminal's own line editing does the rest.
 
 import { createInterface, type Interface } from "node:readline";
-import { spawn } from "../../core/io/spawn.ts";
-import { writeOut } from "../../core/io/stdio.ts";
-import { plainText } from "../../core/io/text.ts";
-import { within } from "../../core/io/within.ts";
+import { plainText, spawn, within, writeOut } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Chosen, Menu } from "../../shared/picker.ts";
 import type { Client } from "./client.ts";

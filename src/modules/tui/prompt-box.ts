@@ -1,7 +1,7 @@
 // The place where the user types: the editor, with history and completion.
 
 import { join } from "node:path";
-import type { QueueName } from "../../core/app/hooks.ts";
+import type { QueueName } from "../../core.ts";
 import { cyan, yellow } from "../../shared/style.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";

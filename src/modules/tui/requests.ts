@@ -1,8 +1,6 @@
 // Turns a dialog that a module or an extension asks for into a question of the host, and its result into the answer.
 
-import type { Dialog } from "../../core/app/events.ts";
-import type { DialogAnswer } from "../../core/app/ui.ts";
-import { plainText } from "../../core/io/text.ts";
+import { type Dialog, type DialogAnswer, plainText } from "../../core.ts";
 import type { Chosen, Menu } from "../../shared/picker.ts";
 import { oneLine, visibleText } from "../../shared/text.ts";
 import type { Host } from "./host.ts";

@@ -2,9 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { version } from "../../../package.json";
-import type { Pith } from "../../core/app/app.ts";
-import type { Ending, Task } from "../../core/app/registry.ts";
-import { nameOf } from "../../core/model/messages.ts";
+import { type Ending, nameOf, type Pith, type Task } from "../../core.ts";
 import { type Item, modelItem } from "../../shared/picker.ts";
 import { bold, dim } from "../../shared/style.ts";
 import { Client } from "./client.ts";

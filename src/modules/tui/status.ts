@@ -2,10 +2,7 @@
 // context used, cache hits and cost. The costly parts are worked out between frames.
 
 import { join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import type { AppEvent } from "../../core/app/events.ts";
-import { gitFolderOf, repositoryOf } from "../../core/io/place.ts";
-import { readText } from "../../core/io/text-file.ts";
+import { type AppEvent, gitFolderOf, type Pith, readText, repositoryOf } from "../../core.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
 import { cyan, dim, red, yellow } from "../../shared/style.ts";
 import { dollars, oneLine, shortCount, shortPath } from "../../shared/text.ts";

@@ -3,8 +3,7 @@
 
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { statsOf } from "../../core/io/paths.ts";
-import { messageOf } from "../../core/io/values.ts";
+import { messageOf, statsOf } from "../../core.ts";
 import { type Change, capture, isIgnored, isRealChange, sameState } from "./file-state.ts";
 import { type Journal, JournalFile } from "./journal.ts";
 import { takeSnapshot } from "./scan.ts";

@@ -1,10 +1,7 @@
 // /undo, /redo, /diff, and the offer to take the files along on a move in the session tree.
 
 import { existsSync } from "node:fs";
-import { notice } from "../../core/agent/messages.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Header } from "../../core/session/entries.ts";
-import { readHeader, withFile } from "../../core/session/file.ts";
+import { type Header, notice, type Pith, readHeader, withFile } from "../../core.ts";
 import { preview, report, shownPath, title } from "./describe.ts";
 import { unifiedDiff } from "./diff.ts";
 import * as history from "./history.ts";

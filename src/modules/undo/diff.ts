@@ -1,6 +1,6 @@
 // A run's changes as a unified diff.
 
-import { describeChange } from "../../core/tools/files/diff.ts";
+import { describeChange } from "../../core.ts";
 import { capped, isAboutFiles, kindOf, shownPath } from "./describe.ts";
 import type { Change, FileState } from "./file-state.ts";
 import type { Scope } from "./scope.ts";

@@ -2,8 +2,7 @@
 
 import { readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { dirname } from "node:path";
-import { statsOf } from "../../core/io/paths.ts";
-import { orUndefined } from "../../core/io/values.ts";
+import { orUndefined, statsOf } from "../../core.ts";
 import type { Scope } from "./scope.ts";
 
 export type FileState =

@@ -11,10 +11,7 @@
 //
 // This file is loaded at every start, so it only decides when the other files are needed.
 
-import type { CallIdentity } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { Hooks } from "../../core/app/hooks.ts";
-import { typedText } from "../../core/model/messages.ts";
+import { type CallIdentity, type Hooks, type Pith, typedText } from "../../core.ts";
 import type { Recording } from "./recording.ts";
 
 declare module "../../core/app/settings.ts" {

@@ -3,9 +3,7 @@
 
 import { appendFileSync } from "node:fs";
 import { basename } from "node:path";
-import { tryLock } from "../../core/io/lock.ts";
-import { pathsIn } from "../../core/io/paths.ts";
-import { readText } from "../../core/io/text-file.ts";
+import { pathsIn, readText, tryLock } from "../../core.ts";
 import type { Change, FileState } from "./file-state.ts";
 import type { Store } from "./store.ts";
 

@@ -3,8 +3,7 @@
 
 import { readdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { tryLock } from "../../core/io/lock.ts";
-import { statsOf } from "../../core/io/paths.ts";
+import { statsOf, tryLock } from "../../core.ts";
 import type { FileState } from "./file-state.ts";
 import { JournalFile, readJournals } from "./journal.ts";
 import type { Scope } from "./scope.ts";

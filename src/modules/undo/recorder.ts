@@ -3,8 +3,7 @@
 
 import { utimes } from "node:fs";
 import { dirname } from "node:path";
-import { foldersDownTo, statsOf } from "../../core/io/paths.ts";
-import { messageOf } from "../../core/io/values.ts";
+import { foldersDownTo, messageOf, statsOf } from "../../core.ts";
 import {
   changedOutsideCommands,
   finishAbandonedJournals,

@@ -1,10 +1,6 @@
 // Gives each run a Recorder, and tells the user what undo cannot cover. A failure here never stops the run.
 
-import type { Pith } from "../../core/app/app.ts";
-import type { PendingCall } from "../../core/app/hooks.ts";
-import { canonicalPath } from "../../core/io/paths.ts";
-import { messageOf } from "../../core/io/values.ts";
-import { within } from "../../core/io/within.ts";
+import { canonicalPath, messageOf, type PendingCall, type Pith, within } from "../../core.ts";
 import { oneLine } from "../../shared/text.ts";
 import { gapWarning, isAboutFiles, kindOf, shownPath, uncoveredWarning } from "./describe.ts";
 import { netChanges } from "./history.ts";

@@ -3,9 +3,7 @@
 
 import { chmodSync, mkdirSync, readdirSync, rmdirSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { isWithin } from "../../core/io/paths.ts";
-import { replaceFile } from "../../core/io/replace-file.ts";
-import { messageOf } from "../../core/io/values.ts";
+import { isWithin, messageOf, replaceFile } from "../../core.ts";
 import { type Change, capture, isDirect, sameState } from "./file-state.ts";
 import { netChanges, type Reversal, togglesOf } from "./history.ts";
 import { JournalFile } from "./journal.ts";

@@ -2,9 +2,7 @@
 // A scan pauses often, because it runs while a reply streams in.
 
 import { existsSync, readdirSync, realpathSync, type Stats } from "node:fs";
-import { statsOf } from "../../core/io/paths.ts";
-import { isTooWide, repositoryOf } from "../../core/io/place.ts";
-import { codeOf, orUndefined } from "../../core/io/values.ts";
+import { codeOf, isTooWide, orUndefined, repositoryOf, statsOf } from "../../core.ts";
 import { IgnoreRules } from "../../shared/ignore.ts";
 import { captureWithStats, IGNORED, stampOf } from "./file-state.ts";
 import { sweep } from "./prune.ts";

@@ -1,10 +1,7 @@
 // What every part of undo works on: a folder, its store and its limits.
 
 import { join } from "node:path";
-import type { Pith } from "../../core/app/app.ts";
-import { canonicalPath } from "../../core/io/paths.ts";
-import type { Place } from "../../core/io/place.ts";
-import type { Env } from "../../core/io/values.ts";
+import { canonicalPath, type Env, type Pith, type Place } from "../../core.ts";
 import { IgnoreRules } from "../../shared/ignore.ts";
 import { hashOf, Store } from "./store.ts";
 

@@ -3,8 +3,7 @@
 
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../../core/io/text-file.ts";
-import { codeOf, orUndefined } from "../../core/io/values.ts";
+import { codeOf, orUndefined, readText } from "../../core.ts";
 import { withLock } from "../../shared/with-lock.ts";
 
 /**

@@ -1,8 +1,6 @@
 // `pith undo`: takes back the last run in this project, from whichever session.
 
-import type { Pith } from "../../core/app/app.ts";
-import { isTerminal, writeOut } from "../../core/io/stdio.ts";
-import { plainText } from "../../core/io/text.ts";
+import { isTerminal, type Pith, plainText, writeOut } from "../../core.ts";
 import { parseFlags, UsageError } from "../../shared/usage.ts";
 import { preview, report, title } from "./describe.ts";
 import * as history from "./history.ts";

@@ -1,8 +1,7 @@
 // A file that git tracks is covered even if an ignore rule matches it. This is undo's only use of git:
 // git lists the index, and is kept from starting any program that the repository names.
 
-import { statsOf } from "../../core/io/paths.ts";
-import type { Env } from "../../core/io/values.ts";
+import { type Env, statsOf } from "../../core.ts";
 import { runProgram } from "../../shared/run-program.ts";
 import { stampOf } from "./file-state.ts";
 

@@ -2,10 +2,7 @@
 
 import { accessSync, closeSync, constants, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { pathsIn, statsOf } from "../../core/io/paths.ts";
-import { formatBytes } from "../../core/io/text.ts";
-import { messageOf, orUndefined } from "../../core/io/values.ts";
-import type { Log } from "../../core/tools/output.ts";
+import { formatBytes, type Log, messageOf, orUndefined, pathsIn, statsOf } from "../../core.ts";
 
 export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 const MAX_FOLDER_BYTES = 256 * 1024 * 1024;

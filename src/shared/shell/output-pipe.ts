@@ -1,8 +1,7 @@
 // A named pipe that carries one command's output straight to pith.
 
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
-import { spawn } from "../../core/io/spawn.ts";
-import { codeOf, type Env } from "../../core/io/values.ts";
+import { codeOf, type Env, spawn } from "../../core.ts";
 import { MAX_LOG_BYTES } from "./log-file.ts";
 
 const { O_RDONLY, O_WRONLY, O_NONBLOCK, O_NOFOLLOW } = constants;

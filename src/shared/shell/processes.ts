@@ -1,7 +1,7 @@
 // Looking at processes that are not pith's own children.
 
 import { readdirSync, readFileSync } from "node:fs";
-import { orUndefined } from "../../core/io/values.ts";
+import { orUndefined } from "../../core.ts";
 
 export interface ProcessInfo {
   pid: number;

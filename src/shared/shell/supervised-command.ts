@@ -1,8 +1,6 @@
 // One command under the supervisor, from its start until the last process that it started has gone.
 
-import { signalGroup } from "../../core/io/spawn.ts";
-import type { Env } from "../../core/io/values.ts";
-import type { RunningCommand } from "../../core/tools/operations.ts";
+import { type Env, type RunningCommand, signalGroup } from "../../core.ts";
 import type { OutputPipe } from "./output-pipe.ts";
 import { childrenOf, commandLineOf, descendantsOf, type ProcessInfo } from "./processes.ts";
 

@@ -12,8 +12,8 @@
 //   pith → supervisor   pith_prepare                                 fork the next spare
 //   supervisor → pith   exited 4711 0                                (supervised-command.ts looks for what is left)
 
-import { checkCommand, findShell, NON_INTERACTIVE, type ShellOptions } from "../../core/tools/local-shell.ts";
-import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
+import type { CommandRequest, RunningCommand, ShellOptions } from "../../core.ts";
+import { checkCommand, findShell, NON_INTERACTIVE } from "../../core.ts";
 import { Supervisor, type SupervisorOptions } from "./supervisor.ts";
 
 export class SupervisedShell {

@@ -2,10 +2,8 @@
 
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readLines } from "../../core/io/lines.ts";
-import { type SpawnOptions, sendLine, spawn } from "../../core/io/spawn.ts";
-import { shellQuote } from "../../core/io/text.ts";
-import type { CommandRequest, RunningCommand } from "../../core/tools/operations.ts";
+import type { CommandRequest, RunningCommand, SpawnOptions } from "../../core.ts";
+import { readLines, sendLine, shellQuote, spawn } from "../../core.ts";
 import { runProgram } from "../run-program.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { SupervisedCommand } from "./supervised-command.ts";

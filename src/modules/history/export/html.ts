@@ -1,9 +1,6 @@
 // The whole tree as one page with no script and nothing to fetch. Other branches fold away where they leave.
 
-import type { Tool } from "../../../core/agent/types.ts";
-import { plainText } from "../../../core/io/text.ts";
-import { messageIn } from "../../../core/session/entries.ts";
-import type { Session } from "../../../core/session/session.ts";
+import { messageIn, plainText, type Session, type Tool } from "../../../core.ts";
 import { diffLineKind } from "../../../shared/style.ts";
 import { previewOf, type TreeNode, treeNodes } from "../tree.ts";
 import { type Card, cardFor, MARK, overview, type Part } from "./cards.ts";

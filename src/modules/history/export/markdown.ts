@@ -1,8 +1,6 @@
 // The active branch as Markdown. Whatever could be taken for HTML, or swallow what follows it, goes into a fence.
 
-import type { Tool } from "../../../core/agent/types.ts";
-import { plainText } from "../../../core/io/text.ts";
-import type { Session } from "../../../core/session/session.ts";
+import { plainText, type Session, type Tool } from "../../../core.ts";
 import { labelsOf } from "../../../shared/session-stats.ts";
 import { cardFor, MARK, overview, type Part } from "./cards.ts";
 

@@ -3,13 +3,8 @@
 import { mkdirSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import type { Pith } from "../../../core/app/app.ts";
-import type { AppOptions } from "../../../core/app/options.ts";
-import { expandHome, statsOf } from "../../../core/io/paths.ts";
-import { writeErr, writeOut } from "../../../core/io/stdio.ts";
-import { plainText } from "../../../core/io/text.ts";
-import { readSnapshot } from "../../../core/session/file.ts";
-import { Session } from "../../../core/session/session.ts";
+import type { AppOptions, Pith } from "../../../core.ts";
+import { expandHome, plainText, readSnapshot, Session, statsOf, writeErr, writeOut } from "../../../core.ts";
 import { MARK } from "./cards.ts";
 import { htmlExport } from "./html.ts";
 import { markdownExport } from "./markdown.ts";

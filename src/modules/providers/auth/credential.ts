@@ -1,6 +1,6 @@
 // What auth.json holds for one provider.
 
-import { isObject, type JsonObject } from "../../../core/io/values.ts";
+import { isObject, type JsonObject } from "../../../core.ts";
 
 /** `expires` is in milliseconds since 1970. */
 export type Tokens = { type: "oauth"; access: string; refresh?: string; expires?: number };

@@ -2,13 +2,8 @@
 
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import { readConfig } from "../../../core/io/config-file.ts";
-import type { Env, JsonObject } from "../../../core/io/values.ts";
-import { within } from "../../../core/io/within.ts";
-import type { ProviderConfig } from "../../../core/model/config.ts";
-import { RequestFailure } from "../../../core/model/failures.ts";
-import { Keys, SECRET_HEADER } from "../../../core/model/keys.ts";
-import type { Authorization } from "../../../core/model/request.ts";
+import type { Authorization, Env, JsonObject, ProviderConfig } from "../../../core.ts";
+import { Keys, RequestFailure, readConfig, SECRET_HEADER, within } from "../../../core.ts";
 import { updateConfig } from "../../../shared/json-edit.ts";
 import { runProgram } from "../../../shared/run-program.ts";
 import type { OAuthConfig } from "../vendors.ts";

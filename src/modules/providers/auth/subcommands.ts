@@ -3,9 +3,7 @@
 import { stdin } from "node:process";
 import { createInterface } from "node:readline";
 import { Writable } from "node:stream";
-import type { DialogOptions } from "../../../core/app/ui.ts";
-import { writeErr } from "../../../core/io/stdio.ts";
-import { plainText } from "../../../core/io/text.ts";
+import { type DialogOptions, plainText, writeErr } from "../../../core.ts";
 import { UsageError } from "../../../shared/usage.ts";
 import type { AllModels } from "../models.ts";
 import type { Asker } from "./oauth.ts";

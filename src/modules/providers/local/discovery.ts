@@ -1,11 +1,7 @@
 // Decides which addresses to ask for models, and asks them all at once.
 
-import { isLoopback, isSelfHosted } from "../../../core/io/fetch.ts";
-import { buildModel } from "../../../core/model/config.ts";
-import type { Models } from "../../../core/model/models.ts";
-import { bearer } from "../../../core/model/protocol.ts";
-import type { Authorization } from "../../../core/model/request.ts";
-import type { Model } from "../../../core/model/types.ts";
+import type { Authorization, Model, Models } from "../../../core.ts";
+import { bearer, buildModel, isLoopback, isSelfHosted } from "../../../core.ts";
 import { LOCAL_PORTS } from "../vendors.ts";
 import { inspect, type Server } from "./servers.ts";
 

@@ -1,8 +1,6 @@
 // Asks a model server what it is, which models it has, and how large a window each really gets.
 
-import { send } from "../../../core/io/fetch.ts";
-import { type ModelConfig, type ProviderConfig, WANTED_WINDOW } from "../../../core/model/config.ts";
-import type { Model } from "../../../core/model/types.ts";
+import { type Model, type ModelConfig, type ProviderConfig, send, WANTED_WINDOW } from "../../../core.ts";
 
 export interface Server extends ProviderConfig {
   /** The program that answered, which also names the provider. */

@@ -1,16 +1,8 @@
 // Anthropic Messages.
 
-import type { JsonObject } from "../../../core/io/values.ts";
-import { imagesOf } from "../../../core/model/messages.ts";
-import {
-  type Decoder,
-  type HttpRequest,
-  oncePerMessage,
-  unlessEmpty,
-  type WireRequest,
-} from "../../../core/model/protocol.ts";
-import type { Part, Reply } from "../../../core/model/reply.ts";
 import type * as llm from "../../../core/model/types.ts";
+import type { Decoder, HttpRequest, JsonObject, Part, Reply, WireRequest } from "../../../core.ts";
+import { imagesOf, oncePerMessage, unlessEmpty } from "../../../core.ts";
 import { finishReply, mergeTurns } from "./common.ts";
 
 /** Anthropic still serves this version, and it is the only one that most compatible servers know. */

@@ -2,8 +2,7 @@
 // start of the text, and that part becomes thinking. Tags anywhere else are the model talking about tags, and stay text.
 
 import { decoder as plainDecoder } from "../../../core/model/chat-stream.ts";
-import type { Decoder } from "../../../core/model/protocol.ts";
-import type { Reply } from "../../../core/model/reply.ts";
+import type { Decoder, Reply } from "../../../core.ts";
 
 export { encode } from "../../../core/model/chat.ts";
 

@@ -1,7 +1,6 @@
 // What several protocols do alike.
 
-import { badStop, cutOff } from "../../../core/model/failures.ts";
-import type { Reply } from "../../../core/model/reply.ts";
+import { badStop, cutOff, type Reply } from "../../../core.ts";
 
 /** Where roles must alternate: joins the parts of neighbouring turns that have one role. */
 export function mergeTurns<Part>(turns: [role: string, parts: Part[]][]): [role: string, parts: Part[]][] {

@@ -1,16 +1,8 @@
 // Gemini's generateContent.
 
-import { isObject, type JsonObject } from "../../../core/io/values.ts";
-import { imagesOf, textOf } from "../../../core/model/messages.ts";
-import {
-  type Decoder,
-  type HttpRequest,
-  oncePerMessage,
-  unlessEmpty,
-  type WireRequest,
-} from "../../../core/model/protocol.ts";
-import type { Reply } from "../../../core/model/reply.ts";
 import type * as llm from "../../../core/model/types.ts";
+import type { Decoder, HttpRequest, JsonObject, Reply, WireRequest } from "../../../core.ts";
+import { imagesOf, isObject, oncePerMessage, textOf, unlessEmpty } from "../../../core.ts";
 import { finishReply, mergeTurns } from "./common.ts";
 
 /** What Google accepts in place of a signature, on a call that another model made. */

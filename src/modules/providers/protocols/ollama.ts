@@ -1,21 +1,20 @@
 // Ollama's own chat API. Ollama's Chat Completions cannot set the window, and silently drops whatever does not fit.
 // This API names the window, and turns a prompt that is too long into an error.
 
-import { readLines } from "../../../core/io/lines.ts";
-import type { JsonObject } from "../../../core/io/values.ts";
 import { functionTools } from "../../../core/model/chat.ts";
-import { cutOff } from "../../../core/model/failures.ts";
-import { imagesOf, textOf, thinkingOf, toolCallsOf } from "../../../core/model/messages.ts";
+import type * as llm from "../../../core/model/types.ts";
+import type { Decoder, HttpRequest, JsonObject, Reply, WireRequest } from "../../../core.ts";
 import {
   bearer,
-  type Decoder,
-  type HttpRequest,
+  cutOff,
+  imagesOf,
   oncePerMessage,
+  readLines,
+  textOf,
+  thinkingOf,
+  toolCallsOf,
   unlessEmpty,
-  type WireRequest,
-} from "../../../core/model/protocol.ts";
-import type { Reply } from "../../../core/model/reply.ts";
-import type * as llm from "../../../core/model/types.ts";
+} from "../../../core.ts";
 import { ThinkTags } from "./chat.ts";
 
 export function encode(request: WireRequest): HttpRequest {

@@ -1,20 +1,20 @@
 // OpenAI Responses, with nothing stored at the vendor: each request carries the reasoning back, encrypted.
 // Signatures hold what a replay needs: the whole item for reasoning, `{id, phase}` for text, the item's id for a call.
 
-import { type JsonObject, parseObject } from "../../../core/io/values.ts";
-import { badStop, cutOff, VendorError } from "../../../core/model/failures.ts";
-import { imagesOf, textOf } from "../../../core/model/messages.ts";
-import {
-  bearer,
-  type Decoder,
-  dataUrl,
-  type HttpRequest,
-  oncePerMessage,
-  unlessEmpty,
-  type WireRequest,
-} from "../../../core/model/protocol.ts";
-import type { Part, Reply } from "../../../core/model/reply.ts";
 import type * as llm from "../../../core/model/types.ts";
+import type { Decoder, HttpRequest, JsonObject, Part, Reply, WireRequest } from "../../../core.ts";
+import {
+  badStop,
+  bearer,
+  cutOff,
+  dataUrl,
+  imagesOf,
+  oncePerMessage,
+  parseObject,
+  textOf,
+  unlessEmpty,
+  VendorError,
+} from "../../../core.ts";
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, thinking } = request;

@@ -1,6 +1,6 @@
 // What a terminal can do beyond text, judged from its environment variables.
 
-import type { Env } from "../../../core/io/values.ts";
+import type { Env } from "../../../core.ts";
 
 export type Features = ReturnType<typeof featuresOf>;
 

@@ -1,6 +1,6 @@
 // Wrapping and padding styled text, which is taken as a run of graphemes.
 
-import { expandTabs, STYLE, widthOf } from "../../../core/renderer/renderer.ts";
+import { expandTabs, STYLE, widthOf } from "../../../core.ts";
 import { dim } from "../../../shared/style.ts";
 
 const RESET = "\x1b[0m";

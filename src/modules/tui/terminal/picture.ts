@@ -1,6 +1,6 @@
 // Images through the Kitty graphics protocol: `APC G keys ; base64 ST`, in chunks of 4,096 bytes.
 
-import type { Picture, Size } from "../../../core/renderer/renderer.ts";
+import type { Picture, Size } from "../../../core.ts";
 
 /** A usual cell, in pixels. Nearly every font has about this shape. */
 const CELL = { width: 10, height: 20 };

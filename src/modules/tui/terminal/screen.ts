@@ -4,8 +4,7 @@
 //   CSI ?1049 h/l   the alternate screen, for an overlay      OSC 9    a desktop notification
 //   OSC 2           the title                                 OSC 52   the clipboard, which also works over SSH
 
-import { messageOf } from "../../../core/io/values.ts";
-import { type Finished, Renderer } from "../../../core/renderer/renderer.ts";
+import { type Finished, messageOf, Renderer } from "../../../core.ts";
 import { oneLine } from "../../../shared/text.ts";
 import type { Features } from "./features.ts";
 import type { Key } from "./keys.ts";

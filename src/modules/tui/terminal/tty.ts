@@ -4,9 +4,7 @@
 //   CSI c           ask for device attributes  CSI >4;2m, CSI >4m    xterm's modifyOtherKeys
 //   CSI 22t, 23t    save and restore the title
 
-import { writeOut } from "../../../core/io/stdio.ts";
-import { within } from "../../../core/io/within.ts";
-import type { Size } from "../../../core/renderer/renderer.ts";
+import { type Size, within, writeOut } from "../../../core.ts";
 import { type Key, KeyDecoder } from "./keys.ts";
 
 interface Listener {

@@ -1,9 +1,7 @@
 // How a finished message looks.
 
-import type { AgentMessage, BashExecutionMessage } from "../../../core/agent/types.ts";
-import { plainText } from "../../../core/io/text.ts";
-import { imagesOf, textOf, typedText } from "../../../core/model/messages.ts";
-import type { AssistantMessage, ImageContent, UserMessage } from "../../../core/model/types.ts";
+import type { AgentMessage, AssistantMessage, BashExecutionMessage, ImageContent, UserMessage } from "../../../core.ts";
+import { imagesOf, plainText, textOf, typedText } from "../../../core.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
 import { oneLine, shortCount } from "../../../shared/text.ts";
 import { hang, wrap } from "../terminal/layout.ts";

@@ -1,12 +1,7 @@
 // How a tool call looks: a heading, and as much of its result as is worth the room.
 
-import { effectsOf } from "../../../core/agent/messages.ts";
-import type { Effects, Tool, ToolResult } from "../../../core/agent/types.ts";
-import { plainText } from "../../../core/io/text.ts";
-import { isObject } from "../../../core/io/values.ts";
-import { textOf } from "../../../core/model/messages.ts";
-import type { ToolCall } from "../../../core/model/types.ts";
-import { clip, expandTabs } from "../../../core/renderer/renderer.ts";
+import type { Effects, Tool, ToolCall, ToolResult } from "../../../core.ts";
+import { clip, effectsOf, expandTabs, isObject, plainText, textOf } from "../../../core.ts";
 import { bold, dim, green, red, type Style } from "../../../shared/style.ts";
 import { duration, plural, visibleText } from "../../../shared/text.ts";
 import { hang, wrap } from "../terminal/layout.ts";

@@ -1,6 +1,6 @@
 // A multi-line editor: keys become edits of a draft, and the draft becomes rows. Only lines near the caret are laid out.
 
-import { CARET, expandTabs, widthOf } from "../../../../core/renderer/renderer.ts";
+import { CARET, expandTabs, widthOf } from "../../../../core.ts";
 import { cyan, dim } from "../../../../shared/style.ts";
 import type { Handlers, Keymap } from "../keymap.ts";
 import type { Key } from "../keys.ts";

@@ -3,9 +3,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { spawn } from "../../../../core/io/spawn.ts";
-import { readText } from "../../../../core/io/text-file.ts";
-import type { Env } from "../../../../core/io/values.ts";
+import { type Env, readText, spawn } from "../../../../core.ts";
 import { takeOverInterrupt } from "../interrupt.ts";
 
 export async function editExternally(text: string, env: Env): Promise<string> {

@@ -1,6 +1,6 @@
 // Emphasis, code spans and links within one line, parsed by Bun.
 
-import { plainText } from "../../../../core/io/text.ts";
+import { plainText } from "../../../../core.ts";
 import { bold, cyan, dim, italic, strikethrough, underline } from "../../../../shared/style.ts";
 import { link } from "../layout.ts";
 
