@@ -4,12 +4,9 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../package.json";
-import { flagsOf, helpText, optionsFrom, parseCommandLine } from "./cli/arguments.ts";
+import { flagsOf, helpText, isPlain, optionsFrom, parseCommandLine, SUBCOMMAND } from "./cli/arguments.ts";
 import { chooseMode, launch } from "./cli/launch.ts";
-import { App, type Module, type Pith } from "./core/app/app.ts";
-import type { AppOptions } from "./core/app/options.ts";
-import { writeOut } from "./core/io/stdio.ts";
-import { messageOf } from "./core/io/values.ts";
+import { App, type AppOptions, type Module, messageOf, type Pith, writeOut } from "./core.ts";
 import * as modules from "./modules/index.ts";
 import { report } from "./shared/one-shot.ts";
 import { UsageError } from "./shared/usage.ts";
@@ -28,24 +25,24 @@ async function main(args: string[]): Promise<number> {
   const home = resolve(process.env.PITH_HOME || join(env.HOME, ".pith"));
   const base: AppOptions = { cwd: process.cwd(), home, env, mode: "print" };
 
-  // The options depend on the flags, and the modules declare those. So a first pith is made only to ask them.
-  let declaring = new App(base, MODULES);
-  const askingFor = whatExtensionsMayDeclare(declaring, args);
-  if (askingFor) declaring = await withExtensions(declaring, args, askingFor);
-  const subcommand = declaring.registered.subcommands.byName().get(args[0] ?? "");
-  if (subcommand) return subcommand.run(args.slice(1)).finally(() => declaring.close());
-  const [flags, help] = [flagsOf(declaring), (): string => helpText(declaring)];
+  // The options depend on the flags, and the modules declare most of those. So a first pith is made only to ask them.
+  const declaring = isPlain(args) ? undefined : await withExtensions(new App(base, MODULES), args);
+  const subcommand = declaring?.registered.subcommands.byName().get(args[0] ?? "");
+  if (subcommand) return subcommand.run(args.slice(1)).finally(() => declaring?.close());
+  const flags = flagsOf(declaring);
   const line = parseCommandLine(args, flags);
   if (line.values.help || line.values.version) {
-    writeOut(line.values.help ? help() : `${version}\n`);
+    writeOut(line.values.help && declaring ? helpText(declaring) : `${version}\n`);
     return 0;
   }
 
-  const options = await optionsFrom(line.values, flags, { ...base, mode: await chooseMode(declaring, line) });
+  const clients = declaring ? [...declaring.registered.clients.byName().keys()] : Object.keys(modules);
+  const options = await optionsFrom(line.values, flags, { ...base, mode: await chooseMode(clients, line) });
   const instead = Object.entries(flags).find(([name, { run }]) => run && line.values[name] !== undefined)?.[1].run;
-  const ending = await instead?.(line.words, options).finally(() => declaring.close());
-  await declaring.close();
-  const outcome = ending ?? (await launch(new App(options, MODULES), line.words));
+  const ending = await Promise.resolve(instead?.(line.words, options)).finally(() => declaring?.close());
+  if (ending !== undefined) return ending;
+  for (const { prepare } of MODULES) if (prepare) Object.assign(options, await prepare(options));
+  const outcome = await launch(new App(options, MODULES), line.words);
   return typeof outcome === "number" ? outcome : main(outcome.restartWith);
 }
 
@@ -56,12 +53,13 @@ function whatExtensionsMayDeclare(pith: Pith, args: string[]): RegExp | undefine
   const flags = flagsOf(pith);
   if (args.some((arg) => /^--\w/.test(arg) && !(arg.slice(2).replace(/=.*/s, "") in flags))) return /^/;
   if (args.includes("--help") || args.includes("-h")) return /register(Flag|Subcommand)/;
-  return /^[a-z][\w-]*$/.test(first) ? /registerSubcommand/ : undefined;
+  return SUBCOMMAND.test(first) ? /registerSubcommand/ : undefined;
 }
 
 /** What an extension prints or fails with meanwhile is dropped, because the real start loads it again. */
-async function withExtensions(pith: Pith, args: string[], askingFor: RegExp): Promise<Pith> {
-  const flags = flagsOf(pith);
+async function withExtensions(pith: Pith, args: string[]): Promise<Pith> {
+  const [flags, askingFor] = [flagsOf(pith), whatExtensionsMayDeclare(pith, args)];
+  if (!askingFor) return pith;
   const { values } = parseArgs({ args, options: flags, strict: false });
   const { extension, "no-extensions": none, approve, "no-approve": refuse } = values;
   const loading = { extension, "no-extensions": none, approve, "no-approve": refuse };

@@ -42,8 +42,16 @@ const EXCLUSIVE = [
   ["approve", "no-approve"],
 ];
 
-export function flagsOf(pith: Pith): Record<string, Flag> {
-  return { ...CORE_FLAGS, ...Object.fromEntries(pith.registered.flags.byName()) };
+export const SUBCOMMAND = /^[a-z][\w-]*$/;
+const USUAL_FLAG = /^(-[pcv]|--(print|continue|version|model|thinking|session|no-session))$/;
+
+/** Whether the core can read the command line without asking the modules, which makes the usual start quicker. */
+export function isPlain(args: string[]): boolean {
+  return !SUBCOMMAND.test(args[0] ?? "") && args.every((arg) => !arg.startsWith("-") || USUAL_FLAG.test(arg));
+}
+
+export function flagsOf(pith?: Pith): Record<string, Flag> {
+  return { ...CORE_FLAGS, ...Object.fromEntries(pith?.registered.flags.byName() ?? []) };
 }
 
 export function parseCommandLine(args: string[], flags: Record<string, Flag>): CommandLine {

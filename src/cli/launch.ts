@@ -7,8 +7,7 @@ import { type CommandLine, taskFrom } from "./arguments.ts";
 import { readPipedInput } from "./piped-input.ts";
 import { runPrint } from "./print.ts";
 
-export async function chooseMode(pith: Pith, { values }: CommandLine): Promise<AppOptions["mode"]> {
-  const clients = [...pith.registered.clients.byName().keys()];
+export async function chooseMode(clients: string[], { values }: CommandLine): Promise<AppOptions["mode"]> {
   const mode = oneOf("--mode", String(values.mode ?? "text"), ["text", ...clients.filter((name) => name !== "tui")]);
   if (mode !== "text") return mode as AppOptions["mode"];
   const isWatched = !values.print && (await isTerminal(0)) && (await isTerminal(1));

@@ -24,7 +24,10 @@ import { Tools } from "./tools.ts";
 
 export type Pith = App;
 /** A module only registers. It does its work in its handlers, and loads the code for that when it is needed. */
-export type Module = (pith: Pith) => void;
+export type Module = ((pith: Pith) => void) & {
+  /** For what cannot wait until pith is built, such as the first frame. The executable adds the result to the options. */
+  prepare?(options: AppOptions): Promise<Partial<AppOptions>>;
+};
 
 export class App extends Runtime {
   readonly tools = new Tools(this);

@@ -55,7 +55,7 @@ function nextLength(length: number): number {
   return Math.min(length * 2, MAX_READ_BYTES);
 }
 
-export function readChunk(fd: number, position: number, length: number): Buffer {
+export function readChunk(fd: number, position: number | null, length: number): Buffer {
   const chunk = Buffer.allocUnsafe(length);
   return chunk.subarray(0, readSync(fd, chunk, 0, length, position));
 }

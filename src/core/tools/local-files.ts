@@ -1,7 +1,6 @@
 // The file operations of this machine.
 
 import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { open } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { canonicalPath, expandHome, statsOf } from "../io/paths.ts";
 import { replaceFile } from "../io/replace-file.ts";
@@ -42,7 +41,7 @@ function describe(path: string): FileInfo | undefined {
 }
 
 async function* readChunks(path: string): AsyncGenerator<Buffer> {
-  await using file = await open(path);
+  await using file = await (await import("node:fs/promises")).open(path);
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   for (;;) {
     const { bytesRead } = await file.read(buffer, 0, buffer.length, null);

@@ -1,4 +1,4 @@
-// The prompt, shown before the app's code is even loaded. It echoes what is typed and keeps every key for the real
+// The prompt, shown before pith is even built. It echoes what is typed and keeps every key for the real
 // editor. It imports as little as it can, since each import here delays the first thing that the user sees.
 
 import { CARET, type Env } from "../../core.ts";
@@ -9,14 +9,12 @@ import { Tty } from "./terminal/tty.ts";
 
 export type FirstFrame = { screen: Screen; keys: Key[] };
 
-export async function showFirstFrame(env: Env): Promise<FirstFrame> {
+export function showFirstFrame(env: Env): FirstFrame {
   const keys: Key[] = [];
   const typed = (): string => keys.map((key) => (key.name === "text" ? key.text : "")).join("");
   const prompt = { render: () => ["", "", `┃ ${typed()}${CARET}`], handleKey: (key: Key) => keys.push(key) };
   const screen = new Screen(new Tty(), prompt, featuresOf(env));
   screen.open();
   process.on("exit", () => void screen.close());
-  // Loading the app blocks for a while, so first read what was typed ahead.
-  await Bun.sleep(1);
   return { screen, keys };
 }

@@ -1,14 +1,16 @@
 // The terminal UI: an editor under a transcript that goes into the terminal's own scrollback.
 
-import { MAX_SECONDS, type Pith } from "../../core.ts";
+import { type AppOptions, MAX_SECONDS, type Pith } from "../../core.ts";
 import { configFileCheck } from "../../shared/findings.ts";
 import { UsageError } from "../../shared/usage.ts";
 import type { Client } from "./client.ts";
+import type { FirstFrame } from "./first-frame.ts";
 
 declare module "../../core/app/options.ts" {
   interface AppOptions {
     /** Begin in the session picker. */
     resume?: boolean;
+    firstFrame?: FirstFrame;
   }
 }
 
@@ -33,11 +35,8 @@ export default function tui(pith: Pith): void {
   let client: Client;
 
   pith.registerClient("tui", async (task) => {
-    // The editor shows and takes keys while the rest loads.
-    const { env } = pith.options;
-    const firstFrame = env.TERM === "dumb" ? undefined : await (await import("./first-frame.ts")).showFirstFrame(env);
     const { createClient, runInteractive } = await import("./run.ts");
-    client = await createClient(pith, firstFrame);
+    client = await createClient(pith, pith.options.firstFrame);
     return runInteractive(client, task);
   });
   for (const name of Object.keys(COMMANDS) as (keyof typeof COMMANDS)[]) {
@@ -57,3 +56,7 @@ export default function tui(pith: Pith): void {
   pith.registerSetting("notifyAfterSeconds", { type: "number", minimum: 0, maximum: MAX_SECONDS, default: 30 });
   pith.on("doctor", configFileCheck(pith.place, "keybindings.json"));
 }
+
+/** The editor shows and takes keys while the rest loads. */
+tui.prepare = async ({ mode, env }: AppOptions): Promise<Partial<AppOptions>> =>
+  mode === "tui" && env.TERM !== "dumb" ? { firstFrame: (await import("./first-frame.ts")).showFirstFrame(env) } : {};

@@ -13,16 +13,7 @@ import { hang, wrap } from "./terminal/layout.ts";
 import { MarkdownStream } from "./terminal/markdown/stream.ts";
 import { renderSafely } from "./terminal/screen.ts";
 import { diffLines } from "./views/diff.ts";
-import {
-  callsIn,
-  hiddenThinking,
-  imagePlaceholder,
-  messageLines,
-  noteLines,
-  storedLines,
-  type Tone,
-  thinkingLine,
-} from "./views/message.ts";
+import * as views from "./views/message.ts";
 import { type Call, finishedTool, runningTool, type View } from "./views/tool.ts";
 
 interface Streaming {
@@ -73,8 +64,8 @@ export class Transcript {
     this.say(wrap(dim(text), this.output.width));
   }
 
-  note(text: string, tone: Tone = "info"): void {
-    const block = noteLines(text, tone, this.output.width);
+  note(text: string, tone: views.Tone = "info"): void {
+    const block = views.noteLines(text, tone, this.output.width);
     if (this.#heldNotes) this.#heldNotes.push(block);
     else this.say(block);
   }
@@ -90,17 +81,17 @@ export class Transcript {
   }
 
   show(message: AgentMessage): void {
-    this.say(renderSafely(() => messageLines(message, this.view)));
+    this.say(renderSafely(() => views.messageLines(message, this.view)));
   }
 
   /** Prints the end of a conversation, and says how much came before. */
   replay(messages: AgentMessage[], hint: string): void {
     const blocks: { lines: string[]; isCall: boolean }[] = [];
     let room = RECENT_LINES;
-    const calls = callsIn(messages.slice(-2 * RECENT_LINES));
+    const calls = views.callsIn(messages.slice(-2 * RECENT_LINES));
     for (const message of messages.slice(-RECENT_LINES).reverse()) {
       if (room <= 0) break;
-      const lines = renderSafely(() => storedLines(message, this.view, calls));
+      const lines = renderSafely(() => views.storedLines(message, this.view, calls));
       const shown = lines.length > RECENT_LINES ? [dim("…"), ...lines.slice(-RECENT_LINES)] : lines;
       blocks.unshift({ lines: shown, isCall: message.role === "toolResult" });
       room -= lines.length + 1;
@@ -136,7 +127,7 @@ export class Transcript {
     );
     return [
       ...(text.length > 0 && !streaming?.begun ? [""] : []),
-      ...(streaming?.isThinking ? text.map(thinkingLine) : text),
+      ...(streaming?.isThinking ? text.map(views.thinkingLine) : text),
       ...(tools.length > 0 ? ["", ...tools] : []),
     ];
   }
@@ -146,7 +137,7 @@ export class Transcript {
     if (!streaming) return;
     this.#printStreamed(streaming, streaming.markdown.end(this.output.width));
     this.#streaming = undefined;
-    if (this.#isHidden(streaming)) this.say([hiddenThinking(streaming.characters)]);
+    if (this.#isHidden(streaming)) this.say([views.hiddenThinking(streaming.characters)]);
   }
 
   #notify({ message, format, notifyType }: Extract<Display, { method: "notify" }>): void {
@@ -202,7 +193,7 @@ export class Transcript {
 
   #printStreamed(streaming: Streaming, lines: string[]): void {
     if (lines.length === 0 || this.#isHidden(streaming)) return;
-    const styled = streaming.isThinking ? lines.map(thinkingLine) : lines;
+    const styled = streaming.isThinking ? lines.map(views.thinkingLine) : lines;
     if (streaming.begun) this.output.print(styled);
     else this.say(styled);
     streaming.begun = true;
@@ -222,7 +213,7 @@ export class Transcript {
   #endReply(reply: AssistantMessage): void {
     this.endStream();
     // A failure or an interruption is not shown here, because the retry or the halt that follows reports it.
-    if (!this.#sawDelta) this.say(messageLines({ ...reply, stopReason: "stop" }, this.view));
+    if (!this.#sawDelta) this.say(views.messageLines({ ...reply, stopReason: "stop" }, this.view));
     if (reply.stopReason === "length") this.note("The reply was cut off at the model's output limit.", "warning");
     this.#sawDelta = false;
   }
@@ -232,7 +223,7 @@ export class Transcript {
   }
 
   #printImages(content: string | Content[]): void {
-    for (const image of imagesOf(content)) this.output.printImage(image.data, imagePlaceholder(image));
+    for (const image of imagesOf(content)) this.output.printImage(image.data, views.imagePlaceholder(image));
   }
 }
 

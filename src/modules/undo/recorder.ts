@@ -4,13 +4,7 @@
 import { utimes } from "node:fs";
 import { dirname } from "node:path";
 import { foldersDownTo, messageOf, statsOf } from "../../core.ts";
-import {
-  changedOutsideCommands,
-  finishAbandonedJournals,
-  finishJournal,
-  HEARTBEAT_MS,
-  type Span,
-} from "./attribution.ts";
+import * as attribution from "./attribution.ts";
 import { type Change, capture, type FileState, NONE, sameState } from "./file-state.ts";
 import { type Journal, JournalFile, type JournalHeader } from "./journal.ts";
 import { takeSnapshot } from "./scan.ts";
@@ -26,7 +20,7 @@ const SMALL_PROJECT_PATHS = 10_000;
 export class Recorder {
   readonly #journal: Promise<JournalFile>;
   readonly #edits = new Map<string, Change>();
-  readonly #spans: Span[] = [];
+  readonly #spans: attribution.Span[] = [];
   #unlockJournal: (() => void) | undefined;
   #preparing: Promise<string | undefined> | undefined;
   #baseline: Snapshot | undefined;
@@ -41,7 +35,7 @@ export class Recorder {
     private readonly signal?: AbortSignal,
   ) {
     this.#journal = scope.store.locked(async () => {
-      await finishAbandonedJournals(scope);
+      await attribution.finishAbandonedJournals(scope);
       const journal = JournalFile.start(scope.store, { kind: "run", ...header });
       this.#unlockJournal = journal.tryLock();
       return journal;
@@ -70,12 +64,12 @@ export class Recorder {
     const gap = await this.prepare();
     // The command must be noted even if this scan fails.
     await this.#noteSaves().catch(() => {});
-    const span: Span = [Date.now(), Infinity];
+    const span: attribution.Span = [Date.now(), Infinity];
     this.#spans.push(span);
     if (this.#runningCommands++ === 0) {
       journal.append({ busy: span[0], gap });
       const touch = (): unknown => utimes(journal.path, new Date(), new Date(), () => {});
-      this.#heartbeat = setInterval(touch, HEARTBEAT_MS).unref();
+      this.#heartbeat = setInterval(touch, attribution.HEARTBEAT_MS).unref();
     }
     return () => {
       span[1] = Date.now();
@@ -99,7 +93,7 @@ export class Recorder {
     clearInterval(this.#heartbeat);
     return this.#locked(async (journal) => {
       if (this.#runningCommands > 0) journal.append({ idle: Date.now() });
-      const finished = await finishJournal(this.scope, journal);
+      const finished = await attribution.finishJournal(this.scope, journal);
       this.#unlockJournal?.();
       return finished;
     });
@@ -116,7 +110,7 @@ export class Recorder {
       return changes
         .filter(({ path, after }) => after.kind === "file" && !sameState(after, this.#edits.get(path)?.after ?? NONE))
         .map(({ path }) => path)
-        .filter((path) => changedOutsideCommands(path, this.#spans, baseline.time));
+        .filter((path) => attribution.changedOutsideCommands(path, this.#spans, baseline.time));
     });
     await this.#noteEdits(saved, (now) => now);
   }
@@ -137,7 +131,7 @@ export class Recorder {
     const earlier = this.#edits.get(path);
     if (earlier && sameState(earlier.after, now)) return earlier.before;
     if (!this.#baseline || this.#spans.length === 0) return now;
-    if (changedOutsideCommands(path, this.#spans, this.#baseline.time)) return now;
+    if (attribution.changedOutsideCommands(path, this.#spans, this.#baseline.time)) return now;
     return earlier?.before ?? stateIn(this.scope.store, this.#baseline, path) ?? now;
   }
 

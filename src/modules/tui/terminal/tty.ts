@@ -4,7 +4,8 @@
 //   CSI c           ask for device attributes  CSI >4;2m, CSI >4m    xterm's modifyOtherKeys
 //   CSI 22t, 23t    save and restore the title
 
-import { type Size, within, writeOut } from "../../../core.ts";
+import { closeSync, constants, openSync } from "node:fs";
+import { orUndefined, readChunk, type Size, within, writeOut } from "../../../core.ts";
 import { type Key, KeyDecoder } from "./keys.ts";
 
 interface Listener {
@@ -35,6 +36,15 @@ function handleOf(fd: number): Handle {
       getWindowSize: (into) => into.splice(0, 2, ...process.stdout.getWindowSize()),
     };
   }
+}
+
+/** What was typed before now. A stream would deliver it too, but only after the first frame. */
+function typedAhead(): Uint8Array | undefined {
+  const fd = orUndefined(() => openSync("/dev/tty", constants.O_RDONLY | constants.O_NONBLOCK));
+  if (fd === undefined) return undefined;
+  const bytes = orUndefined(() => readChunk(fd, null, 4096));
+  closeSync(fd);
+  return bytes;
 }
 
 export class Tty {
@@ -71,8 +81,9 @@ export class Tty {
   }
 
   async #read(): Promise<void> {
-    const reader = Bun.file(0).stream().getReader();
     const utf8 = new TextDecoder();
+    this.#deliver(this.#decoder.feed(utf8.decode(typedAhead(), { stream: true })));
+    const reader = Bun.file(0).stream().getReader();
     this.#reader = reader;
     for (;;) {
       const { value } = await reader.read().catch(() => ({ value: undefined }));
