@@ -5,6 +5,7 @@
 //   bun build.ts PLATFORM...      dist/pith-PLATFORM for each of PLATFORMS, or for "all" of them
 //   bun build.ts --modules A,B    only these modules. `--modules none` is the core alone
 //   bun build.ts --without A,B    every module but these
+//   bun build.ts --record-order   renews src/start.order from a run of the demo
 //
 // On Linux x64 the result is machine code, which starts sooner and needs no memory for a JIT. It takes some seconds to
 // make and cannot be cross-compiled, so other platforms get bytecode, as does any build with PITH_BUILD=bytecode.
@@ -24,13 +25,15 @@ const PLATFORMS = [
   "darwin-arm64",
 ] as const;
 type Platform = (typeof PLATFORMS)[number];
-type Form = "machine code" | "bytecode";
+type Form = "machine code" | "bytecode" | "recorder";
 
 /** The manual and the example extensions count too, since the executable may embed them. */
 const INPUTS = ["src/**", "docs/**", "labs/extensions/**", "{README.md,build.ts,package.json,package-lock.json}"];
 
 const root = import.meta.dir;
 const MODULE_LIST = join(root, "src/modules/index.ts");
+/** The functions that a run uses. Laid out side by side, they take less memory. An outdated list still helps. */
+const ORDER = join(root, "src/start.order");
 const MODULE_LINE = /^export .* from "\.\/(.+)\/index\.ts";$/gm;
 
 /** The folders of the modules that go into this build. */
@@ -96,7 +99,9 @@ async function compile(outfile: string, form: Form, modules: string[], platform?
       autoloadDotenv: false,
       // An extension's own npm packages are found through their package.json.
       autoloadPackageJson: true,
-      ...(form === "machine code" && { aot: true, allowCodeFromDisk: true }),
+      ...(form !== "bytecode" && { aot: true, allowCodeFromDisk: true }),
+      ...(form === "machine code" && { aotOrder: ORDER }),
+      ...(form === "recorder" && { aotRecordOrder: true }),
       ...(platform && { target: `bun-${platform}`, executablePath: fetchRuntime(platform) }),
     },
     // Tells the sandbox that it can start its supervisor through this executable.
@@ -115,6 +120,13 @@ async function compile(outfile: string, form: Form, modules: string[], platform?
   renameSync(partial, outfile);
 }
 
+async function recordOrder(recorder: string, modules: string[]): Promise<void> {
+  await compile(recorder, "recorder", modules);
+  const demo = Bun.spawnSync([recorder, "--demo", "-p"], { env: { ...process.env, BUN_AOT_ORDER_OUT: ORDER } });
+  rmSync(recorder);
+  if (!demo.success) fail(`The demo failed:\n${demo.stderr}`);
+}
+
 function parsePlatform(name: string): Platform {
   const platform = PLATFORMS.find((known) => known === name);
   return platform ?? fail(`Unknown platform "${name}". Choose from: all, ${PLATFORMS.join(", ")}.`);
@@ -125,7 +137,8 @@ function fail(reason: string): never {
   process.exit(1);
 }
 
-const options = { outfile: { type: "string" }, modules: { type: "string" }, without: { type: "string" } } as const;
+const text = { type: "string" } as const;
+const options = { outfile: text, modules: text, without: text, "record-order": { type: "boolean" } } as const;
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const platforms = positionals.includes("all") ? PLATFORMS : positionals.map(parsePlatform);
 const outfile = resolve(values.outfile ?? join(root, "dist/pith"));
@@ -133,6 +146,7 @@ const modules = chooseModules(values.modules, values.without);
 const form = formForThisMachine();
 const note = `${form}\n${modules.join(",")}`;
 
+if (values["record-order"]) await recordOrder(`${outfile}.recorder`, modules);
 if (platforms.length === 0 && !isFresh(outfile, note)) {
   if (form === "machine code") console.error("Compiling pith. This takes some seconds.");
   await compile(outfile, form, modules).catch((error) => {

@@ -1,6 +1,6 @@
 // A private file of lines that only grows. It outlasts a full disk, a torn last line and its own deletion.
 
-import fs from "node:fs";
+import * as fs from "node:fs";
 import { dirname, extname } from "node:path";
 import { type Line, linesFromEnd } from "./file-lines.ts";
 

@@ -1,6 +1,6 @@
 // Replaces a file's content so that a crash or a full disk never loses it, and links, mode and owner survive.
 
-import fs from "node:fs";
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { canonicalPath } from "./paths.ts";
