@@ -1,5 +1,6 @@
 // The core as the modules see it: all that they may use, under one name. The core itself never imports this file.
 
+export * from "./core/agent/agent.ts";
 export * from "./core/agent/messages.ts";
 export * from "./core/agent/types.ts";
 export * from "./core/app/app.ts";
@@ -28,6 +29,7 @@ export * from "./core/io/text-file.ts";
 export * from "./core/io/values.ts";
 export * from "./core/io/within.ts";
 export * from "./core/model/budget.ts";
+export { functionTools } from "./core/model/chat.ts";
 export * from "./core/model/config.ts";
 export * from "./core/model/failures.ts";
 export * from "./core/model/faux.ts";
@@ -47,6 +49,7 @@ export * from "./core/session/context.ts";
 export * from "./core/session/entries.ts";
 export * from "./core/session/file.ts";
 export * from "./core/session/file-store.ts";
+export * from "./core/session/parse.ts";
 export * from "./core/session/session.ts";
 export * from "./core/session/store.ts";
 export * from "./core/tools/bash.ts";

@@ -1,35 +1,28 @@
 // What the terminal and the RPC commands both ask of a running pith.
 
-import type { Agent } from "../core/agent/agent.ts";
-import { convertToLlm } from "../core/agent/messages.ts";
-import type { AgentMessage } from "../core/agent/types.ts";
-import type { Pith } from "../core/app/app.ts";
-import { estimateMessageTokens, estimateTokens } from "../core/model/budget.ts";
-import { imagesOf, specOf, textOf, typedText } from "../core/model/messages.ts";
-import { thinkingLevelsOf } from "../core/model/thinking.ts";
-import type { ImageContent, ThinkingLevel, UserMessage } from "../core/model/types.ts";
-import { inCallOrder, itemsIn } from "../core/session/context.ts";
-import type { Session } from "../core/session/session.ts";
+import type { Agent, AgentMessage, ImageContent, Pith, Session, ThinkingLevel, UserMessage } from "../core.ts";
+import * as core from "../core.ts";
 
 /** What the next request holds, with an estimate of each part's tokens. */
 export async function nextRequest(pith: Pith) {
   const text = pith.prefix.text();
-  const tools = pith.tools.active().map(specOf);
+  const tools = pith.tools.active().map(core.specOf);
   const { messages } = await pith.fire("context", { messages: pith.agent.state.messages });
   return {
-    systemPrompt: { text, tokens: estimateTokens(text) },
-    tools: tools.map((tool) => ({ tool, tokens: estimateTokens(JSON.stringify(tool)) })),
-    messages: convertToLlm(messages).map((message) => ({ message, tokens: estimateMessageTokens(message) })),
+    systemPrompt: { text, tokens: core.estimateTokens(text) },
+    tools: tools.map((tool) => ({ tool, tokens: core.estimateTokens(JSON.stringify(tool)) })),
+    messages: core.convertToLlm(messages).map((message) => ({ message, tokens: core.estimateMessageTokens(message) })),
   };
 }
 
 /** The whole active branch, with what compaction replaced. */
 export function transcriptOf(session: Session): AgentMessage[] {
-  return inCallOrder(itemsIn(session.branch())).map((item) => item.message);
+  return core.inCallOrder(core.itemsIn(session.branch())).map((item) => item.message);
 }
 
 export function lastReply({ agent }: Pith): string | undefined {
-  const textIn = (message?: AgentMessage): string => (message?.role === "assistant" ? textOf(message.content) : "");
+  const textIn = (message?: AgentMessage): string =>
+    message?.role === "assistant" ? core.textOf(message.content) : "";
   return textIn(agent.state.messages.findLast(textIn)) || undefined;
 }
 
@@ -38,8 +31,8 @@ export function takeQueued(agent: Agent): { steering: string[]; followUp: string
   const cleared = agent.clearQueues();
   const prompts = (queue: AgentMessage[]): UserMessage[] => queue.filter((message) => message.role === "user");
   const [steering, followUp] = [prompts(cleared.steering), prompts(cleared.followUps)];
-  const images = [...steering, ...followUp].flatMap(({ content }) => imagesOf(content));
-  return { steering: steering.map(typedText), followUp: followUp.map(typedText), images };
+  const images = [...steering, ...followUp].flatMap(({ content }) => core.imagesOf(content));
+  return { steering: steering.map(core.typedText), followUp: followUp.map(core.typedText), images };
 }
 
 export function describeCommands(pith: Pith) {
@@ -49,7 +42,7 @@ export function describeCommands(pith: Pith) {
 
 export async function cycleLevel(pith: Pith): Promise<{ level: ThinkingLevel } | null> {
   const { model, thinkingLevel } = pith.agent.state;
-  const level = nextAfter(thinkingLevelsOf(model), (one) => one === thinkingLevel);
+  const level = nextAfter(core.thinkingLevelsOf(model), (one) => one === thinkingLevel);
   if (level) await pith.modelChoice.setLevel(level);
   return level ? { level } : null;
 }

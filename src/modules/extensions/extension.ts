@@ -1,11 +1,8 @@
 // One extension, and the `pi` that it is given. All that it registers goes straight to pith, and is noted so that it
 // can be taken back. Nothing that it throws, and no promise of its own that never settles, gets past this file.
 
-import type { Tool, ToolResult } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { EventName, EventOf } from "../../core/app/hooks.ts";
-import type { Dispose, SlashCommand, SourceInfo, Table, Tier } from "../../core/app/registry.ts";
-import { isObject, type JsonObject, messageOf } from "../../core/io/values.ts";
+import type { Dispose, EventName, EventOf, Pith, SlashCommand, SourceInfo, Tool, ToolResult } from "../../core.ts";
+import { isObject, type JsonObject, messageOf, type Table, type Tier } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import type * as api from "../../shared/extension-api.ts";
 import { answerAfterFailure, CHECKS, EVENT_NAMES, LACKING_ANSWERS } from "./answers.ts";

@@ -3,10 +3,8 @@
 
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { canonicalPath, expandHome, pathsIn, statsOf } from "../../core/io/paths.ts";
-import { type Place, projectFolders, repositoryOf } from "../../core/io/place.ts";
-import { readText } from "../../core/io/text-file.ts";
-import { orUndefined } from "../../core/io/values.ts";
+import type { Place } from "../../core.ts";
+import * as core from "../../core.ts";
 import { gitFolders } from "../../shared/git.ts";
 
 /** A trigger is a file or a git setting that can make code run. The map goes from its name to its version or value. */
@@ -36,8 +34,8 @@ export class GitWatch {
       const config = join(folder, "config");
       return [folder, config, join(folder, "hooks"), ...this.#movedHooks(this.#settingsIn(config))];
     });
-    const pithFolders = projectFolders(this.place).map((folder) => join(folder, ".pith"));
-    return [...inRepository, ...pithFolders].map((path) => canonicalPath(path));
+    const pithFolders = core.projectFolders(this.place).map((folder) => join(folder, ".pith"));
+    return [...inRepository, ...pithFolders].map((path) => core.canonicalPath(path));
   }
 
   /** Call before a command. */
@@ -61,13 +59,13 @@ export class GitWatch {
 
   #findTriggers(): Triggers {
     const triggers: Triggers = new Map();
-    const tree = repositoryOf(this.place.root) ?? this.place.root;
-    const files = [join(tree, ".git"), ...projectFolders(this.place).flatMap(pithFiles)];
-    for (const folder of gitFolders(tree).flatMap((own) => [own, ...pathsIn(join(own, "modules"))])) {
-      files.push(join(folder, "commondir"), ...pathsIn(join(folder, "hooks")));
+    const tree = core.repositoryOf(this.place.root) ?? this.place.root;
+    const files = [join(tree, ".git"), ...core.projectFolders(this.place).flatMap(pithFiles)];
+    for (const folder of gitFolders(tree).flatMap((own) => [own, ...core.pathsIn(join(own, "modules"))])) {
+      files.push(join(folder, "commondir"), ...core.pathsIn(join(folder, "hooks")));
       for (const config of [join(folder, "config"), join(folder, "config.worktree")]) {
         const settings = this.#settingsIn(config);
-        files.push(...this.#movedHooks(settings).flatMap(pathsIn));
+        files.push(...this.#movedHooks(settings).flatMap(core.pathsIn));
         for (const [key, value] of settings) {
           const name = `${key} in ${config}`;
           triggers.set(name, `${triggers.get(name)}\n${value}`);
@@ -96,13 +94,13 @@ export class GitWatch {
   #movedHooks(settings: Setting[]): string[] {
     const paths = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
     const { root, userHome } = this.place;
-    return paths.map((path) => resolve(repositoryOf(root) ?? root, expandHome(path, userHome)));
+    return paths.map((path) => resolve(core.repositoryOf(root) ?? root, core.expandHome(path, userHome)));
   }
 }
 
 function pithFiles(folder: string): string[] {
   const own = join(folder, ".pith");
-  return [join(own, "settings.json"), join(own, "mcp.json"), ...pathsIn(join(own, "extensions"))];
+  return [join(own, "settings.json"), join(own, "mcp.json"), ...core.pathsIn(join(own, "extensions"))];
 }
 
 function mayRunCode(file: string, [key, value]: Setting): boolean {
@@ -117,13 +115,13 @@ function readSettings(file: string): Setting[] | undefined {
     if (header) section = header.replace(/\s+"(.*)"/, ".$1");
     return key?.trim() ? [[`${section}.${key.trim()}`.toLowerCase(), value.trim()]] : [];
   };
-  if ((statsOf(file, statSync)?.size ?? 0) > MAX_CONFIG_BYTES) return undefined;
-  const text = orUndefined(() => readText(file, { lenient: true }));
+  if ((core.statsOf(file, statSync)?.size ?? 0) > MAX_CONFIG_BYTES) return undefined;
+  const text = core.orUndefined(() => core.readText(file, { lenient: true }));
   return text?.split("\n").flatMap(parse);
 }
 
 /** Undefined for what is not a plain file. No program can set the change time back. */
 function versionOf(path: string): string | undefined {
-  const stats = statsOf(path, statSync);
+  const stats = core.statsOf(path, statSync);
   return stats?.isFile() ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : undefined;
 }

@@ -1,11 +1,7 @@
 // What a picker shows of each session. Only the two ends of a file are read, unless its text is searched.
 
-import { linesFromStart, readChunk } from "../../core/io/file-lines.ts";
-import { orUndefined, parseObject } from "../../core/io/values.ts";
-import { textOf } from "../../core/model/messages.ts";
-import { type Entry, messageIn } from "../../core/session/entries.ts";
-import { idInFileName, type OpenFile, withFile } from "../../core/session/file.ts";
-import { isHeader, toEntry } from "../../core/session/parse.ts";
+import type { Entry, OpenFile } from "../../core.ts";
+import * as core from "../../core.ts";
 import { nameIn } from "../../shared/session-stats.ts";
 import { oneLine } from "../../shared/text.ts";
 import { promptIn } from "./tree.ts";
@@ -40,17 +36,17 @@ export async function listSessions(paths: string[], query = ""): Promise<Session
     // A search can take seconds, and the screen should stay alive.
     if (words.length > 0 && index % 20 === 0) await new Promise(setImmediate);
     // One file that is gone or unreadable must not hide the rest.
-    orUndefined(() => withFile(path, addIfWanted));
+    core.orUndefined(() => core.withFile(path, addIfWanted));
   }
   return found.sort((a, b) => b.modified - a.modified);
 }
 
 function describe({ path, fd, size, modified }: OpenFile): SessionInfo {
-  const info: SessionInfo = { path, id: idInFileName(path), cwd: "", firstMessage: "", modified, bytes: size };
-  for (const { text, offset } of linesFromStart(fd, size)) {
+  const info: SessionInfo = { path, id: core.idInFileName(path), cwd: "", firstMessage: "", modified, bytes: size };
+  for (const { text, offset } of core.linesFromStart(fd, size)) {
     if (offset > HEAD_BYTES) break;
-    const value = /"(session|session_info|user)"/.test(text) ? parseObject(text) : undefined;
-    if (isHeader(value))
+    const value = /"(session|session_info|user)"/.test(text) ? core.parseObject(text) : undefined;
+    if (core.isHeader(value))
       Object.assign(info, { id: value.id, cwd: value.cwd ?? "", parentSession: value.parentSession });
     const entry = asEntry(value);
     if (!entry) continue;
@@ -60,7 +56,7 @@ function describe({ path, fd, size, modified }: OpenFile): SessionInfo {
     info.firstMessage = oneLine(typed) || "(image)";
     break;
   }
-  const [, lastName] = LAST_NAME.exec(String(readChunk(fd, Math.max(size - TAIL_BYTES, 0), TAIL_BYTES))) ?? [];
+  const [, lastName] = LAST_NAME.exec(String(core.readChunk(fd, Math.max(size - TAIL_BYTES, 0), TAIL_BYTES))) ?? [];
   info.name = oneLine(lastName ? JSON.parse(lastName) : (info.name ?? "")) || undefined;
   return info;
 }
@@ -71,11 +67,11 @@ function mentions({ fd, size }: OpenFile, info: SessionInfo, words: string[]): b
   if (missing.length === 0) return true;
   // Parsing is the slow part, so only lines that hold a word as JSON spells it are parsed.
   const hint = new RegExp(missing.map((word) => RegExp.escape(JSON.stringify(word).slice(1, -1))).join("|"), "i");
-  for (const { text } of linesFromStart(fd, size).filter((line) => hint.test(line.text))) {
-    const entry = asEntry(parseObject(text));
-    const message = entry && messageIn(entry);
+  for (const { text } of core.linesFromStart(fd, size).filter((line) => hint.test(line.text))) {
+    const entry = asEntry(core.parseObject(text));
+    const message = entry && core.messageIn(entry);
     if (message?.role !== "user" && message?.role !== "assistant") continue;
-    missing = without(missing, textOf(message.content).toLowerCase());
+    missing = without(missing, core.textOf(message.content).toLowerCase());
     if (missing.length === 0) return true;
   }
   return false;
@@ -83,5 +79,5 @@ function mentions({ fd, size }: OpenFile, info: SessionInfo, words: string[]): b
 
 /** Entries of format version 1 have no ids, and a listing needs none. */
 function asEntry(value: object | undefined): Entry | undefined {
-  return value && toEntry({ id: "", parentId: null, ...value });
+  return value && core.toEntry({ id: "", parentId: null, ...value });
 }

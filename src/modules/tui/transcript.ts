@@ -1,11 +1,7 @@
 // Turns the app's events into lines: finished ones go to the output once, and the rest are drawn again on request.
 
-import type { AgentMessage } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { AppEvent, Display, FileChange } from "../../core/app/events.ts";
-import { plainText } from "../../core/io/text.ts";
-import { imagesOf, textOf } from "../../core/model/messages.ts";
-import type { AssistantMessage, Content, StreamEvent } from "../../core/model/types.ts";
+import type { AgentMessage, AppEvent, AssistantMessage, Content, Display, FileChange, Pith } from "../../core.ts";
+import { imagesOf, plainText, type StreamEvent, textOf } from "../../core.ts";
 import { dim, green, red, yellow } from "../../shared/style.ts";
 import { oneLine, plural, shortCount } from "../../shared/text.ts";
 import type { Output } from "./host.ts";

@@ -1,10 +1,7 @@
 // What an export shows of a session, before it is HTML or Markdown. All text here is raw: each format escapes it.
 
-import type { AgentMessage, Tool } from "../../../core/agent/types.ts";
-import { isObject } from "../../../core/io/values.ts";
-import type { AssistantMessage, Content, ToolCall, ToolResultMessage } from "../../../core/model/types.ts";
-import { type Entry, messageIn } from "../../../core/session/entries.ts";
-import type { Session } from "../../../core/session/session.ts";
+import type { AgentMessage, AssistantMessage, Content, Tool, ToolCall, ToolResultMessage } from "../../../core.ts";
+import { type Entry, isObject, messageIn, type Session } from "../../../core.ts";
 import { statsIn } from "../../../shared/session-stats.ts";
 import { describeCall, oneLine } from "../../../shared/text.ts";
 import { promptIn } from "../tree.ts";

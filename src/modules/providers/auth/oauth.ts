@@ -1,12 +1,8 @@
 // OAuth: the code flow with PKCE (RFC 6749, 7636), the device flow (RFC 8628) and renewal.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Ui } from "../../../core/app/ui.ts";
-import { RedirectRefused, send } from "../../../core/io/fetch.ts";
-import { spawn } from "../../../core/io/spawn.ts";
-import { plainText } from "../../../core/io/text.ts";
-import { type Env, isObject, type JsonObject, messageOf, parseObject } from "../../../core/io/values.ts";
-import { RequestFailure } from "../../../core/model/failures.ts";
+import type { Env, JsonObject, Ui } from "../../../core.ts";
+import * as core from "../../../core.ts";
 import type { OAuthConfig } from "../vendors.ts";
 import { type Credential, literal, type Tokens } from "./credential.ts";
 
@@ -82,7 +78,7 @@ function codeIn(answer: string, state: string | undefined): string {
 function openBrowser(url: string, env: Env): void {
   const desktop = process.platform === "darwin" ? "open" : (env.DISPLAY ?? env.WAYLAND_DISPLAY) && "xdg-open";
   const program = Bun.which(env.BROWSER || desktop || "", { PATH: env.PATH });
-  if (program) spawn([program, url], { env, stdio: ["ignore", "ignore", "ignore"], kind: "free" }).unref();
+  if (program) core.spawn([program, url], { env, stdio: ["ignore", "ignore", "ignore"], kind: "free" }).unref();
 }
 
 /** The user enters a code on any device, while pith polls. Undefined when the user gave up. */
@@ -104,7 +100,7 @@ export async function signInWithDevice(oauth: OAuthConfig, ask: Asker): Promise<
   }
 
   const url = field(device, device.verification_uri_complete ? "verification_uri_complete" : "verification_uri");
-  ask.notify(plainText(`Open ${url} and enter the code ${field(device, "user_code")}`));
+  ask.notify(core.plainText(`Open ${url} and enter the code ${field(device, "user_code")}`));
   const cancelled = ask.select("Waiting for you to enter the code", ["Cancel"], waiting).then(() => undefined);
   return Promise.race([poll(), cancelled]).finally(() => waiting.abort());
 }
@@ -113,7 +109,7 @@ export async function renew(name: string, oauth: OAuthConfig | undefined, old: T
   const grant = { grant_type: "refresh_token", refresh_token: old?.refresh };
   const answer = oauth && old?.refresh ? await postAsClient(oauth, grant) : {};
   if (!answer.access_token) {
-    throw new RequestFailure("auth", `Your sign-in to ${name} has expired. Run \`pith login ${name}\`.`);
+    throw new core.RequestFailure("auth", `Your sign-in to ${name} has expired. Run \`pith login ${name}\`.`);
   }
   const tokens = tokensIn(answer);
   return { ...tokens, refresh: tokens.refresh ?? old?.refresh };
@@ -138,13 +134,13 @@ async function post(url: string, body: URLSearchParams | string): Promise<JsonOb
   const type = typeof body === "string" ? "application/json" : "application/x-www-form-urlencoded";
   const headers = { accept: "application/json", "content-type": type };
   try {
-    const response = await send(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) });
+    const response = await core.send(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TIMEOUT_MS) });
     if (response.status >= 500 || response.status === 429) throw new Error(`status ${response.status}`);
-    return parseObject(await response.text()) ?? { error: `status ${response.status}` };
+    return core.parseObject(await response.text()) ?? { error: `status ${response.status}` };
   } catch (error) {
-    if (error instanceof RedirectRefused) throw new RequestFailure("refused", error.message);
+    if (error instanceof core.RedirectRefused) throw new core.RequestFailure("refused", error.message);
     const server = `The sign-in server at ${new URL(url).host}`;
-    throw new RequestFailure("network", `${server} did not answer (${messageOf(error)}). Try again.`);
+    throw new core.RequestFailure("network", `${server} did not answer (${core.messageOf(error)}). Try again.`);
   }
 }
 
@@ -162,6 +158,6 @@ function tokensIn(answer: JsonObject): Tokens {
 function field(answer: JsonObject, name: string): string {
   const { [name]: value, error, error_description } = answer;
   if (typeof value === "string" && value) return value;
-  const reason = error_description ?? (isObject(error) ? error.message : error) ?? "no reason given";
-  throw new Error(`The sign-in was refused (${plainText(String(reason)).slice(0, 200)}). Try again.`);
+  const reason = error_description ?? (core.isObject(error) ? error.message : error) ?? "no reason given";
+  throw new Error(`The sign-in was refused (${core.plainText(String(reason)).slice(0, 200)}). Try again.`);
 }

@@ -1,12 +1,8 @@
 // Keeps a self-hosted model's context window accurate. Such servers often load a smaller window than the model has, and
 // some then silently drop what does not fit.
 
-import { convertToLlm } from "../../../core/agent/messages.ts";
-import type { Pith } from "../../../core/app/app.ts";
-import { isSelfHosted } from "../../../core/io/fetch.ts";
-import { estimateMessageTokens, estimatePromptTokens } from "../../../core/model/budget.ts";
-import { imagesOf, nameOf } from "../../../core/model/messages.ts";
-import type { AssistantMessage, Message, Model } from "../../../core/model/types.ts";
+import type { AssistantMessage, Message, Model, Pith } from "../../../core.ts";
+import * as core from "../../../core.ts";
 import type { AllModels } from "../models.ts";
 import { isLocalName, LOCAL_PORTS } from "../vendors.ts";
 
@@ -23,17 +19,18 @@ export function watchWindow(pith: Pith, models: AllModels): void {
   const counted = new WeakMap<object, { length: number; tokens: number }>();
 
   function isWatched({ baseUrl }: Model): boolean {
-    return !pith.options.provider && baseUrl !== "" && isSelfHosted(baseUrl);
+    return !pith.options.provider && baseUrl !== "" && core.isSelfHosted(baseUrl);
   }
 
   /** Leaves out replies, since templates drop their reasoning, and images, which may cost nothing. */
   function minTokensSent(): number {
-    const isCertain = (message: Message): boolean => message.role !== "assistant" && !imagesOf(message.content).length;
+    const isCertain = (message: Message): boolean =>
+      message.role !== "assistant" && !core.imagesOf(message.content).length;
     const { length, tokens } = counted.get(state.messages) ?? { length: 0, tokens: 0 };
-    const added = convertToLlm(state.messages.slice(length)).filter(isCertain);
-    const total = added.reduce((sum, message) => sum + estimateMessageTokens(message), tokens);
+    const added = core.convertToLlm(state.messages.slice(length)).filter(isCertain);
+    const total = added.reduce((sum, message) => sum + core.estimateMessageTokens(message), tokens);
     counted.set(state.messages, { length: state.messages.length, tokens: total });
-    return total + estimatePromptTokens({ ...state, messages: [] });
+    return total + core.estimatePromptTokens({ ...state, messages: [] });
   }
 
   async function checkWindow(model: Model): Promise<undefined> {
@@ -51,11 +48,11 @@ export function watchWindow(pith: Pith, models: AllModels): void {
     if (!isWatched(model)) return;
     if (reply.failure?.kind === "overflow") return checkWindow(model);
     const read = reply.usage.totalTokens - reply.usage.output;
-    if (read === 0 || warned.has(nameOf(model))) return;
+    if (read === 0 || warned.has(core.nameOf(model))) return;
     const sent = minTokensSent();
     if (sent < ALWAYS_FITS || read > sent / 2) return;
-    warned.add(nameOf(model));
-    const what = `${nameOf(model)} read only ${read} of some ${sent} tokens, so the server is dropping context.`;
+    warned.add(core.nameOf(model));
+    const what = `${core.nameOf(model)} read only ${read} of some ${sent} tokens, so the server is dropping context.`;
     pith.ui.notify(`${what} Load the model with a larger window, or set its contextWindow in models.json.`, "warning");
     return checkWindow(model);
   }
@@ -66,8 +63,8 @@ export function watchWindow(pith: Pith, models: AllModels): void {
     if (!isWatched(model) || !isUncertain(models, model) || (checks.get(model) ?? 0) >= MAX_CHECKS) return;
     // Ollama also drops context while it writes, so not even a short prompt is safe there.
     if (model.provider === "ollama" || LOCAL_PORTS.ollama?.includes(portOf(model))) return checkWindow(model);
-    const messages = convertToLlm(state.messages);
-    return estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? checkWindow(model) : undefined;
+    const messages = core.convertToLlm(state.messages);
+    return core.estimatePromptTokens({ ...state, messages }) > ALWAYS_FITS ? checkWindow(model) : undefined;
   });
 }
 

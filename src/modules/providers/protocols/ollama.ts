@@ -1,20 +1,9 @@
 // Ollama's own chat API. Ollama's Chat Completions cannot set the window, and silently drops whatever does not fit.
 // This API names the window, and turns a prompt that is too long into an error.
 
-import { functionTools } from "../../../core/model/chat.ts";
 import type * as llm from "../../../core/model/types.ts";
 import type { Decoder, HttpRequest, JsonObject, Reply, WireRequest } from "../../../core.ts";
-import {
-  bearer,
-  cutOff,
-  imagesOf,
-  oncePerMessage,
-  readLines,
-  textOf,
-  thinkingOf,
-  toolCallsOf,
-  unlessEmpty,
-} from "../../../core.ts";
+import * as core from "../../../core.ts";
 import { ThinkTags } from "./chat.ts";
 
 export function encode(request: WireRequest): HttpRequest {
@@ -22,7 +11,7 @@ export function encode(request: WireRequest): HttpRequest {
   const system = systemPrompt ? [{ role: "system", content: systemPrompt }] : [];
   return {
     url: `${model.baseUrl.replace(/\/v1$/, "")}/api/chat`,
-    headers: bearer(request.key),
+    headers: core.bearer(request.key),
     payload: {
       model: model.id,
       stream: true,
@@ -30,27 +19,32 @@ export function encode(request: WireRequest): HttpRequest {
       shift: false,
       options: { num_ctx: model.contextWindow, num_predict: request.maxTokens },
       think: thinking?.on && model.compat?.supportsReasoningEffort ? thinking.effort : thinking?.on,
-      tools: functionTools(request.tools),
+      tools: core.functionTools(request.tools),
       messages: [...system, ...request.messages.map((message) => encodeMessage(message, model))],
     },
   };
 }
 
-const encodeMessage = oncePerMessage((message: llm.Message): JsonObject => {
-  const content = textOf(message.content);
+const encodeMessage = core.oncePerMessage((message: llm.Message): JsonObject => {
+  const content = core.textOf(message.content);
   if (message.role === "assistant") {
-    const calls = toolCallsOf(message).map(({ id, name, arguments: args }) => {
+    const calls = core.toolCallsOf(message).map(({ id, name, arguments: args }) => {
       return { id, function: { name, arguments: args } };
     });
-    return { role: "assistant", content, thinking: thinkingOf(message) || undefined, tool_calls: unlessEmpty(calls) };
+    return {
+      role: "assistant",
+      content,
+      thinking: core.thinkingOf(message) || undefined,
+      tool_calls: core.unlessEmpty(calls),
+    };
   }
-  const images = unlessEmpty(imagesOf(message.content).map((image) => image.data));
+  const images = core.unlessEmpty(core.imagesOf(message.content).map((image) => image.data));
   if (message.role === "user") return { role: "user", content, images };
   return { role: "tool", content, images, tool_name: message.toolName, tool_call_id: message.toolCallId };
 });
 
 export async function* frame(body: AsyncIterable<Uint8Array>): AsyncGenerator<{ data: string }[]> {
-  for await (const lines of readLines(body)) yield lines.map((data) => ({ data }));
+  for await (const lines of core.readLines(body)) yield lines.map((data) => ({ data }));
 }
 
 interface Chunk {
@@ -88,7 +82,7 @@ export function decoder(reply: Reply): Decoder {
     },
     finish(): void {
       prose.flush();
-      if (!reply.message.rawStopReason) throw cutOff(reply.model);
+      if (!reply.message.rawStopReason) throw core.cutOff(reply.model);
       reply.finish(reply.message.rawStopReason === "length" ? "length" : "stop");
     },
   };

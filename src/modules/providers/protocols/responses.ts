@@ -3,24 +3,13 @@
 
 import type * as llm from "../../../core/model/types.ts";
 import type { Decoder, HttpRequest, JsonObject, Part, Reply, WireRequest } from "../../../core.ts";
-import {
-  badStop,
-  bearer,
-  cutOff,
-  dataUrl,
-  imagesOf,
-  oncePerMessage,
-  parseObject,
-  textOf,
-  unlessEmpty,
-  VendorError,
-} from "../../../core.ts";
+import * as core from "../../../core.ts";
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, thinking } = request;
   return {
     url: `${model.baseUrl}/responses`,
-    headers: bearer(request.key),
+    headers: core.bearer(request.key),
     payload: {
       model: model.id,
       stream: true,
@@ -29,25 +18,25 @@ export function encode(request: WireRequest): HttpRequest {
       prompt_cache_key: request.sessionId?.slice(0, 64),
       reasoning: thinking?.effort && { effort: thinking.effort, summary: thinking.on ? "auto" : undefined },
       include: thinking?.on ? ["reasoning.encrypted_content"] : undefined,
-      tools: unlessEmpty(request.tools.map((tool) => ({ type: "function", ...tool, strict: false }))),
+      tools: core.unlessEmpty(request.tools.map((tool) => ({ type: "function", ...tool, strict: false }))),
       instructions: request.systemPrompt || undefined,
       input: request.messages.flatMap((message) => encodeMessage(message, model)),
     },
   };
 }
 
-const encodeMessage = oncePerMessage((message: llm.Message): JsonObject[] => {
+const encodeMessage = core.oncePerMessage((message: llm.Message): JsonObject[] => {
   if (message.role === "assistant") return encodeReply(message);
   const { content } = message;
   const parts = typeof content === "string" ? content : content.map(encodeContent);
   if (message.role === "user") return [{ role: "user", content: parts }];
-  const output = imagesOf(content).length > 0 ? parts : textOf(content);
+  const output = core.imagesOf(content).length > 0 ? parts : core.textOf(content);
   return [{ type: "function_call_output", call_id: message.toolCallId, output }];
 });
 
 function encodeContent(block: llm.Content): JsonObject {
   if (block.type === "text") return { type: "input_text", text: block.text };
-  return { type: "input_image", image_url: dataUrl(block), detail: "auto" };
+  return { type: "input_image", image_url: core.dataUrl(block), detail: "auto" };
 }
 
 /** OpenAI pairs reasoning with the items after it by their ids, and rejects either half without the other. */
@@ -56,7 +45,7 @@ function encodeReply({ content }: llm.AssistantMessage): JsonObject[] {
   let paired = false;
   for (const block of content) {
     if (block.type === "thinking") {
-      const item: Item = parseObject(block.thinkingSignature ?? "") ?? {};
+      const item: Item = core.parseObject(block.thinkingSignature ?? "") ?? {};
       // An item with only an id would have to be looked up, and nothing was stored.
       paired = Boolean(item.encrypted_content || item.content?.length);
       if (paired) items.push({ ...item });
@@ -65,7 +54,7 @@ function encodeReply({ content }: llm.AssistantMessage): JsonObject[] {
       const id = paired ? block.thoughtSignature : undefined;
       items.push({ type: "function_call", id, ...call, status: "completed" });
     } else {
-      const { id, phase } = parseObject(block.textSignature ?? "") ?? {};
+      const { id, phase } = core.parseObject(block.textSignature ?? "") ?? {};
       const parts = [{ type: "output_text", text: block.text, annotations: [] }];
       const body = paired && id ? { id, status: "completed", content: parts } : { content: block.text };
       items.push({ type: "message", role: "assistant", ...body, phase });
@@ -143,17 +132,17 @@ export function decoder(reply: Reply): Decoder {
       else if (LAST_EVENTS.test(type)) conclude(type.slice("response.".length), event.response ?? {});
       else if (type === "error") {
         reply.message.rawStopReason = "failed";
-        throw new VendorError(event);
+        throw new core.VendorError(event);
       }
       return final !== undefined;
     },
     finish(): void {
       const status = reply.message.rawStopReason;
-      if (!final) throw cutOff(reply.model);
-      if (status === "failed") throw new VendorError({ error: final.error });
-      if (refusal) throw badStop(reply.model, "refusal", refusal);
+      if (!final) throw core.cutOff(reply.model);
+      if (status === "failed") throw new core.VendorError({ error: final.error });
+      if (refusal) throw core.badStop(reply.model, "refusal", refusal);
       const cutBy = status === "incomplete" && final.incomplete_details?.reason;
-      if (cutBy && cutBy !== "max_output_tokens") throw badStop(reply.model, cutBy);
+      if (cutBy && cutBy !== "max_output_tokens") throw core.badStop(reply.model, cutBy);
       reply.finish(status === "incomplete" ? "length" : "stop");
     },
   };
