@@ -103,10 +103,11 @@ export class Prompts {
   /** Undefined when a hook dealt with the input itself. */
   async #compose(prompt: Prompt): Promise<UserMessage | undefined> {
     const { pith } = this;
-    const { message: typed, images = [], files = [] } = prompt;
+    const { images = [], files = [] } = prompt;
     const source = prompt.source ?? (pith.options.mode === "rpc" ? "rpc" : "interactive");
     const streamingBehavior = pith.busy ? prompt.streamingBehavior : undefined;
-    const input = await pith.fire("input", { text: typed, images, source, streamingBehavior });
+    // What a hook took out of the text, such as a password, must not be stored either.
+    const input = await pith.fire("input", { text: prompt.message, images, source, streamingBehavior });
     if (input.action === "handled") return undefined;
     await this.modelChoice.require();
     const { command, args } = this.#parse({ ...prompt, message: input.text });
@@ -117,7 +118,7 @@ export class Prompts {
       throw new Error("This build of pith cannot attach files.");
     if (!text.trim() && !attached.content?.length) throw new Error("The message is empty.");
     const message = userMessage([{ type: "text", text }, ...(attached.content ?? [])]);
-    return { ...message, typed: typed === text ? undefined : typed, files: unlessEmpty(attached.files) };
+    return { ...message, typed: input.text === text ? undefined : input.text, files: unlessEmpty(attached.files) };
   }
 
   #parse({ message, literal }: Prompt): { name: string; command?: SlashCommand; args: string } {
