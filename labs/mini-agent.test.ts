@@ -62,6 +62,7 @@ test("it fixes a bug with all four tools, keeps its key from commands, and goes 
   expect([place.requests[4].messages.at(-1).content, authorization]).toEqual(["sum=5 key=.", "Bearer made-up-key"]);
 
   const second = await start(place);
+  await second.shows("(going on from");
   second.type("again\r");
   await second.shows("Still here.");
   expect(place.requests[5].messages.slice(0, -2)).toEqual(place.requests[4].messages);
@@ -82,8 +83,17 @@ test("a line that is typed while it works steers the next turn, and Ctrl+C inter
   hold.resolve();
   await ui.shows("Ok");
   expect(ui.requests[1].messages.slice(-2)).toMatchObject([{ role: "tool" }, { role: "user", content: "use tabs" }]);
+  ui.type("yz\r");
   ui.type(ctrl("c"));
-  await ui.shows("Interrupted.");
+  await ui.shows(/Interrupted\.\n.*\] > xyz/);
+});
+
+test("a draft that is wider than the screen wraps, and Ctrl+D quits", async () => {
+  const ui = await start(workspace());
+  ui.type(`${"word ".repeat(40)}last`);
+  await ui.shows(/word.*\n.*word last/);
+  ui.type(ctrl("d"));
+  expect(await ui.child.exited).toBe(0);
 });
 
 test("it compacts when the context nears the window, and keeps the user's words", async () => {

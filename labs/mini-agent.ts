@@ -1,7 +1,7 @@
 // A whole coding agent on pith's core, in six steps. Run it with `bun labs/mini-agent.ts [SESSION.jsonl]`.
 //
 // Set OPENAI_API_KEY and OPENAI_MODEL for a real model, and OPENAI_BASE_URL and CONTEXT_WINDOW for another server.
-// Without them, a scripted model answers. Type while it works to steer it. Ctrl+C interrupts, or quits when idle.
+// Without them, a scripted model answers. Type while it works to steer it. Ctrl+C interrupts, and quits when idle.
 // There is no sandbox and no approval here: those are modules.
 
 import { homedir } from "node:os";
@@ -68,7 +68,9 @@ let draft = "";
 function draw(finished = ""): void {
   const linesOf = (text: string): string[] => (text ? plainText(text).split("\n") : []);
   const status = agent.running ? "working, type to steer" : model.id;
-  const live = [...linesOf(Bun.wrapAnsi(reply, size().columns)), `[${status}] > ${draft}${CARET}`];
+  const wrapped = (text: string): string[] => linesOf(Bun.wrapAnsi(text, size().columns, { hard: true, trim: false }));
+  const typing = `${wrapped(`[${status}] > ${draft}`).join("\n")}${CARET}`;
+  const live = [...wrapped(reply), ...typing.split("\n")];
   process.stdout.write(renderer.frame(linesOf(finished), live));
 }
 
@@ -93,13 +95,20 @@ function submit(text: string): void {
   else run = agent.prompt(text);
 }
 
+/** What was still queued goes back into the draft, so that it does not steer some later task. */
+function interrupt(): void {
+  const queued = agent.clearQueues().steering.filter((message) => message.role === "user");
+  draft = [...queued.map(({ content }) => textOf(content)), draft].join(" ");
+  agent.abort();
+}
+
 process.stdin.setRawMode?.(true);
-draw();
+draw(messages.length > 0 ? `(going on from ${session.file})` : "");
 typing: for await (const typed of process.stdin.setEncoding("utf8")) {
   for (const key of Bun.stripANSI(typed)) {
     const isEnter = key === "\r" || key === "\n";
-    if (key === "\x03" && !agent.running) break typing;
-    if (key === "\x03") agent.abort();
+    if ((key === "\x03" || key === "\x04") && !agent.running) break typing;
+    if (key === "\x03") interrupt();
     if (isEnter && draft.trim()) submit(draft);
     if (key === "\x7f") draft = [...draft].slice(0, -1).join("");
     else draft = isEnter ? "" : draft + plainText(key);
