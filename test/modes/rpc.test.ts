@@ -23,6 +23,13 @@ test("a bad line gets an error response, and the process lives on", async () => 
   expect(rpc.records.filter((record) => record.command === "parse" && !record.success)).toHaveLength(3);
 });
 
+test("the response to a prompt comes before the events of its run", async () => {
+  const rpc = rpcClient(workspace({ script: ["one"] }));
+  await rpc.send({ type: "prompt", message: "first" });
+  await rpc.next("agent_settled");
+  expect(rpc.records.map(({ type }) => type).join(" ")).toContain("response agent_start");
+});
+
 test("steering and follow-ups queue while the agent works, and arrive in that order", async () => {
   const hold = Promise.withResolvers();
   const pith = workspace({ script: [{ text: "one", hold: hold.promise }, "two", "three"] });

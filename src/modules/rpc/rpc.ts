@@ -12,6 +12,8 @@ export async function runRpc(pith: Pith): Promise<number> {
   const { promise: leaving, resolve: leave } = Promise.withResolvers<void>();
   const output = new RecordWriter(leave);
   pith.subscribe((event) => (event.type === "shutdown_requested" ? leave() : output.write(event)));
+  // The response to a prompt is on its way by now, and must come before the run's first event.
+  pith.on("before_agent_start", () => new Promise<void>((resolve) => setImmediate(resolve)));
   try {
     const served = serve(pith, output);
     await Promise.race([leaving, pith.start().then(() => served)]);
