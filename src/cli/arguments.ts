@@ -91,7 +91,8 @@ export function taskFrom(words: string[]): Task {
 
 export function helpText(pith: Pith): string {
   const row = (name: string, description = ""): string => `  ${name.padEnd(36)}  ${description}\n`;
-  const options = Object.entries(flagsOf(pith)).map(([name, { short, value = "", description }]) =>
+  const flags = Object.entries(flagsOf(pith)).sort(([a], [b]) => a.localeCompare(b));
+  const options = flags.map(([name, { short, value = "", description }]) =>
     row(`${short ? `-${short},` : "   "} --${name} ${value}`, description),
   );
   const commands = [...pith.registered.subcommands.byName()].map(([name, { usage = "", description }]) =>

@@ -1,7 +1,9 @@
 // Starts pith with the client that the command line asks for, and closes it however the run ends.
 
+import { existsSync } from "node:fs";
 import { constants } from "node:os";
-import { type AppOptions, type Ending, isTerminal, type Pith, type Task, writeErr } from "../core.ts";
+import { join } from "node:path";
+import { type AppOptions, type Ending, isTerminal, type Pith, projectFolders, type Task, writeErr } from "../core.ts";
 import { oneOf, UsageError } from "../shared/usage.ts";
 import { type CommandLine, taskFrom } from "./arguments.ts";
 import { readPipedInput } from "./piped-input.ts";
@@ -20,8 +22,20 @@ export async function launch(pith: Pith, words: string[]): Promise<Ending> {
   const task =
     prompt === undefined && isScript ? await withPipedInput(pith, words) : taskFrom(prompt ? [prompt] : words);
   if (mode !== "tui") pith.on("before_extensions_load", reserveStdout);
+  pith.on("load", () => nameWhatIsLeftOut(pith));
   const client = pith.registered.clients.byName().get(mode);
   return supervise(pith, async () => client?.(task) ?? runPrint(pith, task, Boolean(prompt) || (await isTerminal(2))));
+}
+
+/** These files may hold guards, and the modules that would load them or speak of them are not in this build. */
+function nameWhatIsLeftOut(pith: Pith): void {
+  const mayLoad = pith.hears("project_trust") || pith.options.approve !== undefined;
+  const untrusted = mayLoad ? [] : projectFolders(pith.place).map((folder) => join(folder, ".pith"));
+  for (const path of untrusted.filter((path) => path !== pith.place.home && existsSync(path)))
+    pith.ui.warn(`This build of pith cannot ask for trust, so it skipped ${path}. Pass --approve to load it.`);
+  const unread = pith.registered.flags.byName().has("extension") ? [] : pith.configFolders();
+  for (const path of unread.map((folder) => join(folder, "extensions")).filter(existsSync))
+    pith.ui.warn(`This build of pith has no extensions, so it skipped ${path}.`);
 }
 
 async function withPipedInput(pith: Pith, words: string[]): Promise<Task> {

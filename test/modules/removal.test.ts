@@ -7,6 +7,7 @@ import { expectMainJob } from "../install/main-job.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
+import { inTerminal } from "../support/terminal.ts";
 import { build, copyOfSource, MODULES } from "./builds.ts";
 
 const list = (source) => join(source, "src/modules/index.ts");
@@ -90,8 +91,22 @@ test("without the sandbox, pith says so, and refuses a mode that it cannot give"
 test("without trust, a project's extension loads only with --approve", async () => {
   const files = { ".pith/extensions/own.ts": 'export default () => console.log("loaded");' };
   const space = callSpace({ program: build(["--without", "trust"]), files });
-  expect((await space.headless([])).stderr).not.toContain("loaded");
-  expect((await space.headless([], ["--approve"])).stderr).toContain("loaded");
+  expect((await space.headless([])).stderr).toMatch(/^pith: .* skipped .*\.pith\. Pass --approve to load it\.\n$/);
+  expect((await space.headless([], ["--approve"])).stderr).toBe("loaded\n");
+});
+
+test("without extensions, pith says that it skipped the user's", async () => {
+  const config = { "extensions/guard.ts": "export default () => {};" };
+  const { stderr } = await callSpace({ program: build(["--without", "extensions"]), config }).headless([]);
+  expect(stderr).toMatch(/has no extensions, so it skipped .*extensions/);
+});
+
+test("the terminal alone offers only what it can do", async () => {
+  const ui = inTerminal({ place: workspace(), command: [build(["--modules", "tui"])] });
+  await ui.shows(/Ask anything.*\/ commands *$/m);
+  ui.type("/help\r");
+  await ui.shows("/quit");
+  await ui.hides("!command");
 });
 
 test("the order of the modules changes neither the request nor what is refused", async () => {

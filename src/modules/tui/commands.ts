@@ -13,11 +13,12 @@ import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/mess
 
 type Row = [name: string, text: string];
 
-const PREFIXES: Row[] = [
-  ["@path", "Attach a file or an image"],
-  ["!command", "Run it and share the output"],
-  ["!!command", "Run it and keep it from the model"],
-];
+/** Each with the event that a module must hear for it to work. */
+const PREFIXES = [
+  ["attach", "@path", "Attach a file or an image"],
+  ["user_command", "!command", "Run it and share the output"],
+  ["user_command", "!!command", "Run it and keep it from the model"],
+] as const;
 
 export function quit({ ended }: Client): void {
   ended.resolve(0);
@@ -56,7 +57,8 @@ export function help({ pith, keymap, transcript, output }: Client): void {
     ...[...pith.registered.shortcuts.byName()].map(([key, { description }]): Row => [key, description ?? ""]),
   ];
   const slashes = [...pith.prompts.commands()].map(([name, { description }]): Row => [`/${name}`, description ?? ""]);
-  transcript.say(joinBlocks([slashes, PREFIXES, keys].map((rows) => columns(rows, output.width))));
+  const prefixes = PREFIXES.filter(([event]) => pith.hears(event)).map(([, ...row]): Row => row);
+  transcript.say(joinBlocks([slashes, prefixes, keys].map((rows) => columns(rows, output.width))));
 }
 
 export async function session({ pith, transcript, output }: Client): Promise<void> {

@@ -66,8 +66,9 @@ export class PromptBox {
   }
 
   #hints(): string[] {
-    const { activity, keymap } = this.client;
-    if (activity.runMs === undefined) return activity.busy ? [] : ["Ask anything", "/ commands", "@ files", "! shell"];
+    const { activity, keymap, pith } = this.client;
+    const prefixes = [pith.hears("attach") ? "@ files" : [], pith.hears("user_command") ? "! shell" : []].flat();
+    if (activity.runMs === undefined) return activity.busy ? [] : ["Ask anything", "/ commands", ...prefixes];
     return [`${keymap.label("tui.input.submit")} steers`, `${keymap.label("app.message.followUp")} queues`];
   }
 

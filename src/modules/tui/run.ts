@@ -48,7 +48,8 @@ export async function runInteractive(client: Client, task: Task): Promise<Ending
 async function begin(client: Client, { message, files }: Task): Promise<void> {
   await client.start();
   if (client.pith.options.resume) await client.submit("/resume");
-  if (needsWelcome(client.pith, message)) await client.attempt(() => welcome(client));
+  const canChoose = ["model", "login"].every((name) => client.pith.prompts.commands().has(name));
+  if (canChoose && needsWelcome(client.pith, message)) await client.attempt(() => welcome(client));
   if (message || files.length > 0) await client.submit(message, "steer", files);
   client.output.redraw();
 }
@@ -66,7 +67,7 @@ async function welcome(client: Client): Promise<void> {
   for (;;) {
     const models = await client.activity.during("Looking for models", pith.models.refresh());
     const items: Item[] = models.map((model) => ({ ...modelItem(model), value: `/model ${nameOf(model)}` }));
-    if (pith.prompts.commands().has("login")) items.push({ value: "/login", label: "Enter an API key, or sign in" });
+    items.push({ value: "/login", label: "Enter an API key, or sign in" });
     if (pith.registered.flags.byName().has("demo")) items.push({ value: "demo", label: "Watch the offline demo" });
     items.push({ value: "again", label: "Look again for a local server", detail: LOCAL_SERVERS });
     const title = "Welcome to pith. Which model should it use?";
