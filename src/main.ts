@@ -28,7 +28,7 @@ async function main(args: string[]): Promise<number> {
   // The options depend on the flags, and the modules declare most of those. So a first pith is made only to ask them.
   const declaring = isPlain(args) ? undefined : await withExtensions(new App(base, MODULES), args);
   const subcommand = declaring?.registered.subcommands.byName().get(args[0] ?? "");
-  if (subcommand) return subcommand.run(args.slice(1)).finally(() => declaring?.close());
+  if (subcommand) return Promise.try(subcommand.run, args.slice(1)).finally(() => declaring?.close());
   const flags = flagsOf(declaring);
   const line = parseCommandLine(args, flags);
   if (line.values.help || line.values.version) {

@@ -2,22 +2,16 @@
 // Its handlers also get `ctx`, which is another view of the same pith.
 
 import type { Static, TSchema } from "@sinclair/typebox";
-import type { CustomMessage, MaybePromise, Tool, ToolResult } from "../core/agent/types.ts";
-import type { Pith } from "../core/app/app.ts";
-import type { EventName, EventOf, QueueName, ResultOf } from "../core/app/hooks.ts";
-import type { SourceInfo, Tier } from "../core/app/registry.ts";
-import type { DialogOptions } from "../core/app/ui.ts";
-import type { AssistantMessage, Content, Model, ThinkingLevel, ToolSpec } from "../core/model/types.ts";
-import type { Entry, Header } from "../core/session/entries.ts";
+import type * as core from "../core.ts";
 
-export type ExtensionFactory = (pi: ExtensionAPI) => MaybePromise<void>;
+export type ExtensionFactory = (pi: ExtensionAPI) => core.MaybePromise<void>;
 
 /** These pass `ctx` to their handlers, so they are declared again below. */
 type TakingContext = "on" | "registerTool" | "registerCommand" | "registerShortcut";
 
-export interface ExtensionAPI extends Omit<Pith, TakingContext>, ExtensionActions {
+export interface ExtensionAPI extends Omit<core.Pith, TakingContext>, ExtensionActions {
   /** Returns the function that removes the handler. */
-  on<Name extends EventName>(name: Name, handler: ExtensionHandler<Name>, tier?: Tier): () => void;
+  on<Name extends core.EventName>(name: Name, handler: ExtensionHandler<Name>, tier?: core.Tier): () => void;
   /** Replaces a tool of the same name, also a built-in one. */
   registerTool<Parameters extends TSchema, Details>(tool: ToolDefinition<Parameters, Details>): void;
   registerCommand(name: string, command: CommandDefinition): void;
@@ -35,27 +29,27 @@ export interface ExtensionAPI extends Omit<Pith, TakingContext>, ExtensionAction
 
 export interface ExtensionActions {
   /** Adds to the context. Only `triggerTurn`, or `deliverAs` during a run, makes the model answer it. */
-  sendMessage(message: NewMessage, options?: { triggerTurn?: boolean; deliverAs?: QueueName | "nextTurn" }): void;
+  sendMessage(message: NewMessage, options?: { triggerTurn?: boolean; deliverAs?: core.QueueName | "nextTurn" }): void;
   /** Starts a run, or is queued as a follow-up. Text is a slash command only with `expandPromptTemplates`. */
   sendUserMessage(
-    content: string | Content[],
-    options?: { deliverAs?: QueueName; expandPromptTemplates?: boolean },
+    content: string | core.Content[],
+    options?: { deliverAs?: core.QueueName; expandPromptTemplates?: boolean },
   ): void;
   /** Stores JSON on the current branch of the session. The model never sees it. */
   appendEntry(customType: string, data?: unknown): void;
   setLabel(entryId: string, label: string | undefined): void;
   getSessionName(): string | undefined;
   setSessionName(name: string): void;
-  getAllTools(): ToolSpec[];
+  getAllTools(): core.ToolSpec[];
   getActiveTools(): string[];
   setActiveTools(names: string[]): void;
   getCommands(): SlashCommandInfo[];
   /** The value of a flag from `registerFlag`, or its default. */
   getFlag(name: string): unknown;
   /** False when the model cannot be used. */
-  setModel(model: Model): Promise<boolean>;
-  getThinkingLevel(): ThinkingLevel;
-  setThinkingLevel(level: ThinkingLevel): void;
+  setModel(model: core.Model): Promise<boolean>;
+  getThinkingLevel(): core.ThinkingLevel;
+  setThinkingLevel(level: core.ThinkingLevel): void;
   /** A copy, with the keys of settings.json. */
   getSettings(): Record<string, unknown>;
   /** Runs a program with no shell and no sandbox. It ends when pith does. Never throws: code 127 means no start. */
@@ -69,9 +63,9 @@ export interface ExtensionContext {
   readonly hasUI: boolean;
   readonly ui: ExtensionUI;
   readonly sessionManager: SessionReader;
-  readonly modelRegistry: { find(provider: string, id: string): Model | undefined; getAvailable(): Model[] };
-  readonly model: Model | undefined;
-  readonly thinkingLevel: ThinkingLevel;
+  readonly modelRegistry: { find(provider: string, id: string): core.Model | undefined; getAvailable(): core.Model[] };
+  readonly model: core.Model | undefined;
+  readonly thinkingLevel: core.ThinkingLevel;
   /** Of the current run. */
   readonly signal: AbortSignal | undefined;
   isIdle(): boolean;
@@ -101,10 +95,10 @@ export interface ExtensionCommandContext extends ExtensionContext {
 
 /** Data only, so it works in the terminal and over RPC alike. A cancelled dialog gives undefined or false. */
 export interface ExtensionUI {
-  select(title: string, options: string[], more?: DialogOptions): Promise<string | undefined>;
-  confirm(title: string, message: string, more?: DialogOptions): Promise<boolean>;
-  input(title: string, placeholder?: string, more?: DialogOptions): Promise<string | undefined>;
-  editor(title: string, prefill?: string, more?: DialogOptions): Promise<string | undefined>;
+  select(title: string, options: string[], more?: core.DialogOptions): Promise<string | undefined>;
+  confirm(title: string, message: string, more?: core.DialogOptions): Promise<boolean>;
+  input(title: string, placeholder?: string, more?: core.DialogOptions): Promise<string | undefined>;
+  editor(title: string, prefill?: string, more?: core.DialogOptions): Promise<string | undefined>;
   notify(message: string, type?: "info" | "warning" | "error"): void;
   /** Undefined clears a status or a widget. */
   setStatus(key: string, text: string | undefined): void;
@@ -118,14 +112,14 @@ export interface ExtensionUI {
 
 export interface SessionReader {
   /** From the root to the leaf. Rebuild state from this, and it follows branches. */
-  getBranch(): Entry[];
+  getBranch(): core.Entry[];
   /** Of every branch, in the order written. */
-  getEntries(): Entry[];
-  getEntry(id: string): Entry | undefined;
-  getLeafEntry(): Entry | undefined;
+  getEntries(): core.Entry[];
+  getEntry(id: string): core.Entry | undefined;
+  getLeafEntry(): core.Entry | undefined;
   getLeafId(): string | null;
   getLabel(id: string): string | undefined;
-  getHeader(): Header;
+  getHeader(): core.Header;
   getCwd(): string;
   getSessionId(): string;
   getSessionFile(): string | undefined;
@@ -133,7 +127,7 @@ export interface SessionReader {
 }
 
 export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = unknown>
-  extends Omit<Tool<Parameters, Details>, "execute"> {
+  extends Omit<core.Tool<Parameters, Details>, "execute"> {
   label?: string;
   /** Both join the system prompt while the tool is active. */
   promptSnippet?: string;
@@ -143,14 +137,14 @@ export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = 
     toolCallId: string,
     args: Static<Parameters>,
     signal: AbortSignal,
-    onUpdate: (partial: ToolResult<Details>) => void,
+    onUpdate: (partial: core.ToolResult<Details>) => void,
     ctx: ExtensionContext,
-  ): MaybePromise<ToolResult<Details>>;
+  ): core.MaybePromise<core.ToolResult<Details>>;
 }
 
 export interface CommandDefinition {
   description?: string;
-  getArgumentCompletions?(prefix: string): MaybePromise<Completion[] | null>;
+  getArgumentCompletions?(prefix: string): core.MaybePromise<Completion[] | null>;
   handler(args: string, ctx: ExtensionCommandContext): unknown;
 }
 
@@ -164,14 +158,14 @@ interface MoreFields {
   before_agent_start: { systemPromptOptions: BuildSystemPromptOptions; message?: NewMessage };
   turn_start: { turnIndex: number; timestamp: number };
   turn_end: { turnIndex: number };
-  message_update: { message: AssistantMessage };
+  message_update: { message: core.AssistantMessage };
 }
 type More<Name> = Name extends keyof MoreFields ? MoreFields[Name] : unknown;
 
-type ExtensionHandler<Name extends EventName> = (
-  event: EventOf<Name> & More<Name>,
+type ExtensionHandler<Name extends core.EventName> = (
+  event: core.EventOf<Name> & More<Name>,
   ctx: ExtensionContext,
-) => MaybePromise<(ResultOf<Name> & Partial<More<Name>>) | undefined> | MaybePromise<void>;
+) => core.MaybePromise<(core.ResultOf<Name> & Partial<More<Name>>) | undefined> | core.MaybePromise<void>;
 
 export interface BuildSystemPromptOptions {
   readonly cwd: string;
@@ -182,16 +176,16 @@ export interface BuildSystemPromptOptions {
 }
 
 export type Completion = { value: string; label: string };
-export type NewMessage = Pick<CustomMessage, "customType" | "content" | "display" | "details">;
+export type NewMessage = Pick<core.CustomMessage, "customType" | "content" | "display" | "details">;
 
 interface SlashCommandInfo {
   name: string;
   description?: string;
   source: "extension" | "prompt" | "skill";
-  sourceInfo: SourceInfo;
+  sourceInfo: core.SourceInfo;
 }
 
-export interface ExecOptions extends DialogOptions {
+export interface ExecOptions extends core.DialogOptions {
   cwd?: string;
 }
 

@@ -1,12 +1,12 @@
 // What a built-in module can do, a user's extension can do.
 
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { bash, callSpace } from "../support/calls.ts";
 import { root } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { withExtensions } from "./support.ts";
+import { ask, shown, withExtensions } from "./support.ts";
 
 const configOf = (body) => ({ "extensions/own.ts": `export default (pi) => { ${body} };` });
 
@@ -22,7 +22,7 @@ test("a flag and a setting reach the extension, and the help names the flag", as
 
 test("a subcommand runs in place of a session, and other extensions load only once for a prompt", async () => {
   const bodies = {
-    own: 'pi.registerSubcommand("count", { description: "", run: async (args) => args.length });',
+    own: 'pi.registerSubcommand("count", { description: "", run: (args) => args.length });',
     other: 'require("node:fs").appendFileSync("loads", "once ");',
   };
   const space = withExtensions(bodies);
@@ -73,4 +73,76 @@ test("the module of docs/architecture.md also runs as an extension", async () =>
     code: 3,
     results: ["a"],
   });
+});
+
+test.each([
+  '{ decision: "denied" }',
+  '{ decision: "allowed" }',
+  '{ decision: { decision: "deny", by: "rule" } }',
+  "{ block: true }",
+  '{ decision: { decision: "denied", by: "rule", reason: "no" } }',
+])("a call does not run when tool_approval answers %s", async (answer) => {
+  const space = callSpace({ config: configOf(`pi.on("tool_approval", () => (${answer}));`) });
+  expect((await space.headless([bash("touch made")])).results).toEqual([expect.stringContaining("Not run")]);
+  expect(existsSync(join(space.cwd, "made"))).toBe(false);
+});
+
+test.each(["early", "normal"])("an extension's %s yes lifts an ask rule, but never a deny rule", async (tier) => {
+  const body = `pi.on("tool_approval", () => ({ decision: { decision: "allowed", by: "policy" } }), "${tier}");`;
+  const settings = { permissions: { ask: ["bash"], deny: ["bash(touch *)"] } };
+  const { results } = await callSpace({ config: configOf(body), settings }).headless([bash("echo a"), bash("touch b")]);
+  expect(results).toEqual(["a", expect.stringContaining("forbids it")]);
+});
+
+test("an answer of the wrong shape is named, and the run goes on without it", async () => {
+  const { stdout, stderr } = await withExtensions({
+    own: 'pi.on("before_request", () => ({ halt: "enough" })); pi.on("attach", () => ({ content: "text" }));',
+  }).run(["-p", "hi"]);
+  expect(stdout).toBe("ok\n");
+  expect(stderr).toMatch(/own\.ts failed in attach: .*`content`[\s\S]*own\.ts failed in before_request: .*halt/);
+});
+
+test("load comes once at the start and once at each reload", async () => {
+  const client = rpcClient(withExtensions({ own: 'pi.on("load", (event, ctx) => ctx.ui.notify(event.reason));' }));
+  await ask(client, "/reload");
+  expect(shown(client).slice(0, -1)).toEqual(["startup", "reload"]);
+});
+
+test.each([
+  'registerSetting("sandbox", { default: "off" })',
+  'registerSetting("permissions", { default: {} })',
+  'registerSetting("sandbox.mode", {})',
+  'registerFlag("sandbox", { type: "string" })',
+])("%s is refused, because the name is taken", async (registration) => {
+  const { stderr, code } = await withExtensions({ own: `pi.${registration};` }).run(["-p", "hi"]);
+  expect([stderr, code]).toEqual([expect.stringContaining("is taken"), 1]);
+});
+
+test("a registered function that throws is traced to its extension", async () => {
+  const own = 'pi.registerSection("own", () => { throw new Error("no text"); });';
+  expect((await withExtensions({ own }).run(["-p", "hi"])).stderr).toMatch(
+    /own\.ts failed in registerSection: no text/,
+  );
+});
+
+test("pith doctor knows an extension's setting, takes its findings, and names one that does not load", async () => {
+  const own = `pi.registerSetting("tone", { type: "string" });
+    pi.on("doctor", ({ findings }) => void findings.push(["ok", "tone", pi.settings.tone]));`;
+  const config = { "settings.json": { tone: "warm" } };
+  const { stdout } = await withExtensions({ own }, { config }).run(["doctor"]);
+  expect(stdout).toMatch(/ok +tone +warm/);
+  expect(stdout).not.toContain("not settings");
+  const broken = await withExtensions({ own: 'throw new Error("half done");' }).run(["doctor"]);
+  expect([broken.stdout, broken.code]).toEqual([expect.stringMatching(/problem .*own\.ts .*half done/), 1]);
+});
+
+test("what an input hook takes out of a prompt is not stored", async () => {
+  const own = 'pi.on("input", ({ text }) => ({ action: "transform", text: text.replace("made-up-password", "***") }));';
+  const space = withExtensions({ own }, { config: { "prompts/use.md": "Use $1." } });
+  for (const prompt of ["it is made-up-password", "/use made-up-password"]) {
+    await space.run(["--session", "./s.jsonl", "-p", prompt]);
+  }
+  const stored = readFileSync(join(space.cwd, "s.jsonl"), "utf8");
+  expect(stored).toContain('"typed":"/use ***"');
+  expect(stored).not.toContain("made-up-password");
 });

@@ -1,7 +1,7 @@
 // While a settings file cannot be read whole, it may hide a guard, so nothing runs without approval.
 
 import { describe, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
@@ -79,4 +79,11 @@ test("a file that breaks while pith runs makes it ask after a reload, until it i
   await client.finish();
   await reloadWith({});
   expect(await client.play([bash("echo free")])).toEqual(["asked", "free"]);
+});
+
+test("settings that link to nothing make every call need approval", async () => {
+  const space = callSpace({ files: { a: "text" } });
+  symlinkSync("unmounted/settings.json", join(space.home, "settings.json"));
+  const stderr = expect.stringContaining("links to nothing");
+  expect(await space.headless(CALLS)).toMatchObject({ code: 1, results: ALL_ASK, stderr });
 });

@@ -1,8 +1,10 @@
 // Settings come in layers, and a later one wins: the defaults, the user's file, the files of a trusted project, and what
 // was set for this process. No layer changes another. A mistake in a file costs only its own key, and is named.
 
+import { existsSync } from "node:fs";
 import type { QueueMode } from "../agent/agent.ts";
 import { readConfig } from "../io/config-file.ts";
+import { statsOf } from "../io/paths.ts";
 import { expectationOf, fits, type JsonSchema } from "../io/schema.ts";
 import { nearestWord } from "../io/text.ts";
 import { isObject, type JsonObject, messageOf } from "../io/values.ts";
@@ -162,6 +164,7 @@ export class SettingLayers {
 
 function readSettingsFile(path: string): SettingsFile {
   try {
+    if (statsOf(path)?.isSymbolicLink() && !existsSync(path)) throw new Error(`${path} links to nothing. Repair it.`);
     return { path, config: readConfig(path) };
   } catch (error) {
     return { path, config: {}, error: messageOf(error) };

@@ -78,7 +78,7 @@ export class Tools {
       const halt = `A ${call.name} call needed approval, and nobody could be asked. ${verdict.reason}`;
       this.#headlessRefusal ??= { kind: "error", reason: halt };
     }
-    if (verdict.decision === "denied") return { block: refusal(verdict) };
+    if (verdict.decision !== "allowed") return { block: refusal(verdict) };
 
     // The call may touch only the files that were judged, even if a link moved while the user was asked.
     const { reads = [], writes = [] } = await this.#resolvedEffects(call);

@@ -3,17 +3,12 @@
 import type { JsonObject } from "../io/values.ts";
 import type { Reply } from "./reply.ts";
 import type { Thinking } from "./thinking.ts";
-import type { ImageContent, Message, Model, ToolSpec } from "./types.ts";
+import type { ImageContent, Message, Model, ModelRequest } from "./types.ts";
 
 /** A request made ready for the wire: history repaired, limits worked out, key found. */
-export interface WireRequest {
-  model: Model;
-  systemPrompt: string;
-  messages: Message[];
-  tools: ToolSpec[];
+export interface WireRequest extends Omit<ModelRequest, "thinkingLevel" | "signal"> {
   maxTokens: number;
   thinking?: Thinking;
-  sessionId?: string;
   key?: string;
 }
 

@@ -97,7 +97,7 @@ function isContent(content: unknown): boolean {
   return typeof content === "string" || isListOf(content, isBlock);
 }
 
-function isBlock(block: unknown): boolean {
+export function isBlock(block: unknown): boolean {
   if (!isObject(block)) return false;
   if (block.type === "text") return typeof block.text === "string";
   if (block.type === "thinking") return typeof block.thinking === "string";

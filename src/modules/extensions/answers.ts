@@ -1,11 +1,9 @@
 // For each event that a handler can answer: the part of its answer that pith takes, once its shape is checked.
 // A check that throws costs only that handler's answer. An event that is not listed here only notifies.
 
-import type { AgentMessage, Halt, MaybePromise, ToolResult } from "../../core/agent/types.ts";
-import type { Pith } from "../../core/app/app.ts";
-import type { EventName, EventOf, ResultOf } from "../../core/app/hooks.ts";
-import type { JsonObject } from "../../core/io/values.ts";
-import type { ImageContent } from "../../core/model/types.ts";
+import { type TProperties, Type } from "@sinclair/typebox";
+import type { AgentMessage, EventName, EventOf, ImageContent, JsonObject, MaybePromise, Pith } from "../../core.ts";
+import { type ResultOf, schemaProblems, type ToolResult } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import type { NewMessage } from "../../shared/extension-api.ts";
 import { checkedMessages, checkedResult, customMessage, expect } from "./checks.ts";
@@ -17,7 +15,20 @@ type Check<Name extends EventName> = (
 ) => MaybePromise<ResultOf<Name> | undefined>;
 
 const cancelOnly = ({ cancel }: JsonObject): { cancel: boolean } => ({ cancel: Boolean(cancel) });
-const asGiven = (answer: JsonObject): JsonObject => answer;
+const TEXT = Type.String();
+const HALT = Type.Object({ kind: Type.Unsafe({ enum: ["aborted", "error", "limit", "stuck"] }), reason: TEXT });
+const DECISION = Type.Object({ decision: Type.Unsafe({ enum: ["allowed", "denied"] }), by: TEXT });
+const COMMAND_RESULT = Type.Object({ role: Type.Literal("bashExecution"), command: TEXT, output: TEXT });
+
+/** Takes an answer that has no fields but these. A misspelt one would otherwise look as if it had worked. */
+function only(fields: TProperties): (answer: JsonObject) => JsonObject {
+  const schema = Type.Partial(Type.Object(fields), { additionalProperties: false });
+  return (answer) => {
+    const problems = schemaProblems(schema, answer);
+    expect(problems.length === 0, `Its answer has the wrong shape (${problems.join("; ")}). See \`pith guide core\`.`);
+    return answer;
+  };
+}
 
 export const CHECKS: { [Name in EventName]?: Check<Name> } = {
   session_before_switch: cancelOnly,
@@ -50,14 +61,14 @@ export const CHECKS: { [Name in EventName]?: Check<Name> } = {
     return content === event.content ? result : capResult(pith, result, 2);
   },
   after_turn: ({ halt, nudge }, { event }) => ({
-    halt: halt as Halt | undefined,
+    ...only({ halt: HALT })({ halt }),
     nudge: nudge ? checkedMessages([nudge as AgentMessage])[0] : event.nudge,
   }),
-  attach: asGiven,
-  user_command: asGiven,
-  before_request: asGiven,
-  request_failed: asGiven,
-  tool_approval: asGiven,
+  attach: ({ content }) => (content ? { content: checkedResult({ content } as ToolResult).content } : undefined),
+  user_command: only({ message: COMMAND_RESULT }),
+  before_request: only({ halt: HALT }),
+  request_failed: only({ retry: Type.Boolean() }),
+  tool_approval: only({ decision: DECISION }),
 };
 
 const NOTIFICATIONS = `load close doctor session_opened session_start session_shutdown session_changed session_tree

@@ -1,6 +1,6 @@
 // Checks what an extension hands in. One malformed block in the history would fail every later request.
 
-import { type AgentMessage, type Content, type CustomMessage, isObject, type ToolResult } from "../../core.ts";
+import { type AgentMessage, type Content, type CustomMessage, isBlock, type ToolResult } from "../../core.ts";
 import type { NewMessage, ToolDefinition } from "../../shared/extension-api.ts";
 
 /** A name outside this would make the provider reject every request. */
@@ -9,7 +9,7 @@ const CONTENT_SHAPE =
   '`content` must be a list of { type: "text", text } and { type: "image", data, mimeType } blocks.';
 
 function isContent(value: unknown): value is Content[] {
-  return Array.isArray(value) && value.every(isBlock);
+  return Array.isArray(value) && value.every((block) => isBlock(block) && ["text", "image"].includes(block.type));
 }
 
 export function checkedContent(content: unknown): string | Content[] {
@@ -50,10 +50,4 @@ export function checkTool({ name, description, parameters, execute }: ToolDefini
 
 export function expect(condition: boolean, problem: string): void {
   if (!condition) throw new Error(problem);
-}
-
-function isBlock(block: unknown): boolean {
-  if (!isObject(block)) return false;
-  if (block.type === "text") return typeof block.text === "string";
-  return block.type === "image" && typeof block.data === "string" && typeof block.mimeType === "string";
 }

@@ -2,7 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
-import { canonicalPath, type Pith, pathsIn, type SourceInfo } from "../../core.ts";
+import { canonicalPath, type Pith, pathsIn, type SourceInfo, statsOf } from "../../core.ts";
 import { listedExtensions } from "../../shared/manifest.ts";
 
 const SCRIPT = /(?<!\.d|\.test)\.m?[jt]s$/;
@@ -50,5 +50,5 @@ function packageEntries(folder: string): string[] {
 }
 
 function isFolder(path: string): boolean {
-  return existsSync(path) && statSync(path).isDirectory();
+  return statsOf(path, statSync)?.isDirectory() ?? false;
 }

@@ -2,7 +2,7 @@
 // can be taken back. Nothing that it throws, and no promise of its own that never settles, gets past this file.
 
 import type { Dispose, EventName, EventOf, Pith, SlashCommand, SourceInfo, Tool, ToolResult } from "../../core.ts";
-import { isObject, type JsonObject, messageOf, type Table, type Tier } from "../../core.ts";
+import { isObject, type JsonObject, messageOf, type Registry, type Table, type Tier } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import type * as api from "../../shared/extension-api.ts";
 import { answerAfterFailure, CHECKS, EVENT_NAMES, LACKING_ANSWERS } from "./answers.ts";
@@ -23,6 +23,8 @@ export interface Common extends ReturnType<typeof createContexts> {
   clock: Clock;
   copies: EventCopies;
   bus: Table<BusListener>;
+  /** Holds the handlers of `load`. Extensions are loaded during that event, too late to hear it from pith. */
+  late: Registry;
   /** By tool, its lines for the system prompt. */
   guidelines: Table<string[]>;
   report(extensionPath: string, event: string, error: string): void;
@@ -74,7 +76,13 @@ export class Extension {
       registerShortcut: (key, shortcut) => this.#addShortcut(key, shortcut),
       registerFlag: (name, flag) => {
         expect(/^(boolean|string)$/.test(flag?.type), `The flag "${name}" needs the type "boolean" or "string".`);
+        expect(!pith.registered.flags.byName().has(name), `The flag "${name}" is taken. Rename it.`);
         return this.#keep(pith.registerFlag(name, flag));
+      },
+      registerSetting: (key, spec) => {
+        const overlaps = (other: string): boolean => `${other}.`.startsWith(`${key}.`) || key.startsWith(`${other}.`);
+        expect(!pith.registered.settings.byName().keys().some(overlaps), `The setting "${key}" is taken. Rename it.`);
+        return this.#keep(pith.registerSetting(key, spec));
       },
       registerProvider: (name, config) => this.#addProvider(name, config),
       unregisterProvider: (name) => pith.models.unregisterProvider(name),
@@ -92,7 +100,7 @@ export class Extension {
       const member = Reflect.get(named, key);
       if (typeof member !== "function") return member;
       if (!/^(register|subscribe)/.test(key)) return member.bind(pith);
-      return (...args: unknown[]) => this.#keep(member.apply(pith, args));
+      return (...args: unknown[]) => this.#keep(member.call(pith, ...args.map((arg) => this.#naming(key, arg))));
     };
     return new Proxy<api.ExtensionAPI>(own as api.ExtensionAPI, { get });
   }
@@ -124,7 +132,7 @@ export class Extension {
       const failure = attempt?.failure ?? late ?? "The user interrupted.";
       return answerAfterFailure(name, `the extension ${path} failed to check this call. ${failure}`);
     };
-    return this.#keep(pith.on(name, wrapped, tier));
+    return this.#keep((name === "load" ? this.common.late : pith).on(name, wrapped, tier));
   }
 
   #addTool(definition: api.ToolDefinition): void {
@@ -172,6 +180,18 @@ export class Extension {
     const { models } = this.common.pith;
     models.registerProvider(name, config);
     this.#keep(() => models.unregisterProvider(name));
+  }
+
+  /** pith calls a registered function later, when nothing else would tell whose error it is. */
+  #naming(what: string, given: unknown): unknown {
+    if (typeof given !== "function") return given;
+    return (...args: unknown[]) => {
+      try {
+        return given(...args);
+      } catch (error) {
+        throw new Error(`The extension ${this.source.path} failed in ${what}: ${describeError(error)}`);
+      }
+    };
   }
 
   #keep(dispose: Dispose): Dispose {

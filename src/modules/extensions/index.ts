@@ -45,7 +45,7 @@ export default function extensions(pith: Pith): void {
     if (!loader && sources.length === 0) return;
     if (!loader) await pith.fire("before_extensions_load", {});
     loader ??= new (await import("./loader.ts")).Loader(pith);
-    const failed = await loader.load(sources);
+    const failed = await loader.load(sources, reason);
     // Any extension may be a guard, and nobody watches a script.
     if (failed.length === 0 || pith.ui.available || reason !== "startup") return;
     throw new Error(

@@ -1,6 +1,6 @@
 // Loads extensions one after another, and takes them away again.
 
-import { type Pith, type SourceInfo, Table } from "../../core.ts";
+import { type Hooks, type Pith, Registry, type SourceInfo, Table } from "../../core.ts";
 import { createActions } from "./actions.ts";
 import { Clock } from "./clock.ts";
 import { createContexts } from "./context.ts";
@@ -18,15 +18,16 @@ export class Loader {
   constructor(private readonly pith: Pith) {
     const clock = new Clock(pith);
     const views = { actions: createActions(pith, clock), ...createContexts(pith, clock) };
-    const parts = { copies: new EventCopies(pith), bus: new Table<BusListener>(), guidelines: new Table<string[]>() };
-    this.#common = { pith, clock, ...views, ...parts, report: (...args) => this.#report(...args) };
+    const tables = { bus: new Table<BusListener>(), guidelines: new Table<string[]>(), late: new Registry() };
+    const report: Common["report"] = (...args) => this.#report(...args);
+    this.#common = { pith, clock, ...views, ...tables, copies: new EventCopies(pith), report };
     const paths = (): string[] => this.#extensions.map(({ source }) => source.path);
     this.#releaseErrors = catchStrayErrors(paths, (path, error) => this.#report(path, "background", error));
     pith.registerSection("tool_guidelines", () => this.#toolGuidelines(), "late");
   }
 
   /** Replaces the extensions that are loaded. Gives the paths of those that failed. */
-  async load(sources: SourceInfo[]): Promise<string[]> {
+  async load(sources: SourceInfo[], reason: Hooks["load"]["reason"]): Promise<string[]> {
     this.#unload();
     this.#reported.clear();
     this.#common.clearScreenParts();
@@ -34,6 +35,7 @@ export class Loader {
     this.#extensions = sources.map((source) => new Extension(source, this.#common));
     const failed: string[] = [];
     for (const extension of this.#extensions) if (!(await extension.load())) failed.push(extension.source.path);
+    await this.#common.late.fire("load", { reason });
     return failed;
   }
 

@@ -33,11 +33,11 @@ export function contextFileIn(folder: string, warn: Warn): ContextFile | undefin
     try {
       // A cloned repository could link its AGENTS.md to a private key, which would then go to the provider.
       const target = realpathSync(path);
-      if (!INSTRUCTION_FILE.test(target)) throw new Error(`it links to ${target}, which is not Markdown`);
+      if (!INSTRUCTION_FILE.test(target)) throw new Error(`it links to ${target}, which is not Markdown.`);
       const content = readMarkdown(path)?.trim();
       if (content) return { path, content };
     } catch (error) {
-      warn(`Skipped ${path}: ${messageOf(error)}.`);
+      warn(`Skipped ${path}: ${messageOf(error)}`);
     }
   }
 }

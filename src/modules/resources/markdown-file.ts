@@ -11,7 +11,7 @@ const FIELD_START = /^(?=[\w-]+:)/m;
 export function readMarkdown(path: string): string | undefined {
   const stats = statsOf(path, statSync);
   if (!stats?.isFile()) return undefined;
-  if (stats.size > MAX_BYTES) throw new Error("it is over 1 MB. Move the details into files that it names");
+  if (stats.size > MAX_BYTES) throw new Error("it is over 1 MB. Move the details into files that it names.");
   return readText(path)?.replace(/\r\n?/g, "\n");
 }
 

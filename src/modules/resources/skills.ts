@@ -25,7 +25,7 @@ export function loadSkills(folders: string[], warn: Warn): Skill[] {
       const skill = readSkill(path);
       skills.set(skill.name, skill);
     } catch (error) {
-      warn(`Skipped the skill ${path}: ${messageOf(error)}.`);
+      warn(`Skipped the skill ${path}: ${messageOf(error)}`);
     }
   }
   return [...skills.values()];
@@ -57,7 +57,7 @@ function skillFilesIn(folder: string, depth: number): string[] {
 function readSkill(filePath: string): Skill {
   const { fields } = splitFrontMatter(readMarkdown(filePath) ?? "");
   const description = fieldText(fields.description).slice(0, MAX_DESCRIPTION).toWellFormed();
-  if (!description) throw new Error("it must start with a `description:` between two `---` lines");
+  if (!description) throw new Error("it must start with a `description:` between two `---` lines.");
   // The name becomes a slash command, which ends at the first space.
   const name = (fieldText(fields.name) || basename(dirname(filePath))).replaceAll(" ", "-");
   return { name, description, filePath, disableModelInvocation: fields["disable-model-invocation"] === true };

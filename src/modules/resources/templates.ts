@@ -27,7 +27,7 @@ export function loadTemplates(folders: string[], warn: Warn): Template[] {
       const description = `${hintOf(fields["argument-hint"])} ${summary}`.trim();
       if (body) templates.set(name, { name, description, path, body });
     } catch (error) {
-      warn(`Skipped the prompt template ${path}: ${messageOf(error)}.`);
+      warn(`Skipped the prompt template ${path}: ${messageOf(error)}`);
     }
   }
   return [...templates.values()];

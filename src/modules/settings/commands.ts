@@ -8,6 +8,7 @@ import { askForLine, modelItem, pick, whileWorking } from "../../shared/picker.t
 import { command } from "../../shared/rpc.ts";
 import { dim } from "../../shared/style.ts";
 import { oneLine, shortPath } from "../../shared/text.ts";
+import { UsageError } from "../../shared/usage.ts";
 
 declare module "../../shared/rpc.ts" {
   interface RpcCommands extends ReturnType<typeof settingCommands> {}
@@ -27,7 +28,7 @@ export function settingCommands(pith: Pith) {
 
 export async function chooseModel(pith: Pith, words: string): Promise<void> {
   const isTerminal = pith.options.mode === "tui";
-  if (!words && !isTerminal) throw new Error("Name a model, as in /model opus:high.");
+  if (!words && !isTerminal) throw new UsageError("Name a model, as in /model opus:high.");
   const choice = words ? await pith.modelChoice.find(words) : await pickModel(pith);
   if (!choice) return;
   const model = await pith.modelChoice.switchTo(choice);
@@ -54,7 +55,7 @@ export async function chooseThinking(pith: Pith, word: string): Promise<void> {
   const wanted = word || !isTerminal ? word : (await pick(pith.ui, { title: "Thinking level", items, initial }))?.value;
   if (wanted === undefined) return;
   const level = levels.find((known) => known === wanted);
-  if (!level) throw new Error(`This model has no level "${word}". Use one of: ${levels.join(", ")}.`);
+  if (!level) throw new UsageError(`This model has no level "${word}". Use one of: ${levels.join(", ")}.`);
   await pith.modelChoice.setLevel(level);
   if (isTerminal) await saveSetting(pith, "defaultThinkingLevel", level);
 }
