@@ -73,7 +73,8 @@ export class Table<Item> {
 
   readonly add = (name: string, item: Item, tier: Tier = "normal"): Dispose => {
     const entry = { name, item, tier };
-    this.entries = [...this.entries, entry].sort((a, b) => TIERS.indexOf(a.tier) - TIERS.indexOf(b.tier));
+    const previous = this.entries.findLastIndex((other) => TIERS.indexOf(other.tier) <= TIERS.indexOf(tier));
+    this.entries = this.entries.toSpliced(previous + 1, 0, entry);
     return () => {
       this.entries = this.entries.filter((other) => other !== entry);
     };
