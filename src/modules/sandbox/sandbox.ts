@@ -48,8 +48,6 @@ export class Sandbox {
   /** On a machine without a sandbox, this also turns each command into a request to run unsandboxed. */
   async raiseConcerns({ call, effects, concerns }: Hooks["tool_approval"]): Promise<void> {
     const policy = this.#refresh();
-    const limit = projectLimit(policy);
-    if (limit) this.pith.ui.warnOnce(limit);
     if (policy.mode === "off") return;
     for (const about of ["write", "read"] as const) {
       for (const path of effects[`${about}s`] ?? []) {
@@ -106,6 +104,8 @@ export class Sandbox {
     this.#isKnownToWork = false;
     for (const shell of this.#shells) if (shell.isIdle) void shell.close();
     this.#policy = buildPolicy({ ...place, env: options.env, mode, writablePaths, logFolder: tools.context.logFolder });
+    const limit = projectLimit(this.#policy);
+    if (limit) this.pith.ui.warnOnce(limit);
     return this.#policy;
   }
 
