@@ -146,3 +146,10 @@ test("what an input hook takes out of a prompt is not stored", async () => {
   expect(stored).toContain('"typed":"/use ***"');
   expect(stored).not.toContain("made-up-password");
 });
+
+test("one extension's yes does not keep another from denying the call", async () => {
+  const answer = (decision) =>
+    `pi.on("tool_approval", () => ({ decision: { decision: "${decision}", by: "policy" } }));`;
+  const space = callSpace({ config: configOf(answer("allowed") + answer("denied")) });
+  expect((await space.headless([bash("echo ran")])).results).toEqual([expect.stringContaining("Not run")]);
+});

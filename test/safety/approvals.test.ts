@@ -195,3 +195,10 @@ test("a concern about something that the tool did not declare still needs a yes"
   const concerns = [{ about: "write", path: "/elsewhere/a", why: "It lies outside." }];
   expect(await judged({}, concerns)).toMatchObject({ decision: "denied", by: "headless" });
 });
+
+test("a concern that gives no reason still stops a call that nobody decides on", async () => {
+  const pith = new App({ cwd: scratch(), home: scratch(), env: { HOME: scratch() }, mode: "print" });
+  pith.on("tool_approval", ({ concerns }) => void concerns.push({ about: "call", why: "" }));
+  const admission = await pith.tools.admit({ id: "1", name: "copy", arguments: {} }, new AbortController().signal);
+  expect(admission).toEqual({ block: expect.stringContaining("needs approval") });
+});

@@ -330,6 +330,12 @@ test.if(process.platform === "linux")(
   },
 );
 
+test.if(process.platform === "linux")("without a sandbox, a rule against unsandboxed commands denies all", async () => {
+  const space = callSpace({ settings: { permissions: { deny: ["unsandboxed"], allow: ["unsandboxed(echo *)"] } } });
+  const client = space.attended([], [process.execPath, join(import.meta.dir, "without-landlock.ts"), binary()]);
+  expect(await client.play([bash("echo one")])).toEqual([expect.stringContaining("forbids it")]);
+});
+
 test.if(process.platform === "linux")("without a sandbox, the user is asked before each command", async () => {
   const space = callSpace();
   const wrapper = [process.execPath, join(import.meta.dir, "without-landlock.ts"), binary()];

@@ -2,7 +2,7 @@
 //
 // Handlers run one at a time, and pith waits for each. The fields that a handler returns replace those of the event,
 // so later handlers see them, and pith acts on the event as the last one left it. Returning `block`, `cancel`,
-// `decision`, `halt`, `retry` or `action: "handled"` settles the matter, and no later handler is asked.
+// `halt`, `retry`, `action: "handled"` or a `decision` that denies settles the matter, and no later handler is asked.
 
 import type * as agent from "../agent/types.ts";
 import type { JsonObject } from "../io/values.ts";

@@ -65,7 +65,7 @@ export interface Task {
 export type Ending = number | { restartWith: string[] };
 
 const TIERS: Tier[] = ["early", "normal", "late"];
-const SETTLING_FIELDS = ["block", "cancel", "decision", "halt", "retry"];
+const SETTLING_FIELDS = ["block", "cancel", "halt", "retry"];
 
 export class Table<Item> {
   /** In order. The list is replaced at each change, so it is safe to walk, and its identity can key a cache. */
@@ -150,7 +150,8 @@ export class Registry {
       const result = returned instanceof Promise ? await returned : returned;
       if (!isObject(result)) continue;
       Object.assign(event, name === "before_provider_request" ? { payload: result } : result);
-      if (result.action === "handled" || SETTLING_FIELDS.some((field) => result[field])) break;
+      const isDenial = isObject(result.decision) && result.decision.decision === "denied";
+      if (isDenial || result.action === "handled" || SETTLING_FIELDS.some((field) => result[field])) break;
     }
     return event;
   }

@@ -71,8 +71,8 @@ export class Tools {
     const known = pith.settingLayers.merged.isGuardLost ? [lost] : [];
     const { concerns, decision } = await pith.fire("tool_approval", { ...pending, concerns: known });
     const reason = concerns.map(({ why }) => why).join(" ");
-    const verdict: Decision =
-      decision ?? (reason ? { decision: "denied", by: "headless", reason } : { decision: "allowed", by: "policy" });
+    const unanswered: Decision = { decision: "denied", by: "headless", reason };
+    const verdict: Decision = decision ?? (concerns.length > 0 ? unanswered : { decision: "allowed", by: "policy" });
     await pith.fire("tool_decided", { ...pending, verdict });
     if (verdict.by === "headless") {
       const halt = `A ${call.name} call needed approval, and nobody could be asked. ${verdict.reason}`;

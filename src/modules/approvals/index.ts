@@ -15,7 +15,5 @@ export default function approvals(pith: Pith): void {
   pith.registerSetting("permissions.allow", USERS_OWN_LIST);
   pith.registerSetting("permissions.ask", GROWING_LIST);
   pith.registerSetting("permissions.deny", GROWING_LIST);
-  // The `deny` rules come first, so that no extension's yes can pass them.
-  pith.on("tool_approval", async (event) => (await import("./judge.ts")).applyDenyRules(pith, event), "early");
   pith.on("tool_approval", async (event) => (await import("./judge.ts")).decide(pith, event), "late");
 }

@@ -4,13 +4,8 @@ import type { Concern, Decision, Hooks, PendingCall, Pith } from "../../core.ts"
 import { type Question, seekApproval } from "./ask.ts";
 import { type Action, brokenRule, matchingRule, patternOf } from "./rules.ts";
 
+const LISTS = ["deny", "ask", "allow"] as const;
 const BROKEN_RULE = "One of the rules in permissions cannot be read.";
-
-export function applyDenyRules(pith: Pith, pending: PendingCall): { decision?: Decision } {
-  const rules = actionsOf(pending, pith.settings.sandbox !== "off").map((action) => matchingRule(pith, "deny", action));
-  const reason = rules.find(Boolean);
-  return reason ? { decision: { decision: "denied", by: "rule", reason } } : {};
-}
 
 export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<{ decision?: Decision }> {
   const { permissions, sandbox } = pith.settings;
@@ -25,6 +20,9 @@ export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promi
   const judgements = actions.map((action) => judge(pith, action, concerns));
   const decisions = judgements.filter((judgement) => judgement.decision !== "ask");
   const questions = judgements.filter((judgement) => judgement.decision === "ask");
+  // An earlier handler's yes spares the questions, but never passes a `deny` rule.
+  const settled = decisions.find((one) => one.decision === "denied") ?? pending.decision;
+  if (settled) return { decision: settled };
   let [decision] = decisions;
   // Each path and each command needs its own yes. An edit, which writes and reads one path, needs only one.
   for (const [question] of Map.groupBy(questions, ({ action }) => `${action.kind} ${action.subject}`).values()) {
@@ -47,7 +45,8 @@ function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[
 }
 
 function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Question {
-  const [ask, allow] = [matchingRule(pith, "ask", action), matchingRule(pith, "allow", action)];
+  const [deny, ask, allow] = LISTS.map((list) => matchingRule(pith, list, action));
+  if (deny) return { decision: "denied", by: "rule", reason: deny };
   if (brokenRule(pith.settings.permissions)) return { decision: "ask", action, why: BROKEN_RULE };
   // An allow rule lifts a concern only if it has a pattern. A bare `bash` only overrules a shorter ask rule.
   const isLifted = allow !== undefined && patternOf(allow) !== undefined;
