@@ -30,6 +30,8 @@ function only(fields: TProperties): (answer: JsonObject) => JsonObject {
   };
 }
 
+const haltOnly = only({ halt: HALT });
+
 export const CHECKS: { [Name in EventName]?: Check<Name> } = {
   session_before_switch: cancelOnly,
   session_before_fork: cancelOnly,
@@ -61,12 +63,12 @@ export const CHECKS: { [Name in EventName]?: Check<Name> } = {
     return content === event.content ? result : capResult(pith, result, 2);
   },
   after_turn: ({ halt, nudge }, { event }) => ({
-    ...only({ halt: HALT })({ halt }),
+    ...haltOnly({ halt }),
     nudge: nudge ? checkedMessages([nudge as AgentMessage])[0] : event.nudge,
   }),
   attach: ({ content }) => (content ? { content: checkedResult({ content } as ToolResult).content } : undefined),
   user_command: only({ message: COMMAND_RESULT }),
-  before_request: only({ halt: HALT }),
+  before_request: haltOnly,
   request_failed: only({ retry: Type.Boolean() }),
   tool_approval: only({ decision: DECISION }),
 };

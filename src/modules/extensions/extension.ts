@@ -23,8 +23,8 @@ export interface Common extends ReturnType<typeof createContexts> {
   clock: Clock;
   copies: EventCopies;
   bus: Table<BusListener>;
-  /** Holds the handlers of `load`. Extensions are loaded during that event, too late to hear it from pith. */
-  late: Registry;
+  /** Extensions are loaded during the `load` event, too late to hear it from pith. */
+  loadHandlers: Registry;
   /** By tool, its lines for the system prompt. */
   guidelines: Table<string[]>;
   report(extensionPath: string, event: string, error: string): void;
@@ -132,7 +132,7 @@ export class Extension {
       const failure = attempt?.failure ?? late ?? "The user interrupted.";
       return answerAfterFailure(name, `the extension ${path} failed to check this call. ${failure}`);
     };
-    return this.#keep((name === "load" ? this.common.late : pith).on(name, wrapped, tier));
+    return this.#keep((name === "load" ? this.common.loadHandlers : pith).on(name, wrapped, tier));
   }
 
   #addTool(definition: api.ToolDefinition): void {

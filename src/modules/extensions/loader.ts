@@ -18,7 +18,7 @@ export class Loader {
   constructor(private readonly pith: Pith) {
     const clock = new Clock(pith);
     const views = { actions: createActions(pith, clock), ...createContexts(pith, clock) };
-    const tables = { bus: new Table<BusListener>(), guidelines: new Table<string[]>(), late: new Registry() };
+    const tables = { bus: new Table<BusListener>(), guidelines: new Table<string[]>(), loadHandlers: new Registry() };
     const report: Common["report"] = (...args) => this.#report(...args);
     this.#common = { pith, clock, ...views, ...tables, copies: new EventCopies(pith), report };
     const paths = (): string[] => this.#extensions.map(({ source }) => source.path);
@@ -35,7 +35,7 @@ export class Loader {
     this.#extensions = sources.map((source) => new Extension(source, this.#common));
     const failed: string[] = [];
     for (const extension of this.#extensions) if (!(await extension.load())) failed.push(extension.source.path);
-    await this.#common.late.fire("load", { reason });
+    await this.#common.loadHandlers.fire("load", { reason });
     return failed;
   }
 
