@@ -235,3 +235,8 @@ test("started in a subfolder, undo covers the whole repository and works from an
   await space.run(["undo", "--yes"]);
   expect(read(space, "top")).toBe("uncommitted");
 });
+
+test("pith undo names a word that it does not take", async () => {
+  const { stderr, code } = await workspace().run(["undo", "the", "last", "change"]);
+  expect([stderr, code]).toEqual([expect.stringMatching(/Unexpected argument 'the'\.\nUsage: pith undo/), 2]);
+});

@@ -25,7 +25,7 @@ Shows what the last run in this folder changed, and restores it.
 
 export async function undoFromShell(pith: Pith, args: string[]): Promise<number> {
   const { values: flags, positionals } = parseFlags(args, OPTIONS, `\n${USAGE}`);
-  if (positionals.length > 0) throw new UsageError(USAGE);
+  if (positionals.length > 0) throw new UsageError(`Unexpected argument '${positionals[0]}'.\n${USAGE}`);
   if (flags.help) return say(USAGE);
 
   const scope = openScope(pith);
