@@ -11,8 +11,9 @@ import { oneLine } from "./text.ts";
 const PAUSE_EVERY_MS = 5;
 const NAME_LENGTH = 200;
 
-type Counted = "userMessages" | "assistantMessages" | "toolCalls" | "toolResults" | "totalMessages";
-export type Totals = Record<Counted | "input" | "output" | "cacheRead" | "cacheWrite" | "cost", number>;
+const COUNTS = ["userMessages", "assistantMessages", "toolCalls", "toolResults", "totalMessages"] as const;
+const TOKENS = ["input", "output", "cacheRead", "cacheWrite"] as const;
+export type Totals = Record<(typeof COUNTS | typeof TOKENS)[number] | "cost", number>;
 
 /** A session that was opened over a plain store is counted afresh each time. */
 export function statsIn({ store }: Session): CountingStore {
@@ -38,10 +39,7 @@ export function contextUsage(pith: Pith): { tokens: number; contextWindow: numbe
 
 export class CountingStore implements SessionStore {
   readonly header: Header;
-  readonly #totals: Totals = {
-    ...{ userMessages: 0, assistantMessages: 0, toolCalls: 0, toolResults: 0, totalMessages: 0 },
-    ...{ input: 0, output: 0, cacheRead: 0, cacheWrite: 0, cost: 0 },
-  };
+  readonly #totals = Object.fromEntries([...COUNTS, ...TOKENS, "cost"].map((key) => [key, 0])) as Totals;
   /** Empty when the session has no name, and undefined while that is not known. */
   #name: string | undefined;
   #appended = 0;
@@ -141,8 +139,7 @@ export function nameIn(entry: Entry): string | undefined {
 function addToTotals(totals: Totals, entry: Entry): void {
   const holder = entry.type === "message" ? entry.message : entry;
   const usage = "usage" in holder ? holder.usage : undefined;
-  for (const kind of ["input", "output", "cacheRead", "cacheWrite"] as const)
-    totals[kind] += Number(usage?.[kind]) || 0;
+  for (const kind of TOKENS) totals[kind] += Number(usage?.[kind]) || 0;
   totals.cost += Number(usage?.cost?.total) || 0;
   if (entry.type !== "message" || entry.message.role === "system") return;
   totals.totalMessages++;

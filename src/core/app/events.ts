@@ -25,8 +25,8 @@ export interface SessionChange {
   path?: string;
 }
 
-/** Waits for an `extension_ui_response` with the request's id. `message` may be a long command or a unified diff. */
-export type Dialog = { title: string; timeout?: number } & ( // A client that knows `picker` may show a richer list.
+/** Waits for an `extension_ui_response`. `message` may be a command or a diff, and `picker` describes a richer list. */
+export type Dialog = { title: string; timeout?: number } & (
   | { method: "select"; options: string[]; message?: string; picker?: object }
   | { method: "confirm"; message: string }
   | { method: "input"; placeholder?: string; secret?: boolean; prefill?: string }

@@ -39,7 +39,6 @@ export interface SlashCommand {
 
 /** A command of RPC mode and of `App.send`. It fails by throwing a sentence for people. */
 export interface RpcCommand<Args = never, Result = unknown> {
-  /** Checked when the command comes from outside the process. */
   schema: JsonSchema;
   run(args: Args): MaybePromise<Result>;
 }

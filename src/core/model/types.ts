@@ -53,7 +53,7 @@ export interface Usage extends TokenKinds {
 export interface UserMessage {
   role: "user";
   content: string | Content[];
-  /** What the user typed, where a template, a skill or an extension made another text of it. Never sent to a model. */
+  /** What the user typed, as the `input` hooks left it, where a template or a skill expanded it. Never sent to a model. */
   typed?: string;
   /** The attached files, whose texts follow the first text of `content`. */
   files?: string[];

@@ -34,7 +34,12 @@ const INHERITED =
 const TEXT = Type.Unsafe<string>({ type: ["string", "number", "boolean"], description: "a string" });
 const TEXTS = Type.Unsafe<Strings>({ type: "object", additionalProperties: TEXT });
 const ENTRY = Type.Object({
-  ...{ command: TEXT, args: Type.Array(TEXT), cwd: TEXT, env: TEXTS, url: TEXT, headers: TEXTS },
+  command: TEXT,
+  args: Type.Array(TEXT),
+  cwd: TEXT,
+  env: TEXTS,
+  url: TEXT,
+  headers: TEXTS,
   description: Type.String(),
   timeout: Type.Number({ minimum: 0.001, maximum: MAX_TIMEOUT_SECONDS }),
 });
