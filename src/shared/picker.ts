@@ -3,6 +3,13 @@
 import { type Model, nameOf, type Ui } from "../core.ts";
 import { oneLine, shortCount } from "./text.ts";
 
+declare module "../core/app/settings.ts" {
+  interface SettingSpec {
+    /** What the setting does, in one line for `/settings`. */
+    help?: string;
+  }
+}
+
 export interface Item<Value = string> {
   value: Value;
   label: string;

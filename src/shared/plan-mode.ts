@@ -1,0 +1,12 @@
+// Plan mode, in which the model may read and run commands but change nothing in the project. Modules meet here: one
+// switches the mode, one enforces it, and a client offers it.
+
+import type {} from "../core.ts";
+
+declare module "../core/app/hooks.ts" {
+  interface Hooks {
+    /** With `set`, it switches the mode, or throws the reason why it cannot. `isOn` comes back unless there is no such mode. */
+    plan_mode: { set?: boolean; isOn?: boolean };
+    plan_mode_changed: { isOn: boolean };
+  }
+}
