@@ -2,9 +2,9 @@ import { expect, test } from "bun:test";
 import { appendFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { CARET } from "../../src/core/renderer/renderer.ts";
-import { Editor } from "../../src/modules/tui/terminal/editor/editor.ts";
-import { History } from "../../src/modules/tui/terminal/editor/history.ts";
-import { Keymap } from "../../src/modules/tui/terminal/keymap.ts";
+import { History } from "../../src/modules/tui/terminal/history.ts";
+import { Editor } from "../../src/shared/terminal/editor.ts";
+import { Keymap } from "../../src/shared/terminal/keymap.ts";
 import { scratch } from "../support/scratch.ts";
 
 function editorWith(text, width = 40, options = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { Keymap } from "../../src/modules/tui/terminal/keymap.ts";
-import { KeyDecoder } from "../../src/modules/tui/terminal/keys.ts";
+import { Keymap } from "../../src/shared/terminal/keymap.ts";
+import { KeyDecoder } from "../../src/shared/terminal/keys.ts";
 
 function decode(...reads) {
   const decoder = new KeyDecoder();

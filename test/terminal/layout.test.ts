@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { clip, widthOf } from "../../src/core/renderer/renderer.ts";
-import { graphemes, link, wrap } from "../../src/modules/tui/terminal/layout.ts";
 import { bold, red } from "../../src/shared/style.ts";
+import { graphemes, link, wrap } from "../../src/shared/terminal/layout.ts";
 
 test("wrapping loses nothing, parts no grapheme and never exceeds the width", () => {
   const piece = fc.constantFrom(

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { MarkdownStream, renderMarkdown } from "../../src/modules/tui/terminal/markdown/stream.ts";
 import { bold, dim, green, magenta } from "../../src/shared/style.ts";
+import { MarkdownStream, renderMarkdown } from "../../src/shared/terminal/markdown/stream.ts";
 
 const plain = (text, width = 40) => renderMarkdown(text, width).map((line) => Bun.stripANSI(line));
 

@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
-import { Keymap } from "../../src/modules/tui/terminal/keymap.ts";
 import { Pager } from "../../src/modules/tui/terminal/pager.ts";
+import { Keymap } from "../../src/shared/terminal/keymap.ts";
 
 function pagerOf(count) {
   const asked = new Set();

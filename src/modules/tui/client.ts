@@ -6,12 +6,12 @@ import type { AppEvent, Dialog, Ending, Pith, QueueName } from "../../core.ts";
 import { messageOf, nearestWord, readConfig } from "../../core.ts";
 import { takeQueued } from "../../shared/client.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
+import { Keymap } from "../../shared/terminal/keymap.ts";
 import { Activity } from "./activity.ts";
 import type { Host, Output } from "./host.ts";
 import { Pacer } from "./pacer.ts";
 import { askDialog, isDialog } from "./requests.ts";
 import { Status } from "./status.ts";
-import { Keymap } from "./terminal/keymap.ts";
 import { Transcript } from "./transcript.ts";
 
 /** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */

@@ -5,10 +5,10 @@ import { cycleLevel, lastReply, nextRequest, transcriptOf } from "../../shared/c
 import { saveSetting } from "../../shared/json-edit.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 import { bold, cyan, dim } from "../../shared/style.ts";
+import { ACTIONS } from "../../shared/terminal/keymap.ts";
+import { hang, pad } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, plural, shortCount } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
-import { ACTIONS } from "./terminal/keymap.ts";
-import { hang, pad } from "./terminal/layout.ts";
 import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/message.ts";
 
 type Row = [name: string, text: string];

@@ -3,12 +3,12 @@
 import type { Pith } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Item } from "../../shared/picker.ts";
+import type { Draft } from "../../shared/terminal/draft.ts";
+import type { Key } from "../../shared/terminal/keys.ts";
+import { List } from "../../shared/terminal/list.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import type { FileIndex } from "./file-index.ts";
-import type { Draft } from "./terminal/editor/draft.ts";
-import type { Key } from "./terminal/keys.ts";
-import { List } from "./terminal/list.ts";
 
 interface Suggestions {
   kind: "command" | "argument" | "file";

@@ -2,8 +2,8 @@
 // editor. It imports as little as it can, since each import here delays the first thing that the user sees.
 
 import { CARET, type Env } from "../../core.ts";
+import type { Key } from "../../shared/terminal/keys.ts";
 import { featuresOf } from "./terminal/features.ts";
-import type { Key } from "./terminal/keys.ts";
 import { Screen } from "./terminal/screen.ts";
 import { Tty } from "./terminal/tty.ts";
 

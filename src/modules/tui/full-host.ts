@@ -1,17 +1,18 @@
 // The full interface: it lays out the live area, routes keys, and shows one dialog at a time in the editor's place.
 
 import type { Chosen, Menu, Question } from "../../shared/picker.ts";
+import type { Component } from "../../shared/terminal/components.ts";
+import { keyName } from "../../shared/terminal/keymap.ts";
+import type { Key } from "../../shared/terminal/keys.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import type { FirstFrame } from "./first-frame.ts";
 import type { Host } from "./host.ts";
 import { PromptBox } from "./prompt-box.ts";
 import { type Done, heading, Picker, TextDialog, type TextQuestion } from "./terminal/dialogs.ts";
-import { editExternally } from "./terminal/editor/external.ts";
-import { keyName } from "./terminal/keymap.ts";
-import type { Key } from "./terminal/keys.ts";
+import { editExternally } from "./terminal/external-editor.ts";
 import { type Document, Pager } from "./terminal/pager.ts";
-import { type Component, renderSafely, type Screen } from "./terminal/screen.ts";
+import { renderSafely, type Screen } from "./terminal/screen.ts";
 
 /** A dialog waits for this long a pause in typing, so that keys meant for the draft cannot answer it. */
 const TYPING_PAUSE_MS = 800;

@@ -3,14 +3,14 @@
 import { join } from "node:path";
 import type { QueueName } from "../../core.ts";
 import { cyan, yellow } from "../../shared/style.ts";
+import type { Draft } from "../../shared/terminal/draft.ts";
+import { Editor } from "../../shared/terminal/editor.ts";
+import type { Key } from "../../shared/terminal/keys.ts";
+import { pack } from "../../shared/terminal/layout.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import { Completion } from "./completion.ts";
-import type { Draft } from "./terminal/editor/draft.ts";
-import { Editor } from "./terminal/editor/editor.ts";
-import { History } from "./terminal/editor/history.ts";
-import type { Key } from "./terminal/keys.ts";
-import { pack } from "./terminal/layout.ts";
+import { History } from "./terminal/history.ts";
 
 const MENU_ROWS = 8;
 

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { type AppEvent, gitFolderOf, type Pith, readText, repositoryOf } from "../../core.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
 import { cyan, dim, red, yellow } from "../../shared/style.ts";
+import { pack } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, shortCount, shortPath } from "../../shared/text.ts";
-import { pack } from "./terminal/layout.ts";
 
 const MAX_QUEUED_ROWS = 6;
 

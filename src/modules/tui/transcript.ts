@@ -3,10 +3,10 @@
 import type { AgentMessage, AppEvent, AssistantMessage, Content, Display, FileChange, Pith } from "../../core.ts";
 import { imagesOf, plainText, type StreamEvent, textOf } from "../../core.ts";
 import { dim, green, red, yellow } from "../../shared/style.ts";
+import { hang, wrap } from "../../shared/terminal/layout.ts";
+import { MarkdownStream } from "../../shared/terminal/markdown/stream.ts";
 import { oneLine, plural, shortCount } from "../../shared/text.ts";
 import type { Output } from "./host.ts";
-import { hang, wrap } from "./terminal/layout.ts";
-import { MarkdownStream } from "./terminal/markdown/stream.ts";
 import { renderSafely } from "./terminal/screen.ts";
 import { diffLines } from "./views/diff.ts";
 import * as views from "./views/message.ts";

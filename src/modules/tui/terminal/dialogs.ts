@@ -3,12 +3,12 @@
 import { fuzzyFilter } from "../../../shared/fuzzy.ts";
 import type { Chosen, Item, Menu, Question } from "../../../shared/picker.ts";
 import { bold, cyan, dim } from "../../../shared/style.ts";
-import { Editor, type EditorOptions } from "./editor/editor.ts";
-import type { Keymap } from "./keymap.ts";
-import type { Key } from "./keys.ts";
-import { wrap } from "./layout.ts";
-import { List } from "./list.ts";
-import type { Component } from "./screen.ts";
+import type { Component } from "../../../shared/terminal/components.ts";
+import { Editor, type EditorOptions } from "../../../shared/terminal/editor.ts";
+import type { Keymap } from "../../../shared/terminal/keymap.ts";
+import type { Key } from "../../../shared/terminal/keys.ts";
+import { wrap } from "../../../shared/terminal/layout.ts";
+import { List } from "../../../shared/terminal/list.ts";
 
 export type TextQuestion = Question & EditorOptions;
 

@@ -1,11 +1,12 @@
 // A full-screen reader with search. Its keys are those of `less`.
 
 import { bold, dim, inverse } from "../../../shared/style.ts";
-import { Editor } from "./editor/editor.ts";
-import type { Keymap } from "./keymap.ts";
-import type { Key } from "./keys.ts";
-import { wrap } from "./layout.ts";
-import { type Component, renderSafely } from "./screen.ts";
+import type { Component } from "../../../shared/terminal/components.ts";
+import { Editor } from "../../../shared/terminal/editor.ts";
+import type { Keymap } from "../../../shared/terminal/keymap.ts";
+import type { Key } from "../../../shared/terminal/keys.ts";
+import { wrap } from "../../../shared/terminal/layout.ts";
+import { renderSafely } from "./screen.ts";
 
 export interface Document {
   title: string;

@@ -5,17 +5,12 @@
 //   OSC 2           the title                                 OSC 52   the clipboard, which also works over SSH
 
 import { type Finished, messageOf, Renderer } from "../../../core.ts";
+import type { Component } from "../../../shared/terminal/components.ts";
+import type { Key } from "../../../shared/terminal/keys.ts";
 import { oneLine } from "../../../shared/text.ts";
 import type { Features } from "./features.ts";
-import type { Key } from "./keys.ts";
 import { pictureOf } from "./picture.ts";
 import type { Tty } from "./tty.ts";
-
-export interface Component {
-  /** `height` is the room there is. Lines that are too wide or too many are clipped. */
-  render(width: number, height: number): string[];
-  handleKey(key: Key): void;
-}
 
 export const FRAME_MS = 50;
 

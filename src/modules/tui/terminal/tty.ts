@@ -6,7 +6,7 @@
 
 import { closeSync, constants, openSync } from "node:fs";
 import { orUndefined, readChunk, type Size, within, writeOut } from "../../../core.ts";
-import { type Key, KeyDecoder } from "./keys.ts";
+import { type Key, KeyDecoder } from "../../../shared/terminal/keys.ts";
 
 interface Listener {
   onKeys(keys: Key[]): void;

@@ -2,8 +2,8 @@
 
 import { diffWordsWithSpace } from "diff";
 import { DIFF_STYLES, diffLineKind, dim, inverse } from "../../../shared/style.ts";
+import { hang } from "../../../shared/terminal/layout.ts";
 import { visibleText } from "../../../shared/text.ts";
-import { hang } from "../terminal/layout.ts";
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 /** Past this many changed words, the line was rewritten and marks would only be noise. */

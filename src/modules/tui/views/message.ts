@@ -3,9 +3,9 @@
 import type { AgentMessage, AssistantMessage, BashExecutionMessage, ImageContent, UserMessage } from "../../../core.ts";
 import { imagesOf, plainText, textOf, typedText } from "../../../core.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
+import { hang, wrap } from "../../../shared/terminal/layout.ts";
+import { renderMarkdown } from "../../../shared/terminal/markdown/stream.ts";
 import { oneLine, shortCount } from "../../../shared/text.ts";
-import { hang, wrap } from "../terminal/layout.ts";
-import { renderMarkdown } from "../terminal/markdown/stream.ts";
 import { type Call, finishedTool, leftOut, type View } from "./tool.ts";
 
 const PROMPT_LINES = 20;

@@ -3,8 +3,8 @@
 import type { Effects, Tool, ToolCall, ToolResult } from "../../../core.ts";
 import { clip, effectsOf, expandTabs, isObject, plainText, textOf } from "../../../core.ts";
 import { bold, dim, green, red, type Style } from "../../../shared/style.ts";
+import { hang, wrap } from "../../../shared/terminal/layout.ts";
 import { duration, plural, visibleText } from "../../../shared/text.ts";
-import { hang, wrap } from "../terminal/layout.ts";
 import { diffLines } from "./diff.ts";
 
 export type Call = Pick<ToolCall, "name" | "arguments">;

@@ -1,21 +1,17 @@
 // What a module can put on the terminal beyond the plain data of `pith.ui`: anything that maps a width to lines.
 // Only the full terminal UI offers this, so a module needs a plain way to do without it.
 
-import type { CustomMessage, ToolCall, ToolResult } from "../core.ts";
+import type { CustomMessage, ToolCall, ToolResult } from "../../core.ts";
+import type { Keymap } from "./keymap.ts";
+import type { Key } from "./keys.ts";
 
-declare module "../core/app/hooks.ts" {
+declare module "../../core/app/hooks.ts" {
   interface Hooks {
     /** Comes once, before `load`. */
     terminal_opened: { terminal: Terminal };
     /** The user is about to quit. Add a line for each thing that would stop with pith, such as `job 2: npm run dev`. */
     before_quit: { stopping: string[] };
   }
-}
-
-export interface Key {
-  /** Such as `ctrl+alt+shift+x`, with the modifiers in that order. Typed text is `text` and a paste is `paste`. */
-  name: string;
-  text?: string;
 }
 
 /** Lines may hold colours, links and one `CARET`. Any other escape sequence is dropped, and a throw is shown in place. */
@@ -41,11 +37,16 @@ export interface Painter {
   /** What stands under the heading. While `isRunning`, the result is the latest update. */
   result?(call: ToolCall, result: ToolResult, space: Space & { isRunning: boolean }): string[] | undefined;
   message?(message: CustomMessage, space: Space): string[] | undefined;
+  /** An entry that was just added to the session. pith itself shows none. */
+  entry?(entry: object, space: Space): string[] | undefined;
 }
 
 export interface Terminal {
   readonly width: number;
   readonly height: number;
+  readonly keymap: Keymap;
+  /** What the user has typed and not sent. */
+  readonly draft: string;
   /** Call it when a component has changed by anything but a key. */
   redraw(): void;
   /** Shows the component in the editor's place, in turn with other dialogs, until `closed` is aborted. */

@@ -1,7 +1,7 @@
 // Emphasis, code spans and links within one line, parsed by Bun.
 
-import { plainText } from "../../../../core.ts";
-import { bold, cyan, dim, italic, strikethrough, underline } from "../../../../shared/style.ts";
+import { plainText } from "../../../core.ts";
+import { bold, cyan, dim, italic, strikethrough, underline } from "../../style.ts";
 import { link } from "../layout.ts";
 
 const MARKUP = /[*_`~[<&\\]|:\/\//;

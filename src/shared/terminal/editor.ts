@@ -1,11 +1,11 @@
 // A multi-line editor: keys become edits of a draft, and the draft becomes rows. Only lines near the caret are laid out.
 
-import { CARET, expandTabs, widthOf } from "../../../../core.ts";
-import { cyan, dim } from "../../../../shared/style.ts";
-import type { Handlers, Keymap } from "../keymap.ts";
-import type { Key } from "../keys.ts";
-import { graphemes, rowStarts } from "../layout.ts";
+import { CARET, expandTabs, widthOf } from "../../core.ts";
+import { cyan, dim } from "../style.ts";
 import { Draft } from "./draft.ts";
+import type { Handlers, Keymap } from "./keymap.ts";
+import type { Key } from "./keys.ts";
+import { graphemes, rowStarts } from "./layout.ts";
 
 type Row = { start: number; end: number };
 

@@ -1,7 +1,7 @@
 // Syntax colours, one line at a time. Languages differ only in their comments and quotes, and share one list of
 // keywords: rough, but it needs no grammar and never looks back.
 
-import { blue, cyan, DIFF_STYLES, diffLineKind, dim, green, magenta, type Style } from "../../../../shared/style.ts";
+import { blue, cyan, DIFF_STYLES, diffLineKind, dim, green, magenta, type Style } from "../../style.ts";
 
 const KEYWORD_LIST = `abstract and as assert async await break case catch class const continue def default defer del do
   done elif else end enum esac except export extends fi final finally fn for from fun func function go if impl

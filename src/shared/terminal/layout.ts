@@ -1,7 +1,7 @@
 // Wrapping and padding styled text, which is taken as a run of graphemes.
 
-import { expandTabs, STYLE, widthOf } from "../../../core.ts";
-import { dim } from "../../../shared/style.ts";
+import { expandTabs, STYLE, widthOf } from "../../core.ts";
+import { dim } from "../style.ts";
 
 const RESET = "\x1b[0m";
 const LINK_END = "\x1b]8;;\x1b\\";

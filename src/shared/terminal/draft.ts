@@ -1,8 +1,8 @@
 // Text with a caret, and the edits that can be made to it. It knows no keys and draws nothing.
 // A big paste is held as one private-use character, so that no edit can leave half of a paste behind.
 
-import { plainText } from "../../../../core.ts";
-import { graphemes } from "../layout.ts";
+import { plainText } from "../../core.ts";
+import { graphemes } from "./layout.ts";
 
 const FIRST_PASTE = 0x10f000;
 const PASTES = /[\u{10f000}-\u{10fffd}]/gu;

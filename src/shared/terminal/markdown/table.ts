@@ -1,8 +1,8 @@
 // A table that arrives row by row. Its first rows are held back to size the columns; from then on the sizes are fixed
 // and every row is finished as it comes, so a long table costs no more per row than a short one.
 
-import { widthOf } from "../../../../core.ts";
-import { bold, dim } from "../../../../shared/style.ts";
+import { widthOf } from "../../../core.ts";
+import { bold, dim } from "../../style.ts";
 import { hang, wrap } from "../layout.ts";
 import { renderInline } from "./inline.ts";
 

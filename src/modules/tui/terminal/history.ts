@@ -3,7 +3,7 @@
 
 import { appendFileSync, mkdirSync, statSync } from "node:fs";
 import { dirname } from "node:path";
-import { orUndefined, parseJson, readText, replaceFile } from "../../../../core.ts";
+import { orUndefined, parseJson, readText, replaceFile } from "../../../core.ts";
 
 const MAX_FILE_BYTES = 2_000_000;
 const MAX_SAVED_LENGTH = 100_000;

@@ -1,8 +1,8 @@
 // One line of prose: a heading, a list item, a quote or a piece of a paragraph. A long line is given in pieces, and only
 // its last row is kept, so a paragraph of any length costs the same per piece.
 
-import { expandTabs, widthOf } from "../../../../core.ts";
-import { bold, cyan, dim, magenta, type Style, underline } from "../../../../shared/style.ts";
+import { expandTabs, widthOf } from "../../../core.ts";
+import { bold, cyan, dim, magenta, type Style, underline } from "../../style.ts";
 import { wrap } from "../layout.ts";
 import { renderInline } from "./inline.ts";
 

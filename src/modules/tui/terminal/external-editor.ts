@@ -3,8 +3,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Env, readText, spawn } from "../../../../core.ts";
-import { takeOverInterrupt } from "../interrupt.ts";
+import { type Env, readText, spawn } from "../../../core.ts";
+import { takeOverInterrupt } from "./interrupt.ts";
 
 export async function editExternally(text: string, env: Env): Promise<string> {
   const command = env.VISUAL || env.EDITOR || "vi";

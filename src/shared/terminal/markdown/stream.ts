@@ -3,8 +3,8 @@
 //
 // Blocks are told apart here, line by line, since a whole-document parser would have to start over for each delta.
 
-import { plainText } from "../../../../core.ts";
-import { cyan, dim } from "../../../../shared/style.ts";
+import { plainText } from "../../../core.ts";
+import { cyan, dim } from "../../style.ts";
 import { wrap } from "../layout.ts";
 import { Highlighter } from "./highlight.ts";
 import { hasOpenEmphasis, lastSafeCut } from "./inline.ts";

@@ -1,8 +1,8 @@
 // A scrolling list with one row selected: the body of a picker and of the completion menu.
 
-import { clip, widthOf } from "../../../core.ts";
-import type { Item } from "../../../shared/picker.ts";
-import { bold, cyan, dim } from "../../../shared/style.ts";
+import { clip, widthOf } from "../../core.ts";
+import type { Item } from "../picker.ts";
+import { bold, cyan, dim } from "../style.ts";
 import type { Handlers } from "./keymap.ts";
 import { pad } from "./layout.ts";
 
