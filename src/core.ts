@@ -45,6 +45,7 @@ export * from "./core/model/types.ts";
 export * from "./core/renderer/renderer.ts";
 export * from "./core/session/compaction/carry.ts";
 export * from "./core/session/compaction/quotes.ts";
+export * from "./core/session/compaction/tail.ts";
 export * from "./core/session/context.ts";
 export * from "./core/session/entries.ts";
 export * from "./core/session/file.ts";

@@ -98,5 +98,5 @@ export function commitCompaction(
   summary: Summary,
   tools = createTools({ operations: memoryOperations() }),
 ): EntryOf<"compaction"> {
-  return commit(session, plan, summary, tools);
+  return session.requireEntry(commit(session, plan, summary, tools)) as EntryOf<"compaction">;
 }

@@ -19,6 +19,7 @@ export { default as sandbox } from "./sandbox/index.ts";
 export { default as secrets } from "./secrets/index.ts";
 export { default as settings } from "./settings/index.ts";
 export { default as shell } from "./shell/index.ts";
+export { default as stubs } from "./stubs/index.ts";
 export { default as trust } from "./trust/index.ts";
 export { default as tui } from "./tui/index.ts";
 export { default as undo } from "./undo/index.ts";

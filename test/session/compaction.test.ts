@@ -2,11 +2,12 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { estimatePromptTokens } from "../../src/core/model/budget.ts";
+import { specOf } from "../../src/core/model/messages.ts";
 import { addQuotes, fitQuotes } from "../../src/core/session/compaction/quotes.ts";
 import { chooseTail } from "../../src/core/session/compaction/tail.ts";
 import { toolCallsOf } from "../../src/index.ts";
 import { workspace } from "../support/pith.ts";
-import { until } from "../support/scratch.ts";
+import { scratch, until } from "../support/scratch.ts";
 import {
   fileOf,
   fill,
@@ -20,7 +21,7 @@ import {
   user,
 } from "./harness.ts";
 
-const SMALL = { model: { contextWindow: 8192, maxTokens: 1024 } };
+const SMALL = { model: { contextWindow: 8192, maxTokens: 1024 }, stubs: false };
 const VAGUE = "Work is under way.";
 const OVERFLOW = { failure: { kind: "overflow" }, errorMessage: "Too long." };
 const chat = (request) => (isSummaryRequest(request) ? VAGUE : "Fine.");
@@ -127,6 +128,37 @@ test("work that the user cancelled is carried over as cancelled", async () => {
   expect(lastSent(pith)).toMatch(/interrupted this work">Rewrite it in Rust\..*Forget that\./s);
 });
 
+test("the summary is asked for at the end of the cached conversation", async () => {
+  const pith = await start(worker(3, { calls: (turn) => [fill(9000, turn)], limit: Infinity }));
+  await pith.ask("Go.");
+  await pith.send("compact");
+  const [lastTurn, question] = pith.requests.slice(-2);
+  expect(isSummaryRequest(question)).toBe(true);
+  expect(question.messages.slice(0, lastTurn.messages.length)).toEqual(lastTurn.messages);
+  expect([question.systemPrompt, question.thinkingLevel]).toEqual([lastTurn.systemPrompt, lastTurn.thinkingLevel]);
+  expect(JSON.stringify(question.tools.map(specOf))).toBe(JSON.stringify(lastTurn.tools.map(specOf)));
+});
+
+test("a model that answers with a call gets a transcript, which holds whole results while there is room", async () => {
+  const work = worker(3, { calls: (turn) => [fill(9000, turn)], limit: Infinity });
+  const keepsWorking = (request) => isSummaryRequest(request) && request.tools.length > 0;
+  const pith = await start((request) => (keepsWorking(request) ? { calls: [fill(1, "again")] } : work(request)));
+  await pith.ask("Go.");
+  expect((await pith.send("compact")).summary).toStartWith(VAGUE);
+  expect(lastSent(pith)).toContain("1 ".padEnd(9000, "lorem ipsum "));
+  expect(pith.all("tool_execution_start")).toHaveLength(3);
+});
+
+test("a page that compaction clips no longer says where to go on", async () => {
+  const cwd = scratch({ "long.txt": "a line of text\n".repeat(3000) });
+  const read = { name: "read", args: { path: "long.txt" } };
+  const pith = await start(worker(1, { calls: () => Array(10).fill(read) }), { ...SMALL, cwd, tools: ["read"] });
+  expect(await pith.ask("Go.")).toBeUndefined();
+  expect(pith.all("tool_execution_end")[0].result.content[0].text).toContain("offset=");
+  expect(lastSent(pith).match(/Clipped to fit/g)).toHaveLength(10);
+  expect(lastSent(pith)).not.toContain("offset=");
+});
+
 test("a checkpoint records its tail, files, tokens and cost, and the instructions reach the summariser", async () => {
   const calls = [
     toolCall("a", "read", { path: "a.ts" }),
@@ -182,7 +214,7 @@ test.each([
   ["failed", { failure: { kind: "refused" }, errorMessage: "No." }, "summary failed: No."],
   ["cancelled", { text: "Half a", stopReason: "aborted" }, "cancelled"],
 ])("a summary that is %s changes nothing", async (_name, summary, message) => {
-  const pith = await start(["a", "b", summary]);
+  const pith = await start(["a", "b", summary, summary]);
   await pith.ask("one", "two");
   const snapshot = async () => [readFileSync(await pith.file(), "utf8"), await pith.context()];
   const before = await snapshot();

@@ -65,7 +65,8 @@ export function fileOf(entries, header = {}) {
   return join(scratch({ "pi.jsonl": records.map((record) => `${JSON.stringify(record)}\n`).join("") }), "pi.jsonl");
 }
 
-export const isSummaryRequest = (request) => request.tools === undefined || request.tools.length === 0;
+export const isSummaryRequest = (request) =>
+  textOf(request.messages.at(-1).content).includes("Write one summary of all the above");
 export const sentText = (request) => textsOf(request.messages).join("\n");
 
 /** Returns about `bytes` of text. */
@@ -79,7 +80,8 @@ const filler = {
 };
 export const fill = (bytes, tag) => ({ name: "fill", args: { bytes, tag: String(tag) } });
 
-export async function start(script, { model, ...options } = {}) {
+/** With `stubs: false`, a full window is summarised at once, as in a build without that module. */
+export async function start(script, { model, stubs = true, ...options } = {}) {
   const faux = fauxProvider(script, { model });
   const place = { cwd: options.cwd ?? scratch(), home: options.home ?? scratch() };
   const app = new App({
@@ -93,6 +95,7 @@ export async function start(script, { model, ...options } = {}) {
     ...options,
   });
   afterTest(() => app.close());
+  if (!stubs) app.on("context_full", () => ({ checkpoint: undefined }), "late");
   const events = [];
   app.subscribe((event) => void events.push(event));
   await app.start();

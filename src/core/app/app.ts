@@ -33,7 +33,7 @@ export class App extends Runtime {
   readonly tools = new Tools(this);
   readonly prefix = new RequestPrefix(this, this.tools);
   readonly requests = new Requests(this);
-  readonly compaction = new Compaction(this, this.requests);
+  readonly compaction = new Compaction(this, this.requests, this.prefix);
   readonly modelChoice = new ModelChoice(this);
   readonly prompts = new Prompts(this, this.modelChoice);
   readonly sessions = new Sessions(this);

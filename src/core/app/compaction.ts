@@ -1,5 +1,6 @@
 // Keeps the context inside the window: at a threshold before each request, after an overflow, and when asked.
 
+import { convertToLlm } from "../agent/messages.ts";
 import type { AgentEvent, Halt } from "../agent/types.ts";
 import { messageOf } from "../io/values.ts";
 import { budgetFor } from "../model/budget.ts";
@@ -9,6 +10,7 @@ import { type ContextSize, measureContext } from "../session/compaction/size.ts"
 import { type Summary, type SummaryJob, summarize } from "../session/compaction/summarize.ts";
 import type { EntryOf } from "../session/entries.ts";
 import type { CompactionReason, CompactionResult } from "./events.ts";
+import type { RequestPrefix } from "./prefix.ts";
 import type { Requests } from "./requests.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -29,6 +31,7 @@ export class Compaction {
   constructor(
     private readonly pith: Runtime,
     private readonly requests: Requests,
+    private readonly prefix: RequestPrefix,
   ) {}
 
   /** The size of the next request. */
@@ -49,9 +52,7 @@ export class Compaction {
     const { model } = this.pith;
     if (!model) throw new Error("No model is set up to write the summary. Run `pith login`.");
     const fitted = { ...job, summaryTokens: Math.min(job.summaryTokens, model.maxTokens) };
-    return summarize(fitted, (request) =>
-      this.requests.complete({ ...request, model, tools: [], thinkingLevel: "off", signal }),
-    );
+    return summarize(fitted, (request) => this.requests.complete({ ...request, model, signal }));
   }
 
   noteEvent({ type }: AgentEvent): void {
@@ -75,17 +76,17 @@ export class Compaction {
     const threshold = model.contextWindow - budgetFor(model).reserve;
     const limit = this.#isPostponed ? model.contextWindow : threshold;
     if (!this.pith.settings.compaction.enabled || this.measure().tokens <= limit) return undefined;
-    const problem = await this.#compact("threshold", signal).then(() => undefined, messageOf);
+    const problem = await this.#makeRoom("threshold", threshold, signal).then(() => undefined, messageOf);
     this.#isPostponed = this.measure().tokens > threshold;
     if (this.measure().tokens > model.contextWindow)
       return this.#cannotFit("The conversation does not fit the model's window.", problem);
   }
 
   async #afterOverflow(said: string, signal: AbortSignal): Promise<Halt | undefined> {
-    const { messageTokens } = this.measure();
+    const { tokens, messageTokens } = this.measure();
     const hasShrunk = messageTokens < (this.#refusedSizes.at(-1) ?? Infinity);
     if (!hasShrunk || this.#refusedSizes.push(messageTokens) > MAX_OVERFLOWS_IN_A_ROW) return this.#cannotFit(said);
-    const result = await this.#compact("overflow", signal).catch(messageOf);
+    const result = await this.#makeRoom("overflow", tokens, signal).catch(messageOf);
     return typeof result === "object" ? undefined : this.#cannotFit(said, result);
   }
 
@@ -95,6 +96,13 @@ export class Compaction {
       `Compaction frees no more: the system prompt and tools take about ${prefixTokens} tokens ` +
       `and the messages ${messageTokens}. Shorten either, or choose a model with a larger window.`;
     return { kind: "error", reason: `${said} ${problem ?? noGain}` };
+  }
+
+  async #makeRoom(reason: CompactionReason, limit: number, signal: AbortSignal): Promise<Compacted> {
+    const { checkpoint } = await this.pith.fire("context_full", { limit });
+    if (!checkpoint) return this.#compact(reason, signal);
+    await this.pith.emit({ type: "compaction_start", reason });
+    return this.#adopt(this.pith.session.append(checkpoint), reason);
   }
 
   /** After a throw the session is as it was. */
@@ -107,14 +115,15 @@ export class Compaction {
     const preparation = { messagesToSummarize, previousSummary, tokensBefore, firstKeptEntryId: tail[0]?.entryId };
     const proposal = { reason, preparation, customInstructions: instructions, signal };
     const { cancel, compaction } = await pith.fire("session_before_compact", proposal);
-    let entry: EntryOf<"compaction">;
+    let checkpointId: string;
     try {
       if (cancel) throw new Error("A hook cancelled it.");
+      const conversation = reason === "overflow" ? undefined : await this.#conversation();
       const summary = compaction?.summary.trim()
         ? { text: compaction.summary }
-        : await this.summarize({ ...plan, instructions }, signal);
+        : await this.summarize({ ...plan, instructions, conversation }, signal);
       signal.throwIfAborted();
-      entry = commitCompaction(pith.session, plan, summary, [...pith.registered.tools.byName().values()]);
+      checkpointId = commitCompaction(pith.session, plan, summary, [...pith.registered.tools.byName().values()]);
     } catch (error) {
       const aborted = signal.aborted || cancel === true;
       const advice = "The history is unchanged. Try /compact again, or with another model.";
@@ -123,11 +132,27 @@ export class Compaction {
       await pith.emit({ type: "compaction_end", reason, aborted, willRetry: false, errorMessage });
       throw new Error(errorMessage ?? "Compaction was cancelled.");
     }
+    return this.#adopt(checkpointId, reason);
+  }
+
+  /** Puts a checkpoint that was just appended in force, and announces it. */
+  async #adopt(checkpointId: string, reason: CompactionReason): Promise<CompactionResult> {
+    const { pith } = this;
+    const entry = pith.session.requireEntry(checkpointId) as EntryOf<"compaction">;
     pith.useSession();
-    const { summary, firstKeptEntryId = entry.id, tokensAfter = 0, usage, details } = entry;
+    const { summary, firstKeptEntryId = entry.id, tokensBefore, tokensAfter = 0, usage, details } = entry;
     const result = { summary, firstKeptEntryId, tokensBefore, estimatedTokensAfter: tokensAfter, usage, details };
     await pith.fire("session_compact", { reason, compactionEntry: entry });
     await pith.emit({ type: "compaction_end", reason, result, aborted: false, willRetry: reason === "overflow" });
     return result;
+  }
+
+  /** The request that the next turn would send, which is what the provider has cached. */
+  async #conversation(): Promise<SummaryJob["conversation"]> {
+    const { model, messages, thinkingLevel } = this.pith.agent.state;
+    const context = await this.pith.fire("context", { messages });
+    const prefix = { systemPrompt: this.prefix.text(), tools: this.pith.session.prefix?.tools ?? [] };
+    const request = { ...prefix, messages: convertToLlm(context.messages), thinkingLevel };
+    return { request, freeTokens: model.contextWindow - this.measure().tokens };
   }
 }

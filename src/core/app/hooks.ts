@@ -7,7 +7,7 @@
 import type * as agent from "../agent/types.ts";
 import type { JsonObject } from "../io/values.ts";
 import type { AssistantMessage, Content, ImageContent, Model, ThinkingLevel, ToolCall } from "../model/types.ts";
-import type { Entry } from "../session/entries.ts";
+import type { Entry, NewEntry } from "../session/entries.ts";
 import type { Session } from "../session/session.ts";
 import type { AppEvent, CompactionReason } from "./events.ts";
 
@@ -59,6 +59,8 @@ export interface Hooks {
   session_before_fork: { entryId: string; cancel?: boolean };
   session_before_tree: { preparation: { targetId: string | null; oldLeafId: string | null }; cancel?: boolean };
   session_tree: { targetId: string | null; newLeafId: string | null; oldLeafId: string | null };
+  /** The context must get below `limit` tokens. A `checkpoint` that does so is used in place of a summary. */
+  context_full: { limit: number; checkpoint?: Extract<NewEntry, { type: "compaction" }> };
   session_before_compact: {
     reason: CompactionReason;
     preparation: {

@@ -127,6 +127,8 @@ export function messageIn(entry: Entry): AgentMessage | undefined {
     case "branch_summary":
       return { role: "branchSummary", summary: entry.summary, fromId: entry.fromId, timestamp };
     case "compaction":
+      // A checkpoint that keeps every message in its tail has no summary.
+      if (!entry.summary) return undefined;
       return { role: "compactionSummary", summary: entry.summary, tokensBefore: entry.tokensBefore, timestamp };
     default:
       return undefined;

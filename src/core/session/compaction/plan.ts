@@ -4,7 +4,7 @@
 import type { Tool } from "../../agent/types.ts";
 import { budgetFor, estimateTokens } from "../../model/budget.ts";
 import { type ContextItem, contextItems, withoutReasoning } from "../context.ts";
-import type { Carried, EntryOf } from "../entries.ts";
+import type { Carried } from "../entries.ts";
 import type { Session } from "../session.ts";
 import { addFiles, carriedSoFar, renderSummary } from "./carry.ts";
 import { addQuotes, fitQuotes } from "./quotes.ts";
@@ -15,8 +15,6 @@ import { chooseTail, sizeOf } from "./tail.ts";
 /** Below these, a checkpoint could not say anything useful. */
 const MIN_ROOM = 2000;
 const MIN_PART = 100;
-
-type Checkpoint = EntryOf<"compaction">;
 
 export interface CompactionPlan extends SummaryJob {
   tail: ContextItem[];
@@ -59,8 +57,8 @@ export function planCompaction(session: Session, window: number, overflowed = fa
   };
 }
 
-/** `tools` tell which files the summarised calls touched. */
-export function commitCompaction(session: Session, plan: CompactionPlan, summary: Summary, tools: Tool[]): Checkpoint {
+/** Returns the checkpoint's id. `tools` tell which files the summarised calls touched. */
+export function commitCompaction(session: Session, plan: CompactionPlan, summary: Summary, tools: Tool[]): string {
   const details: Carried = {
     narrative: summary.text,
     quotes: fitQuotes(addQuotes(plan.earlier.quotes, plan.messages), plan.quoteTokens),
@@ -68,7 +66,7 @@ export function commitCompaction(session: Session, plan: CompactionPlan, summary
   };
   const text = renderSummary(details, session.pins, plan.quoteTokens / 2);
   const retainedTail = plan.tail.map((item) => withoutReasoning(item).message);
-  const id = session.append({
+  return session.append({
     type: "compaction",
     summary: text,
     tokensBefore: plan.tokensBefore,
@@ -79,7 +77,6 @@ export function commitCompaction(session: Session, plan: CompactionPlan, summary
     details,
     usage: summary.usage,
   });
-  return session.requireEntry(id) as Checkpoint;
 }
 
 /**

@@ -6,6 +6,8 @@ import type { ContextItem } from "../context.ts";
 import { BYTES_PER_TOKEN, tokensIn } from "./size.ts";
 
 const MIN_RESULT_BYTES = 200;
+const NEXT_PAGE_NOTE = /\n\[.*offset=\d+\.\]$/;
+const CLIPPED_NOTE = "\n[Clipped to fit the window. Ask for less at a time.]";
 
 /** About `wanted` tokens. What the model has not yet answered may take up to `limit`, and a new prompt any amount. */
 export function chooseTail(items: ContextItem[], wanted: number, limit: number): ContextItem[] {
@@ -53,8 +55,13 @@ function clipResults(items: ContextItem[], limit: number): ContextItem[] {
 
 function withClippedResult(item: ContextItem, bytes: number): ContextItem {
   if (item.message.role !== "toolResult") return item;
+  const clip = (text: string): string => {
+    if (Buffer.byteLength(text) <= bytes) return text;
+    // A page ends by saying where to go on, which would skip what is clipped here.
+    return clipMiddle(text.replace(NEXT_PAGE_NOTE, ""), bytes - CLIPPED_NOTE.length) + CLIPPED_NOTE;
+  };
   const content = item.message.content.map((block) =>
-    block.type === "text" ? { ...block, text: clipMiddle(block.text, bytes) } : block,
+    block.type === "text" ? { ...block, text: clip(block.text) } : block,
   );
   return { ...item, message: { ...item.message, content } };
 }
