@@ -168,11 +168,25 @@ export function shortId(seed: string): string {
   return Bun.hash(seed).toString(36).padStart(9, "0").slice(-9);
 }
 
-export function parseArguments(json: string): Pick<ToolCall, "arguments" | "argumentsError"> {
+/** Like JSON.parse, but `keep` gets the digits of an integer that a double would round. By default they stringify whole. */
+export function parseExactly(json: string, keep: (digits: string) => unknown = JSON.rawJSON): unknown {
+  if (!/\d{16}/.test(json)) return JSON.parse(json);
+  return JSON.parse(json, (_key, value, { source = "" }: { source?: string } = {}) =>
+    /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? keep(source) : value,
+  );
+}
+
+export function parseArguments(json: string): Pick<ToolCall, "arguments" | "argumentsError" | "longIntegers"> {
+  const longIntegers: string[] = [];
+  const asText = (digits: string): string => {
+    longIntegers.push(digits);
+    return digits;
+  };
   try {
-    let value: unknown = json.trim() ? JSON.parse(json) : null;
+    let value: unknown = json.trim() ? parseExactly(json, asText) : null;
     // Some servers encode the arguments twice.
-    if (typeof value === "string") value = JSON.parse(value);
+    if (typeof value === "string") value = parseExactly(value, asText);
+    if (isObject(value) && longIntegers.length > 0) return { arguments: value, longIntegers };
     if (value === null || isObject(value)) return { arguments: value ?? {} };
     return { arguments: {}, argumentsError: "expected an object" };
   } catch (error) {

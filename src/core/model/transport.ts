@@ -2,11 +2,11 @@
 
 import { isSelfHosted, send } from "../io/fetch.ts";
 import { readEvents, type ServerEvent } from "../io/sse.ts";
-import { isObject, parseJson } from "../io/values.ts";
+import { isObject, orUndefined, parseJson } from "../io/values.ts";
 import { MAX_TIMER_MS } from "../io/within.ts";
 import { connectionFailure, cutOff, isVendorError, RequestFailure, VendorError } from "./failures.ts";
 import type { Decoder, HttpRequest, Protocol } from "./protocol.ts";
-import type { Reply } from "./reply.ts";
+import { parseExactly, type Reply } from "./reply.ts";
 import type { Model, StreamSink } from "./types.ts";
 
 /** Sees and changes what goes over the wire. Called in this order, for each attempt. */
@@ -118,7 +118,8 @@ function decodeBatch(batch: Framed[], decoder: Decoder, model: Model): boolean {
       decoder.sawDone?.();
       return true;
     }
-    const event = parseJson(data) ?? data;
+    // Some protocols send a call's arguments as an object inside the event.
+    const event = orUndefined(() => parseExactly(data)) ?? data;
     const isLast = isObject(event) && decoder.read(event);
     if (name === "error" || isVendorError(event)) throw new VendorError(event);
     if (isLast) return true;

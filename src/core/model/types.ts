@@ -29,6 +29,8 @@ export interface ToolCall {
   arguments: Record<string, unknown>;
   /** Why the arguments could not be parsed. They are then `{}`, and the call never runs. */
   argumentsError?: string;
+  /** Integers that a double would round. `arguments` holds each as a string of its digits. */
+  longIntegers?: string[];
   thoughtSignature?: string;
 }
 

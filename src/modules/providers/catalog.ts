@@ -5,6 +5,8 @@ import table from "./catalog.txt";
 
 /** A provider's models, as models.json would list them. */
 export function catalogModels(provider: string): ModelConfig[] {
+  // A ChatGPT plan has OpenAI's models at a flat rate.
+  if (provider === "chatgpt") return catalogModels("openai").map((model) => ({ ...model, cost: undefined }));
   const rows = table.split("\n").filter((row) => row.startsWith(`${provider}/`));
   return rows.map((row) => {
     const [name = "", window, output, input = "", levels = "", prices = "", ...tiers] = row.trim().split(/ +/);

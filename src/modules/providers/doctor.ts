@@ -46,7 +46,7 @@ async function checkProviders(models: AllModels): Promise<Finding[]> {
   for (const name of used) findings.push(...(await attempt(name, () => checkProvider(models, name))));
 
   for (const name of models.keys.storedNames()) findings.push(...checkStored(models, name));
-  const unset = names.filter(isUnused).map((name) => models.requireConfig(name).keyVariables?.[0]);
+  const unset = names.filter(isUnused).flatMap((name) => models.requireConfig(name).keyVariables?.[0] ?? []);
   if (unset.length > 0) findings.push(["note", "not set", unset.join(", ")]);
   const searched = localAddresses(models).join(", ");
   if (searched && models.servers.size === 0) findings.push(["note", "local servers", `none at ${searched}`]);

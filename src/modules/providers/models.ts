@@ -13,7 +13,7 @@ const SET_UP_ADVICE =
   "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
 const TEXT = { type: "string" };
 const URLS = { authorizationUrl: ADDRESS, deviceAuthorizationUrl: ADDRESS, tokenUrl: ADDRESS, redirectUri: ADDRESS };
-const CLIENT = { clientId: TEXT, clientSecret: TEXT, scope: TEXT };
+const CLIENT = { clientId: TEXT, clientSecret: TEXT, scope: TEXT, resource: TEXT };
 const OAUTH = { type: "object", required: ["tokenUrl"], properties: { ...URLS, ...CLIENT } };
 
 export class AllModels extends Models {

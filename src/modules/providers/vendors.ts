@@ -20,6 +20,10 @@ declare module "../../core/model/types.ts" {
     supportsEagerToolInputStreaming?: boolean;
     /** Gemini: 2.5 takes a budget. Later models take a level, call ids and images inside results. */
     thinkingConfig?: "budget" | "level";
+    /** Responses: false where `max_output_tokens` is rejected. */
+    supportsReplyLimit?: boolean;
+    /** Responses: the tools must be grouped under this name. */
+    toolNamespace?: string;
   }
 }
 
@@ -34,8 +38,10 @@ export interface OAuthConfig {
   /** For sign-in with a code on another device. */
   deviceAuthorizationUrl?: string;
   tokenUrl: string;
-  /** OpenRouter has no clients, and trades the code for a plain key. */
-  style?: "openrouter";
+  /** The API that the token is for (RFC 8707). */
+  resource?: string;
+  /** OpenRouter has no clients, and trades the code for a plain key. ChatGPT registers the client during sign-in. */
+  style?: "openrouter" | "chatgpt";
 }
 
 const KEEPS_REASONING = { requiresReasoningContentOnAssistantMessages: true };
@@ -59,6 +65,20 @@ export const VENDORS: Record<string, ProviderConfig> = {
     keyVariables: ["OPENAI_API_KEY"],
     urlVariable: "OPENAI_BASE_URL",
     compat: { maxTokensField: "max_completion_tokens" },
+  },
+  // A plan's token must not follow OPENAI_BASE_URL.
+  chatgpt: {
+    api: "openai-responses",
+    baseUrl: "https://api.openai.com/v1",
+    keyVariables: [],
+    oauth: {
+      style: "chatgpt",
+      authorizationUrl: "https://auth.openai.com/api/accounts/authorize",
+      tokenUrl: "https://auth.openai.com/api/accounts/oauth/token",
+      resource: "https://api.openai.com/v1",
+      scope: "openid profile email offline_access resource.invoke chatgpt.tokens.use.direct",
+    },
+    compat: { supportsReplyLimit: false, toolNamespace: "pith" },
   },
   google: {
     api: "google-generative-ai",

@@ -7,6 +7,8 @@ import * as core from "../../../core.ts";
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, thinking } = request;
+  const tools = core.unlessEmpty(request.tools.map((tool) => ({ type: "function", ...tool, strict: false })));
+  const name = model.compat?.toolNamespace;
   return {
     url: `${model.baseUrl}/responses`,
     headers: core.bearer(request.key),
@@ -14,19 +16,19 @@ export function encode(request: WireRequest): HttpRequest {
       model: model.id,
       stream: true,
       store: false,
-      max_output_tokens: Math.max(request.maxTokens, 16),
+      max_output_tokens: model.compat?.supportsReplyLimit === false ? undefined : Math.max(request.maxTokens, 16),
       prompt_cache_key: request.sessionId?.slice(0, 64),
       reasoning: thinking?.effort && { effort: thinking.effort, summary: thinking.on ? "auto" : undefined },
       include: thinking?.on ? ["reasoning.encrypted_content"] : undefined,
-      tools: core.unlessEmpty(request.tools.map((tool) => ({ type: "function", ...tool, strict: false }))),
+      tools: tools && name ? [{ type: "namespace", name, description: "The coding agent's tools", tools }] : tools,
       instructions: request.systemPrompt || undefined,
       input: request.messages.flatMap((message) => encodeMessage(message, model)),
     },
   };
 }
 
-const encodeMessage = core.oncePerMessage((message: llm.Message): JsonObject[] => {
-  if (message.role === "assistant") return encodeReply(message);
+const encodeMessage = core.oncePerMessage((message: llm.Message, model: llm.Model): JsonObject[] => {
+  if (message.role === "assistant") return encodeReply(message, model.compat?.toolNamespace);
   const { content } = message;
   const parts = typeof content === "string" ? content : content.map(encodeContent);
   if (message.role === "user") return [{ role: "user", content: parts }];
@@ -40,7 +42,7 @@ function encodeContent(block: llm.Content): JsonObject {
 }
 
 /** OpenAI pairs reasoning with the items after it by their ids, and rejects either half without the other. */
-function encodeReply({ content }: llm.AssistantMessage): JsonObject[] {
+function encodeReply({ content }: llm.AssistantMessage, namespace?: string): JsonObject[] {
   const items: JsonObject[] = [];
   let paired = false;
   for (const block of content) {
@@ -50,7 +52,7 @@ function encodeReply({ content }: llm.AssistantMessage): JsonObject[] {
       paired = Boolean(item.encrypted_content || item.content?.length);
       if (paired) items.push({ ...item });
     } else if (block.type === "toolCall") {
-      const call = { call_id: block.id, name: block.name, arguments: JSON.stringify(block.arguments) };
+      const call = { call_id: block.id, name: block.name, namespace, arguments: JSON.stringify(block.arguments) };
       const id = paired ? block.thoughtSignature : undefined;
       items.push({ type: "function_call", id, ...call, status: "completed" });
     } else {
