@@ -23,6 +23,8 @@ export interface Change {
   path: string;
   /** The source of a rename or an exchange, or the file that a new hard link shares. */
   from?: string;
+  /** A name is not UTF-8, so `path` and `from` hold one byte in each character: use `Buffer.from(path, "latin1")`. */
+  isRaw?: boolean;
   /** The thread that made the call. */
   pid: number;
   /** The `pid` of the `RunningCommand` that the caller descends from. A daemon that has left it gives another number. */
