@@ -1,35 +1,30 @@
-// Finds a provider's key: in auth.json, else in its `apiKey`, else in its usual variable. Keeps auth.json.
+// Finds a provider's key: in auth.json, else in its `apiKey`, else in its usual variable.
 
-import { chmodSync, existsSync } from "node:fs";
-import { join } from "node:path";
-import type { Authorization, Env, JsonObject, ProviderConfig } from "../../../core.ts";
-import { Keys, RequestFailure, readConfig, SECRET_HEADER, within } from "../../../core.ts";
-import { updateConfig } from "../../../shared/json-edit.ts";
+import type { Authorization, Env, ProviderConfig } from "../../../core.ts";
+import { Keys, RequestFailure, SECRET_HEADER, within } from "../../../core.ts";
+import { AuthFile, type Credential, MCP_PREFIX } from "../../../shared/oauth/auth-file.ts";
+import type { Tokens } from "../../../shared/oauth/tokens.ts";
 import { runProgram } from "../../../shared/run-program.ts";
 import type { OAuthConfig } from "../vendors.ts";
-import { type Credential, credentialIn, literal, type Tokens } from "./credential.ts";
 
-const REFRESH_AHEAD_MS = 60_000;
 const JUST_RENEWED_MS = 60_000;
 const COMMAND_TIMEOUT_MS = 60_000;
 
 export class Credentials extends Keys {
-  readonly path: string;
-  #stored: JsonObject | undefined;
+  readonly file: AuthFile;
   readonly #commandOutputs = new Map<string, string>();
-  readonly #rejectedTokens = new Set<string>();
   /** When each provider's token was last renewed, or its command last run. */
   readonly #renewedAt = new Map<string, number>();
   readonly #sentFrom = new Map<string, string>();
 
   constructor(home: string, env: Env) {
     super(env);
-    this.path = join(home, "auth.json");
+    this.file = new AuthFile(home);
   }
 
   /** The provider's credential, and the name of the file or variable that holds it. */
   source(name: string, config: ProviderConfig): { from: string; credential: Credential } | undefined {
-    const stored = credentialIn(this.#file(), name);
+    const stored = this.file.get(name);
     if (stored) return { from: "auth.json", credential: stored };
     if (config.apiKey) return { from: "models.json", credential: { type: "api_key", key: config.apiKey } };
     const variable = config.keyVariables?.find((one) => this.env[one]?.trim());
@@ -63,14 +58,14 @@ export class Credentials extends Keys {
 
   /** Makes the next request read the file, run the command or renew the token. A key just renewed gets no retry. */
   override distrust(name: string): boolean {
-    const stored = credentialIn(this.#stored ?? {}, name);
+    const stored = this.file.get(name);
     this.reload();
     const renewedAt = this.#renewedAt.get(name);
     this.#renewedAt.delete(name);
     const isOld = Date.now() > (renewedAt ?? 0) + JUST_RENEWED_MS;
     if (stored?.type !== "oauth") return renewedAt !== undefined && isOld;
-    if (!stored.refresh || this.#rejectedTokens.has(stored.access)) return false;
-    this.#rejectedTokens.add(stored.access);
+    if (!stored.refresh || this.file.rejected.has(stored.access)) return false;
+    this.file.rejected.add(stored.access);
     return isOld;
   }
 
@@ -79,17 +74,17 @@ export class Credentials extends Keys {
   }
 
   reload(): void {
-    this.#stored = undefined;
+    this.file.reload();
     this.#commandOutputs.clear();
   }
 
   storedNames(): string[] {
-    return Object.keys(this.#file());
+    return this.file.names().filter((name) => !name.startsWith(MCP_PREFIX));
   }
 
   /** Undefined removes the provider's credential. */
   async save(name: string, credential: Credential | undefined): Promise<void> {
-    await this.#update((file) => Object.assign(file, { [name]: credential }));
+    await this.file.save(name, credential);
     this.#commandOutputs.clear();
   }
 
@@ -117,43 +112,23 @@ export class Credentials extends Keys {
   }
 
   protected override written(configs: ProviderConfig[]): string[] {
-    const credentials = this.storedNames().flatMap((name) => credentialIn(this.#file(), name) ?? []);
+    const credentials = this.file.names().flatMap((name) => this.file.get(name) ?? []);
     const stored = credentials.flatMap((one) =>
       one.type === "api_key" ? one.key : [one.access, one.refresh ?? ""].map(literal),
     );
     return [...stored, ...configs.flatMap((config) => config.oauth?.clientSecret ?? []), ...super.written(configs)];
   }
 
-  #file(): JsonObject {
-    this.#stored ??= readConfig(this.path);
-    return this.#stored;
-  }
-
-  async #update(change: (file: JsonObject) => unknown): Promise<void> {
-    // A file that was made by hand may be readable by others, and a rewrite keeps its mode.
-    if (existsSync(this.path)) chmodSync(this.path, 0o600);
-    await updateConfig(this.path, change);
-    this.#stored = undefined;
-  }
-
-  #isFresh({ access, expires = Infinity }: Tokens): boolean {
-    return expires > Date.now() + REFRESH_AHEAD_MS && !this.#rejectedTokens.has(access);
-  }
-
-  /** A refresh token may work only once, so renewal happens under the file's lock, unless another pith was first. */
-  async #token(name: string, config: ProviderConfig, known: Tokens): Promise<string> {
-    if (this.#isFresh(known)) return known.access;
-    const { renew } = await import("./oauth.ts");
+  async #token(name: string, { oauth }: ProviderConfig, known: Tokens): Promise<string> {
+    if (this.file.isFresh(known)) return known.access;
     this.#renewedAt.set(name, Date.now());
-    let access = "";
-    await this.#update(async (file) => {
-      const stored = credentialIn(file, name);
-      const tokens = stored?.type === "oauth" ? stored : undefined;
-      const oauth = config.oauth && (await this.oauthClient(name, config.oauth));
-      const fresh = tokens && this.#isFresh(tokens) ? tokens : await renew(name, oauth, tokens);
-      file[name] = fresh;
-      access = fresh.access;
-    });
-    return access;
+    const fresh = await this.file.renew(name, oauth && (await this.oauthClient(name, oauth)));
+    if (!fresh) throw new RequestFailure("auth", `Your sign-in to ${name} has expired. Run \`pith login ${name}\`.`);
+    return fresh.access;
   }
+}
+
+/** The key that stands for exactly this text, even if it looks like a `$VARIABLE` or a `!command`. */
+export function literal(text: string): string {
+  return text.replace(/^!|\$/g, (character) => `$${character}`);
 }

@@ -1,8 +1,10 @@
 // Signing in and out as a dialogue with the user, the same for `pith login` and for /login.
 
+import type { Credential } from "../../../shared/oauth/auth-file.ts";
+import { type Asker, signInWithDevice } from "../../../shared/oauth/flows.ts";
 import type { AllModels } from "../models.ts";
-import { type Credential, literal } from "./credential.ts";
-import { type Asker, signInWithBrowser, signInWithDevice } from "./oauth.ts";
+import { signInWithBrowser } from "./browser.ts";
+import { literal } from "./credentials.ts";
 
 export const METHODS = ["browser", "device", "key"] as const;
 export type Method = (typeof METHODS)[number];
@@ -10,7 +12,8 @@ const LABELS = { browser: "Sign in with a browser", device: "Enter a code on any
 
 export function methodsOf(models: AllModels, name: string): Method[] {
   const { oauth } = models.requireConfig(name);
-  const offered = { browser: oauth?.authorizationUrl, device: oauth?.deviceAuthorizationUrl, key: true };
+  const key = oauth?.style !== "chatgpt";
+  const offered = { browser: oauth?.authorizationUrl, device: oauth?.deviceAuthorizationUrl, key };
   return METHODS.filter((method) => offered[method]);
 }
 
@@ -25,13 +28,13 @@ export async function signIn(models: AllModels, ask: Asker, given?: string, how?
   const credential = method && (await obtain(models, ask, name, method));
   if (!credential) return undefined;
   await models.keys.save(name, credential);
-  ask.notify(`Signed in to ${name}. The credential is in ${models.keys.path}.`);
+  ask.notify(`Signed in to ${name}. The credential is in ${models.keys.file.path}.`);
   return name;
 }
 
 export async function signOut(models: AllModels, ask: Asker, given?: string): Promise<boolean> {
   const stored = models.keys.storedNames();
-  if (stored.length === 0) throw new Error(`Nothing is stored in ${models.keys.path}.`);
+  if (stored.length === 0) throw new Error(`Nothing is stored in ${models.keys.file.path}.`);
   const name = given || (await ask.select("Sign out of which provider?", stored));
   if (!name) return false;
   if (!stored.includes(name)) throw new Error(`Nothing is stored for ${name}. Signed in: ${stored.join(", ")}.`);
@@ -51,7 +54,9 @@ async function obtain(models: AllModels, ask: Asker, name: string, method: Metho
   const declared = models.requireConfig(name).oauth;
   if (method === "key" || !declared) return askForKey(ask, name);
   const oauth = await models.keys.oauthClient(name, declared);
-  return method === "browser" ? signInWithBrowser(oauth, ask, models.env) : signInWithDevice(oauth, ask);
+  if (method === "device") return signInWithDevice(oauth, oauth.deviceAuthorizationUrl ?? "", ask);
+  const { authorizationUrl = "" } = oauth;
+  return signInWithBrowser({ name, oauth: { ...oauth, authorizationUrl }, file: models.keys.file, ask, env: models.env });
 }
 
 async function askForKey(ask: Asker, name: string): Promise<Credential | undefined> {
