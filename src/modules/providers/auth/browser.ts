@@ -51,7 +51,8 @@ async function signInToChatGpt({ name, oauth, file, ask, env }: SignIn): Promise
   const consent = await askInBrowser({ redirectUri: "http://127.0.0.1:0/auth/callback", ...oauth, query }, ask, env);
   if (!consent) return undefined;
   const clientId = knownId ?? consent.answer.client_id;
-  if (!clientId && consent.answer.code) throw new Error("That lacks the client id. Sign in again, and paste the whole address.");
+  if (!clientId && consent.answer.code)
+    throw new Error("That lacks the client id. Sign in again, and paste the whole address.");
   const tokens = await redeem({ ...oauth, clientId }, consent);
   if (!tokens.scope?.split(" ").includes(PLAN_SCOPE))
     throw new Error("ChatGPT did not let pith use your plan. Sign in again and allow that, or use an API key.");

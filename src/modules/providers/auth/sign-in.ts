@@ -56,7 +56,13 @@ async function obtain(models: AllModels, ask: Asker, name: string, method: Metho
   const oauth = await models.keys.oauthClient(name, declared);
   if (method === "device") return signInWithDevice(oauth, oauth.deviceAuthorizationUrl ?? "", ask);
   const { authorizationUrl = "" } = oauth;
-  return signInWithBrowser({ name, oauth: { ...oauth, authorizationUrl }, file: models.keys.file, ask, env: models.env });
+  return signInWithBrowser({
+    name,
+    oauth: { ...oauth, authorizationUrl },
+    file: models.keys.file,
+    ask,
+    env: models.env,
+  });
 }
 
 async function askForKey(ask: Asker, name: string): Promise<Credential | undefined> {
