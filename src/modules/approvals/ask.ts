@@ -5,8 +5,8 @@ import { join } from "node:path";
 import type { Decision, JsonObject, PendingCall, Pith, ToolCall } from "../../core.ts";
 import { canonicalPath, readConfig } from "../../core.ts";
 import { updateConfig } from "../../shared/json-edit.ts";
+import type { Action } from "../../shared/rules.ts";
 import { visibleText } from "../../shared/text.ts";
-import type { Action } from "./rules.ts";
 
 const CHOICES = { once: "Yes, once", always: "Always for this project", no: "No", reason: "No, and say why" };
 

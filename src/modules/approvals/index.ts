@@ -3,14 +3,6 @@
 
 import type { Pith } from "../../core.ts";
 import { GROWING_LIST, USERS_OWN_LIST } from "../../shared/setting-specs.ts";
-import type { Permissions } from "./rules.ts";
-
-declare module "../../core/app/settings.ts" {
-  interface Settings {
-    permissions: Permissions;
-  }
-}
-
 export default function approvals(pith: Pith): void {
   pith.registerSetting("permissions.allow", USERS_OWN_LIST);
   pith.registerSetting("permissions.ask", GROWING_LIST);

@@ -1,15 +1,15 @@
 // Whether a call runs, is refused, or needs a person's yes. A call may be several actions, and one refusal stops it.
 
 import type { Concern, Decision, Hooks, PendingCall, Pith } from "../../core.ts";
+import { type Action, brokenRule, matchingRule, patternOf } from "../../shared/rules.ts";
 import { type Question, seekApproval } from "./ask.ts";
-import { type Action, brokenRule, matchingRule, patternOf } from "./rules.ts";
 
 const LISTS = ["deny", "ask", "allow"] as const;
 const BROKEN_RULE = "One of the rules in permissions cannot be read.";
 
 export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<{ decision?: Decision }> {
-  const { permissions, sandbox } = pith.settings;
-  const broken = brokenRule(permissions);
+  const { sandbox } = pith.settings;
+  const broken = brokenRule(pith);
   if (broken)
     pith.ui.warnOnce(`"${broken}" in permissions is not a rule like bash(git push*), so every call needs approval.`);
   const actions = actionsOf(pending, sandbox !== "off");
@@ -47,7 +47,7 @@ function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[
 function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Question {
   const [deny, ask, allow] = LISTS.map((list) => matchingRule(pith, list, action));
   if (deny) return { decision: "denied", by: "rule", reason: deny };
-  if (brokenRule(pith.settings.permissions)) return { decision: "ask", action, why: BROKEN_RULE };
+  if (brokenRule(pith)) return { decision: "ask", action, why: BROKEN_RULE };
   // An allow rule lifts a concern only if it has a pattern. A bare `bash` only overrules a shorter ask rule.
   const isLifted = allow !== undefined && patternOf(allow) !== undefined;
   const open = concerns.filter((concern) => concern.about === "call" || (!isLifted && isAbout(concern, action)));

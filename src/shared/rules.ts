@@ -1,8 +1,15 @@
 // The user's allow, ask and deny rules: `*`, a tool's name, or a name with a pattern such as `bash(git push*)`.
 
-import { relative } from "node:path";
-import { canonicalPath, expandHome, isWithin, type Pith, type Place, projectFolders } from "../../core.ts";
-import { simpleCommands, wordsOf } from "../../shared/shell-words.ts";
+import { join } from "node:path";
+import { canonicalPath, expandHome, type Pith, type Place, projectFolders } from "../core.ts";
+import { simpleCommands, wordsOf } from "./shell-words.ts";
+
+declare module "../core/app/settings.ts" {
+  interface Settings {
+    /** Missing in a build without the approvals module. */
+    permissions?: Permissions;
+  }
+}
 
 export interface Permissions {
   allow: string[];
@@ -12,10 +19,13 @@ export interface Permissions {
 
 /** What a call is about, as rules and remembered answers see it. */
 export interface Action {
-  /** The tool's name. An edit is a `write` and a `read`, and a command that leaves the sandbox is `unsandboxed`. */
+  /**
+   * The tool's name. An edit is a `write` and a `read`, a command that leaves the sandbox is `unsandboxed`, and a
+   * command's connection is `net`.
+   */
   name: string;
   kind: "command" | "path" | "other";
-  /** The command, the canonical path, or the name of an MCP tool. */
+  /** The command, the canonical path, the host, or the name of an MCP tool. */
   subject: string;
 }
 
@@ -25,13 +35,18 @@ const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
 /** The longest rule that fits, which is taken to be the most specific. */
 export function matchingRule({ settings, place }: Pith, list: keyof Permissions, action: Action): string | undefined {
   const names = action.name === "unsandboxed" && list !== "allow" ? [action.name, "bash"] : [action.name];
-  const rules = settings.permissions[list]
+  const rules = (settings.permissions?.[list] ?? [])
     .toSorted((a, b) => b.length - a.length)
     .filter((rule) => names.some((name) => isFor(rule, name)));
   if (rules.length === 0) return undefined;
   if (action.kind === "command") return (list === "allow" ? allowingRule : restrictingRule)(rules, action.subject);
-  const fits = action.kind === "path" ? fitsPath : fitsText;
-  return rules.find((rule) => fits(rule, action.subject, place));
+  if (action.kind === "other") return rules.find((rule) => fitsText(rule, action.subject));
+  return rules.find((rule) => pathGlobs(patternOf(rule) ?? "/**", place).some((glob) => covers(glob, action.subject)));
+}
+
+/** The patterns of the rules in `list` that are for `name`. `read(secrets/)` gives `secrets/`. */
+export function patternsFor({ settings }: Pith, list: keyof Permissions, name: string): string[] {
+  return (settings.permissions?.[list] ?? []).flatMap((rule) => (isFor(rule, name) && patternOf(rule)) || []);
 }
 
 /** One part of a line is enough to deny it or to ask. */
@@ -53,7 +68,8 @@ export function patternOf(rule: string): string | undefined {
 }
 
 /** The first deny or ask rule that is malformed. Ignoring such a rule would drop a guard without a word. */
-export function brokenRule({ deny, ask }: Permissions): string | undefined {
+export function brokenRule({ settings }: Pith): string | undefined {
+  const { deny = [], ask = [] } = settings.permissions ?? {};
   return [...deny, ...ask].find((rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule));
 }
 
@@ -68,18 +84,16 @@ function fitsText(rule: string, text: string): boolean {
   return wildcard(pattern, text) || wildcard(pattern.replace(/:\*$/, " *"), `${text} `);
 }
 
-function fitsPath(rule: string, subject: string, place: Place): boolean {
-  const pattern = patternOf(rule);
-  if (pattern === undefined) return true;
+/** A rule's path pattern as globs over canonical paths. As in .gitignore, a bare name fits at any depth. */
+export function pathGlobs(pattern: string, place: Place): string[] {
   const glob = expandHome(pattern, place.userHome).replace(/^\.\/|(?<=.)\/$/g, "");
-  if (glob.startsWith("/")) return covers(canonicalPath(glob), subject);
-  // As in .gitignore, a bare name fits at any depth.
+  if (glob.startsWith("/")) return [canonicalPath(glob)];
   const anchored = glob.includes("/") ? glob : `**/${glob}`;
-  return projectFolders(place).some((base) => isWithin(subject, base) && covers(anchored, relative(base, subject)));
+  return projectFolders(place).map((base) => join(base.replace(/[*?[\]{}!\\]/g, "\\$&"), anchored));
 }
 
 /** A folder covers what it holds. */
-function covers(glob: string, path: string): boolean {
+export function covers(glob: string, path: string): boolean {
   return new Bun.Glob(glob).match(path) || new Bun.Glob(`${glob}/**`).match(path);
 }
 
