@@ -1,11 +1,11 @@
 // `npm run bench`: prepares the contenders, then measures them in namespaces that have no network but loopback.
 
 import { mkdtempSync, rmSync } from "node:fs";
-import { cpus, homedir, release } from "node:os";
+import { cpus, release } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { binary } from "../support/pith.ts";
-import { installPeers } from "./peers.ts";
+import { DEFAULT_PEERS, installPeers } from "./peers.ts";
 import { RACE } from "./race.ts";
 import { SCALE } from "./scale.ts";
 
@@ -42,7 +42,7 @@ function readPlan() {
   if (unknown !== undefined) quit(`Unknown name "${unknown}".\n\n${USAGE}`);
   if (values.runs !== undefined && !/^[1-9]\d*$/.test(values.runs)) quit("--runs takes a positive whole number.");
   const from = (path) => resolve(process.env.INIT_CWD ?? ".", path);
-  const peers = from(values.peers ?? process.env.PITH_PEERS ?? join(homedir(), ".cache/pith-peers"));
+  const peers = from(values.peers ?? DEFAULT_PEERS);
   return {
     scenarios,
     agents,

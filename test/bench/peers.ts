@@ -1,9 +1,11 @@
 // Installs Pi, Codex and opencode into a folder outside the project, and compiles Pi as its own release does.
 
 import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { join } from "node:path";
 
-const PI = "@earendil-works/pi-coding-agent";
+export const DEFAULT_PEERS = process.env.PITH_PEERS ?? join(homedir(), ".cache/pith-peers");
+export const PI = "@earendil-works/pi-coding-agent";
 const PACKAGES = { [PI]: "1.11.0", "@openai/codex": "0.177.4", "opencode-ai": "1.19.5", node: "22.24.0" };
 
 export function peerPaths(folder) {
@@ -24,12 +26,12 @@ export function peerVersions(folder) {
   return Object.keys(PACKAGES).map((name) => `${name} ${version(name)}`);
 }
 
-export function installPeers(folder) {
-  const missing = Object.entries(PACKAGES).filter(([name]) => !existsSync(join(folder, "node_modules", name)));
+export function installPeers(folder, names = Object.keys(PACKAGES)) {
+  const missing = names.filter((name) => !existsSync(join(folder, "node_modules", name)));
   if (missing.length > 0) {
     console.error(`Installing the peers into ${folder}`);
     mkdirSync(folder, { recursive: true });
-    run(["npm", "install", "--prefix", folder, ...missing.map((entry) => entry.join("@"))], folder);
+    run(["npm", "install", "--prefix", folder, ...missing.map((name) => `${name}@${PACKAGES[name]}`)], folder);
   }
   if (!existsSync(peerPaths(folder).compiledPi)) compilePi(folder);
 }
