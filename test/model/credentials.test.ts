@@ -98,7 +98,7 @@ test("pith knows its secrets and their variables without running a command", () 
 test("a broken auth.json is named and never replaced", async () => {
   const { keys } = modelsWith({ files: { "auth.json": '{"a": "key" "b"' } });
   await expect(keys.save("c", { type: "api_key", key: KEY })).rejects.toThrow("auth.json is not valid JSON");
-  expect(readFileSync(keys.file.path, "utf8")).toBe('{"a": "key" "b"');
+  expect(readFileSync(keys.path, "utf8")).toBe('{"a": "key" "b"');
 });
 
 test("an abort ends the wait for a key's command", async () => {

@@ -22,6 +22,10 @@ export class Credentials extends Keys {
     this.file = new AuthFile(home);
   }
 
+  get path(): string {
+    return this.file.path;
+  }
+
   /** The provider's credential, and the name of the file or variable that holds it. */
   source(name: string, config: ProviderConfig): { from: string; credential: Credential } | undefined {
     const stored = this.file.get(name);

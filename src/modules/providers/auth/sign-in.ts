@@ -28,13 +28,13 @@ export async function signIn(models: AllModels, ask: Asker, given?: string, how?
   const credential = method && (await obtain(models, ask, name, method));
   if (!credential) return undefined;
   await models.keys.save(name, credential);
-  ask.notify(`Signed in to ${name}. The credential is in ${models.keys.file.path}.`);
+  ask.notify(`Signed in to ${name}. The credential is in ${models.keys.path}.`);
   return name;
 }
 
 export async function signOut(models: AllModels, ask: Asker, given?: string): Promise<boolean> {
   const stored = models.keys.storedNames();
-  if (stored.length === 0) throw new Error(`Nothing is stored in ${models.keys.file.path}.`);
+  if (stored.length === 0) throw new Error(`Nothing is stored in ${models.keys.path}.`);
   const name = given || (await ask.select("Sign out of which provider?", stored));
   if (!name) return false;
   if (!stored.includes(name)) throw new Error(`Nothing is stored for ${name}. Signed in: ${stored.join(", ")}.`);
