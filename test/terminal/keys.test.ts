@@ -58,12 +58,12 @@ test("keys mean the same wherever the reads split them", () => {
 test("Escape alone waits a moment and is then the Escape key", () => {
   const decoder = new KeyDecoder();
   expect(decoder.feed("\x1b")).toEqual([]);
-  expect(decoder.flush()).toEqual([{ name: "escape" }]);
-  expect(decoder.patienceMs).toBeUndefined();
+  expect(decoder.flush()).toEqual([{ name: "escape", bytes: "\x1b" }]);
+  expect(decoder.waitMs).toBeUndefined();
 });
 
 test("lines that arrive in one read without paste marks are a paste, not Enter", () => {
-  expect(decode("one\rtwo\r")).toEqual([{ name: "paste", text: "one\ntwo\n" }]);
+  expect(decode("one\rtwo\r")).toMatchObject([{ name: "paste", text: "one\ntwo\n" }]);
 });
 
 test("a rebound key leaves its old action, and mistakes are named", () => {

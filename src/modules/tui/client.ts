@@ -43,15 +43,19 @@ export class Client {
     this.status = new Status(pith, () => this.output.redraw());
     this.host = createHost(this);
     this.output = this.host.output;
-    this.transcript = new Transcript(this.output, pith);
-    pith.on("load", () => this.#loadKeys());
+    // The line mode has no keys of its own.
+    const expandHint = () => (this.host.terminal ? `${this.keymap.label("app.tools.expand")} shows all` : "");
+    this.transcript = new Transcript(this.output, pith, expandHint);
+    // The question about trust comes before `load`, and already needs the user's keys.
+    pith.on("project_trust", () => this.#loadKeys(), "early");
     // Warnings about a session that is being opened belong below its replayed conversation.
     pith.on("session_opened", () => this.transcript.holdNotes(), "early");
   }
 
   async start(): Promise<void> {
     this.transcript.holdNotes();
-    this.#loadKeys();
+    const { terminal } = this.host;
+    if (terminal) await this.pith.fire("terminal_opened", { terminal });
     await this.activity.during("Starting", this.pith.start());
     this.output.setTitle?.(`pith · ${basename(this.pith.place.cwd)}`);
     this.#replay();
@@ -159,7 +163,7 @@ export class Client {
 
   #replay(): void {
     this.status.refresh();
-    this.transcript.replay(this.pith.agent.state.messages, `${this.keymap.label("app.tools.expand")} shows all`);
+    this.transcript.replay(this.pith.agent.state.messages);
     this.transcript.releaseNotes();
     this.output.redraw(true);
   }

@@ -1,7 +1,7 @@
 // The full interface: it lays out the live area, routes keys, and shows one dialog at a time in the editor's place.
 
 import type { Chosen, Menu, Question } from "../../shared/picker.ts";
-import type { Component } from "../../shared/terminal/components.ts";
+import type { Component, Terminal } from "../../shared/terminal/components.ts";
 import { keyName } from "../../shared/terminal/keymap.ts";
 import type { Key } from "../../shared/terminal/keys.ts";
 import { oneLine } from "../../shared/text.ts";
@@ -9,6 +9,7 @@ import type { Client } from "./client.ts";
 import type { FirstFrame } from "./first-frame.ts";
 import type { Host } from "./host.ts";
 import { PromptBox } from "./prompt-box.ts";
+import { ApprovalDialog, type ApprovalView, type Verdict } from "./terminal/approval-dialog.ts";
 import { type Done, heading, Picker, TextDialog, type TextQuestion } from "./terminal/dialogs.ts";
 import { editExternally } from "./terminal/external-editor.ts";
 import { type Document, Pager } from "./terminal/pager.ts";
@@ -19,9 +20,10 @@ const TYPING_PAUSE_MS = 800;
 
 export class FullHost implements Host, Component {
   readonly output: Screen;
+  readonly terminal: Terminal;
   readonly #prompt: PromptBox;
   #dialog: Component | undefined;
-  #lastTyped = 0;
+  #lastTyped = -Infinity;
   #aboutToQuit = false;
 
   constructor(
@@ -30,6 +32,7 @@ export class FullHost implements Host, Component {
   ) {
     this.output = firstFrame.screen;
     this.#prompt = new PromptBox(client);
+    this.terminal = this.#forModules();
   }
 
   open(): void {
@@ -53,6 +56,13 @@ export class FullHost implements Host, Component {
     return this.#showDialog((done) => new TextDialog(this.#fitted(question), this.client.keymap, done), signal);
   }
 
+  /** It waits for a pause also without a draft, or an Enter that was pressed twice would answer it. */
+  approve(approval: ApprovalView, signal?: AbortSignal): Promise<Verdict | undefined> {
+    const host = { keymap: this.client.keymap, showDocument: this.showDocument.bind(this) };
+    const create = (done: Done<Verdict>) => new ApprovalDialog(approval, { ...host, draft: this.terminal.draft }, done);
+    return this.#showDialog(create, signal, true);
+  }
+
   showDocument(document: Document): void {
     this.output.setOverlay(new Pager(document, this.client.keymap, () => this.output.setOverlay(undefined)));
   }
@@ -67,15 +77,18 @@ export class FullHost implements Host, Component {
   render(width: number, height: number): string[] {
     const { transcript, activity, status, keymap } = this.client;
     const work = renderSafely(() => transcript.update());
-    if (this.#dialog) return ["", ...this.#dialog.render(width, Math.max(2, height - 1))];
+    if (this.#dialog) return ["", ...renderSafely(() => this.#dialog?.render(width, Math.max(2, height - 1)) ?? [])];
     const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)));
     const gap = height > 12 && !this.#prompt.completion.menu ? [""] : [];
     const roomBelow = Math.max(0, Math.min(height - editor.length - 1, height >> 1));
-    const below = [...status.widgetLines("belowEditor"), ...gap, ...this.#footer(width)].slice(0, roomBelow);
+    const below = [...status.widgetLines("belowEditor", width, height), ...gap, ...this.#footer(width)].slice(
+      0,
+      roomBelow,
+    );
     const above = [
       ...activity.lines(`${keymap.label("app.interrupt")} interrupts`),
       ...status.queuedLines(`${keymap.label("app.message.dequeue")} takes them back`),
-      ...status.widgetLines("aboveEditor"),
+      ...status.widgetLines("aboveEditor", width, height),
     ];
     return [...work, ...(above.length > 0 ? ["", ...above] : []), ...(height > 5 ? [""] : []), ...editor, ...below];
   }
@@ -83,6 +96,7 @@ export class FullHost implements Host, Component {
   handleKey(key: Key): void {
     const wasAboutToQuit = this.#aboutToQuit;
     this.#aboutToQuit = false;
+    this.#lastTyped = performance.now();
     // Process 0 is the whole job, as Ctrl+Z would stop it.
     if (this.client.keymap.dispatch(key, { "app.suspend": () => this.#suspend(0) })) return;
     if (this.#dialog) this.#dialog.handleKey(key);
@@ -91,7 +105,6 @@ export class FullHost implements Host, Component {
 
   #handlePromptKey(key: Key, wasAboutToQuit: boolean): void {
     const { client } = this;
-    this.#lastTyped = performance.now();
     if (this.#prompt.completion.handleKey(key)) return;
     const run = (work: () => unknown) => (): void => void client.attempt(work);
     const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
@@ -151,9 +164,45 @@ export class FullHost implements Host, Component {
     return { ...question, title: oneLine(question.title).slice(0, 2 * width), message: undefined };
   }
 
-  async #showDialog<T>(create: (done: Done<T>) => Component, signal?: AbortSignal): Promise<T | undefined> {
-    const isTyping = () => this.#prompt.draft.text !== "" && performance.now() - this.#lastTyped < TYPING_PAUSE_MS;
-    while (isTyping()) await Bun.sleep(TYPING_PAUSE_MS / 8);
+  #forModules(): Terminal {
+    const { client, output } = this;
+    const { draft } = this.#prompt;
+    return {
+      get width() {
+        return output.width;
+      },
+      get height() {
+        return output.height;
+      },
+      get draft() {
+        return draft.value;
+      },
+      keymap: client.keymap,
+      redraw: () => output.redraw(),
+      showDialog: (component, closed) => client.inTurn(() => this.#showComponent(component, closed)),
+      setWidget: (key, widget, placement) => client.status.setWidget(key, widget, placement),
+      addPainter: (painter) => client.transcript.painters.add("", painter),
+    };
+  }
+
+  /** A component gets every key, but Ctrl+C twice in a row closes one that would otherwise trap the user. */
+  #showComponent(component: Component, closed: AbortSignal): Promise<undefined> {
+    let lastKey = "";
+    const create = (done: Done<undefined>): Component => ({
+      render: (width, height) => component.render(width, height),
+      handleKey: (key) => {
+        if (key.name === "ctrl+c" && lastKey === key.name) done();
+        else void this.client.attempt(() => component.handleKey(key));
+        lastKey = key.name;
+      },
+    });
+    this.client.transcript.releaseNotes();
+    return this.#showDialog(create, closed);
+  }
+
+  async #showDialog<T>(create: (done: Done<T>) => Component, signal?: AbortSignal, alwaysWaits = false) {
+    const mustWait = () => alwaysWaits || this.#prompt.draft.text !== "";
+    while (mustWait() && performance.now() - this.#lastTyped < TYPING_PAUSE_MS) await Bun.sleep(TYPING_PAUSE_MS / 8);
     if (signal?.aborted) return undefined;
     const { promise, resolve } = Promise.withResolvers<T | undefined>();
     const done: Done<T> = (value) => {

@@ -2,6 +2,8 @@
 // keyboard and shows the lines: either the full interface, or the plain line mode.
 
 import type { Chosen, Menu } from "../../shared/picker.ts";
+import type { Terminal } from "../../shared/terminal/components.ts";
+import type { ApprovalView, Verdict } from "./terminal/approval-dialog.ts";
 import type { TextQuestion } from "./terminal/dialogs.ts";
 import type { Document } from "./terminal/pager.ts";
 
@@ -21,12 +23,15 @@ export interface Output {
 
 export interface Host {
   readonly output: Output;
+  /** The line mode has none. */
+  readonly terminal?: Terminal;
   open(): void;
   close(): Promise<void>;
 
-  /** Both give undefined when the user cancels or `signal` is aborted. Call them through `Client.inTurn`. */
+  /** These give undefined when the user cancels or `signal` is aborted. Call them through `Client.inTurn`. */
   choose<Value>(menu: Menu<Value>, signal?: AbortSignal): Promise<Chosen<Value> | undefined>;
   ask(question: TextQuestion, signal?: AbortSignal): Promise<string | undefined>;
+  approve(approval: ApprovalView, signal?: AbortSignal): Promise<Verdict | undefined>;
   showDocument(document: Document): void;
 
   /** Puts text in the editor. With `keepDraft`, the text goes before what the user has typed. */

@@ -7,6 +7,7 @@ import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Chosen, Menu } from "../../shared/picker.ts";
 import type { Client } from "./client.ts";
 import type { Host, Output } from "./host.ts";
+import { type ApprovalView, type Verdict, verdictOf } from "./terminal/approval-dialog.ts";
 import type { TextQuestion } from "./terminal/dialogs.ts";
 import { takeOverInterrupt } from "./terminal/interrupt.ts";
 import type { Document } from "./terminal/pager.ts";
@@ -64,7 +65,7 @@ export class LineHost implements Host, Output {
     this.print(["", menu.title, ...(menu.message ? [menu.message] : [])]);
     for (let query = menu.query ?? ""; ; ) {
       const items = fuzzyFilter(menu.items, query, (item) => item.label).slice(0, MAX_CHOICES);
-      this.print(items.map(({ label, detail }, index) => `${index + 1}. ${label}${detail ? ` (${detail})` : ""}`));
+      this.print(numbered(items));
       const line = (await this.#readLine("A number, words to search for, or nothing to cancel: ", signal))?.trim();
       const item = items[Number(line) - 1];
       if (!line || item) return item && { value: item.value };
@@ -78,6 +79,13 @@ export class LineHost implements Host, Output {
     const line = await this.#readLine("Your answer: ", signal);
     if (secret) await this.#stty("echo");
     return line === "" ? initial : line;
+  }
+
+  async approve(approval: ApprovalView, signal?: AbortSignal): Promise<Verdict | undefined> {
+    const { title, why, body, choices } = approval;
+    this.print(["", title, ...(why ? [why] : []), ...body(this.width), ...numbered(choices)]);
+    const line = await this.#readLine("A number, y or n. Other words are a reason for no: ", signal);
+    return verdictOf(approval, line ?? "");
   }
 
   showDocument(document: Document): void {
@@ -125,4 +133,8 @@ export class LineHost implements Host, Output {
     this.redraw();
     return line;
   }
+}
+
+function numbered(items: { label: string; detail?: string }[]): string[] {
+  return items.map(({ label, detail }, index) => `${index + 1}. ${label}${detail ? ` (${detail})` : ""}`);
 }

@@ -5,8 +5,10 @@ import { join } from "node:path";
 import { type AppEvent, gitFolderOf, type Pith, readText, repositoryOf } from "../../core.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
 import { cyan, dim, red, yellow } from "../../shared/style.ts";
+import type { Widget } from "../../shared/terminal/components.ts";
 import { pack } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, shortCount, shortPath } from "../../shared/text.ts";
+import { renderSafely } from "./terminal/screen.ts";
 
 const MAX_QUEUED_ROWS = 6;
 
@@ -17,11 +19,11 @@ export class Status {
   #queued: string[] = [];
   /** Footer texts and blocks of lines that modules and extensions have set, by key. */
   readonly #extras = new Map<string, string>();
-  readonly #widgets = new Map<string, { lines: string[]; placement: string }>();
+  readonly #widgets = new Map<string, { widget: Widget; placement: string }>();
 
   constructor(
     private readonly pith: Pith,
-    private readonly onCounted: () => void,
+    private readonly onChange: () => void,
   ) {}
 
   refresh(): void {
@@ -31,7 +33,7 @@ export class Status {
     // Counting a huge session takes a while, and only the footer waits for it.
     void stats.count().then((totals) => {
       if (session === this.pith.session) this.totals = totals;
-      this.onCounted();
+      this.onChange();
     });
   }
 
@@ -46,9 +48,14 @@ export class Status {
       else this.#extras.delete(event.statusKey);
     } else if (event.method === "setWidget") {
       const { widgetKey, widgetLines: lines, widgetPlacement } = event;
-      if (lines) this.#widgets.set(widgetKey, { lines, placement: widgetPlacement ?? "aboveEditor" });
-      else this.#widgets.delete(widgetKey);
+      this.setWidget(widgetKey, lines && { render: () => lines }, widgetPlacement);
     }
+  }
+
+  setWidget(key: string, widget?: Widget, placement = "aboveEditor"): void {
+    if (widget) this.#widgets.set(key, { widget, placement });
+    else this.#widgets.delete(key);
+    this.onChange();
   }
 
   queuedLines(hint: string): string[] {
@@ -57,8 +64,9 @@ export class Status {
     return this.#queued.length > 0 ? [...this.#queued.slice(0, MAX_QUEUED_ROWS), note] : [];
   }
 
-  widgetLines(placement: "aboveEditor" | "belowEditor"): string[] {
-    return [...this.#widgets.values()].flatMap((widget) => (widget.placement === placement ? widget.lines : []));
+  widgetLines(placement: "aboveEditor" | "belowEditor", width: number, height: number): string[] {
+    const placed = [...this.#widgets.values()].filter((one) => one.placement === placement);
+    return placed.flatMap(({ widget }) => renderSafely(() => widget.render(width, height)));
   }
 
   footerLines(width: number): string[] {

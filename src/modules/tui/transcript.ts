@@ -1,8 +1,9 @@
 // Turns the app's events into lines: finished ones go to the output once, and the rest are drawn again on request.
 
 import type { AgentMessage, AppEvent, AssistantMessage, Content, Display, FileChange, Pith } from "../../core.ts";
-import { imagesOf, plainText, type StreamEvent, textOf } from "../../core.ts";
+import { imagesOf, plainText, type StreamEvent, Table, type ToolResult, textOf, textResult } from "../../core.ts";
 import { dim, green, red, yellow } from "../../shared/style.ts";
+import type { Call, Painter } from "../../shared/terminal/components.ts";
 import { hang, wrap } from "../../shared/terminal/layout.ts";
 import { MarkdownStream } from "../../shared/terminal/markdown/stream.ts";
 import { oneLine, plural, shortCount } from "../../shared/text.ts";
@@ -10,7 +11,7 @@ import type { Output } from "./host.ts";
 import { renderSafely } from "./terminal/screen.ts";
 import { diffLines } from "./views/diff.ts";
 import * as views from "./views/message.ts";
-import { type Call, finishedTool, runningTool, type View } from "./views/tool.ts";
+import { finishedTool, leftOut, painted, runningTool, type View } from "./views/tool.ts";
 
 interface Streaming {
   index: number;
@@ -28,9 +29,10 @@ const LIVE_OUTPUT_CHARACTERS = 20_000;
 const SHELL = "!";
 
 export class Transcript {
+  readonly painters = new Table<Painter>();
   #streaming: Streaming | undefined;
   #sawDelta = false;
-  readonly #running = new Map<string, Call & { since: number; output: string }>();
+  readonly #running = new Map<string, { call: Call; since: number; soFar?: ToolResult }>();
   /** Calls of one line stand together, with no blank line between them. */
   #lastWasShortCall = false;
   #heldNotes: string[][] | undefined;
@@ -38,11 +40,19 @@ export class Transcript {
   constructor(
     private readonly output: Output,
     private readonly pith: Pith,
+    private readonly expandHint: () => string,
   ) {}
 
   get view(): View {
     const { place, settings, tools } = this.pith;
-    return { width: this.output.width, cwd: place.cwd, tools: tools.all(), hideThinking: settings.hideThinkingBlock };
+    return {
+      width: this.output.width,
+      cwd: place.cwd,
+      tools: tools.all(),
+      painters: this.painters.entries.map(({ item }) => item),
+      expandHint: this.expandHint(),
+      hideThinking: settings.hideThinkingBlock,
+    };
   }
 
   /** Prints a block of lines, after a blank one. */
@@ -81,7 +91,7 @@ export class Transcript {
   }
 
   /** Prints the end of a conversation, and says how much came before. */
-  replay(messages: AgentMessage[], hint: string): void {
+  replay(messages: AgentMessage[]): void {
     const blocks: { lines: string[]; isCall: boolean }[] = [];
     let room = RECENT_LINES;
     const calls = views.callsIn(messages.slice(-2 * RECENT_LINES));
@@ -93,13 +103,13 @@ export class Transcript {
       room -= lines.length + 1;
     }
     const earlier = messages.length - blocks.length;
-    if (earlier > 0) this.remark(`… ${plural(earlier, "earlier message")} · ${hint}`);
+    if (earlier > 0) this.say(leftOut(`… ${plural(earlier, "earlier message")}`, this.view));
     for (const { lines, isCall } of blocks) this.say(lines, isCall);
   }
 
   /** Shows the user's own command as running, until the returned function is called. */
   startShell(command: string): () => void {
-    this.#startCall(SHELL, { name: "bash", arguments: { command } });
+    this.#startCall({ id: SHELL, name: "bash", arguments: { command } });
     return () => this.#running.delete(SHELL);
   }
 
@@ -118,8 +128,8 @@ export class Transcript {
     const { view } = this;
     if (streaming) this.#printStreamed(streaming, streaming.markdown.take(view.width));
     const text = streaming && !this.#isHidden(streaming) ? streaming.markdown.live(view.width) : [];
-    const tools = [...this.#running.values()].flatMap((call) =>
-      runningTool(call, call.output, view, performance.now() - call.since),
+    const tools = [...this.#running.values()].flatMap(({ call, since, soFar }) =>
+      renderSafely(() => runningTool(call, soFar, view, performance.now() - since)),
     );
     return [
       ...(text.length > 0 && !streaming?.begun ? [""] : []),
@@ -143,16 +153,16 @@ export class Transcript {
   }
 
   #followCall(event: AppEvent): void {
-    const call = this.#running.get("toolCallId" in event ? event.toolCallId : SHELL);
+    const running = this.#running.get("toolCallId" in event ? event.toolCallId : SHELL);
     if (event.type === "tool_execution_start") {
-      this.#startCall(event.toolCallId, { name: event.toolName, arguments: event.args });
-    } else if (event.type === "tool_execution_update" && call) {
-      call.output = textOf(event.partialResult.content);
-    } else if (event.type === "bash_execution_update" && call) {
-      call.output = (call.output + event.delta).slice(-LIVE_OUTPUT_CHARACTERS);
+      this.#startCall({ id: event.toolCallId, name: event.toolName, arguments: event.args });
+    } else if (event.type === "tool_execution_update" && running) {
+      running.soFar = event.partialResult;
+    } else if (event.type === "bash_execution_update" && running) {
+      running.soFar = textResult((textOf(running.soFar?.content ?? "") + event.delta).slice(-LIVE_OUTPUT_CHARACTERS));
     } else if (event.type === "tool_execution_end") {
       this.#running.delete(event.toolCallId);
-      const ended = call ?? { name: event.toolName, arguments: {} };
+      const ended = running?.call ?? { id: event.toolCallId, name: event.toolName, arguments: {} };
       const result = { ...event.result, isError: event.isError };
       const lines = renderSafely(() => finishedTool(ended, result, this.view, event.durationMs));
       this.say(lines, true);
@@ -162,7 +172,10 @@ export class Transcript {
 
   #report(event: AppEvent): void {
     if (event.type === "files_changed") this.say(changedFiles(event.files, this.output.width));
-    else if (event.type === "extension_error")
+    else if (event.type === "entry_appended") {
+      const space = { width: this.output.width };
+      this.say(renderSafely(() => painted(this.view, (painter) => painter.entry?.(event.entry, space)) ?? []));
+    } else if (event.type === "extension_error")
       this.note(`${event.extensionPath} (${event.event}): ${event.error}`, "error");
     else if (event.type === "auto_retry_start") this.note(event.errorMessage, "warning");
     else if (event.type === "agent_settled" && event.halt) {
@@ -214,8 +227,8 @@ export class Transcript {
     this.#sawDelta = false;
   }
 
-  #startCall(id: string, call: Call): void {
-    this.#running.set(id, { ...call, since: performance.now(), output: "" });
+  #startCall(call: Call): void {
+    this.#running.set(call.id, { call, since: performance.now() });
   }
 
   #printImages(content: string | Content[]): void {

@@ -30,12 +30,14 @@ export interface Space {
   full?: boolean;
 }
 
+export type Call = Pick<ToolCall, "id" | "name" | "arguments">;
+
 /** Draws parts of the transcript. Undefined leaves the part to the next painter, and in the end to pith. */
 export interface Painter {
   /** A call's heading, which pith puts behind the mark for running, done or failed. */
-  call?(call: ToolCall, space: Space): string[] | undefined;
+  call?(call: Call, space: Space): string[] | undefined;
   /** What stands under the heading. While `isRunning`, the result is the latest update. */
-  result?(call: ToolCall, result: ToolResult, space: Space & { isRunning: boolean }): string[] | undefined;
+  result?(call: Call, result: ToolResult, space: Space & { isRunning: boolean }): string[] | undefined;
   message?(message: CustomMessage, space: Space): string[] | undefined;
   /** An entry that was just added to the session. pith itself shows none. */
   entry?(entry: object, space: Space): string[] | undefined;

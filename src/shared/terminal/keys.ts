@@ -5,6 +5,8 @@ export interface Key {
   /** Such as `ctrl+alt+shift+x`, with the modifiers in that order. Typed text is `text` and a paste is `paste`. */
   name: string;
   text?: string;
+  /** What the terminal sent, for a component that decodes keys itself. */
+  bytes?: string;
 }
 
 export const MODIFIERS = { ctrl: 4, alt: 2, shift: 1, super: 8 };
@@ -76,7 +78,7 @@ export class KeyDecoder {
       const token = matchAt(TOKEN, input, at);
       at += token.length;
       if (token.endsWith(PASTE_START)) this.#paste = [];
-      else keys.push(this.#keyOf(token));
+      else keys.push({ ...this.#keyOf(token), bytes: token });
     }
     this.#pending = input.slice(at);
     return keys.filter((key) => key.name !== "");
@@ -121,7 +123,7 @@ function matchAt(pattern: RegExp, input: string, at: number): string {
 }
 
 function pasted(text: string): Key {
-  return { name: "paste", text: text.replace(/\r\n?/g, "\n") };
+  return { name: "paste", text: text.replace(/\r\n?/g, "\n"), bytes: PASTE_START + text + PASTE_END };
 }
 
 /** `ESC O` and a letter: cursor and function keys, and the keypad's characters moved up by 64. */

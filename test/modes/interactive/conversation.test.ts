@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call } from "../../support/chat-server.ts";
 import { emptyRepository } from "../../support/git.ts";
@@ -33,7 +32,18 @@ test("a run shows its thinking, tools, diff, answer, changed files and footer", 
         "  2 + const sum = (a, b) => a + b;",
         "",
       ],
-      ...["● $ seq 9", "  … 3 earlier lines", "  4", "  5", "  6", "  7", "  8", "  9", "", "It adds now."],
+      ...[
+        "● $ seq 9",
+        "  … 3 earlier lines · Ctrl+O shows all",
+        "  4",
+        "  5",
+        "  6",
+        "  7",
+        "  8",
+        "  9",
+        "",
+        "It adds now.",
+      ],
     ].join("\n"),
   );
   expect(ui.cellOf("+ b;").isInverse()).toBeTruthy();
@@ -140,21 +150,6 @@ test("Ctrl+O shows what was left out, finds text, and gives the screen back", as
   ui.type("q");
   await ui.idle();
   expect(ui.lines().slice(0, -1)).toEqual(before);
-});
-
-test("an approval shows all of a long command, and the answer decides", async () => {
-  const command = `${Array.from({ length: 60 }, (_, n) => `: step${n}.`).join("\n")}\necho yes > made.txt # \x1b]0;x\x07`;
-  const ui = inTerminal({
-    config: { "settings.json": { permissions: { ask: ["bash"] } } },
-    script: [call("bash", { command }), "done!"],
-  });
-  ui.send("go");
-  await ui.shows("Enter choose");
-  expect(ui.text().match(/step\d+\./g)).toHaveLength(60);
-  expect(ui.text()).toMatch(/# \S+\]0;x\S/);
-  ui.type(KEYS.enter);
-  await ui.shows("done!");
-  expect(readFileSync(join(ui.cwd, "made.txt"), "utf8")).toBe("yes\n");
 });
 
 test("a long run rings the terminal when it ends", async () => {

@@ -1,12 +1,20 @@
 // How a finished message looks.
 
-import type { AgentMessage, AssistantMessage, BashExecutionMessage, ImageContent, UserMessage } from "../../../core.ts";
-import { imagesOf, plainText, textOf, typedText } from "../../../core.ts";
+import type {
+  AgentMessage,
+  AssistantMessage,
+  BashExecutionMessage,
+  CustomMessage,
+  UserMessage,
+} from "../../../core.ts";
+import { type ImageContent, imagesOf, plainText, textOf, typedText } from "../../../core.ts";
+import { shownText } from "../../../shared/shown.ts";
 import { bold, cyan, dim, italic, red, yellow } from "../../../shared/style.ts";
+import type { Call } from "../../../shared/terminal/components.ts";
 import { hang, wrap } from "../../../shared/terminal/layout.ts";
 import { renderMarkdown } from "../../../shared/terminal/markdown/stream.ts";
 import { oneLine, shortCount } from "../../../shared/text.ts";
-import { type Call, finishedTool, leftOut, type View } from "./tool.ts";
+import { finishedTool, painted, shorten, type View } from "./tool.ts";
 
 const PROMPT_LINES = 20;
 
@@ -46,12 +54,14 @@ export function messageLines(message: AgentMessage, view: View, calls?: Map<stri
       return promptLines(message, view);
     case "assistant":
       return replyLines(message, view);
-    case "toolResult":
-      return finishedTool(calls?.get(message.toolCallId) ?? { name: message.toolName, arguments: {} }, message, view);
+    case "toolResult": {
+      const { toolCallId: id, toolName: name } = message;
+      return finishedTool(calls?.get(id) ?? { id, name, arguments: {} }, message, view);
+    }
     case "bashExecution":
       return shellLines(message, view);
     case "custom":
-      return message.display ? labelled(oneLine(message.customType), textOf(message.content), view) : [];
+      return message.display ? noticeLines(message, view) : [];
     case "branchSummary":
       return labelled("Summary of the branch that was left", view.full ? message.summary : "", view);
     case "compactionSummary": {
@@ -63,20 +73,27 @@ export function messageLines(message: AgentMessage, view: View, calls?: Map<stri
   }
 }
 
+function noticeLines(message: CustomMessage, view: View): string[] {
+  const own = painted(view, (painter) => painter.message?.(message, { width: view.width, full: view.full }));
+  const shown = shownText(message.details);
+  if (own || shown === undefined) return own ?? labelled(oneLine(message.customType), textOf(message.content), view);
+  return shown ? hang(dim("◆ "), plainText(shown), view.width) : [];
+}
+
 /** Each attached file gets one line. The pager shows all that the model got. */
-function promptLines(message: UserMessage, { width, full }: View): string[] {
+function promptLines(message: UserMessage, view: View): string[] {
+  const { width, full } = view;
   const { content, files } = message;
   const blocks = typeof content === "string" ? [{ text: content }] : content.filter((one) => one.type === "text");
   const [sent = "", ...attached] = blocks.map((block) => block.text);
   const prompt = plainText(full ? sent : typedText(message)).trim();
-  const lines = prompt.split("\n");
-  const shown = full ? lines : lines.slice(0, PROMPT_LINES).map((line) => line.slice(0, width * PROMPT_LINES));
+  const { kept, note } = shorten(prompt.split("\n"), PROMPT_LINES, view, PROMPT_LINES);
   // A session of 0.1.0 records no `files`. There, the first line of an attachment is a tag that names the file.
   const nameOf = (text: string, index: number): string => files?.[index] ?? text.replace(/\n.*/s, "");
   const attachments = attached.map((text, index) => (full ? plainText(text) : `+ ${oneLine(nameOf(text, index))}`));
   const notes = attachments.flatMap((text) => text.split("\n").map(dim));
   const bar = cyan("┃ ");
-  const styled = [...shown.map(bold), ...leftOut(lines.length - shown.length, "more"), ...notes];
+  const styled = [...kept.map(bold), ...note, ...notes];
   return hang(bar, styled.join("\n"), width, bar);
 }
 
@@ -97,7 +114,7 @@ function shellLines(message: BashExecutionMessage, view: View): string[] {
   const notes = [cancelled && "interrupted", exitCode && `exit code ${exitCode}`];
   const footnote = [...notes, excludeFromContext && "not shared with the model"].filter(Boolean).join(" · ");
   const result = { content: [], isError: cancelled || exitCode !== 0 };
-  const heading = finishedTool({ name: "bash", arguments: { command } }, result, view);
+  const heading = finishedTool({ id: "", name: "bash", arguments: { command } }, result, view);
   // The user asked for this output, so all of it is shown, as a shell would.
   const lines = output.trim() ? plainText(output).trimEnd().split("\n") : [];
   return [...heading, ...lines, ...(footnote ? [dim(footnote)] : [])];

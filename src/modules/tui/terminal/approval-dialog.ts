@@ -1,0 +1,147 @@
+// The dialog for a question whose wrong answer does harm. It is never a search: typed words are a reason for no.
+//
+// `y`, `n` and a digit choose, but each may also start a sentence, as in "yarn is what we use". So such a key only
+// selects its choice, and answers when Enter or a pause follows. One more key makes it the start of a reason.
+
+import { clip } from "../../../core.ts";
+import type { ApprovalChoice } from "../../../shared/approval.ts";
+import { bold, cyan, dim, yellow } from "../../../shared/style.ts";
+import type { Component } from "../../../shared/terminal/components.ts";
+import { Editor } from "../../../shared/terminal/editor.ts";
+import type { Keymap } from "../../../shared/terminal/keymap.ts";
+import type { Key } from "../../../shared/terminal/keys.ts";
+import { hang, pack, wrap } from "../../../shared/terminal/layout.ts";
+import type { Done } from "./dialogs.ts";
+import type { Document } from "./pager.ts";
+
+/** A choice of a plain dialog may be neither a yes nor a no. */
+export type Choice = Omit<ApprovalChoice, "kind"> & Partial<ApprovalChoice>;
+
+export interface ApprovalView {
+  title: string;
+  why: string;
+  /** What is to be judged, such as a command or a diff, with nothing left out. */
+  body(width: number): string[];
+  choices: Choice[];
+  takesReason: boolean;
+}
+
+export interface Verdict {
+  choice?: Choice;
+  reason?: string;
+}
+
+export interface ApprovalHost {
+  readonly keymap: Keymap;
+  /** A key may be meant for a prompt that is not sent yet. With one, nothing is selected at first and only Enter answers. */
+  readonly draft: string;
+  showDocument(document: Document): void;
+}
+
+const ANSWER_PAUSE_MS = 700;
+
+/** What a typed answer means. */
+export function verdictOf({ choices }: ApprovalView, typed: string): Verdict {
+  const text = typed.trim();
+  const isYes = /^y(es)?$/i.test(text);
+  const kind = isYes ? "allow_once" : "reject_once";
+  const choice = /^\d$/.test(text) ? choices[Number(text) - 1] : choices.find((one) => one.kind === kind);
+  return isYes || /^(no?|\d|)$/i.test(text) ? { choice } : { choice, reason: text };
+}
+
+export class ApprovalDialog implements Component {
+  readonly #answer: Editor;
+  #selected: Choice | undefined;
+  #pause: Timer | undefined;
+  /** The body's rows by width, which of them is the first in view, and how many are in view. */
+  readonly #rows = new Map<number, string[]>();
+  #top = 0;
+  #page = 1;
+
+  constructor(
+    private readonly approval: ApprovalView,
+    private readonly host: ApprovalHost,
+    private readonly done: Done<Verdict>,
+  ) {
+    const placeholder = approval.takesReason ? "Or type a reason for no" : "";
+    this.#answer = new Editor(host.keymap, { singleLine: true, placeholder });
+    this.#selected = host.draft === "" ? approval.choices[0] : undefined;
+  }
+
+  handleKey(key: Key): void {
+    clearTimeout(this.#pause);
+    const { approval } = this;
+    const { draft } = this.#answer;
+    const handled = this.host.keymap.dispatch(key, {
+      "tui.select.up": () => this.#move(-1),
+      "tui.select.down": () => this.#move(1),
+      "tui.select.pageUp": () => this.#scroll(-1),
+      "tui.select.pageDown": () => this.#scroll(1),
+      "app.tools.expand": () => this.host.showDocument({ title: approval.title, parts: [approval.body] }),
+      "tui.select.confirm": () => this.#confirm(),
+      "tui.select.cancel": () => this.done(),
+    });
+    const before = draft.text;
+    if (!handled) this.#answer.handleKey(key);
+    if (draft.text === before) return;
+    this.#selected = verdictOf(approval, draft.text).choice;
+    const isShortcut = this.host.draft === "" && before === "" && key.name === "text" && /^[yn\d]$/i.test(draft.text);
+    if (isShortcut) this.#pause = setTimeout(() => this.#confirm(), ANSWER_PAUSE_MS);
+  }
+
+  render(width: number, height: number): string[] {
+    const { title, why, choices, body } = this.approval;
+    const inner = width - 2;
+    const label = (action: string): string => this.host.keymap.label(action);
+    const gap = height > 15 ? [""] : [];
+    const top = [...wrap(bold(yellow(title)), inner), ...(why ? wrap(why, inner) : [])];
+    const letters = ["yes", "no"].flatMap((word) =>
+      verdictOf(this.approval, word).choice ? `${word[0]} ${word}` : [],
+    );
+    const keys = [...letters, `${label("tui.select.confirm")} choose`, `${label("tui.select.cancel")} cancel`];
+    const bottom = [
+      ...choices.flatMap((choice, index) => this.#choiceRows(choice, index + 1, inner)),
+      `  ${this.#answer.render(inner - 2, 1)[0]}`,
+      ...pack(keys.map(dim), inner),
+    ];
+    const rows = this.#rows.getOrInsertComputed(inner, body);
+    const shown = this.#inView(rows, height - top.length - bottom.length - 2 * gap.length, inner);
+    const all = [...top, ...gap, ...(rows.length > 0 ? [...shown, ...gap] : []), ...bottom];
+    return all.map((row) => yellow("▌ ") + row);
+  }
+
+  /** A body that is too long always says so, since what is out of view is approved too. */
+  #inView(rows: string[], room: number, width: number): string[] {
+    if (rows.length <= Math.max(1, room)) return rows;
+    this.#page = Math.max(1, room - 1);
+    this.#top = Math.max(0, Math.min(this.#top, rows.length - this.#page));
+    const end = this.#top + this.#page;
+    const { keymap } = this.host;
+    const keys = `${keymap.label("tui.select.pageDown")} more · ${keymap.label("app.tools.expand")} all`;
+    const place = yellow(`Lines ${this.#top + 1}-${end} of ${rows.length}`) + dim(` · ${keys}`);
+    return [...rows.slice(this.#top, end), clip(place, width)];
+  }
+
+  #choiceRows(choice: Choice, number: number, width: number): string[] {
+    const isSelected = choice === this.#selected;
+    const text = (isSelected ? bold(choice.label) : choice.label) + (choice.detail ? `  ${dim(choice.detail)}` : "");
+    return hang(isSelected ? cyan(`❯ ${number}. `) : `  ${number}. `, text, width);
+  }
+
+  #scroll(pages: number): void {
+    this.#top += pages * this.#page;
+  }
+
+  #move(step: 1 | -1): void {
+    const { choices } = this.approval;
+    this.#answer.draft.set("");
+    this.#selected = this.#selected
+      ? choices.at((choices.indexOf(this.#selected) + step) % choices.length)
+      : choices[0];
+  }
+
+  #confirm(): void {
+    const { reason } = verdictOf(this.approval, this.#answer.draft.text);
+    if (this.#selected || reason) this.done({ choice: this.#selected, reason });
+  }
+}

@@ -1,0 +1,99 @@
+import { expect, test } from "bun:test";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { call } from "../../support/chat-server.ts";
+import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
+
+const ASKS = { "settings.json": { permissions: { ask: ["bash"] } } };
+const touch = (name) => call("bash", { command: `touch ${name}` });
+const made = (ui, name = "made") => existsSync(join(ui.cwd, name));
+const isRemembered = (ui) => existsSync(join(ui.home, "approvals.json"));
+
+async function asked(script = [touch("made"), "done!"], options = {}) {
+  const ui = inTerminal({ config: ASKS, script, ...options });
+  ui.send("go");
+  await ui.shows(options.env?.TERM === "dumb" ? "A number" : "Enter choose");
+  return ui;
+}
+
+test.each([
+  ["y", true],
+  ["1", true],
+  ["\r", true],
+  ["yes\r", true],
+  ["n", false],
+  ["no\r", false],
+  [KEYS.escape, false],
+])("%j answers an approval", async (keys, isAllowed) => {
+  const ui = await asked();
+  ui.type(keys);
+  await ui.shows("done!");
+  expect(made(ui)).toBe(isAllowed);
+  expect(isRemembered(ui)).toBe(false);
+});
+
+test.each(["wait", "yarn is what we use", "2 files only", "always"])("%j is a reason for no", async (words) => {
+  const ui = await asked();
+  for (const [index, letter] of [...words].entries()) {
+    ui.type(letter);
+    await ui.shows(`▌   ${words.slice(0, index + 1).trimEnd()}\n`);
+  }
+  ui.type(KEYS.enter);
+  await ui.shows("done!");
+  expect([made(ui), isRemembered(ui)]).toEqual([false, false]);
+});
+
+test("a long command starts at its top, says that there is more, and can be read to its end", async () => {
+  const command = `${Array.from({ length: 60 }, (_, n) => `: step${n}.`).join("\n")}\ntouch made # \x1b]0;x\x07`;
+  const ui = await asked([call("bash", { command }), "done!"]);
+  const seen = new Set();
+  for (let last = 0; last < 61; ui.type("\x1b[6~")) {
+    last = await ui.waitFor(() => [Number(/Lines \d+-(\d+) of 61/.exec(ui.text())?.[1])].find((end) => end > last));
+    for (const step of ui.text().match(/step\d+\./g)) seen.add(step);
+  }
+  expect(seen.size).toBe(60);
+  expect(ui.text()).toContain("touch made # \\u{1b}]0;x\\u{7}");
+  ui.type(ctrl("o"));
+  await ui.shows("q close");
+  ui.type("q");
+  await ui.shows("Enter choose");
+  ui.type(KEYS.enter);
+  await ui.shows("done!");
+  expect(made(ui)).toBe(true);
+});
+
+test("keys for the draft do not answer, and neither does the Enter that was to send it", async () => {
+  const { promise: hold, resolve } = Promise.withResolvers();
+  const ui = inTerminal({ config: ASKS, script: [{ text: "busy", hold, ...touch("made") }, "done!"] });
+  ui.send("go");
+  await ui.shows("busy");
+  ui.type("wh");
+  await ui.draftIs("wh");
+  resolve();
+  await ui.shows("○ $ touch made");
+  ui.type("y");
+  await ui.shows("Enter choose");
+  ui.type(KEYS.enter);
+  ui.type(KEYS.escape);
+  await ui.shows("done!");
+  await ui.draftIs("why");
+  expect(made(ui)).toBe(false);
+});
+
+test("an Enter that is pressed twice answers one approval", async () => {
+  const ui = await asked([touch("first"), touch("second"), "done!"]);
+  ui.type(KEYS.enter);
+  await ui.shows("○ $ touch second");
+  ui.type(KEYS.enter);
+  await ui.shows(/▌ .*touch second/);
+  ui.type(KEYS.escape);
+  await ui.shows("done!");
+  expect([made(ui, "first"), made(ui, "second")]).toEqual([true, false]);
+});
+
+test("in the line mode too, words are no search", async () => {
+  const ui = await asked(undefined, { env: { TERM: "dumb" } });
+  ui.type("wait\r");
+  await ui.shows("done!");
+  expect([made(ui), isRemembered(ui)]).toEqual([false, false]);
+});
