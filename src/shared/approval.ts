@@ -32,3 +32,24 @@ export function approvalOf(dialog: Dialog): Approval | undefined {
     ? (dialog.picker.approval as Approval)
     : undefined;
 }
+
+declare module "../core/app/hooks.ts" {
+  interface Concern {
+    /** The concern is only that the call reaches outside the sandbox, so a yes to a folder or a prefix can cover it. */
+    isOutside?: boolean;
+  }
+
+  interface Hooks {
+    /** Add the hosts to which the user has said "always". */
+    remembered_hosts: { hosts: string[] };
+    /** A command's connection waits for this. Without a `decision` it is refused. */
+    host_approval: {
+      host: string;
+      why: string;
+      command?: string;
+      toolCallId?: string;
+      signal: AbortSignal;
+      decision?: Decision;
+    };
+  }
+}

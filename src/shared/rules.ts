@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { canonicalPath, expandHome, type Pith, type Place, projectFolders } from "../core.ts";
-import { simpleCommands, wordsOf } from "./shell-words.ts";
+import { commandsRunBy, simpleCommands } from "./shell-words.ts";
 
 declare module "../core/app/settings.ts" {
   interface Settings {
@@ -32,10 +32,15 @@ export interface Action {
 /** Syntax by which a line can do more than the words that a pattern sees. `2>&1` is harmless. */
 const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
 
-/** The longest rule that fits, which is taken to be the most specific. */
-export function matchingRule({ settings, place }: Pith, list: keyof Permissions, action: Action): string | undefined {
+/** The longest of `candidates` that fits, which is taken to be the most specific. By default those are the settings'. */
+export function matchingRule(
+  { settings, place }: Pith,
+  list: keyof Permissions,
+  action: Action,
+  candidates = settings.permissions?.[list] ?? [],
+): string | undefined {
   const names = action.name === "unsandboxed" && list !== "allow" ? [action.name, "bash"] : [action.name];
-  const rules = (settings.permissions?.[list] ?? [])
+  const rules = candidates
     .toSorted((a, b) => b.length - a.length)
     .filter((rule) => names.some((name) => isFor(rule, name)));
   if (rules.length === 0) return undefined;
@@ -51,7 +56,7 @@ export function patternsFor({ settings }: Pith, list: keyof Permissions, name: s
 
 /** One part of a line is enough to deny it or to ask. */
 function restrictingRule(rules: string[], line: string): string | undefined {
-  const readings = [line, ...simpleCommands(line).flatMap((part) => [part, wordsOf(part).join(" ")])];
+  const readings = [line, ...simpleCommands(line), ...commandsRunBy(line).map((words) => words.join(" "))];
   return rules.find((rule) => readings.some((text) => fitsText(rule, text)));
 }
 
@@ -89,7 +94,12 @@ export function pathGlobs(pattern: string, place: Place): string[] {
   const glob = expandHome(pattern, place.userHome).replace(/^\.\/|(?<=.)\/$/g, "");
   if (glob.startsWith("/")) return [canonicalPath(glob)];
   const anchored = glob.includes("/") ? glob : `**/${glob}`;
-  return projectFolders(place).map((base) => join(base.replace(/[*?[\]{}!\\]/g, "\\$&"), anchored));
+  return projectFolders(place).map((base) => join(literalGlob(base), anchored));
+}
+
+/** The glob that fits only this path. */
+export function literalGlob(path: string): string {
+  return path.replace(/[*?[\]{}!\\]/g, "\\$&");
 }
 
 /** A folder covers what it holds. */

@@ -1,14 +1,15 @@
-// Puts one call before the user, with its exact command or diff, unless they have said "always" to it before.
-// Those answers live in PITH_HOME, where neither the project nor a command can add one.
+// Puts one question before the user: a call with its exact command or diff, or a host that a command wants to reach.
 
-import { join } from "node:path";
-import type { Decision, JsonObject, PendingCall, Pith, ToolCall } from "../../core.ts";
-import { canonicalPath, readConfig } from "../../core.ts";
-import { updateConfig } from "../../shared/json-edit.ts";
+import type { Decision, Hooks, PendingCall, Pith, ToolCall } from "../../core.ts";
+import type { Approval, ApprovalAnswer, ApprovalChoice } from "../../shared/approval.ts";
 import type { Action } from "../../shared/rules.ts";
 import { visibleText } from "../../shared/text.ts";
+import { exactOffer, type Offer, openRememberedFolders, remember, rememberedEntries } from "./remembered.ts";
 
-const CHOICES = { once: "Yes, once", always: "Always for this project", no: "No", reason: "No, and say why" };
+const ONCE = "Yes, once";
+const NO = "No";
+/** For a client that can only pick from a list. The terminal takes the reason in the dialog itself. */
+const NO_WITH_REASON = "No, and say why";
 
 export interface Question {
   decision: "ask";
@@ -16,37 +17,74 @@ export interface Question {
   /** Sentences for both the user and the model. */
   why: string;
   wayOut?: string;
+  /** A folder or a prefix that would cover this call. */
+  wider?: Offer;
 }
 
 export async function seekApproval(pith: Pith, { call, signal }: PendingCall, question: Question): Promise<Decision> {
-  const { action, why, wayOut } = question;
-  const { ui, place } = pith;
-  // "Always" holds for the working folder, not the whole repository: `./deploy` is another program in each folder.
-  // An entry is compared exactly, so a `*` in an approved command is no wildcard.
-  const [file, folder] = [join(place.home, "approvals.json"), canonicalPath(place.cwd)];
-  const entry = `${action.name} ${action.subject}`.trim();
-  const entriesIn = (config: JsonObject): unknown[] => (Array.isArray(config[folder]) ? config[folder] : []);
-  if (entriesIn(readConfig(file)).includes(entry)) return { decision: "allowed", by: "remembered", reason: why };
-  if (!ui.available) return { decision: "denied", by: "headless", reason: `${why} ${wayOut ?? ruleFor(action)}` };
+  const { action, why, wayOut, wider } = question;
+  const exact = exactOffer(pith.place, action);
+  const isRemembered = rememberedEntries(pith, action.kind).includes(exact.entry);
+  if (isRemembered) return { decision: "allowed", by: "remembered", reason: why };
+  if (!pith.ui.available) return { decision: "denied", by: "headless", reason: `${why} ${wayOut ?? ruleFor(action)}` };
 
   const title = action.kind === "command" ? "Run this command" : `Allow ${call.name} ${action.subject}`.trim();
-  const message = visibleText(await exactText(pith, call, action));
-  const choice = await ui.select(visibleText(`${title}? ${why}`), Object.values(CHOICES), { message, signal });
-  if (choice === CHOICES.always) {
-    const withEntry = (config: JsonObject): unknown[] => [...new Set([...entriesIn(config), entry])];
-    await updateConfig(file, (config) => Object.assign(config, { [folder]: withEntry(config) }));
-  }
-  if (choice === CHOICES.once || choice === CHOICES.always) return { decision: "allowed", by: "user", reason: why };
-  const reason = choice === CHOICES.reason ? await ui.input("What should the model know?", undefined, { signal }) : "";
+  const request = { title: `${title}?`, why, toolCallId: call.id, ...(await exactText(pith, call, action)) };
+  return ask(pith, request, wider ? [exact, wider] : [exact], signal);
+}
+
+export function askAboutHost(pith: Pith, { host, why, command, toolCallId, signal }: Hooks["host_approval"]) {
+  const [entry, { root }] = [`net(${host})`, pith.place];
+  const covers = `Lets any command exchange data with ${host}, on any port,`;
+  const offers: Offer[] = [
+    { label: "Always for this project", detail: `${covers} when you work in ${root}.`, entry, scope: root },
+    { label: "Always, in every project", detail: `${covers} wherever you work.`, entry, scope: "*" },
+  ];
+  const title = `Let this command connect to ${host}?`;
+  return ask(pith, { title, why, text: command, format: "command", toolCallId }, offers, signal);
+}
+
+async function ask(
+  pith: Pith,
+  request: Omit<Approval, "choices">,
+  offers: Offer[],
+  signal: AbortSignal,
+): Promise<Decision> {
+  const always = offers.map(({ label, detail }): ApprovalChoice => {
+    return { label: visibleText(label), detail: visibleText(detail), kind: "allow_always" };
+  });
+  const choices: ApprovalChoice[] = [
+    { label: ONCE, kind: "allow_once" },
+    ...always,
+    { label: NO, kind: "reject_once" },
+  ];
+  const [title, why, text] = [visibleText(request.title), visibleText(request.why), visibleText(request.text ?? "")];
+  const approval: Approval = { ...request, title, why, text, choices };
+  const options = [...choices.map(({ label }) => label), NO_WITH_REASON];
+  const dialog = { method: "select", title: `${title} ${why}`, options, message: text, picker: { approval } } as const;
+  const answer: ApprovalAnswer = await pith.ui.ask(dialog, { signal });
+
+  const offer = offers[always.findIndex(({ label }) => label === answer.value)];
+  if (offer) await remember(pith, offer).then(() => openRememberedFolders(pith));
+  if (offer || answer.value === ONCE) return { decision: "allowed", by: "user", reason: request.why };
+  const wantsToSayWhy = answer.value === NO_WITH_REASON;
+  const reason = wantsToSayWhy
+    ? await pith.ui.input("What should the model know?", undefined, { signal })
+    : answer.reason;
   return { decision: "denied", by: "user", reason: reason || undefined };
 }
 
-async function exactText(pith: Pith, call: ToolCall, { kind, name, subject }: Action): Promise<string> {
+async function exactText(
+  pith: Pith,
+  call: ToolCall,
+  { kind, name, subject }: Action,
+): Promise<Pick<Approval, "text" | "format">> {
   const tool = pith.agent.state.tools.find((one) => one.name === call.name);
   // The error of an edit that does not apply may quote the file, which the model must not see before the user agrees.
   const diff = await tool?.preview?.(call.arguments).catch(() => undefined);
-  if (diff) return `--- ${subject}\n+++ ${subject}\n${diff}`;
-  return kind === "command" || (name === "read" && !tool?.preview) ? subject : JSON.stringify(call.arguments, null, 2);
+  if (diff) return { text: `--- ${subject}\n+++ ${subject}\n${diff}`, format: "diff" };
+  if (kind === "command") return { text: subject, format: "command" };
+  return { text: name === "read" && !tool?.preview ? subject : JSON.stringify(call.arguments, null, 2) };
 }
 
 function ruleFor({ name, subject }: Action): string {

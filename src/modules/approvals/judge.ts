@@ -3,6 +3,7 @@
 import type { Concern, Decision, Hooks, PendingCall, Pith } from "../../core.ts";
 import { type Action, brokenRule, matchingRule, patternOf } from "../../shared/rules.ts";
 import { type Question, seekApproval } from "./ask.ts";
+import { rememberedRules, widerOffer } from "./remembered.ts";
 
 const LISTS = ["deny", "ask", "allow"] as const;
 const BROKEN_RULE = "One of the rules in permissions cannot be read.";
@@ -25,10 +26,16 @@ export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promi
   if (settled) return { decision: settled };
   let [decision] = decisions;
   // Each path and each command needs its own yes. An edit, which writes and reads one path, needs only one.
-  for (const [question] of Map.groupBy(questions, ({ action }) => `${action.kind} ${action.subject}`).values()) {
-    if (question && decision?.decision !== "denied") decision = await seekApproval(pith, pending, question);
+  for (const [first, ...rest] of Map.groupBy(questions, ({ action }) => `${action.kind} ${action.subject}`).values()) {
+    if (first && decision?.decision !== "denied")
+      decision = await seekApproval(pith, pending, rest.reduce(merged, first));
   }
   return { decision };
+}
+
+function merged(first: Question, other: Question): Question {
+  const why = first.why.includes(other.why) ? first.why : `${first.why} ${other.why}`;
+  return { ...first, why, wider: other.wider && first.wider };
 }
 
 function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[] {
@@ -51,10 +58,24 @@ function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Ques
   // An allow rule lifts a concern only if it has a pattern. A bare `bash` only overrules a shorter ask rule.
   const isLifted = allow !== undefined && patternOf(allow) !== undefined;
   const open = concerns.filter((concern) => concern.about === "call" || (!isLifted && isAbout(concern, action)));
-  if (ask && ask.length >= (allow?.length ?? 0)) open.unshift({ about: "call", why: `The rule "${ask}" asks first.` });
-  if (open.length === 0) return { decision: "allowed", by: allow ? "rule" : "policy", reason: allow };
+  const asking = ask && ask.length >= (allow?.length ?? 0) ? ask : undefined;
+  if (open.length === 0 && !asking) return { decision: "allowed", by: allow ? "rule" : "policy", reason: allow };
+  const why = [...(asking ? [`The rule "${asking}" asks first.`] : []), ...open.map((concern) => concern.why)].join(
+    " ",
+  );
+
+  // A yes to a folder or a prefix covers what is routine there: not a forced push, a hook or a more specific ask rule.
+  function isCoveredBy(rule: string): boolean {
+    const isMoreSpecific = (patternOf(rule) ?? "").length > (patternOf(asking ?? "") ?? "").length;
+    // Whoever may change a file must see it.
+    const rules = action.name === "read" ? [rule, rule.replace(/^write/, "read")] : [rule];
+    return isMoreSpecific && open.every(({ isOutside }) => isOutside) && !!matchingRule(pith, "allow", action, rules);
+  }
+  if (rememberedRules(pith, action.kind).some(isCoveredBy))
+    return { decision: "allowed", by: "remembered", reason: why };
+  const wider = widerOffer(pith.place, action);
   const wayOut = open.find((concern) => concern.wayOut)?.wayOut;
-  return { decision: "ask", action, why: open.map(({ why }) => why).join(" "), wayOut };
+  return { decision: "ask", action, why, wayOut, wider: wider && isCoveredBy(wider.entry) ? wider : undefined };
 }
 
 function isAbout({ about, path }: Concern, { name, kind, subject }: Action): boolean {
