@@ -7,6 +7,7 @@ declare module "../core/app/hooks.ts" {
   interface Hooks {
     /** With `set`, it switches the mode, or throws the reason why it cannot. `isOn` comes back unless there is no such mode. */
     plan_mode: { set?: boolean; isOn?: boolean };
-    plan_mode_changed: { isOn: boolean };
+    /** The module that keeps commands from writing sets `isEnforced`. Without that, the mode does not start. */
+    plan_mode_changed: { isOn: boolean; isEnforced?: boolean };
   }
 }
