@@ -4,10 +4,11 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { version } from "../package.json";
-import { flagsOf, helpText, isPlain, optionsFrom, parseCommandLine, SUBCOMMAND } from "./cli/arguments.ts";
+import { helpText, isPlain, optionsFrom, parseCommandLine, SUBCOMMAND } from "./cli/arguments.ts";
 import { chooseMode, launch } from "./cli/launch.ts";
 import { App, type AppOptions, type Module, messageOf, type Pith, writeOut } from "./core.ts";
 import * as modules from "./modules/index.ts";
+import { flagsOf } from "./shared/flags.ts";
 import { report } from "./shared/one-shot.ts";
 import { UsageError } from "./shared/usage.ts";
 
@@ -34,6 +35,10 @@ async function main(args: string[]): Promise<number> {
   if (line.values.help || line.values.version) {
     writeOut(line.values.help && declaring ? helpText(declaring) : `${version}\n`);
     return 0;
+  }
+
+  if (declaring && !line.values.print && !line.values.mode && line.words[0] === args[0]) {
+    (await import("./cli/mistyped.ts")).refuseMistypedCommand(declaring, line.words);
   }
 
   const clients = declaring ? [...declaring.registered.clients.byName().keys()] : Object.keys(modules);

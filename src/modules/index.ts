@@ -3,6 +3,7 @@
 export { default as approvals } from "./approvals/index.ts";
 export { default as attachments } from "./attachments/index.ts";
 export { default as audit } from "./audit/index.ts";
+export { default as completion } from "./completion/index.ts";
 export { default as demo } from "./demo/index.ts";
 export { default as doctor } from "./doctor/index.ts";
 export { default as extensions } from "./extensions/index.ts";

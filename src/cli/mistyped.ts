@@ -1,0 +1,25 @@
+// A word that was meant as a subcommand must not go to a model as a paid prompt.
+
+import { nearestWord, type Pith, shellQuote } from "../core.ts";
+import { flagsOf } from "../shared/flags.ts";
+import { UsageError } from "../shared/usage.ts";
+
+/** What other agents, or a build of pith with more modules, take as a subcommand. */
+const USUAL_COMMANDS = `acp agent audit auth chat completion config configure doctor exec guide init install list login
+  logout mcp models plugin remove review run serve sessions setup status undo uninstall update upgrade`.split(/\s+/);
+/** A longer line reads as a sentence: `pith update the changelog`. */
+const MAX_COMMAND_WORDS = 2;
+/** Shorter words are too near to each other: `lint` is no slip for `list`. */
+const MIN_TYPO_LENGTH = 5;
+
+export function refuseMistypedCommand(pith: Pith, words: string[]): void {
+  const [first = ""] = words;
+  if (words.length > MAX_COMMAND_WORDS) return;
+  const alike = [...pith.registered.subcommands.byName().keys()].filter((name) => name[0] === first[0]);
+  const near = first.length >= MIN_TYPO_LENGTH ? nearestWord(first, alike) : undefined;
+  const meant = Object.hasOwn(flagsOf(pith), first) ? `--${first}` : near;
+  if (!meant && !USUAL_COMMANDS.includes(first)) return;
+  const advice = meant ? `Did you mean pith ${meant}?` : "See pith --help.";
+  const asPrompt = `pith -- ${shellQuote(words.join(" "))}`;
+  throw new UsageError(`pith has no command "${first}". ${advice} To send it as a prompt, run: ${asPrompt}`);
+}
