@@ -108,7 +108,7 @@ export class App extends Runtime {
     for (const problem of this.settingLayers.merged.problems) this.ui.warn(problem);
     const commands = this.prompts.commands();
     for (const { name, item } of this.registered.commands.entries) {
-      if (!item.source || item.source === commands.get(name)?.source) continue;
+      if (!item.sourceInfo || item.source === commands.get(name)?.source) continue;
       this.ui.warnOnce(`/${name} is taken, so the one in ${item.sourceInfo?.path} cannot be used. Rename it.`);
     }
   }

@@ -1,23 +1,32 @@
 // Context files: a project's standing instructions for the model. They are text, so they load without trust.
+//
+// That is why only instruction files are ever read here. A cloned repository could link its AGENTS.md to a private key,
+// or import `@.env`, and either would then go to the provider.
 
 import { existsSync, realpathSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { foldersDownTo, isWithin, messageOf, type Warn } from "../../core.ts";
-import { readMarkdown } from "./markdown-file.ts";
+import { dirname, join, resolve } from "node:path";
+import { canonicalPath, expandHome, foldersDownTo, isWithin, messageOf, type Pith } from "../../core.ts";
+import { readMarkdown } from "../../shared/markdown-file.ts";
+import { matchingRule } from "../../shared/rules.ts";
 
 export interface ContextFile {
   path: string;
   content: string;
 }
 
-const NAMES = ["AGENTS.md", "CLAUDE.md"];
-const INSTRUCTION_FILE = /(\.md|\.mdc|\.markdown|rules)$/i;
+const INSTRUCTION_FILE = /(\.md|\.mdc|\.markdown|rules|\/README)$/i;
+const MAX_IMPORT_DEPTH = 5;
+const CODE = /^ *(`{3,}|~{3,})[\s\S]*?^ *\1|`[^`\n]+`/gm;
+/** `@path` at the start of a word, without the punctuation that follows it. */
+const IMPORT = /(?<=^|[\s(])@((?:\\ |\S)*[^\s.,;:!?)])/g;
+const NOT_INCLUDED = "(Not included here. Read this file when it bears on the task.)";
 
-/** The global file, then one for each folder from the root down to `cwd`: the most specific comes last. */
-export function loadContextFiles(home: string, cwd: string, warn: Warn): ContextFile[] {
-  const files = [home, ...foldersDownTo(cwd)].flatMap((folder) => contextFileIn(folder, warn) ?? []);
+/** The global file, then those of each folder from the root down to the working folder: the most specific comes last. */
+export function loadContextFiles(pith: Pith): ContextFile[] {
+  const files = [pith.place.home, ...foldersDownTo(pith.place.cwd)].flatMap((folder) => contextFilesIn(pith, folder));
   // A worktree inside its own repository would otherwise bring the same text twice.
-  return files.filter((file, index) => files.findIndex(({ content }) => content === file.content) === index);
+  const keys = files.map(({ path, content }) => (content === NOT_INCLUDED ? path : content));
+  return files.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
 }
 
 /** The folders below `cwd` that lead to `path`, outermost first. Packages bring no instructions. */
@@ -27,21 +36,57 @@ export function subfoldersOn(cwd: string, path: string): string[] {
   );
 }
 
-export function contextFileIn(folder: string, warn: Warn): ContextFile | undefined {
-  for (const path of NAMES.map((name) => join(folder, name))) {
-    if (!existsSync(path)) continue;
-    try {
-      // A cloned repository could link its AGENTS.md to a private key, which would then go to the provider.
-      const target = realpathSync(path);
-      if (!INSTRUCTION_FILE.test(target)) throw new Error(`it links to ${target}, which is not Markdown.`);
-      const content = readMarkdown(path)?.trim();
-      if (content) return { path, content };
-    } catch (error) {
-      warn(`Skipped ${path}: ${messageOf(error)}`);
-    }
+/** AGENTS.md or else CLAUDE.md, then CLAUDE.local.md. Each is followed by the files that it imports. */
+export function contextFilesIn(pith: Pith, folder: string): ContextFile[] {
+  const read = (name: string): ContextFile | undefined => readContextFile(pith, join(folder, name));
+  const own = [read("AGENTS.md") ?? read("CLAUDE.md"), read("CLAUDE.local.md")].filter((file) => file !== undefined);
+  const seen = new Set(own.map(({ path }) => canonicalPath(path)));
+
+  function withImports(file: ContextFile, depth: number): ContextFile[] {
+    const imported = importsOf(pith, file).flatMap((path) => {
+      if (seen.has(path)) return [];
+      seen.add(path);
+      // The user's own file may import from anywhere.
+      const isInside =
+        folder === pith.place.home || [pith.place.root, canonicalPath(folder)].some((top) => isWithin(path, top));
+      if (!isInside) {
+        pith.ui.warnOnce(`Skipped ${path}, which ${file.path} imports: it is outside the project.`);
+        return [];
+      }
+      if (depth === MAX_IMPORT_DEPTH || !INSTRUCTION_FILE.test(path)) return [{ path, content: NOT_INCLUDED }];
+      const next = readContextFile(pith, path);
+      return next ? withImports(next, depth + 1) : [];
+    });
+    return [file, ...imported];
   }
+  return own.flatMap((file) => withImports(file, 0));
 }
 
 export function describeContextFile({ path, content }: ContextFile): string {
   return `<instructions path=${JSON.stringify(path)}>\n${content}\n</instructions>`;
+}
+
+function readContextFile(pith: Pith, path: string): ContextFile | undefined {
+  if (!existsSync(path)) return undefined;
+  try {
+    const target = realpathSync(path);
+    if (!INSTRUCTION_FILE.test(target)) throw new Error(`it links to ${target}, which is not Markdown.`);
+    const rule = matchingRule(pith, "deny", { name: "read", kind: "path", subject: target });
+    if (rule) throw new Error(`the rule ${rule} denies it.`);
+    const content = readMarkdown(path)?.trim();
+    return content ? { path, content: pith.mask(content) } : undefined;
+  } catch (error) {
+    pith.ui.warnOnce(`Skipped ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** The canonical paths that a file imports. A word that names no file, such as `@types/node`, is just a word. */
+function importsOf(pith: Pith, file: ContextFile): string[] {
+  if (!file.content.includes("@")) return [];
+  return [...file.content.replace(CODE, " ").matchAll(IMPORT)].flatMap(([, name = ""]) => {
+    const path = resolve(dirname(file.path), expandHome(name.replaceAll("\\ ", " "), pith.place.userHome));
+    if (existsSync(path)) return canonicalPath(path);
+    if (path.endsWith(".md")) pith.ui.warnOnce(`${file.path} imports ${name}, which does not exist.`);
+    return [];
+  });
 }

@@ -2,6 +2,8 @@
 
 import { join } from "node:path";
 import { type Dispose, isWithin, type Pith, type SlashCommand } from "../../core.ts";
+import type {} from "../../shared/resource-paths.ts";
+import { BUILT_IN_TEMPLATES } from "./built-in.ts";
 import { type ContextFile, describeContextFile, loadContextFiles } from "./context-files.ts";
 import { offerFolderInstructions, tellChangedSections } from "./later-instructions.ts";
 import { describeSkill, expandSkill, loadSkills, type Skill } from "./skills.ts";
@@ -29,12 +31,15 @@ export default function resources(pith: Pith): void {
     commands.push(pith.registerCommand(name, { ...command, sourceInfo: { path, scope: isOwn ? "user" : "project" } }));
   }
 
-  function load(): void {
-    contextFiles = options.noContextFiles ? [] : loadContextFiles(place.home, place.cwd, ui.warn);
-    skills = options.noSkills ? [] : loadSkills(skillFolders(pith), ui.warn);
+  async function load(): Promise<void> {
+    const added = await pith.fire("find_resources", { skills: [], prompts: [] });
+    contextFiles = options.noContextFiles ? [] : loadContextFiles(pith);
+    skills = options.noSkills ? [] : loadSkills([...added.skills, ...skillFolders(pith)], ui.warn);
     for (const dispose of commands.splice(0)) dispose();
-    const promptFolders = pith.configFolders().map((folder) => join(folder, "prompts"));
-    for (const { name, description, path, body } of loadTemplates(promptFolders, ui.warn)) {
+    for (const { name, description, path, body } of loadTemplates(
+      [...added.prompts, ...promptFolders(pith)],
+      ui.warn,
+    )) {
       register(name, path, { description, source: "prompt", expand: (args) => expandTemplate(body, args) });
     }
     for (const skill of skills) {
@@ -45,21 +50,34 @@ export default function resources(pith: Pith): void {
     if (options.noContextFiles || options.noSkills) pith.prefix.renew();
   }
 
+  for (const { name, description, body } of BUILT_IN_TEMPLATES) {
+    pith.registerCommand(
+      name,
+      { description, source: "prompt", expand: (args) => expandTemplate(body, args) },
+      "early",
+    );
+  }
   pith.registerFlag("no-skills", { type: "boolean", description: "do not look for skills" });
   pith.registerFlag("no-context-files", { type: "boolean", description: "do not look for AGENTS.md or CLAUDE.md" });
   pith.registerSection("project_context", () => list(ABOUT_CONTEXT, contextFiles.map(describeContextFile)), "early");
   pith.registerSection("skills", () => list(ABOUT_SKILLS, skills.flatMap(describeSkill)), "early");
-  pith.on("load", load, "early");
+  // Late, because extensions may add to `find_resources`.
+  pith.on("load", load, "late");
   pith.on("before_agent_start", ({ systemPrompt }) => tellChangedSections(pith, systemPrompt), "late");
   if (!options.noContextFiles) offerFolderInstructions(pith, () => contextFiles);
 }
 
-/** A later folder wins: the project's over the user's, and pith's own over the `.agents` that other programs share. */
+/** A later folder wins: the project's over the user's, and pith's own over those of other programs. */
 function skillFolders(pith: Pith): string[] {
   const [own = "", ...project] = pith.configFolders();
-  const shared = (folder: string): string => join(folder, ".agents");
-  const folders = [shared(pith.place.userHome), own, ...pith.trustedFolders.map(shared), ...project];
+  const ofOthers = pith.trustedFolders.flatMap((folder) => [join(folder, ".claude"), join(folder, ".agents")]);
+  const folders = [join(pith.place.userHome, ".agents"), own, ...ofOthers, ...project];
   return [...new Set(folders)].map((folder) => join(folder, "skills"));
+}
+
+function promptFolders(pith: Pith): string[] {
+  const [own = "", ...project] = pith.configFolders().map((folder) => join(folder, "prompts"));
+  return [own, ...pith.trustedFolders.map((folder) => join(folder, ".claude/commands")), ...project];
 }
 
 function list(heading: string, items: string[]): string {

@@ -3,7 +3,7 @@
 
 import { relative } from "node:path";
 import { type Effects, effectsOf, notice, type Pith } from "../../core.ts";
-import { type ContextFile, contextFileIn, describeContextFile, subfoldersOn } from "./context-files.ts";
+import { type ContextFile, contextFilesIn, describeContextFile, subfoldersOn } from "./context-files.ts";
 
 /** Past these limits, a command is most likely a script or a here-document. */
 const MAX_WORDS = 40;
@@ -30,7 +30,7 @@ export function offerFolderInstructions(pith: Pith, inPrompt: () => ContextFile[
     for (const folder of paths.flatMap((path) => subfoldersOn(cwd, path))) touched.add(folder);
   });
   pith.on("before_request", async () => {
-    const files = [...touched].flatMap((folder) => contextFileIn(folder, pith.ui.warnOnce) ?? []);
+    const files = [...touched].flatMap((folder) => contextFilesIn(pith, folder));
     touched.clear();
     for (const file of files) await offer(file);
   });

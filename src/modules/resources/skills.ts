@@ -4,7 +4,7 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { messageOf, pathsIn, type Warn } from "../../core.ts";
-import { fieldText, readMarkdown, splitFrontMatter } from "./markdown-file.ts";
+import { fieldText, readMarkdown, splitFrontMatter } from "../../shared/markdown-file.ts";
 
 export interface Skill {
   name: string;
@@ -17,10 +17,10 @@ export interface Skill {
 const MAX_DEPTH = 5;
 const MAX_DESCRIPTION = 1024;
 
-/** Of two skills with one name, the one from the later folder wins. */
+/** A folder may also be one skill's file. Of two skills with one name, the later wins. */
 export function loadSkills(folders: string[], warn: Warn): Skill[] {
   const skills = new Map<string, Skill>();
-  for (const path of folders.flatMap((folder) => skillFilesIn(folder, MAX_DEPTH))) {
+  for (const path of folders.flatMap((folder) => (folder.endsWith(".md") ? folder : skillFilesIn(folder, MAX_DEPTH)))) {
     try {
       const skill = readSkill(path);
       skills.set(skill.name, skill);

@@ -1,8 +1,8 @@
 // Prompt templates: `prompts/review.md` becomes `/review`, and its arguments fill the placeholders.
 
-import { basename } from "node:path";
+import { basename, relative } from "node:path";
 import { messageOf, pathsIn, type Warn } from "../../core.ts";
-import { fieldText, readMarkdown, splitFrontMatter } from "./markdown-file.ts";
+import { fieldText, readMarkdown, splitFrontMatter } from "../../shared/markdown-file.ts";
 
 export interface Template {
   name: string;
@@ -16,13 +16,15 @@ const PLACEHOLDER = /\$([1-9](?![.,]?\d)|@|ARGUMENTS)|\$\{([1-9]\d*|@|ARGUMENTS)
 /** A quote counts only around a whole argument, so the apostrophe in `doesn't` is text. */
 const ARGUMENT = /(["'])((?:\\\1|(?!\1)[\s\S])*)\1(?=\s|$)|\S+/g;
 
-/** Of two templates with one name, the one from the later folder wins. */
+const CLAUDE_COMMANDS = "/.claude/commands";
+
+/** A folder may also be one template's file. Of two templates with one name, the later wins. */
 export function loadTemplates(folders: string[], warn: Warn): Template[] {
   const templates = new Map<string, Template>();
-  for (const path of folders.flatMap(pathsIn).filter((path) => /\/[^./][^/]*\.md$/.test(path))) {
+  for (const [name, path] of folders.flatMap(templateFilesIn)) {
     try {
-      const { fields, body } = splitFrontMatter(readMarkdown(path) ?? "");
-      const name = basename(path, ".md").replaceAll(" ", "-");
+      const { fields, body: text } = splitFrontMatter(readMarkdown(path) ?? "");
+      const body = path.includes(`${CLAUDE_COMMANDS}/`) ? fromClaudeSyntax(text) : text;
       const summary = fieldText(fields.description) || fieldText(body.split("\n", 1)[0]).slice(0, 80);
       const description = `${hintOf(fields["argument-hint"])} ${summary}`.trim();
       if (body) templates.set(name, { name, description, path, body });
@@ -58,6 +60,27 @@ export function splitArguments(typed: string): string[] {
   return Array.from(typed.matchAll(ARGUMENT), ([word, quote, quoted = ""]) =>
     quote ? quoted.replaceAll(`\\${quote}`, () => quote) : word,
   );
+}
+
+/** Only Claude Code's folder may have subfolders: `git/push.md` in it becomes `/git:push`. */
+function templateFilesIn(folder: string): [name: string, path: string][] {
+  const nameOf = (path: string): string => path.slice(0, -".md".length).replaceAll(" ", "-").replaceAll("/", ":");
+  if (folder.endsWith(".md")) return [[nameOf(basename(folder)), folder]];
+  const paths = pathsIn(folder);
+  if (folder.endsWith(CLAUDE_COMMANDS))
+    paths.push(...paths.flatMap(pathsIn), ...paths.flatMap(pathsIn).flatMap(pathsIn));
+  return paths.filter((path) => /\/[^./][^/]*\.md$/.test(path)).map((path) => [nameOf(relative(folder, path)), path]);
+}
+
+/**
+ * Claude Code counts `$ARGUMENTS[N]` from 0, and `$N` too in a command that uses `$0`. It runs !`command` before it
+ * sends the text. Here the model is asked to run it, so that the sandbox and the rules apply.
+ */
+function fromClaudeSyntax(body: string): string {
+  const fromZero = /\$0(?![.,]?\d)/.test(body) ? /\$ARGUMENTS\[(\d+)\]|\$(\d)(?![.,]?\d)/g : /\$ARGUMENTS\[(\d+)\]/g;
+  return body
+    .replace(fromZero, (_, index, digit) => `\${${Number(index ?? digit) + 1}}`)
+    .replace(/(?<=^|\s)!(`[^`\n]+`)/g, "(run $1 to see this)");
 }
 
 /** YAML reads the usual hint `[focus]` as a list. */

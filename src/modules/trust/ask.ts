@@ -42,8 +42,8 @@ export async function askAgain(pith: Pith, folders: ProjectFolder[]): Promise<vo
 
 async function storedOrAsked(pith: Pith, one: ProjectFolder): Promise<boolean | undefined> {
   const records = readConfig(join(pith.place.home, "trust.json"));
-  // The answer for the working folder also covers a folder above it that holds only `.agents/skills`.
-  const hasOnlySkills = !existsSync(join(one.folder, ".pith"));
+  // The answer for the working folder also covers a folder above it that holds only other agents' skills and prompts.
+  const hasOnlySkills = one.executable.length === 0 && !existsSync(join(one.folder, ".pith"));
   const record = records[one.folder] ?? (hasOnlySkills ? records[canonicalPath(pith.place.cwd)] : undefined);
   if (!isObject(record)) return pith.ui.available && (await askAndStore(pith, one));
   if (record.approved !== true) return false;

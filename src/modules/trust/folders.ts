@@ -20,9 +20,16 @@ export function foldersNeedingTrust(place: Place): ProjectFolder[] {
       if (!existsSync(path) || canonicalPath(path) === canonicalPath(own)) return [];
       return names.map((name) => join(path, name)).filter((one) => existsSync(one));
     };
-    const executable = existing(".pith", ["settings.json", "mcp.json", "extensions"], place.home);
-    const shared = existing(".agents", ["skills"], join(place.userHome, ".agents"));
-    return { folder, executable, textOnly: [...existing(".pith", ["skills", "prompts"], place.home), ...shared] };
+    const executable = [
+      ...existing(".pith", ["settings.json", "mcp.json", "extensions"], place.home),
+      ...existing(".", [".mcp.json"], place.home),
+    ];
+    const textOnly = [
+      ...existing(".pith", ["skills", "prompts"], place.home),
+      ...existing(".agents", ["skills"], join(place.userHome, ".agents")),
+      ...existing(".claude", ["skills", "commands"], join(place.userHome, ".claude")),
+    ];
+    return { folder, executable, textOnly };
   });
   return folders.filter(({ executable, textOnly }) => executable.length + textOnly.length > 0);
 }

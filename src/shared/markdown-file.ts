@@ -1,7 +1,7 @@
 // Reads the Markdown files that instruct a model: context files, skills and prompt templates.
 
 import { statSync } from "node:fs";
-import { isObject, type JsonObject, orUndefined, readText, statsOf } from "../../core.ts";
+import { isObject, type JsonObject, orUndefined, readText, statsOf } from "../core.ts";
 
 const MAX_BYTES = 1024 * 1024;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
