@@ -14,6 +14,7 @@ export { default as looseEdits } from "./loose-edits/index.ts";
 export { default as mcp } from "./mcp/index.ts";
 export { default as providers } from "./providers/index.ts";
 export { default as recovery } from "./recovery/index.ts";
+export { default as refusals } from "./refusals/index.ts";
 export { default as resources } from "./resources/index.ts";
 export { default as rpc } from "./rpc/index.ts";
 export { default as sandbox } from "./sandbox/index.ts";

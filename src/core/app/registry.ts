@@ -5,6 +5,7 @@ import type { MaybePromise, Tool } from "../agent/types.ts";
 import type { JsonSchema } from "../io/schema.ts";
 import { isObject } from "../io/values.ts";
 import type { Models } from "../model/models.ts";
+import type { Provider } from "../model/types.ts";
 import type { SessionStore } from "../session/store.ts";
 import type { Operations } from "../tools/operations.ts";
 import type { EventName, EventOf, Events, ResultOf } from "./hooks.ts";
@@ -98,6 +99,7 @@ export class Registry {
     clients: new Table<(task: Task) => Promise<Ending>>(),
     sections: new Table<() => string>(),
     wrappers: new Table<(inner: Operations) => Operations>(),
+    providers: new Table<(inner: Provider) => Provider>(),
     masks: new Table<<Value>(value: Value) => Value>(),
     stores: new Table<(inner: SessionStore) => SessionStore>(),
     models: new Table<Models>(),
@@ -126,6 +128,8 @@ export class Registry {
   registerSection = this.registered.sections.add;
   /** Puts a layer around the file and shell operations of the tools. An earlier tier is nearer to the machine. */
   registerOperations = this.registered.wrappers.add;
+  /** Puts a layer around each request to a model, be it a turn or a summary. */
+  registerRequests = this.registered.providers.add;
   /** Hides secrets in tool results, attachments and all else that passes `pith.mask`. */
   registerMask = this.registered.masks.add;
   /** Puts a layer around the store of each session that is opened. */

@@ -7,7 +7,8 @@ import type { AssistantMessage, Failure, ModelRequest, Provider } from "../model
 import type { Runtime } from "./runtime.ts";
 
 const FIRST_DELAY_MS = 500;
-const MAX_BACKOFF_MS = 8000;
+/** Rate limits are counted by the minute, so their retries together must outlast one. */
+const BACKOFF = { network: { factor: 2, maxMs: 8000 }, rateLimit: { factor: 4, maxMs: 60_000 } };
 const MAX_ASKED_DELAY_MS = 60_000;
 
 export class Requests {
@@ -18,7 +19,10 @@ export class Requests {
   constructor(private readonly pith: Runtime) {}
 
   /** One attempt at one reply, by any model. */
-  readonly provider: Provider = async (given, sink) => {
+  readonly provider: Provider = (request, sink) =>
+    this.pith.registered.providers.entries.reduce((inner, { item: wrap }) => wrap(inner), this.#send)(request, sink);
+
+  readonly #send: Provider = async (given, sink) => {
     const { pith } = this;
     const request = { sessionId: pith.session.header.id, ...given };
     if (pith.options.provider) return pith.options.provider(request, sink);
@@ -77,6 +81,7 @@ export class Requests {
 export function retryDelay(failure: Failure | undefined, attempt: number): number | undefined {
   if (failure?.kind !== "network" && failure?.kind !== "rateLimit") return undefined;
   if (failure.delayMs !== undefined) return Math.min(failure.delayMs, MAX_ASKED_DELAY_MS);
-  const backoff = Math.min(FIRST_DELAY_MS * 2 ** (attempt - 1), MAX_BACKOFF_MS);
+  const { factor, maxMs } = BACKOFF[failure.kind];
+  const backoff = Math.min(FIRST_DELAY_MS * factor ** (attempt - 1), maxMs);
   return Math.round(backoff * (1 - Math.random() / 4));
 }

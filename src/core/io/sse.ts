@@ -1,6 +1,6 @@
 // Server-sent events, as model APIs and MCP servers send them.
 
-import { readLines } from "./lines.ts";
+import { MAX_MESSAGE_LENGTH, readLines, TooLong } from "./lines.ts";
 
 export interface ServerEvent {
   /** Empty for an event that holds only the other fields. */
@@ -13,13 +13,14 @@ export interface ServerEvent {
 /** Yields the events that each chunk completes, as one batch. The last event needs no blank line after it. */
 export async function* readEvents(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<ServerEvent[]> {
   let open: ServerEvent | undefined;
-  for await (const lines of readLines(chunks)) {
+  for await (const lines of readLines(chunks, MAX_MESSAGE_LENGTH)) {
     const events: ServerEvent[] = [];
     for (const line of lines) {
       if (line === "" && open) events.push(open);
       open = line === "" ? undefined : withLine(open, line);
     }
     if (events.length > 0) yield events;
+    if (open && open.data.length > MAX_MESSAGE_LENGTH) throw new TooLong();
   }
   if (open) yield [open];
 }

@@ -15,16 +15,7 @@ interface Chunk {
 interface Delta extends Partial<Record<(typeof REASONING_FIELDS)[number], string>> {
   content?: string | { text?: string; thinking?: { text?: string }[] }[];
   refusal?: string;
-  reasoning_details?: Detail[];
   tool_calls?: (CallDelta | null)[];
-}
-
-/** OpenRouter's signed or encrypted reasoning. */
-interface Detail {
-  type?: string;
-  index?: number;
-  text?: string;
-  summary?: string;
 }
 
 interface CallDelta {
@@ -41,7 +32,6 @@ interface WireUsage {
   prompt_tokens_details?: { cached_tokens?: number; cache_write_tokens?: number };
   prompt_cache_hit_tokens?: number;
   cached_tokens?: number;
-  cost?: number;
 }
 
 const BAD_STOP = /error|filter|sensitive|exceeded|resource|abort/;
@@ -55,7 +45,6 @@ export interface TextReader {
 export function decoder(reply: Reply, reader?: TextReader): Decoder {
   const prose = reader ?? { add: (text) => text && reply.add(reply.text(), text) };
   const calls = new CallAssembler(reply);
-  const details: Detail[] = [];
   let refusal = "";
   let done = false;
 
@@ -66,20 +55,10 @@ export function decoder(reply: Reply, reader?: TextReader): Decoder {
     reply.add(part, text);
   }
 
-  function readReasoning(delta: Delta): void {
-    const field = REASONING_FIELDS.find((name) => delta[name]);
-    if (field) think(delta[field], field);
-    for (const detail of delta.reasoning_details ?? []) {
-      if (!field) think(detail.text ?? detail.summary, "reasoning");
-      mergeDetail(details, detail);
-    }
-  }
-
-  /** This runs for every token, so a field that is absent costs one test and no more. */
   function readDelta(delta: Delta): void {
     const { content, tool_calls } = delta;
-    const thinks = delta.reasoning_content || delta.reasoning || delta.reasoning_text || delta.reasoning_details;
-    if (thinks) readReasoning(delta);
+    const field = REASONING_FIELDS.find((name) => delta[name]);
+    if (field) think(delta[field], field);
     if (typeof content === "string") prose.add(content);
     for (const part of Array.isArray(content) ? content : []) {
       for (const thought of part.thinking ?? []) think(thought.text, "parts");
@@ -111,25 +90,9 @@ export function decoder(reply: Reply, reader?: TextReader): Decoder {
       if (refusal) throw badStop(reply.model, "refusal", refusal);
       if (!reason && !(done && calls.areWhole())) throw cutOff(reply.model);
       if (reason && BAD_STOP.test(reason)) throw badStop(reply.model, reason);
-      if (details.length > 0) {
-        const block = reply.message.content.find((one) => one.type === "thinking") ?? reply.thinking().block;
-        block.thinkingSignature = JSON.stringify(details);
-      }
       reply.finish(reason?.endsWith("length") || reason === "max_tokens" ? "length" : "stop");
     },
   };
-}
-
-/** Text and summaries stream in pieces, with the signature last. Encrypted details come whole. */
-function mergeDetail(details: Detail[], detail: Detail): void {
-  const last = details.at(-1);
-  const field = detail.type === "reasoning.summary" ? "summary" : "text";
-  if (!last || detail.type === "reasoning.encrypted" || last.type !== detail.type || last.index !== detail.index) {
-    details.push(detail);
-    return;
-  }
-  const joined = (last[field] ?? "") + (detail[field] ?? "");
-  Object.assign(last, Object.fromEntries(Object.entries(detail).filter(([, value]) => value)), { [field]: joined });
 }
 
 function countsOf(usage: WireUsage): TokenCounts {
@@ -139,7 +102,7 @@ function countsOf(usage: WireUsage): TokenCounts {
   const cacheWrite = details?.cache_write_tokens ?? 0;
   // xAI counts reasoning only in the total.
   const output = Math.max(usage.completion_tokens ?? 0, (usage.total_tokens ?? 0) - prompt);
-  return { input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite, dollars: usage.cost };
+  return { input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
 }
 
 interface OpenCall {

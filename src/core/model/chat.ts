@@ -2,32 +2,16 @@
 
 import { type JsonObject, parseJson } from "../io/values.ts";
 import { REASONING_FIELDS } from "./chat-stream.ts";
+import { needsReplyAfterResult } from "./history.ts";
 import { imagesOf, textOf, thinkingOf, toolCallsOf } from "./messages.ts";
 import { bearer, dataUrl, type HttpRequest, oncePerMessage, unlessEmpty, type WireRequest } from "./protocol.ts";
-import type { Thinking } from "./thinking.ts";
-import type { AssistantMessage, Content, ImageContent, Message, Model, Quirks, ToolSpec } from "./types.ts";
+import type { AssistantMessage, Content, ImageContent, Message, Model, ToolSpec } from "./types.ts";
 
 export { decoder } from "./chat-stream.ts";
-
-type ThinkingFormat = NonNullable<Quirks["thinkingFormat"]>;
-
-const THINKING_FIELDS: Record<ThinkingFormat, (thinking: Thinking) => JsonObject> = {
-  openai: ({ effort }) => ({ reasoning_effort: effort }),
-  openrouter: ({ on, effort }) => ({ reasoning: { effort: on ? effort : "none" } }),
-  deepseek: ({ on, effort }) => ({ thinking: { type: on ? "enabled" : "disabled" }, reasoning_effort: effort }),
-  zai: ({ on, effort }) => ({
-    thinking: on ? { type: "enabled", clear_thinking: false } : { type: "disabled" },
-    reasoning_effort: effort,
-  }),
-  qwen: ({ on, effort }) => ({ enable_thinking: on, reasoning_effort: on ? effort : undefined }),
-  "qwen-chat-template": ({ on }) => ({ chat_template_kwargs: { enable_thinking: on } }),
-};
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, thinking } = request;
   const quirks = model.compat ?? {};
-  const thinkingFields = THINKING_FIELDS[quirks.thinkingFormat ?? "openai"] ?? THINKING_FIELDS.openai;
-  const effort = quirks.supportsReasoningEffort === false ? undefined : thinking?.effort;
   return {
     url: `${model.baseUrl}/chat/completions`,
     headers: bearer(request.key),
@@ -36,7 +20,7 @@ export function encode(request: WireRequest): HttpRequest {
       stream: true,
       stream_options: quirks.supportsUsageInStreaming === false ? undefined : { include_usage: true },
       [quirks.maxTokensField ?? "max_tokens"]: request.maxTokens,
-      ...(thinking && thinkingFields({ ...thinking, effort })),
+      reasoning_effort: quirks.supportsReasoningEffort === false ? undefined : thinking?.effort,
       tools: functionTools(request.tools),
       messages: encodeMessages(request),
     },
@@ -57,11 +41,10 @@ function encodeMessages({ model, systemPrompt, messages }: WireRequest): JsonObj
     images.push(...imagesOf(message.content));
     if (images.length === 0 || messages[index + 1]?.role === "toolResult") continue;
     const shown = encodeUser([{ type: "text", text: "The images from those results:" }, ...images.splice(0)]);
-    if (model.compat?.requiresAssistantAfterToolResult) encoded.push({ role: "assistant", content: "Show me." });
+    if (needsReplyAfterResult(model)) encoded.push({ role: "assistant", content: "Show me." });
     encoded.push(shown);
   }
-  if (model.compat?.cacheControlFormat !== "anthropic") return encoded;
-  return encoded.map((message, index) => (index === 0 || index === encoded.length - 1 ? marked(message) : message));
+  return encoded;
 }
 
 const encodeMessage = oncePerMessage((message: Message, model: Model): JsonObject => {
@@ -105,13 +88,6 @@ function replayReasoning(reply: AssistantMessage, text: string): JsonObject {
     return { content: [{ type: "thinking", thinking: [textPart(thinking)] }, ...(text ? [textPart(text)] : [])] };
   }
   return REASONING_FIELDS.some((field) => field === way) ? { [way]: thinking } : {};
-}
-
-/** A copy that asks for the prompt to be cached up to its end. */
-function marked(message: JsonObject): JsonObject {
-  const { content } = message;
-  const parts: JsonObject[] = Array.isArray(content) ? content : [textPart(String(content))];
-  return { ...message, content: parts.with(-1, { ...parts.at(-1), cache_control: { type: "ephemeral" } }) };
 }
 
 function textPart(text: string): JsonObject {

@@ -1,6 +1,7 @@
-// Turns whatever went wrong into a kind for programs and a sentence for people. Only this file reads vendors' errors.
+// Turns whatever went wrong into a kind for programs, and a sentence for people that quotes the vendor.
 
 import { RedirectRefused } from "../io/fetch.ts";
+import { TooLong } from "../io/lines.ts";
 import { plainText } from "../io/text.ts";
 import { codeOf, isObject, messageOf, parseJson } from "../io/values.ts";
 import { imagesOf } from "./messages.ts";
@@ -27,28 +28,37 @@ export class VendorError extends Error {
   }
 }
 
-const BAD_KEY =
-  /api[ _-]?key.{0,20}(invalid|not valid|expired)|(invalid|incorrect).{0,12}api[ _-]?key|authentication_error|unauthenticated/;
+const anyOf = (...wordings: string[]): RegExp => new RegExp(wordings.join("|"));
+
+const BAD_KEY = anyOf(
+  "(api[ _-]?key|(security|access|bearer|auth) token).{0,30}(invalid|not valid|expired)|token (has |is )?expired",
+  "(invalid|incorrect|expired).{0,12}(api[ _-]?key|(access|bearer|auth)[ _]token)",
+  "authentication[_ ](error|failed)|unauthenticated",
+);
 const NO_CREDIT =
   /insufficient[_ ](quota|balance|credits)|billing_|credit balance|exceeded_current_quota|^1308 |^1113 /;
-const RATE_LIMIT = /rate[_ ]?limit|too many requests|resource_exhausted|tokens per min/;
-const OVERFLOW = new RegExp(
-  [
-    "prompt (is )?too long",
-    "request_too_large",
-    "context[_ ](length|window)[_ ]exceeded",
-    "exceeds? (the )?(available |model's )?context (window|size|length|limit)",
-    "input token count.{0,40}exceeds the maximum",
-    "maximum (context|prompt|model) length",
-    "reduce the length of the messages",
-    "exceeded model token limit",
-    "range of input length",
-    "prompt exceeds max length",
-    "(greater|longer) than the context length",
-    "context size has been exceeded",
-  ].join("|"),
+const RATE_LIMIT = /rate[_ ]?limit|too many requests|resource_exhausted|tokens per min|throttl|please wait/;
+/** One request that is larger than a whole minute's allowance, so waiting cannot help. */
+const OVER_ALLOWANCE = /request too large.{0,200}limit \d+, requested \d+/;
+/** The first three rows describe the kind. The others are hosts' wordings that fit none of those. */
+const OVERFLOW = anyOf(
+  "(prompt|input|context|conversation|request|messages)\\b[^.]{0,40}too (long|large|big)",
+  "(exceed|(long|larg|great)er than|overflow|not fit)[^.]{0,50}(context|(prompt|input|model|sequence|token) (length|limit))",
+  "(context|prompt|input)[_ ]?(window|length|size|tokens?|exceeds)[^.]{0,50}(exceed|overflow|max length|must (be|have))",
+  "request_too_large|too many (input )?tokens|token limit exceeded|decoded body exceeds",
+  "(maximum|configured) (context|prompt|model) (length|size)",
+  "reduce the length of the messages|range of input length|`inputs` tokens",
 );
+/** Errors that only their code explains. */
+const BY_CODE: [code: RegExp, kind: Failure["kind"], next: string][] = [
+  [/subscription_sharing_usage_limit/, "refused", "See your plan's limits at https://chatgpt.com/settings/usage."],
+  [/subscription_sharing_workplace/, "refused", "Ask your workspace's admin for a higher limit."],
+  [/subscription_sharing_user_not_eligible/, "refused", "This plan or workspace cannot be used. Use an API key."],
+  [/subscription_sharing_\w+_unavailable/, "network", "Try again in a moment."],
+];
 const IMAGE = /image|\bvision|multimodal|mmproj/;
+/** llama.cpp reports these with status 500, though the same request can only fail again. */
+const TEMPLATE = /jinja|chat.template/;
 /** A second sample may well be a valid call. */
 const BAD_GENERATION = /tool_use_failed/;
 const BAD_REQUEST = /invalid_request|invalid_prompt|not_found|permission|policy/;
@@ -67,6 +77,8 @@ export function explain(error: unknown, request: ModelRequest, keyFrom?: string)
 
 /** For what `fetch` or its body throws. */
 export function connectionFailure(error: unknown, { provider, baseUrl }: Model): RequestFailure {
+  if (error instanceof TooLong)
+    return new RequestFailure("refused", `${provider} ${error.message}. Check its baseUrl.`);
   if (error instanceof RedirectRefused) {
     return new RequestFailure("refused", `${error.message} If that address is right, put it in models.json.`);
   }
@@ -111,6 +123,8 @@ const NEXT_STEP = {
   rateLimit: "Wait a little, or switch to another model.",
   overflow: "Run /compact, start a new session, or switch to a model with a larger window.",
   network: "Try again in a moment.",
+  forbidden:
+    "Check that your account may use this model from where you are, and that no proxy or firewall is in the way.",
   image: "Send a smaller or different image, or switch to a model that reads images.",
 };
 
@@ -132,7 +146,8 @@ function askedDelay(headers: Headers): number | undefined {
 function explainVendorError({ body, response }: VendorError, request: ModelRequest, keyFrom?: string): RequestFailure {
   const { model, messages } = request;
   const status = response?.status ?? statusIn(body);
-  const said = wordsIn(body);
+  // A chat template's error opens with a piece of the template's source, and a caret under it.
+  const said = wordsIn(body)?.replace(/-{12}\sWhile executing[^^]+\^/, "");
   // Never the whole body: it may quote the request, and so any code that the model has read.
   const text = [...labelsIn(body), said?.slice(0, 600)].join(" ").toLowerCase();
   const name = model.provider;
@@ -144,25 +159,29 @@ function explainVendorError({ body, response }: VendorError, request: ModelReque
   const hasImages = messages.some((message) => imagesOf(message.content).length > 0);
 
   if (status === 407) return proxyRefusal(status, name);
+  const [, codedKind, codedNext = ""] = BY_CODE.find(([code]) => code.test(text)) ?? [];
+  if (codedKind) return failure(codedKind, `${name} turned the request down`, codedNext);
+  if (OVER_ALLOWANCE.test(text)) return failure("overflow", `${tooLong(model.id)} on your plan`, NEXT_STEP.overflow);
   if (status === 402 || NO_CREDIT.test(text)) {
     return failure("refused", `Your ${name} account is out of credit`, "Add credit, or switch to another model.");
   }
   if (status === 429 || RATE_LIMIT.test(text)) {
-    // A 413 here is one request that is larger than a whole minute's allowance, so waiting cannot help.
     const kind = verdict === "false" || status === 413 ? "refused" : "rateLimit";
     return failure(kind, `${name} is limiting your requests`, NEXT_STEP.rateLimit);
   }
-  if (status === 401 || status === 403 || BAD_KEY.test(text)) {
+  if (status === 401 || BAD_KEY.test(text)) {
     const what = keyFrom ? `key from ${keyFrom}` : "credentials";
     return failure("auth", `${name} did not accept your ${what}`, `Check it, or run \`pith login ${name}\`.`);
   }
-  if (hasImages && (status === 413 || (IMAGE.test(text) && !OVERFLOW.test(text)))) {
+  if (status === 403) return failure("refused", `${name} does not allow this request`, NEXT_STEP.forbidden);
+  const isAboutImages = IMAGE.test(text) ? !/token|context/.test(text) : /bytes|payload|entity/.test(text);
+  if (hasImages && (status === 413 || isAboutImages)) {
     return failure("image", `${name} rejected an image`, NEXT_STEP.image);
   }
   if (status === 413 || OVERFLOW.test(text)) return failure("overflow", tooLong(model.id), NEXT_STEP.overflow);
 
   const passing = status ? status >= 500 || status === 408 || status === 409 : !BAD_REQUEST.test(text);
-  if (verdict ? verdict === "true" : passing || BAD_GENERATION.test(text)) {
+  if (verdict ? verdict === "true" : (passing && !TEMPLATE.test(text)) || BAD_GENERATION.test(text)) {
     return failure("network", `${name} had an error`, NEXT_STEP.network);
   }
   const next =
@@ -185,9 +204,9 @@ function statusIn(body: unknown): number | undefined {
   return numbers.find((code) => code >= 400 && code < 600);
 }
 
-/** Gemini puts its wait in the body. */
+/** Gemini puts its wait in the body, and others in their words. */
 function delayIn(body: unknown): number | undefined {
-  const seconds = /"retryDelay":"(\d+(?:\.\d+)?)s"/.exec(JSON.stringify(body))?.[1];
+  const seconds = /(?:"retryDelay":"|try again in )(\d+(?:\.\d+)?)s/.exec(JSON.stringify(body))?.[1];
   return seconds === undefined ? undefined : Number(seconds) * 1000;
 }
 

@@ -25,8 +25,7 @@ export function repairHistory(messages: readonly llm.Message[], model: llm.Model
   Object.assign(settled, { source: messages.slice(0, open.start + 1), end: open.start });
 
   const repaired = settled.repaired.concat(repairExchange(open, model, new Set(settled.usedIds)));
-  if (repaired[0]?.role === "assistant") repaired.unshift(CONTINUE);
-  if (repaired.length === 0 || repaired.at(-1)?.role === "assistant") repaired.push(CONTINUE);
+  if (repaired[0]?.role !== "user") repaired.unshift(CONTINUE);
   return repaired;
 }
 
@@ -83,11 +82,30 @@ function exchangesFrom(messages: readonly llm.Message[], first: number, model: l
 
 function repairExchange(exchange: Exchange, model: llm.Model, usedIds: Set<string>): llm.Message[] {
   const answered = withResults(exchange, model, usedIds);
-  const promptFollowsResult = exchange.prompts.length > 0 && answered.at(-1)?.role === "toolResult";
-  if (promptFollowsResult && model.compat?.requiresAssistantAfterToolResult) {
-    answered.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
+  const { alternatingRoles, singleToolCalls } = model.compat ?? {};
+  const turns = singleToolCalls ? oneCallPerReply(answered) : answered;
+  const [prompt] = exchange.prompts;
+  if (!prompt) return turns.at(-1)?.role === "assistant" ? [...turns, CONTINUE] : turns;
+  if (turns.at(-1)?.role === "toolResult" && needsReplyAfterResult(model)) {
+    turns.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
   }
-  return answered.concat(exchange.prompts);
+  if (!alternatingRoles) return turns.concat(exchange.prompts);
+  return [...turns, { ...prompt, content: exchange.prompts.flatMap(({ content }) => cleanContent(content, model)) }];
+}
+
+export function needsReplyAfterResult({ compat }: llm.Model): boolean {
+  return Boolean(compat?.requiresAssistantAfterToolResult || compat?.alternatingRoles);
+}
+
+/** Tells parallel calls as if each had waited for the result before it. The reply's words stay with the first. */
+function oneCallPerReply(answered: llm.Message[]): llm.Message[] {
+  const [reply, ...results] = answered;
+  if (reply?.role !== "assistant" || results.length < 2) return answered;
+  const words = reply.content.filter((block) => block.type !== "toolCall");
+  return toolCallsOf(reply).flatMap((call, index) => [
+    { ...reply, content: index === 0 ? [...words, call] : [call] },
+    ...results.slice(index, index + 1),
+  ]);
 }
 
 /** The reply and one result for each of its calls, in call order. Results that answer no call are dropped. */

@@ -1,6 +1,7 @@
 // One request over HTTP, the same for every protocol: hooks, redirects, timers, and the stream's way into a Reply.
 
 import { isSelfHosted, send } from "../io/fetch.ts";
+import { MAX_MESSAGE_LENGTH } from "../io/lines.ts";
 import { readEvents, type ServerEvent } from "../io/sse.ts";
 import { isObject, orUndefined, parseJson } from "../io/values.ts";
 import { MAX_TIMER_MS } from "../io/within.ts";
@@ -39,6 +40,7 @@ interface Exchange extends TransportOptions {
   signal?: AbortSignal;
 }
 
+const MAX_ERROR_BYTES = 1024 * 1024;
 const MINUTE = 60_000;
 const CLOUD_TIMEOUTS = { firstTokenTimeoutMs: 10 * MINUTE, stallTimeoutMs: 5 * MINUTE };
 /** A small machine reads a long prompt slowly, and Ollama says nothing while a model writes a call. */
@@ -102,11 +104,23 @@ async function openStream(response: Response, protocol: Protocol, model: Model):
   if (response.ok && response.body && !type.includes("application/json")) {
     return (protocol.frame ?? readEvents)(response.body);
   }
-  const text = await response.text();
+  const text = await startOf(response, response.ok ? MAX_MESSAGE_LENGTH + 1 : MAX_ERROR_BYTES);
   if (!response.ok) throw new VendorError(parseJson(text) ?? text, response);
   // An error under status 200, a server that does not stream, or a stream with the wrong label.
   const whole = new Blob([/^\s*\{/.test(text) ? `data: ${text.replace(/[\r\n]/g, "")}` : text]);
   return readEvents(whole.stream());
+}
+
+/** The body, or at least `bytes` of it if it is longer. */
+async function startOf({ body }: Response, bytes: number): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size >= bytes) break;
+  }
+  return new Blob(chunks).text();
 }
 
 type Framed = Pick<ServerEvent, "data" | "event">;

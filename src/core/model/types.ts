@@ -130,15 +130,16 @@ export interface Model {
 /** Where a server departs from its protocol. Left out, each is what the most servers accept. */
 export interface Quirks {
   maxTokensField?: "max_tokens" | "max_completion_tokens";
-  thinkingFormat?: "openai" | "openrouter" | "deepseek" | "zai" | "qwen" | "qwen-chat-template";
   supportsReasoningEffort?: boolean;
   supportsUsageInStreaming?: boolean;
   requiresReasoningContentOnAssistantMessages?: boolean;
   requiresAssistantAfterToolResult?: boolean;
+  /** The user and the model must take turns. Calls and their results do not count. */
+  alternatingRoles?: boolean;
+  /** A reply in the history may hold only one call. */
+  singleToolCalls?: boolean;
   /** Call ids must be nine letters or digits. */
   shortToolCallIds?: boolean;
-  /** Chat Completions: the prompt is cached only up to a `cache_control` mark. */
-  cacheControlFormat?: "anthropic";
   /** A header that takes the session id, to reach the machine that holds the cache. */
   sessionHeader?: string;
 }

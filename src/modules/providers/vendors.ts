@@ -12,6 +12,14 @@ declare module "../../core/model/config.ts" {
 
 declare module "../../core/model/types.ts" {
   interface Quirks {
+    /** Chat Completions: whose fields turn thinking on. */
+    thinkingFormat?: "openai" | "openrouter" | "together" | "deepseek" | "zai" | "qwen" | "qwen-chat-template";
+    /** Chat Completions: the prompt is cached only up to a `cache_control` mark. */
+    cacheControlFormat?: "anthropic";
+    /** Chat Completions: the cache is found by `prompt_cache_key`. */
+    supportsPromptCacheKey?: boolean;
+    /** Anthropic: reasoning goes back even without a signature, as other vendors' models have none. */
+    allowEmptySignature?: boolean;
     /** Anthropic: thinking takes an effort, not a token budget. */
     forceAdaptiveThinking?: boolean;
     /** Anthropic: reasoning is tied to all that came before it. */

@@ -42,6 +42,7 @@ interface LlamaProps {
   default_generation_settings?: { n_ctx?: number };
   modalities?: { vision?: boolean };
   chat_template?: string;
+  chat_template_caps?: { supports_parallel_tool_calls?: boolean };
   error?: { message?: string };
 }
 
@@ -57,7 +58,9 @@ async function llamaCpp(fetchJson: FetchJson, list: Promise<ModelList | undefine
     reasoning: props.chat_template?.includes("enable_thinking") ?? false,
     thinkingLevelMap: ON_OR_OFF,
   }));
-  return { name, compat: { thinkingFormat: "qwen-chat-template" }, models };
+  // Some such templates refuse a second call, and others leave it out in silence.
+  const singleToolCalls = props.chat_template_caps?.supports_parallel_tool_calls === false;
+  return { name, compat: { thinkingFormat: "qwen-chat-template", singleToolCalls }, models };
 }
 
 interface OllamaModel {

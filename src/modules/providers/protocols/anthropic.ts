@@ -9,6 +9,8 @@ import { finishReply, mergeTurns } from "./common.ts";
 const VERSION = "2023-06-01";
 const CACHE = { cache_control: { type: "ephemeral" } };
 const MIN_BUDGET = 1024;
+/** Claude 4.6 and later, in any gateway's spelling. */
+const TAKES_EFFORT = /claude-[a-z]+-(4[-.][6-9]\b|[5-9]|latest)/;
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, systemPrompt } = request;
@@ -31,10 +33,10 @@ export function encode(request: WireRequest): HttpRequest {
 function encodeThinking({ model, thinking, maxTokens, messages }: WireRequest): JsonObject & { beta?: string } {
   if (!thinking) return {};
   if (!thinking.on) return { thinking: { type: "disabled" } };
-  if (model.compat?.forceAdaptiveThinking) {
+  if (model.compat?.forceAdaptiveThinking ?? TAKES_EFFORT.test(model.id)) {
     const adaptive = { type: "adaptive", display: "summarized" };
     const output_config = { effort: thinking.effort === "minimal" ? "low" : thinking.effort };
-    if (!model.compat.bindsThinking) return { thinking: adaptive, output_config };
+    if (!model.compat?.bindsThinking) return { thinking: adaptive, output_config };
     // Otherwise one edit to history, by an extension say, would get every later request rejected.
     const block_binding = { prefix_mismatch_behavior: "drop_block" };
     return { thinking: { ...adaptive, block_binding }, output_config, beta: "thinking-binding-controls-2026-08-01" };
@@ -66,8 +68,8 @@ function encodeMessages({ messages, model }: WireRequest): JsonObject[] {
   });
 }
 
-const encodeMessage = oncePerMessage((message: llm.Message): [string, JsonObject[]] => {
-  if (message.role === "assistant") return ["assistant", message.content.flatMap(encodeBlock)];
+const encodeMessage = oncePerMessage((message: llm.Message, model: llm.Model): [string, JsonObject[]] => {
+  if (message.role === "assistant") return ["assistant", message.content.flatMap((one) => encodeBlock(one, model))];
   const { content } = message;
   const blocks = typeof content === "string" ? [{ type: "text", text: content }] : content.map(encodeContent);
   if (message.role === "user") return ["user", blocks];
@@ -81,12 +83,12 @@ function encodeContent(block: llm.Content): JsonObject {
   return { type: "image", source: { type: "base64", media_type: block.mimeType, data: block.data } };
 }
 
-function encodeBlock(block: llm.AssistantMessage["content"][number]): JsonObject[] {
+function encodeBlock(block: llm.ReplyBlock, { compat, id }: llm.Model): JsonObject[] {
   if (block.type === "text") return [encodeContent(block)];
   if (block.type === "toolCall") return [{ type: "tool_use", id: block.id, name: block.name, input: block.arguments }];
-  if (!block.thinkingSignature) return [];
+  if (!block.thinkingSignature && (!compat?.allowEmptySignature || id.includes("claude"))) return [];
   if (block.redacted) return [{ type: "redacted_thinking", data: block.thinkingSignature }];
-  return [{ type: "thinking", thinking: block.thinking, signature: block.thinkingSignature }];
+  return [{ type: "thinking", thinking: block.thinking, signature: block.thinkingSignature ?? "" }];
 }
 
 interface WireEvent {

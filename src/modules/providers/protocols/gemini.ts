@@ -13,7 +13,7 @@ export function encode(request: WireRequest): HttpRequest {
   const functionDeclarations = request.tools.map(({ name, description, parameters }) => {
     return { name, description, parametersJsonSchema: withoutConst(parameters) };
   });
-  const turns = mergeTurns(request.messages.map((message) => encodeMessage(message, model)));
+  const encoded = request.messages.map((message) => encodeMessage(message, model));
   return {
     url: `${model.baseUrl}/models/${encodeURIComponent(model.id.replace(/^models\//, ""))}:streamGenerateContent?alt=sse`,
     headers: { "x-goog-api-key": request.key },
@@ -21,9 +21,15 @@ export function encode(request: WireRequest): HttpRequest {
       generationConfig: { maxOutputTokens: request.maxTokens, thinkingConfig: encodeThinking(request) },
       tools: unlessEmpty(functionDeclarations) && [{ functionDeclarations }],
       systemInstruction: systemPrompt ? { parts: [{ text: systemPrompt }] } : undefined,
-      contents: turns.map(([role, parts]) => ({ role, parts })),
+      contents: mergeTurns(encoded).flatMap(withResultsApart),
     },
   };
+}
+
+/** Vertex rejects a turn that holds anything beside results, so the text and images after them get their own. */
+function withResultsApart([role, parts]: [string, JsonObject[]]): JsonObject[] {
+  const groups = [parts.filter((part) => part.functionResponse), parts.filter((part) => !part.functionResponse)];
+  return groups.filter((group) => group.length > 0).map((group) => ({ role, parts: group }));
 }
 
 function isGemini2(model: llm.Model): boolean {

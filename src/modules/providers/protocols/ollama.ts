@@ -4,7 +4,7 @@
 import type * as llm from "../../../core/model/types.ts";
 import type { Decoder, HttpRequest, JsonObject, Reply, WireRequest } from "../../../core.ts";
 import * as core from "../../../core.ts";
-import { ThinkTags } from "./chat.ts";
+import { ThinkTags } from "./think-tags.ts";
 
 export function encode(request: WireRequest): HttpRequest {
   const { model, systemPrompt, thinking } = request;
@@ -44,7 +44,7 @@ const encodeMessage = core.oncePerMessage((message: llm.Message): JsonObject => 
 });
 
 export async function* frame(body: AsyncIterable<Uint8Array>): AsyncGenerator<{ data: string }[]> {
-  for await (const lines of core.readLines(body)) yield lines.map((data) => ({ data }));
+  for await (const lines of core.readLines(body, core.MAX_MESSAGE_LENGTH)) yield lines.map((data) => ({ data }));
 }
 
 interface Chunk {
