@@ -1,0 +1,179 @@
+// Decides where a command may connect, asks the user about a new host, and keeps what the model must be told of it.
+
+import type { Socket } from "node:net";
+import { join } from "node:path";
+import { messageOf, orUndefined, type PendingCall, type Pith, readText } from "../../../core.ts";
+import type { Gate, Proxy as ProxySetup, Route, SocketCall } from "../gate.ts";
+import { Hosts } from "./hosts.ts";
+import { isLocal, portOf, usersProxies, variablesForRelay } from "./proxies.ts";
+import { type Judge, Relay, type Target } from "./relay.ts";
+import type { Remotes } from "./remotes.ts";
+
+interface Question {
+  isAllowed: Promise<boolean>;
+  clients: Socket[];
+  controller: AbortController;
+}
+
+/** The latest call that runs a command. */
+export type LatestCall = () => (PendingCall & { isRunning: boolean }) | undefined;
+
+const DNS_PORT = 53;
+/** A resolver connects to these only to sort its answers, and a client that finds QUIC closed turns to TCP. */
+const QUIETLY_REFUSED_UDP_PORTS = [0, 80, 443];
+const MAX_NOTES = 10;
+const ONE_PORT =
+  "Commands are not watched here, so they reach hosts through pith's proxy, and on one port number pith cannot stop them. " +
+  "A program that ignores HTTP_PROXY reaches only the local ports that you allow, as with --allow-host localhost:5432.";
+
+export class Network implements Gate, Judge {
+  readonly #hosts: Hosts;
+  /** By command and host, so that one answer holds for all of a command's connections. */
+  readonly #questions = new Map<string, Question>();
+  readonly #notes = new Set<string>();
+  /** By port, the address of a datagram that was refused. */
+  readonly #refusedDatagrams = new Map<number, string>();
+  #relay: Relay | undefined;
+
+  constructor(
+    private readonly pith: Pith,
+    remotes: Remotes,
+    private readonly latestCall: LatestCall,
+  ) {
+    this.#hosts = new Hosts(pith, remotes);
+  }
+
+  route(call: SocketCall): Route | Promise<Route> {
+    const { protocol, address, port } = call;
+    // A proxy on this machine leads to every host, so it is the one part of loopback that goes through the relay.
+    const isProxyPort = () => usersProxies(this.pith.options.env).some((proxy) => portOf(proxy) === port);
+    if ((isLocal(address) && !isProxyPort()) || this.#hosts.isOpen) return "direct";
+    if (protocol === "udp") return this.#routeDatagram(call);
+    // A refused datagram to the same port was only the resolver at work.
+    this.#refusedDatagrams.delete(port);
+    const relay = this.#startRelay();
+    return relay.port.then((port) => ({ port, onConnect: (localPort) => relay.expect(localPort, call) }));
+  }
+
+  async proxy(): Promise<ProxySetup | undefined> {
+    if (this.#hosts.isOpen) return undefined;
+    if (process.platform === "linux") this.pith.ui.warnOnce(ONE_PORT);
+    const port = await this.#startRelay().port;
+    const env = await variablesForRelay(this.pith.options.env, port, join(this.pith.tools.context.logFolder, "bin"));
+    return { env, ports: [port, ...this.#hosts.localPorts] };
+  }
+
+  close(): void {
+    this.#relay?.close();
+  }
+
+  async admit({ name, address, port, command, client }: Target): Promise<string | undefined> {
+    if (name && !address && isLocal(name)) return name;
+    const host = name && !isLocal(name) ? name : address;
+    if (!host) return undefined;
+    const ofAddress = address ? await this.#hosts.judge(address, port, true) : undefined;
+    const verdict = ofAddress?.is === "denied" ? ofAddress : await this.#hosts.judge(host, port);
+    if (verdict.is === "allowed") return host;
+    if (verdict.is === "denied") return this.#refuse(host, verdict.why);
+    // A server that is allowed by its address may be called by any name, unless a rule asks about that name.
+    if (ofAddress?.is === "allowed" && !verdict.isByRule) return address;
+    if (!this.pith.ui.available || !this.pith.hears("host_approval")) {
+      return this.#refuse(host, `It is not an allowed host. To allow it, start pith with --allow-host ${host}.`);
+    }
+    const key = `${command ?? this.latestCall()?.call.id} ${host}`;
+    const question = this.#questions.getOrInsertComputed(key, () => this.#ask(key, host, verdict.why));
+    question.clients = [...question.clients.filter(isWaiting), client];
+    client.once("end", () => this.#dropIdleQuestions()).once("close", () => this.#dropIdleQuestions());
+    return (await question.isAllowed) ? host : undefined;
+  }
+
+  nameOf(address: string): Promise<string | undefined> {
+    return this.#hosts.nameOf(address, this.latestCall()?.effects.command);
+  }
+
+  isUsersProxy(address: string, port: number): Promise<boolean> {
+    return this.#hosts.isUsersProxy(address, port);
+  }
+
+  /** The client sees only a closed connection. */
+  unreachable(host: string, port: number, error: unknown): void {
+    if (!isLocal(host))
+      this.#note(`${host} is allowed, but its port ${port} could not be reached: ${messageOf(error)}`);
+  }
+
+  /** Gives what the model has not yet been told. */
+  async finishCall(hasFailed: boolean): Promise<string[]> {
+    await this.#dropIdleQuestions();
+    for (const [port, address] of hasFailed ? this.#refusedDatagrams : []) {
+      this.#note(`The sandbox refused UDP to ${address}, port ${port}. It needs --allow-host ${address}.`);
+    }
+    const notes = [...this.#notes];
+    this.#notes.clear();
+    this.#refusedDatagrams.clear();
+    return notes;
+  }
+
+  /** While a command runs, its question stays, because a client that timed out will often try again. */
+  async #dropIdleQuestions(): Promise<void> {
+    if (this.latestCall()?.isRunning) return;
+    for (const { clients, controller, isAllowed } of this.#questions.values()) {
+      if (clients.some(isWaiting)) continue;
+      controller.abort();
+      await isAllowed.catch(() => {});
+    }
+  }
+
+  #ask(key: string, host: string, why: string): Question {
+    const controller = new AbortController();
+    const latest = this.latestCall();
+    const about = {
+      host,
+      why,
+      command: latest?.effects.command,
+      toolCallId: latest?.isRunning ? latest.call.id : undefined,
+    };
+    const isAllowed = this.pith.fire("host_approval", { ...about, signal: controller.signal }).then(({ decision }) => {
+      if (decision?.decision === "allowed") return true;
+      const answer = decision?.reason
+        ? `said no. Their reason: ${decision.reason}`
+        : "said no. Do not try another way.";
+      if (controller.signal.aborted) this.#questions.delete(key);
+      this.#note(
+        `The sandbox refused a connection to ${host}. The user ${controller.signal.aborted ? "had not yet answered." : answer}`,
+      );
+      return false;
+    });
+    return { isAllowed, controller, clients: [] };
+  }
+
+  /** A datagram carries no name and cannot wait for a question, so only the resolver and the rules let one out. */
+  async #routeDatagram({ address, port }: SocketCall): Promise<Route> {
+    const resolvers = () => orUndefined(() => readText("/etc/resolv.conf"))?.match(/(?<=^nameserver\s+)[^\s%]+/gm);
+    if (isLocal(address) || (port === DNS_PORT && resolvers()?.some((one) => one.toLowerCase() === address)))
+      return "direct";
+    if (QUIETLY_REFUSED_UDP_PORTS.includes(port)) return "refuse";
+    const host = (await this.#hosts.ruledNameOf(address)) ?? address;
+    if ((await this.#hosts.judge(host, port, true)).is === "allowed") return "direct";
+    this.#refusedDatagrams.set(port, address);
+    return "refuse";
+  }
+
+  #refuse(host: string, why: string): undefined {
+    const note = `The sandbox refused a connection to ${host}. ${why}`;
+    if (this.#notes.size < MAX_NOTES) this.pith.ui.warnOnce(note);
+    this.#note(note);
+  }
+
+  #note(text: string): void {
+    if (this.#notes.size < MAX_NOTES) this.#notes.add(text);
+  }
+
+  #startRelay(): Relay {
+    this.#relay ??= new Relay(this, this.pith.options.env);
+    return this.#relay;
+  }
+}
+
+function isWaiting(client: Socket): boolean {
+  return !client.destroyed && !client.readableEnded;
+}
