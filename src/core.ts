@@ -1,6 +1,7 @@
 // The core as the modules see it: all that they may use, under one name. The core itself never imports this file.
 
 export * from "./core/agent/agent.ts";
+export * from "./core/agent/arguments.ts";
 export * from "./core/agent/messages.ts";
 export * from "./core/agent/types.ts";
 export * from "./core/app/app.ts";

@@ -6,6 +6,7 @@ import { JSON_TOKEN, type JsonObject, type Pith, readConfig, readText, replaceFi
 import { withLock } from "./with-lock.ts";
 
 interface Span {
+  keyStart: number;
   start: number;
   end: number;
 }
@@ -18,14 +19,19 @@ export function updateConfig(path: string, change: (config: JsonObject) => unkno
   });
 }
 
+/** Sets one value in a file, whose comments and layout stay. Undefined removes it. */
+export function editConfig(path: string, keys: string[], value: unknown): Promise<void> {
+  return rewrite(path, async () => {
+    const text = readText(path);
+    return setInJson(text?.trim() ? text : "{}\n", keys, value);
+  });
+}
+
 /** Saves one setting in the user's file, whose comments and layout stay. Null stands for the default. */
 export async function saveSetting(pith: Pith, key: string, value: unknown): Promise<void> {
   const { file } = pith.settingLayers;
   pith.settingLayers.check(key, value);
-  await rewrite(file, async (config) => {
-    const text = readText(file);
-    return setInJson(text?.trim() ? text : "{}\n", key in config ? [key] : key.split("."), value);
-  });
+  await editConfig(file, key in readConfig(file) ? [key] : key.split("."), value);
   const overriding = pith.settingLayers.takeSaved(key);
   if (overriding) pith.ui.notify(`Saved, but ${overriding} also sets "${key}".`, "warning");
 }
@@ -43,6 +49,7 @@ export function setInJson(text: string, path: string[], value: unknown): string 
     JSON.stringify(keys.reduceRight((inner, name) => ({ [name]: inner }), value));
 
   const span = members.get(key);
+  if (span && value === undefined && rest.length === 0) return withoutMember(text, span);
   if (span) {
     const old = text.slice(span.start, span.end);
     const changed = rest.length > 0 && old.startsWith("{") ? setInJson(old, rest, value) : nested(rest);
@@ -55,12 +62,22 @@ export function setInJson(text: string, path: string[], value: unknown): string 
   return text.slice(0, open) + inserted + text.slice(open);
 }
 
+/** One comma goes with the member: the one after it or, for the last member, the one before it. */
+function withoutMember(text: string, { keyStart, end }: Span): string {
+  const marks = [...text.matchAll(JSON_TOKEN)].filter(([token]) => !token.startsWith("/"));
+  const neighbours = [marks.find(({ index }) => index >= end), marks.findLast(({ index }) => index < keyStart)];
+  const comma = neighbours.find((mark) => mark?.[0] === ",")?.index;
+  // A character that JSON cannot hold keeps the comma's place, so that the member's positions stay right.
+  const marked = comma === undefined ? text : `${text.slice(0, comma)}\0${text.slice(comma + 1)}`;
+  return (marked.slice(0, keyStart).replace(/(?<!\/\/.*)\r?\n[ \t]*$/, "") + marked.slice(end)).replace("\0", "");
+}
+
 /** Where the outermost object's content starts, and where each of its values stands. */
 function scanObject(text: string): { open: number; members: Map<string, Span> } {
   const members = new Map<string, Span>();
   let open = 0;
   let depth = 0;
-  let key = "";
+  let [key, keyStart] = ["", 0];
   let inValue = false;
   let span: Span | undefined;
   for (const { 0: token, index } of text.matchAll(JSON_TOKEN)) {
@@ -68,9 +85,9 @@ function scanObject(text: string): { open: number; members: Map<string, Span> } 
     if (token === "}" || token === "]") depth--;
     if (depth === 0) open ||= index + 1;
     else if (depth === 1 && (token === ":" || token === ",")) [inValue, span] = [token === ":", undefined];
-    else if (!inValue) key = String(Bun.JSONC.parse(token));
+    else if (!inValue) [key, keyStart] = [String(Bun.JSONC.parse(token)), index];
     else {
-      span = { start: span?.start ?? index, end: index + token.length };
+      span = { keyStart, start: span?.start ?? index, end: index + token.length };
       members.set(key, span);
     }
     if (token === "{" || token === "[") depth++;

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { App } from "../../src/index.ts";
 import { readServers } from "../../src/modules/mcp/config.ts";
 import { Gateway } from "../../src/modules/mcp/gateway.ts";
-import { capResult } from "../../src/shared/cap-result.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 
 /** An `mcp.json` entry for the scripted server, and what that has logged. */
@@ -24,10 +23,10 @@ export function connect(mcpServers, env = {}, waitMs) {
   const servers = readServers([join(folder, "mcp.json")], folder, wholeEnv, (problem) => problems.push(problem));
   if (problems.length > 0) throw new Error(problems.join("\n"));
   const app = new App({ cwd: folder, home: folder, env: {}, mode: "rpc" });
-  const gateway = new Gateway(servers, (result) => capResult(app, result), waitMs);
+  const gateway = new Gateway(app, servers, waitMs);
   afterTest(() => gateway.close());
   const use = (args, signal = new AbortController().signal, onUpdate = () => {}) =>
-    gateway.tool.execute("id", args, signal, onUpdate);
+    gateway.tool.execute("id", gateway.tool.prepareArguments(args), signal, onUpdate);
   const say = (...args) =>
     use(...args).then(
       ({ content }) => content[0].text,

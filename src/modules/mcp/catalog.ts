@@ -1,5 +1,6 @@
 // The servers' tools, as text for a model that is looking for one.
 
+import { type ToolResult, textResult } from "../../core.ts";
 import type { RemoteTool, Server } from "./server.ts";
 
 const WITH_SCHEMA = 5;
@@ -18,19 +19,20 @@ export function inBrief({ id, description }: RemoteTool): string {
 }
 
 /** The best matches in full and the next in brief. Without a query or a match, a list of all tools. */
-export function searchText(servers: Server[], query: string): string {
+export function searchResult(servers: Server[], query: string): ToolResult {
   const tools = toolsOf(servers);
   const down = servers.flatMap((one) => (one.tools ? [] : `Server ${one.config.name} is unavailable (${one.state}).`));
   const found = rank(tools, query.trim().toLowerCase()).slice(0, WITH_SCHEMA + IN_BRIEF);
   const matches = found.map((tool, index) => (index < WITH_SCHEMA ? inFull(tool) : inBrief(tool)));
-  if (matches.length > 0) return [...down, ...matches].join("\n");
+  const details = { shown: [...down, ...(found.length > 0 ? found : tools).map(inBrief)].slice(0, NAMES_ONLY_ABOVE).join("\n") };
+  if (matches.length > 0) return { ...textResult([...down, ...matches].join("\n")), details };
 
   const heading = `${query ? "Nothing matches. " : ""}There are ${tools.length} tools. Search for one to get its schema.`;
   const list = tools.map((tool) => (tools.length > NAMES_ONLY_ABOVE ? tool.id : inBrief(tool)));
   const advice = servers.flatMap(({ config, instructions }) => {
     return instructions ? `\n${config.name} says: ${instructions.slice(0, INSTRUCTIONS_LENGTH)}` : [];
   });
-  return [...down, heading, ...list, ...advice].join("\n");
+  return { ...textResult([...down, heading, ...list, ...advice].join("\n")), details };
 }
 
 function inFull({ id, description, inputSchema }: RemoteTool): string {

@@ -1,6 +1,6 @@
 // Reads `mcp.json`. A mistake is named and costs only the server that it is in.
 
-import { basename, dirname, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Env, JsonObject, Warn } from "../../core.ts";
 import { checkConfig, expandHome, isAddress, isObject, messageOf, readConfig } from "../../core.ts";
@@ -16,6 +16,7 @@ export interface Program {
 export interface Endpoint {
   url: string;
   headers: Strings;
+  oauth: Static<typeof OAUTH>;
 }
 
 export interface ServerConfig {
@@ -27,12 +28,18 @@ export interface ServerConfig {
 
 const DEFAULT_TIMEOUT_SECONDS = 60;
 const MAX_TIMEOUT_SECONDS = 86_400;
-/** What a program needs to run. Keys reach a server only through its `env`. */
-const INHERITED =
-  /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|TMPDIR|TZ|LANG|DISPLAY|(LC|XDG|SSL_CERT)_\w+|NODE_EXTRA_CA_CERTS|(HTTPS?|NO)_PROXY)$/i;
+/** What a program needs to run, to open a window and to reach the network. Keys reach a server only through its `env`. */
+const INHERITED = [
+  /^(HOME|LOGNAME|PATH|SHELL|TERM|USER|TMPDIR|TZ|LANG|LANGUAGE|JAVA_HOME|DOCKER_HOST|(LC|XDG)_\w+)$/,
+  /^(DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS)$/,
+  /^(SSL_CERT_\w+|\w+_CA_BUNDLE|GIT_SSL_CAINFO|(PIP|DENO)_CERT|NODE_EXTRA_CA_CERTS|NODE_USE_SYSTEM_CA|UV_NATIVE_TLS)$/,
+  /^(HTTPS?|ALL|NO)_PROXY$/i,
+];
 
 const TEXT = Type.Unsafe<string>({ type: ["string", "number", "boolean"], description: "a string" });
 const TEXTS = Type.Unsafe<Strings>({ type: "object", additionalProperties: TEXT });
+const PORT = Type.Integer({ minimum: 1, maximum: 65_535 });
+const OAUTH = Type.Partial(Type.Object({ clientId: TEXT, clientSecret: TEXT, scope: TEXT, callbackPort: PORT }));
 const ENTRY = Type.Object({
   command: TEXT,
   args: Type.Array(TEXT),
@@ -40,28 +47,32 @@ const ENTRY = Type.Object({
   env: TEXTS,
   url: TEXT,
   headers: TEXTS,
+  oauth: OAUTH,
   description: Type.String(),
   timeout: Type.Number({ minimum: 0.001, maximum: MAX_TIMEOUT_SECONDS }),
 });
 type Entry = Partial<Static<typeof ENTRY>>;
 
-/** An entry of a later file replaces one of the same name. */
-export function readServers(files: string[], cwd: string, env: Env, warn: Warn): ServerConfig[] {
+/** The first file is the user's, and the others are a project's. An entry of a later file replaces one of its name. */
+export function readServers(files: string[], cwd: string, env: Env, warn: Warn, more: JsonObject = {}): ServerConfig[] {
   const servers = new Map<string, ServerConfig>();
-  for (const [index, file] of files.entries()) {
-    // The first file is the user's. A project's servers run in the folder whose `.pith` names them.
-    const folder = index > 0 && basename(dirname(file)) === ".pith" ? dirname(dirname(file)) : cwd;
-    for (const [name, entry] of entriesOf(file, warn)) {
+  function add(entries: [string, unknown][], source: string, folder: string): void {
+    for (const [name, entry] of entries) {
       servers.delete(name);
       try {
         if (!isObject(entry)) throw new Error("it must be an object.");
         if (entry.enabled === false || entry.disabled === true) continue;
         servers.set(name, parseServer(name, entry, folder, env));
       } catch (error) {
-        warn(`${file}: skipped the server "${name}": ${messageOf(error)}`);
+        warn(`${source}: skipped the server "${name}": ${messageOf(error)}`);
       }
     }
   }
+  for (const [index, file] of files.entries()) {
+    // A project's servers run in the folder whose `.mcp.json` or `.pith` names them.
+    add(entriesOf(file, warn), file, index > 0 ? dirname(file).replace(/\/\.pith$/, "") : cwd);
+  }
+  add(Object.entries(more), "MCP", cwd);
   return [...servers.values()];
 }
 
@@ -90,7 +101,7 @@ function parseServer(name: string, given: JsonObject, cwd: string, env: Env): Se
 
 function parseProgram({ command = "", args = [], cwd = ".", env: given }: Entry, project: string, env: Env): Program {
   const path = (key: string, value: string): string => expandHome(expand(key, value, env), env.HOME ?? "~");
-  const inherited = Object.entries(env).filter(([name]) => INHERITED.test(name));
+  const inherited = Object.entries(env).filter(([name]) => INHERITED.some((pattern) => pattern.test(name)));
   return {
     command: [path("command", command), ...args.map((arg) => path("args", arg))],
     cwd: resolve(project, path("cwd", cwd)),
@@ -105,7 +116,8 @@ function parseEndpoint(entry: Entry, env: Env): Endpoint {
   // Checked here, because fetch's own complaint would quote the secret.
   const bad = Object.entries(headers).find(([, value]) => /[^\t\x20-\x7e]/.test(value.trim()));
   if (bad) throw new Error(`the header "${bad[0]}" holds a character that no header may.`);
-  return { url, headers };
+  const { callbackPort, ...client } = entry.oauth ?? {};
+  return { url, headers, oauth: { ...expandAll("oauth", client, env), callbackPort } };
 }
 
 function expandAll(key: string, values: Strings = {}, env: Env): Strings {
@@ -113,9 +125,10 @@ function expandAll(key: string, values: Strings = {}, env: Env): Strings {
   return Object.fromEntries(expanded);
 }
 
-/** Fills in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. */
+/** Fills in `${VAR}`, `${env:VAR}` and `${VAR:-default}`. `$${` stands for `${` itself. */
 function expand(key: string, value: string, env: Env): string {
-  return String(value).replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+  return String(value).replace(/\$\$\{|\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_, name?: string, fallback?: string) => {
+    if (!name) return "${";
     const found = env[name] || (fallback ?? env[name]);
     if (found === undefined) throw new Error(`"${key}" needs the variable ${name}, which is not set.`);
     return found;

@@ -1,7 +1,7 @@
 // JSON-RPC with one server, over any transport. Requests time out, report progress and can be cancelled.
 
 import { version } from "../../../package.json";
-import { isObject, type JsonObject } from "../../core.ts";
+import { isObject, type JsonObject, orUndefined, parseExactly } from "../../core.ts";
 
 /** From this revision on there is no handshake: each request says who asks, and in which revision. */
 const STATELESS_VERSION = "2026-07-28";
@@ -44,8 +44,8 @@ export interface RequestOptions {
 export class RpcError extends Error {
   readonly isUnknownMethod: boolean;
 
-  constructor({ message, code }: NonNullable<Message["error"]>) {
-    super(`${message} (error ${code})`);
+  constructor({ message, code, data }: NonNullable<Message["error"]>) {
+    super(`${message} (error ${code})${data ? `: ${JSON.stringify(data)}` : ""}`);
     this.isUnknownMethod = code === METHOD_NOT_FOUND;
   }
 }
@@ -129,10 +129,12 @@ export class Connection {
     });
   }
 
-  receive(message: unknown): void {
-    if (Array.isArray(message)) for (const one of message) this.receive(one);
-    if (!isObject(message)) return;
-    const { id, method, params, result, error } = message as Message;
+  /** Takes the JSON of a message, or of a batch. Long integers keep their digits, and other text is ignored. */
+  receive(json: string): void {
+    for (const message of [orUndefined(() => parseExactly(json))].flat()) if (isObject(message)) this.#take(message);
+  }
+
+  #take({ id, method, params, result, error }: Message): void {
     if (method === "notifications/progress") this.#pending.get(params?.progressToken)?.progress(params ?? {});
     else if (method) this.#answer(id, method);
     else if (error) this.#pending.get(id)?.reject(new RpcError(error));

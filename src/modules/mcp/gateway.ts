@@ -2,8 +2,11 @@
 // Its definition depends on `mcp.json` alone, so what servers offer never changes the start of a request.
 
 import { type Static, Type } from "@sinclair/typebox";
-import { type JsonObject, messageOf, type Tool, type ToolResult, textResult, within } from "../../core.ts";
-import { inBrief, searchText, toolsOf } from "./catalog.ts";
+import { type JsonObject, messageOf, type Pith, type Tool, type ToolResult, textResult, toolCallsOf, within } from "../../core.ts";
+import { capResult } from "../../shared/cap-result.ts";
+import { AuthFile } from "../../shared/oauth/auth-file.ts";
+import { argumentsFor, parseKeepingDigits } from "./arguments.ts";
+import { inBrief, searchResult, toolsOf } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
 import { toToolResult } from "./results.ts";
 import { type RemoteTool, Server } from "./server.ts";
@@ -21,20 +24,30 @@ const parameters = Type.Object({
 export class Gateway {
   readonly tool: Tool<typeof parameters>;
   readonly #servers: Server[];
-  readonly #waitMs: number;
+  readonly #authFile: AuthFile;
 
-  /** `cap` cuts a result down to what a model can take. */
-  constructor(configs: ServerConfig[], cap: (result: ToolResult) => Promise<ToolResult>, waitMs = SEARCH_WAIT_MS) {
-    this.#waitMs = waitMs;
-    this.#servers = configs.map((config) => new Server(config));
+  constructor(
+    private readonly pith: Pith,
+    configs: ServerConfig[],
+    private readonly waitMs = SEARCH_WAIT_MS,
+  ) {
+    this.#authFile = new AuthFile(pith.place.home);
+    this.#servers = configs.map((config) => new Server(config, this.#authFile));
     const names = configs.map(({ name, description }) => (description ? `${name} (${description})` : name));
     this.tool = {
       name: "mcp",
       description: `Find and call tools of these MCP servers: ${names.join(", ")}. Search first; no arguments lists all.`,
       parameters,
-      effects: ({ tool = "" }) => ({ subject: tool }),
-      execute: (_id, args, signal, onUpdate) => this.#execute(args, signal, onUpdate).then(cap),
+      prepareArguments: (args) => this.#prepare(args),
+      effects: ({ tool }) => ({ subject: tool || "search" }),
+      execute: async (...call) => capResult(pith, await this.#execute(...call)),
     };
+  }
+
+  server(name: string): Server {
+    const server = this.#servers.find(({ config }) => config.name === name);
+    if (server) return server;
+    throw new Error(`No MCP server is named "${name}". Choose from: ${this.#servers.map(({ config }) => config.name).join(", ")}.`);
   }
 
   /** Lists the servers' tools afresh. Returns a sentence for each server that failed. */
@@ -44,10 +57,9 @@ export class Gateway {
   }
 
   /** Every server's state or, given a name, that server's tools too. */
-  async describe(name: string): Promise<string> {
-    const servers = this.#servers.filter(({ config }) => !name || config.name === name);
-    if (servers.length === 0) throw new Error(`No MCP server is named "${name}". /mcp lists them.`);
-    await within(STATE_WAIT_MS, this.refresh(servers));
+  async describe(name: string, waitMs = STATE_WAIT_MS): Promise<string> {
+    const servers = name ? [this.server(name)] : this.#servers;
+    await within(waitMs, this.refresh(servers));
     const lines = servers.flatMap((server) => [
       `${server.config.name}: ${server.state}`,
       ...server.rejected.map((tool) => `  ${tool.name} is left out: its x-mcp-header annotations are invalid`),
@@ -58,34 +70,55 @@ export class Gateway {
 
   async close(): Promise<void> {
     await Promise.all(this.#servers.map((server) => server.close()));
+    await this.#authFile.idle();
   }
 
-  async #execute(args: Static<typeof parameters>, signal: AbortSignal, onUpdate: (partial: ToolResult) => void) {
+  /** A bare tool name gets its server's name here, before the call is judged, because rules are written with both. */
+  #prepare(args: JsonObject): JsonObject {
+    const { tool, arguments: given } = args;
+    const ids = toolsOf(this.#servers).flatMap(({ id, name }) => (name === tool ? id : []));
+    if (ids.length === 0 && this.#servers.length === 1) ids.push(`${this.#servers[0]?.config.name}/${tool}`);
+    const isBare = tool && typeof tool === "string" && this.#serversOf(tool).length === 0;
+    return {
+      ...args,
+      ...(isBare && ids.length === 1 && { tool: ids[0] }),
+      ...(typeof given === "string" && { arguments: parseKeepingDigits(given) }),
+    };
+  }
+
+  async #execute(callId: string, args: Static<typeof parameters>, signal: AbortSignal, onUpdate: (partial: ToolResult) => void) {
     if (!args.tool) {
-      await within(this.#waitMs, this.refresh(this.#servers, signal), signal);
-      return textResult(searchText(this.#servers, args.search ?? ""));
+      await within(this.waitMs, this.refresh(this.#servers, signal), signal);
+      return searchResult(this.#servers, args.search ?? "");
     }
     const tool = await this.#find(args.tool, signal);
+    const reply = this.pith.agent.state.messages.findLast((message) => message.role === "assistant");
+    const unquoted = reply && toolCallsOf(reply).find(({ id }) => id === callId)?.longIntegers;
+    const checked = argumentsFor(tool, args.arguments ?? {}, unquoted);
     const onProgress = ({ progress, total, message }: JsonObject): void =>
       onUpdate(textResult(`${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim()));
     try {
-      return toToolResult(await tool.server.call(tool, args.arguments ?? {}, { signal, onProgress }));
+      return toToolResult(await tool.server.call(tool, checked, { signal, onProgress }));
     } catch (error) {
       return textResult(describeFailure(tool.server, error), true);
     }
   }
 
-  /** A bare tool name is enough when only one server has that tool. */
+  #serversOf(id: string): Server[] {
+    return this.#servers.filter(({ config }) => id.startsWith(`${config.name}/`));
+  }
+
+  /** Only a tool's full name finds it, since that is what the call was judged by. */
   async #find(wanted: string, signal: AbortSignal): Promise<RemoteTool> {
-    const named = this.#servers.filter(({ config }) => wanted.startsWith(`${config.name}/`));
+    const named = this.#serversOf(wanted);
     const servers = named.length > 0 ? named : this.#servers;
     const matches = (): RemoteTool[] => toolsOf(servers).filter(({ id, name }) => id === wanted || name === wanted);
     const stale = matches().length === 0 ? servers : servers.filter(({ tools }) => !tools);
-    const waitMs = named.length > 0 ? Infinity : this.#waitMs;
+    const waitMs = named.length > 0 ? Infinity : this.waitMs;
     const failures = (await within(waitMs, this.refresh(stale, signal))) ?? [];
-    const [tool, ...others] = matches();
-    if (tool && others.length === 0) return tool;
-    if (tool) throw new Error(`Name one of: ${[tool, ...others].map(({ id }) => id).join(", ")}.`);
+    const tool = matches().find(({ id }) => id === wanted);
+    if (tool) return tool;
+    if (matches().length > 0) throw new Error(`Name one of: ${matches().map(({ id }) => id).join(", ")}.`);
     if (failures.length === servers.length) throw new Error(failures.join("\n"));
     throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));
   }

@@ -1,20 +1,21 @@
 // Stateless servers want parts of a request repeated as HTTP headers, so that gateways can route without reading bodies.
 
 import { isObject, type JsonObject } from "../../core.ts";
+import { valueAt } from "./arguments.ts";
 
 const ANNOTATION = "x-mcp-header";
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const PLAIN_VALUE = /^(?!=\?base64\?.*\?=$)(?! )[\x20-\x7e]*(?<! )$/;
 
 export function headerValue(value: unknown): string {
-  const text = String(value);
+  const text = typeof value === "string" ? value : JSON.stringify(value);
   return PLAIN_VALUE.test(text) ? text : `=?base64?${Buffer.from(text).toString("base64")}?=`;
 }
 
 export function parameterHeaders(schema: unknown, args: JsonObject): Record<string, string> {
   const headers: Record<string, string> = {};
   for (const { name, path } of annotationsIn(schema)) {
-    const value = path.reduce<unknown>((parent, key) => (isObject(parent) ? parent[key] : undefined), args);
+    const value = valueAt(args, path);
     if (value !== undefined && value !== null) headers[`Mcp-Param-${name}`] = headerValue(value);
   }
   return headers;

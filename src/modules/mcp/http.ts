@@ -2,10 +2,11 @@
 // Sessions and resumed streams belong to the revisions with a handshake.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { isObject, messageOf, parseJson, parseObject, RedirectRefused, readEvents, send } from "../../core.ts";
+import { isObject, messageOf, parseObject, RedirectRefused, readEvents, send } from "../../core.ts";
 import type { Endpoint } from "./config.ts";
 import { type Connection, type Message, RpcError, SessionExpired, type Transport } from "./connection.ts";
 import { headerValue } from "./headers.ts";
+import type { ServerTokens } from "./tokens.ts";
 
 const DEFAULT_RETRY_MS = 1000;
 const CLOSE_TIMEOUT_MS = 300;
@@ -17,6 +18,7 @@ export class HttpTransport implements Transport {
   constructor(
     private readonly endpoint: Endpoint,
     private readonly connection: Connection,
+    private readonly tokens: ServerTokens | undefined,
   ) {}
 
   async send(message: Message, signal: AbortSignal, parameterHeaders?: Record<string, string>): Promise<void> {
@@ -29,7 +31,7 @@ export class HttpTransport implements Transport {
 
     const isEventStream = /^text\/event-stream/i.test(response.headers.get("content-type") ?? "");
     if (isEventStream) await this.#follow(response, signal);
-    else this.connection.receive(parseJson(await response.text()));
+    else this.connection.receive(await response.text());
     // A request that got its answer has settled by now, and ignores this.
     throw new Error("the server's reply held no answer");
   }
@@ -49,7 +51,7 @@ export class HttpTransport implements Transport {
           for (const { data, id, retry } of events) {
             lastId = id ?? lastId;
             retryMs = Number(retry) || retryMs;
-            this.connection.receive(parseJson(data));
+            this.connection.receive(data);
           }
         }
       } catch (error) {
@@ -65,7 +67,8 @@ export class HttpTransport implements Transport {
     const { status } = response;
     const text = await response.text();
     if (status === 401 || status === 403) {
-      return new Error(`the server refused access (HTTP ${status}). Give it a token under "headers" in mcp.json`);
+      const advice = 'Check the token under "headers" in mcp.json';
+      return (await this.tokens?.refusal(response)) ?? new Error(`the server refused access (HTTP ${status}). ${advice}`);
     }
     // The specification says 404. Many servers say 400.
     const isExpired = status === 404 || (status === 400 && /session/i.test(text));
@@ -80,6 +83,15 @@ export class HttpTransport implements Transport {
     for (const [name, value] of Object.entries(own)) headers.set(name, value);
     if (this.#sessionId) headers.set("mcp-session-id", this.#sessionId);
     if (this.connection.version) headers.set("mcp-protocol-version", this.connection.version);
+    const token = await this.tokens?.current();
+    const response = await this.#send(init, headers, token);
+    // A request that was not authorised did nothing, so it is safe to send again.
+    const renewed = response.status === 401 && token && (await this.tokens?.replace(token));
+    return renewed ? this.#send(init, headers, renewed) : response;
+  }
+
+  #send(init: RequestInit, headers: Headers, token: string | undefined): Promise<Response> {
+    if (token) headers.set("authorization", `Bearer ${token}`);
     return send(this.endpoint.url, { ...init, headers }).catch((error) => {
       if (error instanceof RedirectRefused) throw new Error(`${error.message} If you trust it, use its URL`);
       throw new Error(`cannot reach ${new URL(this.endpoint.url).origin}: ${messageOf(error)}`);

@@ -1,26 +1,39 @@
-// MCP servers, behind one tool. Without an `mcp.json`, nothing of the client is loaded.
+// MCP servers, behind one tool. Where no server is configured, nothing of the client is loaded.
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Dispose, Pith } from "../../core.ts";
-import { capResult } from "../../shared/cap-result.ts";
+import type { Dispose, JsonObject, Pith } from "../../core.ts";
 import { configFileCheck } from "../../shared/findings.ts";
 import type { Gateway } from "./gateway.ts";
 
+declare module "../../core/app/options.ts" {
+  interface AppOptions {
+    /** More servers, by name and written as in mcp.json. They replace those of the files. */
+    mcpServers?: JsonObject;
+  }
+}
+
 /** Where a user is present, servers start once the first screen is up. A script starts those that it uses. */
 const WARM_UP_AFTER_MS = 200;
+const NO_SERVERS = "No MCP server is configured. Add one with `pith mcp add`.";
 
 export default function mcp(pith: Pith): void {
   let open: { gateway: Gateway; unregister: Dispose; warmUp?: Timer } | undefined;
 
+  async function openGateway(trusted: readonly string[]): Promise<Gateway | undefined> {
+    const ofProject = trusted.flatMap((folder) => [join(folder, ".mcp.json"), join(folder, ".pith/mcp.json")]);
+    const files = [...new Set([join(pith.place.home, "mcp.json"), ...ofProject])];
+    const { env, mcpServers } = pith.options;
+    if (!mcpServers && !files.some((file) => existsSync(file))) return undefined;
+    const [{ readServers }, { Gateway }] = await Promise.all([import("./config.ts"), import("./gateway.ts")]);
+    const servers = readServers(files, pith.place.cwd, env, pith.ui.warn, mcpServers);
+    return servers.length > 0 ? new Gateway(pith, servers) : undefined;
+  }
+
   async function load(): Promise<void> {
     await close();
-    const files = pith.configFolders().map((folder) => join(folder, "mcp.json"));
-    if (!files.some((file) => existsSync(file))) return;
-    const [{ readServers }, { Gateway }] = await Promise.all([import("./config.ts"), import("./gateway.ts")]);
-    const servers = readServers(files, pith.place.cwd, pith.options.env, pith.ui.warn);
-    if (servers.length === 0) return;
-    const gateway = new Gateway(servers, (result) => capResult(pith, result));
+    const gateway = await openGateway(pith.trustedFolders);
+    if (!gateway) return;
     const warmUp = pith.ui.available ? setTimeout(warmUpServers, WARM_UP_AFTER_MS, gateway) : undefined;
     open = { gateway, warmUp, unregister: pith.registerTool(gateway.tool, "early") };
   }
@@ -38,10 +51,23 @@ export default function mcp(pith: Pith): void {
     await closing?.gateway.close();
   }
 
-  const none = `No MCP server is configured. Add one to ${join(pith.place.home, "mcp.json")}.`;
-  pith.registerCommand("mcp", {
-    description: "Show the MCP servers, or the tools of one",
-    handler: async (name) => pith.ui.notify((await open?.gateway.describe(name)) ?? none),
+  async function command(args: string): Promise<void> {
+    const name = /^login +(.+)/.exec(args)?.[1];
+    if (!open || !name) return pith.ui.notify((await open?.gateway.describe(args)) ?? NO_SERVERS);
+    await (await import("./sign-in.ts")).signIn(open.gateway.server(name), pith.ui, pith.options.env);
+  }
+
+  async function requireGateway(trusted: string[]): Promise<Gateway> {
+    const gateway = await openGateway(trusted);
+    if (!gateway) throw new Error(NO_SERVERS);
+    return gateway;
+  }
+
+  pith.registerCommand("mcp", { description: "Show the MCP servers, one's tools, or sign in: login NAME", handler: command });
+  pith.registerSubcommand("mcp", {
+    usage: "add|remove|list|login|logout",
+    description: "manage MCP servers",
+    run: async (args) => (await import("./subcommand.ts")).run(pith, args, requireGateway),
   });
   pith.on("load", load, "early");
   pith.on("close", close);

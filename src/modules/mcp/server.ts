@@ -1,11 +1,13 @@
 // One configured server. It connects when it is first needed, and again whenever it is needed after it has died.
 
 import { isObject, type JsonObject, messageOf, within } from "../../core.ts";
+import type { AuthFile } from "../../shared/oauth/auth-file.ts";
 import type { ServerConfig } from "./config.ts";
 import { Connection, type RequestOptions, RpcError, SessionExpired, TimeoutError } from "./connection.ts";
 import { hasValidAnnotations, parameterHeaders } from "./headers.ts";
 import { HttpTransport } from "./http.ts";
 import { stdioTransport } from "./stdio.ts";
+import { ServerTokens, SignInNeeded } from "./tokens.ts";
 
 export interface RemoteTool {
   /** `server/name`. */
@@ -24,12 +26,21 @@ export class Server {
   tools: RemoteTool[] | undefined;
   /** Tools that are not offered, because their header annotations are invalid. */
   rejected: RemoteTool[] = [];
+  /** Only an HTTP server has them, and not one that gets an Authorization from mcp.json. */
+  readonly tokens: ServerTokens | undefined;
   #connection: Connection | undefined;
   #connecting: Promise<Connection> | undefined;
   #problem: string | undefined;
   #closed = false;
 
-  constructor(readonly config: ServerConfig) {}
+  constructor(
+    readonly config: ServerConfig,
+    authFile: AuthFile,
+  ) {
+    const { name, target } = config;
+    const signsIn = "url" in target && !Object.keys(target.headers).some((key) => /^authorization$/i.test(key));
+    this.tokens = signsIn ? new ServerTokens(authFile, name, target.url) : undefined;
+  }
 
   /** The server's own advice on using its tools. */
   get instructions(): string | undefined {
@@ -115,25 +126,30 @@ export class Server {
 
   /** Tries the stateless revision first. An older server answers that with an error, with silence or by exiting. */
   async #negotiate(): Promise<Connection> {
-    let connection = this.#open();
+    const connection = this.#open();
     const probe = await connection.discover().catch((error: Error) => error);
     if (probe === true) return connection;
-    if (connection.failure) connection = this.#open();
+    if (probe instanceof SignInNeeded) throw probe;
     try {
       await connection.handshake();
+      return connection;
     } catch (error) {
       // The silence may have been a stateless server that was still starting.
       const wasSlow = probe instanceof TimeoutError && error instanceof RpcError;
-      if (!wasSlow || !(await connection.discover().catch(() => false))) throw error;
+      if (wasSlow && (await connection.discover().catch(() => false))) return connection;
+      if (!connection.failure) throw error;
     }
-    return connection;
+    // The probe has ended the server, at once or only when a slow one came to read it. A new one gets no probe.
+    const second = this.#open();
+    await second.handshake();
+    return second;
   }
 
   #open(): Connection {
     if (this.#closed) throw new Error("the connection was closed");
     const { target, timeoutMs } = this.config;
     const open = (owner: Connection) =>
-      "url" in target ? new HttpTransport(target, owner) : stdioTransport(target, owner);
+      "url" in target ? new HttpTransport(target, owner, this.tokens) : stdioTransport(target, owner);
     this.#connection = new Connection(open, timeoutMs);
     return this.#connection;
   }

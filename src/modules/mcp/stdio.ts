@@ -1,7 +1,7 @@
 // A server as a child process, with one JSON message a line. Its process group never outlives pith.
 
 import { existsSync } from "node:fs";
-import { outputOf, parseJson, plainText, readLines, sendLine, spawn, stopChild, within } from "../../core.ts";
+import { outputOf, plainText, readLines, sendLine, spawn, stopChild, within } from "../../core.ts";
 import type { Program } from "./config.ts";
 import type { Connection, Transport } from "./connection.ts";
 
@@ -33,7 +33,7 @@ export function stdioTransport({ command, cwd, env }: Program, connection: Conne
 }
 
 async function forwardMessages(stdout: AsyncIterable<Uint8Array>, connection: Connection): Promise<void> {
-  for await (const lines of readLines(stdout)) for (const line of lines) connection.receive(parseJson(line));
+  for await (const lines of readLines(stdout)) for (const line of lines) connection.receive(line);
 }
 
 async function tailOf(stderr: AsyncIterable<Uint8Array>): Promise<string> {
