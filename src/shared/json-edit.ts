@@ -69,7 +69,9 @@ function withoutMember(text: string, { keyStart, end }: Span): string {
   const comma = neighbours.find((mark) => mark?.[0] === ",")?.index;
   // A character that JSON cannot hold keeps the comma's place, so that the member's positions stay right.
   const marked = comma === undefined ? text : `${text.slice(0, comma)}\0${text.slice(comma + 1)}`;
-  return (marked.slice(0, keyStart).replace(/(?<!\/\/.*)\r?\n[ \t]*$/, "") + marked.slice(end)).replace("\0", "");
+  const [before, after] = [marked.slice(0, keyStart), marked.slice(end)];
+  const endsItsLine = /^[\0 \t]*\r?\n/.test(after);
+  return ((endsItsLine ? before.replace(/\r?\n[ \t]*$/, "") : before) + after).replace("\0", "");
 }
 
 /** Where the outermost object's content starts, and where each of its values stands. */

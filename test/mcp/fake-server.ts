@@ -1,7 +1,7 @@
 // A scripted MCP server. Run as a program it speaks stdio; `httpServer` serves the same answers on loopback.
 // `era` is "stateless" or "handshake". `probe` is how the latter takes `server/discover`: "error", "silence" or "exit".
 
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 
 const STATELESS = "2026-07-28";
 const PAGE = 30;
@@ -38,6 +38,8 @@ function answer({ id, method, params }, options) {
   if (params.name === "hang" && params.arguments.forGood) options.mute = true;
   if (params.name === "hang") return;
   if (params.name === "reply") return result(params.arguments);
+  if (params.name === "echo") return result(text(options.line));
+  if (params.name === "raw") return { jsonrpc: "2.0", id, result: { structuredContent: { id: JSON.rawJSON(params.arguments.digits) } } };
   if (params.name === "env") return result(text(JSON.stringify(process.env)));
   if (params.name === "resume" && !params.requestState)
     return result({ resultType: "input_required", requestState: "x" });
@@ -76,10 +78,12 @@ if (import.meta.main) {
   }
   log({ pid: process.pid });
   console.log("A log line that is no message");
+  // It starts reading only once the test has made this file.
+  while (options.startsOn && !existsSync(options.startsOn)) await Bun.sleep(5);
   for await (const line of console) {
     if (!line) continue;
     log(JSON.parse(line));
-    const reply = options.mute ? undefined : answer(JSON.parse(line), options);
+    const reply = options.mute ? undefined : answer(JSON.parse(line), Object.assign(options, { line }));
     if (reply) console.log(JSON.stringify(reply));
   }
 }

@@ -202,3 +202,68 @@ test("/login asks for a secret, and gives a model to someone who had none", asyn
   await rpc.send({ type: "prompt", message: "/logout deepseek" });
   expect(stored(space)).toEqual({});
 });
+
+/** A stand-in for OpenAI's sign-in and for the Responses API of a ChatGPT plan. Refresh tokens rotate. */
+function withChatGpt(scope = "openid chatgpt.tokens.use.direct") {
+  const state = { hold: undefined };
+  const site = server(async ({ path, number }) => {
+    if (path !== "/token") return replyAs("openai-responses", "Hi");
+    await state.hold;
+    return { access_token: `access-${number}`, refresh_token: `refresh-${number}`, id_token: "id", expires_in: 3600, scope };
+  });
+  const oauth = { authorizationUrl: `${site.origin}/authorize`, tokenUrl: `${site.origin}/token` };
+  const space = workspace({ config: { "models.json": { providers: { chatgpt: { baseUrl: site.origin, oauth } } } } });
+  async function signIn(callback = "code=c&client_id=issued-id") {
+    const { url, finished } = await begin(space, ["chatgpt"]);
+    const query = Object.fromEntries(new URL(url).searchParams);
+    await fetch(`${query.redirect_uri}?${callback}&state=${query.state}`);
+    return { query, ...(await finished) };
+  }
+  return { ...space, site, state, signIn };
+}
+
+test("ChatGPT's first sign-in registers pith, and later ones use the id that was issued", async () => {
+  const space = withChatGpt();
+  const resource = "https://api.openai.com/v1";
+  const first = await space.signIn();
+  expect(first).toMatchObject({ code: 0, query: { client_id: "dynamic_agent_client", agent_name_hint: "pith", resource } });
+  expect(first.query.redirect_uri).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/auth\/callback$/);
+  expect(first.query.ext_agent_host_id).toMatch(/^urn:uuid:[\da-f-]{36}$/);
+  expect(space.site.requests[0].body).toMatchObject({ client_id: "issued-id", code: "c", resource });
+
+  expect((await space.run(["-p", "Hello"])).stdout).toBe("Hi\n");
+  const { headers, body } = space.site.requests[1];
+  expect([headers.authorization, body.store, body.max_output_tokens]).toEqual(["Bearer access-0", false, undefined]);
+
+  const { query } = await space.signIn("code=c");
+  expect([query.client_id, query.agent_name_hint]).toEqual(["issued-id", undefined]);
+  expect(query.ext_agent_host_id).toBe(first.query.ext_agent_host_id);
+});
+
+test.each([
+  ["openid", "code=c&client_id=issued-id", "did not let pith use your plan"],
+  [undefined, "code=c", "lacks the client id"],
+  [undefined, "error=access_denied", "access_denied"],
+])("ChatGPT's grant of %j with the callback %j stores nothing", async (scope, callback, words) => {
+  const space = withChatGpt(scope);
+  expect(await space.signIn(callback)).toMatchObject({ code: 1, shown: expect.stringContaining(words) });
+  expect(existsSync(join(space.home, "auth.json"))).toBe(false);
+});
+
+test("Ctrl+C while ChatGPT renews the tokens does not lose the rotated one", async () => {
+  const space = withChatGpt();
+  const chatgpt = { type: "oauth", access: "old", refresh: "r1", expires: 1, client: { clientId: "issued-id" } };
+  writeFiles(space.home, { "auth.json": { chatgpt } });
+  const answer = Promise.withResolvers();
+  space.state.hold = answer.promise;
+  const child = space.spawn(["--mode", "json", "Hello"]);
+  await until(() => space.site.requests.length > 0);
+  child.kill("SIGINT");
+  let events = "";
+  for await (const chunk of child.stdout) {
+    events += Buffer.from(chunk);
+    if (events.includes("agent_settled")) answer.resolve();
+  }
+  expect(space.site.requests[0].body).toMatchObject({ refresh_token: "r1", client_id: "issued-id" });
+  expect(stored(space).chatgpt).toMatchObject({ refresh: "refresh-0", client: chatgpt.client });
+});

@@ -3,15 +3,19 @@
 // An integer that a double would round, such as 1234567890123456789, arrives here as a string of its digits. The check
 // sees a rounded copy, which settles only whether the server gets a number or a string. The digits are then put back.
 
-import { checkArguments, isObject, type JsonObject, type JsonSchema, orUndefined, parseExactly } from "../../core.ts";
+import { checkArguments, isObject, type JsonObject, type JsonSchema, orUndefined, parseExactly, type Tool } from "../../core.ts";
 
 const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 
 /** `unquoted` lists the long integers that the model wrote as numbers. Throws what the model should change. */
-export function argumentsFor(tool: { id: string; inputSchema?: unknown }, sent: JsonObject, unquoted: string[] = []): JsonObject {
+export function argumentsFor(
+  tool: { id: string; inputSchema?: unknown },
+  sent: JsonObject,
+  unquoted: string[] = [],
+): JsonObject {
   const parameters = checkableSchema(tool.inputSchema, tool.inputSchema, new Map());
   const rounded = JSON.parse(JSON.stringify(sent), (_, value) => (unquoted.includes(value) ? Number(value) : value));
-  return withDigits(checkArguments({ name: tool.id, parameters: parameters as never }, rounded), sent) as JsonObject;
+  return withDigits(checkArguments({ name: tool.id, parameters } as Tool, rounded), sent) as JsonObject;
 }
 
 /** For JSON that a model sent inside a string. Text that is no JSON comes back as it is. */
@@ -26,7 +30,8 @@ function withDigits(checked: unknown, sent: unknown): unknown {
     return typeof checked === "number" ? JSON.rawJSON(sent) : sent;
   }
   const parsed = typeof sent === "string" ? parseKeepingDigits(sent) : sent;
-  if (Array.isArray(checked)) return checked.map((item, at) => withDigits(item, Array.isArray(parsed) ? parsed[at] : sent));
+  if (Array.isArray(checked))
+    return checked.map((item, at) => withDigits(item, Array.isArray(parsed) ? parsed[at] : sent));
   const fields = isObject(parsed) ? parsed : {};
   return Object.fromEntries(Object.entries(checked).map(([key, field]) => [key, withDigits(field, fields[key])]));
 }
@@ -52,7 +57,7 @@ function checkableSchema(schema: unknown, root: unknown, references: Map<string,
   const isClosed = schema.additionalProperties === false && !schema.patternProperties;
   return {
     type: (schema.nullable ? [type, "null"].flat() : type) as JsonSchema["type"],
-    ...(Array.isArray(choices) && !schema.nullable && { enum: choices }),
+    ...(Array.isArray(choices) && !choices.some(isObject) && !schema.nullable && { enum: choices }),
     ...(Array.isArray(required) && { required }),
     ...(fields && { properties: Object.fromEntries(fields), additionalProperties: !isClosed }),
     ...(isObject(schema.items) && !schema.prefixItems && { items: inner(schema.items) }),

@@ -24,7 +24,9 @@ export function searchResult(servers: Server[], query: string): ToolResult {
   const down = servers.flatMap((one) => (one.tools ? [] : `Server ${one.config.name} is unavailable (${one.state}).`));
   const found = rank(tools, query.trim().toLowerCase()).slice(0, WITH_SCHEMA + IN_BRIEF);
   const matches = found.map((tool, index) => (index < WITH_SCHEMA ? inFull(tool) : inBrief(tool)));
-  const details = { shown: [...down, ...(found.length > 0 ? found : tools).map(inBrief)].slice(0, NAMES_ONLY_ABOVE).join("\n") };
+  const details = {
+    shown: [...down, ...(found.length > 0 ? found : tools).map(inBrief)].slice(0, NAMES_ONLY_ABOVE).join("\n"),
+  };
   if (matches.length > 0) return { ...textResult([...down, ...matches].join("\n")), details };
 
   const heading = `${query ? "Nothing matches. " : ""}There are ${tools.length} tools. Search for one to get its schema.`;

@@ -2,7 +2,17 @@
 // Its definition depends on `mcp.json` alone, so what servers offer never changes the start of a request.
 
 import { type Static, Type } from "@sinclair/typebox";
-import { type JsonObject, messageOf, type Pith, type Tool, type ToolResult, textResult, toolCallsOf, within } from "../../core.ts";
+import {
+  type JsonObject,
+  messageOf,
+  orUndefined,
+  type Pith,
+  type Tool,
+  type ToolResult,
+  textResult,
+  toolCallsOf,
+  within,
+} from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import { AuthFile } from "../../shared/oauth/auth-file.ts";
 import { argumentsFor, parseKeepingDigits } from "./arguments.ts";
@@ -40,14 +50,27 @@ export class Gateway {
       parameters,
       prepareArguments: (args) => this.#prepare(args),
       effects: ({ tool }) => ({ subject: tool || "search" }),
-      execute: async (...call) => capResult(pith, await this.#execute(...call)),
+      execute: async (...call) => capResult(pith, await this.#execute(...call).finally(() => this.reportSecrets())),
     };
+  }
+
+  /** Tells the mask what the servers are given, which a server may well repeat. Any call may have renewed a token. */
+  async reportSecrets(): Promise<void> {
+    for (const { config, tokens } of this.#servers) {
+      const { target } = config;
+      const { access, refresh, client } = orUndefined(() => tokens?.stored()) ?? {};
+      const own = { access_token: access, refresh_token: refresh, client_secret: client?.clientSecret };
+      const values = "url" in target ? { url: target.url, ...target.headers, ...own } : target.env;
+      await this.pith.fire("secrets_found", { values });
+    }
   }
 
   server(name: string): Server {
     const server = this.#servers.find(({ config }) => config.name === name);
     if (server) return server;
-    throw new Error(`No MCP server is named "${name}". Choose from: ${this.#servers.map(({ config }) => config.name).join(", ")}.`);
+    throw new Error(
+      `No MCP server is named "${name}". Choose from: ${this.#servers.map(({ config }) => config.name).join(", ")}.`,
+    );
   }
 
   /** Lists the servers' tools afresh. Returns a sentence for each server that failed. */
@@ -78,7 +101,7 @@ export class Gateway {
     const { tool, arguments: given } = args;
     const ids = toolsOf(this.#servers).flatMap(({ id, name }) => (name === tool ? id : []));
     if (ids.length === 0 && this.#servers.length === 1) ids.push(`${this.#servers[0]?.config.name}/${tool}`);
-    const isBare = tool && typeof tool === "string" && this.#serversOf(tool).length === 0;
+    const isBare = typeof tool === "string" && tool !== "" && this.#serversOf(tool).length === 0;
     return {
       ...args,
       ...(isBare && ids.length === 1 && { tool: ids[0] }),
@@ -86,7 +109,12 @@ export class Gateway {
     };
   }
 
-  async #execute(callId: string, args: Static<typeof parameters>, signal: AbortSignal, onUpdate: (partial: ToolResult) => void) {
+  async #execute(
+    callId: string,
+    args: Static<typeof parameters>,
+    signal: AbortSignal,
+    onUpdate: (partial: ToolResult) => void,
+  ) {
     if (!args.tool) {
       await within(this.waitMs, this.refresh(this.#servers, signal), signal);
       return searchResult(this.#servers, args.search ?? "");
@@ -94,10 +122,10 @@ export class Gateway {
     const tool = await this.#find(args.tool, signal);
     const reply = this.pith.agent.state.messages.findLast((message) => message.role === "assistant");
     const unquoted = reply && toolCallsOf(reply).find(({ id }) => id === callId)?.longIntegers;
-    const checked = argumentsFor(tool, args.arguments ?? {}, unquoted);
     const onProgress = ({ progress, total, message }: JsonObject): void =>
       onUpdate(textResult(`${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim()));
     try {
+      const checked = argumentsFor(tool, args.arguments ?? {}, unquoted);
       return toToolResult(await tool.server.call(tool, checked, { signal, onProgress }));
     } catch (error) {
       return textResult(describeFailure(tool.server, error), true);
@@ -118,7 +146,12 @@ export class Gateway {
     const failures = (await within(waitMs, this.refresh(stale, signal))) ?? [];
     const tool = matches().find(({ id }) => id === wanted);
     if (tool) return tool;
-    if (matches().length > 0) throw new Error(`Name one of: ${matches().map(({ id }) => id).join(", ")}.`);
+    if (matches().length > 0)
+      throw new Error(
+        `Name one of: ${matches()
+          .map(({ id }) => id)
+          .join(", ")}.`,
+      );
     if (failures.length === servers.length) throw new Error(failures.join("\n"));
     throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));
   }

@@ -68,7 +68,9 @@ export class HttpTransport implements Transport {
     const text = await response.text();
     if (status === 401 || status === 403) {
       const advice = 'Check the token under "headers" in mcp.json';
-      return (await this.tokens?.refusal(response)) ?? new Error(`the server refused access (HTTP ${status}). ${advice}`);
+      return (
+        (await this.tokens?.refusal(response)) ?? new Error(`the server refused access (HTTP ${status}). ${advice}`)
+      );
     }
     // The specification says 404. Many servers say 400.
     const isExpired = status === 404 || (status === 400 && /session/i.test(text));

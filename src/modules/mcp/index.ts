@@ -34,6 +34,7 @@ export default function mcp(pith: Pith): void {
     await close();
     const gateway = await openGateway(pith.trustedFolders);
     if (!gateway) return;
+    await gateway.reportSecrets();
     const warmUp = pith.ui.available ? setTimeout(warmUpServers, WARM_UP_AFTER_MS, gateway) : undefined;
     open = { gateway, warmUp, unregister: pith.registerTool(gateway.tool, "early") };
   }
@@ -63,7 +64,10 @@ export default function mcp(pith: Pith): void {
     return gateway;
   }
 
-  pith.registerCommand("mcp", { description: "Show the MCP servers, one's tools, or sign in: login NAME", handler: command });
+  pith.registerCommand("mcp", {
+    description: "Show the MCP servers, one's tools, or sign in: login NAME",
+    handler: command,
+  });
   pith.registerSubcommand("mcp", {
     usage: "add|remove|list|login|logout",
     description: "manage MCP servers",

@@ -1,6 +1,14 @@
 // From what a server returns to a tool's result: one text, and some images.
 
-import { type ImageContent, isObject, type JsonObject, orUndefined, parseExactly, plainText, type ToolResult } from "../../core.ts";
+import {
+  type ImageContent,
+  isObject,
+  type JsonObject,
+  orUndefined,
+  parseExactly,
+  plainText,
+  type ToolResult,
+} from "../../core.ts";
 import { parseKeepingDigits } from "./arguments.ts";
 
 const MAX_IMAGES = 8;
@@ -21,7 +29,7 @@ export function toToolResult(result: JsonObject): ToolResult {
   if (data !== undefined && data !== null && !isRepeated(data, texts)) texts.push(JSON.stringify(data));
   const text = plainText(texts.join("\n")) || (images.length > 0 ? "(image)" : "(no output)");
   const shown = texts.map(forPeople).join("\n");
-  const details = shown === texts.join("\n") ? undefined : { shown };
+  const details = shown === texts.join("\n") ? undefined : { shown: shown.slice(0, MAX_SHOWN).toWellFormed() };
   return { content: [{ type: "text", text }, ...images], details, isError: result.isError === true };
 }
 

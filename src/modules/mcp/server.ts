@@ -47,12 +47,17 @@ export class Server {
     return this.#connection?.instructions;
   }
 
+  /** Undefined before the first request, and during a handshake. */
+  get version(): string | undefined {
+    return this.#connection?.version;
+  }
+
   get state(): string {
     if (this.#connecting) return "connecting";
     const problem = this.#problem ?? this.#connection?.failure?.message;
     if (problem) return `failed: ${problem}`;
     if (!this.#connection) return "not started";
-    return `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.#connection.version})`;
+    return `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.version})`;
   }
 
   /** Asks the server each time, so pith need not listen for notifications of a change. */

@@ -24,7 +24,10 @@ export async function signIn(server: Server, ask: Asker, env: Env): Promise<bool
   const before = tokens.stored()?.client;
   if (clientSecret && before && before.issuer !== issuer)
     throw new Error(`${name} now signs in at ${issuer}. If your client belongs there, run \`pith mcp logout\` first.`);
-  const needed = joinScopes(before?.issuer === issuer ? before.scope : "", wanted ?? challenge.scope ?? scopes.join(" "));
+  const needed = joinScopes(
+    before?.issuer === issuer ? before.scope : "",
+    wanted ?? challenge.scope ?? scopes.join(" "),
+  );
   const canRenew = needed && listOf(metadata.scopes_supported).includes("offline_access");
   const scope = joinScopes(needed, canRenew ? "offline_access" : "");
   const methods = listOf(metadata.token_endpoint_auth_methods_supported ?? ["client_secret_basic"]);
@@ -40,7 +43,11 @@ export async function signIn(server: Server, ask: Asker, env: Env): Promise<bool
     return codeQuery(client, callback);
   }
   const redirectUri = callbackPort ? `http://localhost:${callbackPort}/callback` : undefined;
-  const consent = await askInBrowser({ authorizationUrl: endpoint("authorization_endpoint"), redirectUri, query }, ask, env);
+  const consent = await askInBrowser(
+    { authorizationUrl: endpoint("authorization_endpoint"), redirectUri, query },
+    ask,
+    env,
+  );
   if (!consent) return false;
   const { iss } = consent.answer;
   if (iss === undefined ? metadata.authorization_response_iss_parameter_supported : iss !== metadata.issuer)
@@ -56,7 +63,10 @@ function challengeOf(error: unknown): Fields {
 }
 
 async function discover(server: URL, challenge: Fields) {
-  const usual = [wellKnown(server, "oauth-protected-resource"), wellKnown(new URL(server.origin), "oauth-protected-resource")];
+  const usual = [
+    wellKnown(server, "oauth-protected-resource"),
+    wellKnown(new URL(server.origin), "oauth-protected-resource"),
+  ];
   const places = challenge.resource_metadata ? [safeAddress(challenge.resource_metadata, server.href)] : usual;
   const own = await firstWith("authorization_servers", places);
   const resource = String(own?.resource ?? server.origin + server.pathname);
@@ -66,8 +76,13 @@ async function discover(server: URL, challenge: Fields) {
 
   // A server of the revision 2025-03-26 has no metadata. It is its own sign-in server, perhaps at fixed paths.
   const issuer = own ? safeAddress(listOf(own.authorization_servers)[0], server.href) : server.origin;
-  const inserted = ["oauth-authorization-server", "openid-configuration"].map((name) => wellKnown(new URL(issuer), name));
-  const found = await firstWith("token_endpoint", [...inserted, `${withoutSlash(issuer)}/.well-known/openid-configuration`]);
+  const inserted = ["oauth-authorization-server", "openid-configuration"].map((name) =>
+    wellKnown(new URL(issuer), name),
+  );
+  const found = await firstWith("token_endpoint", [
+    ...inserted,
+    `${withoutSlash(issuer)}/.well-known/openid-configuration`,
+  ]);
   if (own && withoutSlash(String(found?.issuer)) !== withoutSlash(issuer))
     throw new Error(`The sign-in server ${issuer} does not describe itself, or does so under another name.`);
   if (found && !listOf(found.code_challenge_methods_supported).includes("S256"))
@@ -81,7 +96,12 @@ async function discover(server: URL, challenge: Fields) {
   return { resource, scopes: listOf(own?.scopes_supported), issuer, metadata };
 }
 
-async function register(url: string, callback: string, scope: string, methods: string[]): Promise<Partial<OAuthClient>> {
+async function register(
+  url: string,
+  callback: string,
+  scope: string,
+  methods: string[],
+): Promise<Partial<OAuthClient>> {
   const method = ["none", "client_secret_basic", "client_secret_post"].find((one) => methods.includes(one));
   const answer = await post(url, {
     client_name: "pith",
@@ -110,7 +130,8 @@ async function firstWith(key: string, addresses: string[]): Promise<JsonObject |
 function safeAddress(value: unknown, server: string): string {
   const [address, own] = [String(value), new URL(server)];
   const url = URL.parse(address);
-  const isOwnHost = url?.protocol === own.protocol && (url.hostname === own.hostname || (isLoopback(address) && isLoopback(server)));
+  const isOwnHost =
+    url?.protocol === own.protocol && (url.hostname === own.hostname || (isLoopback(address) && isLoopback(server)));
   if (url?.protocol === "https:" || isOwnHost) return address;
   throw new Error(`The server names ${plainText(address)} for signing in, which is not an https address.`);
 }

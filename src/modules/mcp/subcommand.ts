@@ -1,7 +1,7 @@
 // `pith mcp add`, `remove`, `list`, `login` and `logout`.
 
 import { join } from "node:path";
-import { isAddress, type JsonObject, type Pith, plainText, readConfig, writeOut } from "../../core.ts";
+import { isAddress, type JsonObject, type Pith, plainText, projectFolders, readConfig, writeOut } from "../../core.ts";
 import { editConfig } from "../../shared/json-edit.ts";
 import { runDialogue } from "../../shared/oauth/dialogue.ts";
 import { report } from "../../shared/one-shot.ts";
@@ -14,13 +14,13 @@ const USAGE = `Usage:
   pith mcp add NAME [--project] [--header "NAME: VALUE"]... URL
   pith mcp add NAME [--project] [--env NAME=VALUE]... -- COMMAND [ARGS...]
   pith mcp remove NAME [--project]
-  pith mcp list [NAME]
-  pith mcp login NAME
-  pith mcp logout NAME`;
+  pith mcp list [NAME] [--approve]
+  pith mcp login|logout NAME [--approve]`;
 const FLAGS = {
   project: { type: "boolean" },
   env: { type: "string", short: "e", multiple: true },
   header: { type: "string", short: "H", multiple: true },
+  approve: { type: "boolean" },
   help: { type: "boolean", short: "h" },
 } as const;
 const LIST_WAIT_MS = 20_000;
@@ -35,8 +35,12 @@ export async function run(pith: Pith, args: string[], open: (trusted: string[]) 
   if (!isComplete || target.length > 0) throw new UsageError(USAGE);
   if (action === "remove") return remove(values.project ? [file, join(pith.place.root, ".mcp.json")] : [file], name);
 
-  pith.on("extension_ui_request", (event) => void ("notifyType" in event && "message" in event && report(String(event.message))));
-  const gateway = await open((await pith.fire("project_trust", { trusted: [] })).trusted);
+  pith.on(
+    "extension_ui_request",
+    (event) => void ("notifyType" in event && "message" in event && report(String(event.message))),
+  );
+  const trusted = values.approve ? projectFolders(pith.place) : (await pith.fire("project_trust", { trusted: [] })).trusted;
+  const gateway = await open(trusted);
   pith.on("close", () => gateway.close());
   if (action === "list") return say(await gateway.describe(name, LIST_WAIT_MS));
   const server = gateway.server(name);
