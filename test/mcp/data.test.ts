@@ -11,13 +11,19 @@ import { connect, fake } from "./support.ts";
 
 const ID = "1234567890123456789";
 const NEXT_ID = "1234567890123456790";
-const echoWith = (properties, more) => fake({ extra: [{ name: "echo", inputSchema: { type: "object", properties, ...more } }] });
+const echoWith = (properties, more) =>
+  fake({ extra: [{ name: "echo", inputSchema: { type: "object", properties, ...more } }] });
 const argumentsIn = (line) => /"arguments":(.*),"_meta"/.exec(line)?.[1];
 const text = (words) => ({ type: "text", text: words });
 
 test("a long integer reaches the server whole, in the type that the schema or else the model gave it", async () => {
   const [integer, string] = [{ type: "integer" }, { type: "string" }];
-  const properties = { id: integer, name: string, ids: { type: "array", items: integer }, either: { anyOf: [string, integer] } };
+  const properties = {
+    id: integer,
+    name: string,
+    ids: { type: "array", items: integer },
+    either: { anyOf: [string, integer] },
+  };
   const cases = [
     [`{"id":${ID}}`, `{"id":${ID}}`],
     [`{"id":"-${ID}"}`, `{"id":-${ID}}`],
@@ -105,7 +111,14 @@ test("an older server that starts slowly and exits on the probe connects", async
 });
 
 test("a server can open a window and trust the company's certificates", async () => {
-  const names = ["XAUTHORITY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "all_proxy"];
+  const names = [
+    "XAUTHORITY",
+    "WAYLAND_DISPLAY",
+    "DBUS_SESSION_BUS_ADDRESS",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "all_proxy",
+  ];
   const env = Object.fromEntries(names.map((name) => [name, "/made-up"]));
   expect(JSON.parse(await connect({ s: fake().entry }, env).say({ tool: "env" }))).toMatchObject(env);
 });
@@ -114,7 +127,10 @@ test.each([1, 2])("with %d servers, a tool's bare name does not get past a rule 
   const server = fake({ count: 1 });
   const mcpServers = { s: server.entry, ...(count > 1 && { other: fake().entry }) };
   const config = { "mcp.json": { mcpServers }, "settings.json": { permissions: { deny: ["mcp(s/tool_0)"] } } };
-  const space = workspace({ script: [call("mcp", { tool: "tool_0" }), call("mcp", { tool: "tool_0" }), "Done"], config });
+  const space = workspace({
+    script: [call("mcp", { tool: "tool_0" }), call("mcp", { tool: "tool_0" }), "Done"],
+    config,
+  });
   await space.run(["-p", "go"]);
   expect(space.requests[2].messages.at(-1).content).toContain("mcp(s/tool_0)");
   expect(server.seen().filter(({ method }) => method === "tools/call")).toEqual([]);

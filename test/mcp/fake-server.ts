@@ -39,7 +39,8 @@ function answer({ id, method, params }, options) {
   if (params.name === "hang") return;
   if (params.name === "reply") return result(params.arguments);
   if (params.name === "echo") return result(text(options.line));
-  if (params.name === "raw") return { jsonrpc: "2.0", id, result: { structuredContent: { id: JSON.rawJSON(params.arguments.digits) } } };
+  if (params.name === "raw")
+    return { jsonrpc: "2.0", id, result: { structuredContent: { id: JSON.rawJSON(params.arguments.digits) } } };
   if (params.name === "env") return result(text(JSON.stringify(process.env)));
   if (params.name === "resume" && !params.requestState)
     return result({ resultType: "input_required", requestState: "x" });

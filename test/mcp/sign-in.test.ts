@@ -1,20 +1,14 @@
 // OAuth for HTTP servers, through the compiled binary and against a stand-in that is as strict as the specification.
 
 import { expect, test } from "bun:test";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { afterTest, scratch, until, writeFiles } from "../support/scratch.ts";
+import { afterTest, until, writeFiles } from "../support/scratch.ts";
 import { httpServer } from "./fake-server.ts";
-
-/** A program for `BROWSER` that agrees to everything, by following the address and its redirect. */
-function browser() {
-  const path = join(scratch({ open: `#!/bin/sh\nexec "${process.execPath}" -e 'await fetch(process.argv[1])' "$1"\n` }), "open");
-  chmodSync(path, 0o755);
-  return path;
-}
+import { browser } from "./support.ts";
 
 /** The server `s` and its sign-in server. `change` replaces fields of their documents, and of the callback. */
 function protectedServer(change = {}, entry = {}) {
@@ -25,38 +19,58 @@ function protectedServer(change = {}, entry = {}) {
     async fetch(request) {
       const { pathname, searchParams } = new URL(request.url);
       if (pathname === "/.well-known/oauth-authorization-server/tenant") {
-        const endpoints = ["authorization", "token", "registration"].map((name) => [`${name}_endpoint`, `${issuer}/${name}`]);
-        const offers = { code_challenge_methods_supported: ["S256"], token_endpoint_auth_methods_supported: ["none", "client_secret_basic"] };
+        const endpoints = ["authorization", "token", "registration"].map((name) => [
+          `${name}_endpoint`,
+          `${issuer}/${name}`,
+        ]);
+        const offers = {
+          code_challenge_methods_supported: ["S256"],
+          token_endpoint_auth_methods_supported: ["none", "client_secret_basic"],
+        };
         return Response.json({ issuer, ...Object.fromEntries(endpoints), ...offers, ...change.metadata });
       }
-      if (pathname === "/tenant/registration") return Response.json({ client_id: `client-${state.registered.push(await request.json())}` });
+      if (pathname === "/tenant/registration")
+        return Response.json({ client_id: `client-${state.registered.push(await request.json())}` });
       if (pathname === "/tenant/authorization") {
         const query = Object.fromEntries(searchParams);
         state.asked.push(query);
-        return Response.redirect(`${query.redirect_uri}?${new URLSearchParams({ code: "c", state: query.state, ...change.callback })}`);
+        return Response.redirect(
+          `${query.redirect_uri}?${new URLSearchParams({ code: "c", state: query.state, ...change.callback })}`,
+        );
       }
       if (pathname !== "/tenant/token") return new Response("", { status: 404 });
       const grant = Object.fromEntries(await request.formData());
       const number = state.grants.push({ ...grant, authorization: request.headers.get("authorization") });
       const { code_challenge, scope } = state.asked.at(-1);
-      const isProven = grant.code_verifier && Bun.CryptoHasher.hash("sha256", grant.code_verifier, "base64url") === code_challenge;
-      if (!isProven && grant.refresh_token !== `made-up-refresh-${number - 1}`) return Response.json({ error: "invalid_grant" }, { status: 400 });
+      const isProven =
+        grant.code_verifier && Bun.CryptoHasher.hash("sha256", grant.code_verifier, "base64url") === code_challenge;
+      if (!isProven && grant.refresh_token !== `made-up-refresh-${number - 1}`)
+        return Response.json({ error: "invalid_grant" }, { status: 400 });
       await state.hold;
       state.valid.set(`made-up-access-token-${number}`, scope);
-      return Response.json({ access_token: `made-up-access-token-${number}`, refresh_token: `made-up-refresh-${number}`, expires_in: 3600 });
+      return Response.json({
+        access_token: `made-up-access-token-${number}`,
+        refresh_token: `made-up-refresh-${number}`,
+        expires_in: 3600,
+      });
     },
   });
   const issuer = `${issuing.url}tenant`;
   const server = httpServer({ count: 1 }, ({ id, params }, request) => {
-    if (request.url.endsWith("/about")) return Response.json({ resource: server.url, authorization_servers: [issuer], ...change.resource });
+    if (request.url.endsWith("/about"))
+      return Response.json({ resource: server.url, authorization_servers: [issuer], ...change.resource });
     const token = request.headers.get("authorization")?.slice("Bearer ".length);
-    const refuse = (status, fields) => new Response("", { status, headers: { "www-authenticate": `Bearer ${fields}` } });
+    const refuse = (status, fields) =>
+      new Response("", { status, headers: { "www-authenticate": `Bearer ${fields}` } });
     if (!state.valid.has(token)) return refuse(401, `scope="read", resource_metadata="${server.url}/about"`);
-    if (params?.name && !state.valid.get(token).includes(state.needs)) return refuse(403, `error="insufficient_scope", scope="${state.needs}"`);
-    if (params?.name === "env") return Response.json({ id, result: { content: [{ type: "text", text: `You are ${token}` }] } });
+    if (params?.name && !state.valid.get(token).includes(state.needs))
+      return refuse(403, `error="insufficient_scope", scope="${state.needs}"`);
+    if (params?.name === "env")
+      return Response.json({ id, result: { content: [{ type: "text", text: `You are ${token}` }] } });
   });
   afterTest(() => [server.stop(), issuing.stop(true)]);
-  const script = ({ messages }) => (messages.at(-1).role === "tool" ? messages.at(-1).content : call("mcp", { tool: messages.at(-1).content }));
+  const script = ({ messages }) =>
+    messages.at(-1).role === "tool" ? messages.at(-1).content : call("mcp", { tool: messages.at(-1).content });
   const config = { "mcp.json": { mcpServers: { s: { url: server.url, ...entry } } } };
   const space = workspace({ script, config, env: { BROWSER: browser() } });
   const use = async (tool = "s/tool_0") => (await space.run(["-p", tool])).stdout.trim();
@@ -69,7 +83,9 @@ test("a refusal names the command, which registers pith and gets tokens for this
   expect(await use()).toContain("pith mcp login s");
   expect(state.asked).toEqual([]);
   expect((await login()).code).toBe(0);
-  expect(state.registered).toMatchObject([{ client_name: "pith", application_type: "native", redirect_uris: [state.asked[0].redirect_uri] }]);
+  expect(state.registered).toMatchObject([
+    { client_name: "pith", application_type: "native", redirect_uris: [state.asked[0].redirect_uri] },
+  ]);
   expect(state.asked).toMatchObject([{ client_id: "client-1", scope: "read", resource: server.url }]);
   expect(state.grants).toMatchObject([{ client_id: "client-1", resource: server.url }]);
   expect(await use()).toBe("tool_0 ran");
@@ -81,7 +97,8 @@ test("a refused token is renewed once for all processes, and the new one is mask
   const { state, server, use, login, stored } = protectedServer();
   await login();
   state.valid.clear();
-  for (const answer of await Promise.all([1, 2, 3].map(() => use("s/env")))) expect(answer).toMatch(/^You are \[masked/);
+  for (const answer of await Promise.all([1, 2, 3].map(() => use("s/env"))))
+    expect(answer).toMatch(/^You are \[masked/);
   expect(state.grants.slice(1)).toMatchObject([{ refresh_token: "made-up-refresh-1", resource: server.url }]);
   expect(stored().refresh).toBe("made-up-refresh-2");
 });
@@ -99,7 +116,11 @@ test("Ctrl+C during a renewal does not lose the new refresh token", async () => 
     events += Buffer.from(chunk);
     if (events.includes("agent_settled")) answer.resolve();
   }
-  expect([await child.exited, stored().refresh, existsSync(join(home, "auth.json.lock"))]).toEqual([130, "made-up-refresh-2", false]);
+  expect([await child.exited, stored().refresh, existsSync(join(home, "auth.json.lock"))]).toEqual([
+    130,
+    "made-up-refresh-2",
+    false,
+  ]);
 });
 
 test("a scope that a tool needs is added at the next sign-in", async () => {

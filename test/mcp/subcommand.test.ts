@@ -12,11 +12,16 @@ import { fake } from "./support.ts";
 const textOf = (folder, name = "mcp.json") => readFileSync(join(folder, name), "utf8");
 
 test("a server is added, listed and removed, and the file keeps its comments", async () => {
-  const mine = '\uFEFF{\r\n  // mine\r\n  "mcpServers": {\r\n    "off": { "enabled": false } // for now\r\n  }\r\n}\r\n';
+  const mine =
+    '\uFEFF{\r\n  // mine\r\n  "mcpServers": {\r\n    "off": { "enabled": false } // for now\r\n  }\r\n}\r\n';
   const space = workspace({ config: { "mcp.json": mine } });
   const { command, args } = fake().entry;
   expect((await space.run(["mcp", "add", "s", "--env", "A=b=c", "--", command, ...args, "--flag"])).code).toBe(0);
-  expect(Bun.JSONC.parse(textOf(space.home)).mcpServers.s).toEqual({ command, args: [...args, "--flag"], env: { A: "b=c" } });
+  expect(Bun.JSONC.parse(textOf(space.home)).mcpServers.s).toEqual({
+    command,
+    args: [...args, "--flag"],
+    env: { A: "b=c" },
+  });
   expect((await space.run(["mcp", "list"])).stdout).toStartWith("s: connected, 5 tools");
   expect((await space.run(["mcp", "list", "s"])).stdout).toContain("s/reply");
   expect((await space.run(["mcp", "add", "s", "x"])).stderr).toContain("already");

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { App } from "../../src/index.ts";
 import { readServers } from "../../src/modules/mcp/config.ts";
@@ -33,4 +33,14 @@ export function connect(mcpServers, env = {}, waitMs) {
       ({ message }) => message,
     );
   return { gateway, use, say };
+}
+
+/** A program for `BROWSER` that agrees to everything, by following the address and its redirect. */
+export function browser() {
+  const path = join(
+    scratch({ open: `#!/bin/sh\nexec "${process.execPath}" -e 'await fetch(process.argv[1])' "$1"\n` }),
+    "open",
+  );
+  chmodSync(path, 0o755);
+  return path;
 }

@@ -209,7 +209,13 @@ function withChatGpt(scope = "openid chatgpt.tokens.use.direct") {
   const site = server(async ({ path, number }) => {
     if (path !== "/token") return replyAs("openai-responses", "Hi");
     await state.hold;
-    return { access_token: `access-${number}`, refresh_token: `refresh-${number}`, id_token: "id", expires_in: 3600, scope };
+    return {
+      access_token: `access-${number}`,
+      refresh_token: `refresh-${number}`,
+      id_token: "id",
+      expires_in: 3600,
+      scope,
+    };
   });
   const oauth = { authorizationUrl: `${site.origin}/authorize`, tokenUrl: `${site.origin}/token` };
   const space = workspace({ config: { "models.json": { providers: { chatgpt: { baseUrl: site.origin, oauth } } } } });
@@ -226,7 +232,10 @@ test("ChatGPT's first sign-in registers pith, and later ones use the id that was
   const space = withChatGpt();
   const resource = "https://api.openai.com/v1";
   const first = await space.signIn();
-  expect(first).toMatchObject({ code: 0, query: { client_id: "dynamic_agent_client", agent_name_hint: "pith", resource } });
+  expect(first).toMatchObject({
+    code: 0,
+    query: { client_id: "dynamic_agent_client", agent_name_hint: "pith", resource },
+  });
   expect(first.query.redirect_uri).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/auth\/callback$/);
   expect(first.query.ext_agent_host_id).toMatch(/^urn:uuid:[\da-f-]{36}$/);
   expect(space.site.requests[0].body).toMatchObject({ client_id: "issued-id", code: "c", resource });

@@ -3,7 +3,15 @@
 // An integer that a double would round, such as 1234567890123456789, arrives here as a string of its digits. The check
 // sees a rounded copy, which settles only whether the server gets a number or a string. The digits are then put back.
 
-import { checkArguments, isObject, type JsonObject, type JsonSchema, orUndefined, parseExactly, type Tool } from "../../core.ts";
+import {
+  checkArguments,
+  isObject,
+  type JsonObject,
+  type JsonSchema,
+  orUndefined,
+  parseExactly,
+  type Tool,
+} from "../../core.ts";
 
 const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 

@@ -6,7 +6,7 @@ import { isObject, messageOf, parseObject, RedirectRefused, readEvents, send } f
 import type { Endpoint } from "./config.ts";
 import { type Connection, type Message, RpcError, SessionExpired, type Transport } from "./connection.ts";
 import { headerValue } from "./headers.ts";
-import type { ServerTokens } from "./tokens.ts";
+import { AccessRefused, type ServerTokens } from "./tokens.ts";
 
 const DEFAULT_RETRY_MS = 1000;
 const CLOSE_TIMEOUT_MS = 300;
@@ -67,10 +67,9 @@ export class HttpTransport implements Transport {
     const { status } = response;
     const text = await response.text();
     if (status === 401 || status === 403) {
-      const advice = 'Check the token under "headers" in mcp.json';
-      return (
-        (await this.tokens?.refusal(response)) ?? new Error(`the server refused access (HTTP ${status}). ${advice}`)
-      );
+      const refusal = new AccessRefused(response);
+      await this.tokens?.explain(refusal);
+      return refusal;
     }
     // The specification says 404. Many servers say 400.
     const isExpired = status === 404 || (status === 400 && /session/i.test(text));

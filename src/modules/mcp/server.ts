@@ -7,7 +7,7 @@ import { Connection, type RequestOptions, RpcError, SessionExpired, TimeoutError
 import { hasValidAnnotations, parameterHeaders } from "./headers.ts";
 import { HttpTransport } from "./http.ts";
 import { stdioTransport } from "./stdio.ts";
-import { ServerTokens, SignInNeeded } from "./tokens.ts";
+import { AccessRefused, ServerTokens } from "./tokens.ts";
 
 export interface RemoteTool {
   /** `server/name`. */
@@ -35,11 +35,11 @@ export class Server {
 
   constructor(
     readonly config: ServerConfig,
-    authFile: AuthFile,
+    authFile?: AuthFile,
   ) {
     const { name, target } = config;
     const signsIn = "url" in target && !Object.keys(target.headers).some((key) => /^authorization$/i.test(key));
-    this.tokens = signsIn ? new ServerTokens(authFile, name, target.url) : undefined;
+    this.tokens = signsIn && authFile ? new ServerTokens(authFile, name, target.url) : undefined;
   }
 
   /** The server's own advice on using its tools. */
@@ -134,7 +134,7 @@ export class Server {
     const connection = this.#open();
     const probe = await connection.discover().catch((error: Error) => error);
     if (probe === true) return connection;
-    if (probe instanceof SignInNeeded) throw probe;
+    if (probe instanceof AccessRefused) throw probe;
     try {
       await connection.handshake();
       return connection;

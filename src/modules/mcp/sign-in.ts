@@ -7,16 +7,16 @@
 import { type Env, isLoopback, type JsonObject, plainText } from "../../core.ts";
 import { type Asker, askInBrowser, codeQuery, redeem } from "../../shared/oauth/flows.ts";
 import { type Fields, fetchObject, field, type OAuthClient, post } from "../../shared/oauth/tokens.ts";
-import type { Server } from "./server.ts";
-import { joinScopes, SignInNeeded } from "./tokens.ts";
+import type { ServerConfig } from "./config.ts";
+import { Server } from "./server.ts";
+import { AccessRefused, joinScopes } from "./tokens.ts";
 
 /** False when the user gave up. */
-export async function signIn(server: Server, ask: Asker, env: Env): Promise<boolean> {
-  const { name, target } = server.config;
-  const { tokens } = server;
+export async function signIn({ config, tokens }: Server, ask: Asker, env: Env): Promise<boolean> {
+  const { name, target } = config;
   if (!tokens || !("url" in target))
     throw new Error(`${name} has no sign-in: it is a program, or its "headers" hold an Authorization already.`);
-  const challenge = await server.listTools().then((): Fields => ({}), challengeOf);
+  const challenge = await challengeOf(config);
   const { resource, scopes, issuer, metadata } = await discover(new URL(target.url), challenge);
   const endpoint = (key: string): string => safeAddress(metadata[key], target.url);
 
@@ -57,9 +57,13 @@ export async function signIn(server: Server, ask: Asker, env: Env): Promise<bool
   return true;
 }
 
-function challengeOf(error: unknown): Fields {
-  if (error instanceof SignInNeeded) return error.challenge;
-  throw error;
+/** What the server says to a client without a token. One that lists its tools to anybody says nothing. */
+async function challengeOf(config: ServerConfig): Promise<Fields> {
+  const anonymous = new Server(config);
+  const refusal: unknown = await anonymous.listTools().catch((error) => error);
+  await anonymous.close();
+  if (refusal && !(refusal instanceof AccessRefused)) throw refusal;
+  return refusal instanceof AccessRefused ? refusal.challenge : {};
 }
 
 async function discover(server: URL, challenge: Fields) {

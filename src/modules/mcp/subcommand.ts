@@ -39,7 +39,9 @@ export async function run(pith: Pith, args: string[], open: (trusted: string[]) 
     "extension_ui_request",
     (event) => void ("notifyType" in event && "message" in event && report(String(event.message))),
   );
-  const trusted = values.approve ? projectFolders(pith.place) : (await pith.fire("project_trust", { trusted: [] })).trusted;
+  const trusted = values.approve
+    ? projectFolders(pith.place)
+    : (await pith.fire("project_trust", { trusted: [] })).trusted;
   const gateway = await open(trusted);
   pith.on("close", () => gateway.close());
   if (action === "list") return say(await gateway.describe(name, LIST_WAIT_MS));

@@ -4,13 +4,15 @@ import { isObject } from "../../core.ts";
 import { type AuthFile, MCP_PREFIX } from "../../shared/oauth/auth-file.ts";
 import type { Fields, Tokens } from "../../shared/oauth/tokens.ts";
 
-export class SignInNeeded extends Error {
-  /** `challenge` holds the parameters of the server's WWW-Authenticate header. */
-  constructor(
-    message: string,
-    readonly challenge: Fields,
-  ) {
-    super(message);
+/** A 401 or 403. */
+export class AccessRefused extends Error {
+  /** The parameters of the server's WWW-Authenticate header. */
+  readonly challenge: Fields;
+
+  constructor({ status, headers }: Response) {
+    super(`the server refused access (HTTP ${status}). Check the token under "headers" in mcp.json`);
+    const pairs = (headers.get("www-authenticate") ?? "").matchAll(/(\w+) *= *(?:"([^"]*)"|([^\s,]+))/g);
+    this.challenge = Object.fromEntries(pairs.map(([, key, quoted, bare]) => [key, quoted ?? bare]));
   }
 }
 
@@ -47,20 +49,17 @@ export class ServerTokens {
     return (await this.file.renew(this.key))?.access;
   }
 
-  /** What to tell the user about a 401 or 403. Scopes that the server asks for are noted for the next sign-in. */
-  async refusal({ status, headers }: Response): Promise<Error> {
-    const pairs = (headers.get("www-authenticate") ?? "").matchAll(/(\w+) *= *(?:"([^"]*)"|([^\s,]+))/g);
-    const challenge: Fields = Object.fromEntries(pairs.map(([, key, quoted, bare]) => [key, quoted ?? bare]));
+  /** Says that a sign-in is the way out. Scopes that the server asks for are noted for that sign-in. */
+  async explain(refusal: AccessRefused): Promise<void> {
+    const { error, scope } = refusal.challenge;
     const login = `\`pith mcp login ${Bun.$.escape(this.name)}\``;
-    if (challenge.error !== "insufficient_scope") {
-      const advice = `Run ${login}, or give it a token under "headers" in mcp.json`;
-      return new SignInNeeded(`the server refused access (HTTP ${status}). ${advice}`, challenge);
-    }
+    refusal.message = `it wants a sign-in. Run ${login}, or give it a token under "headers" in mcp.json`;
+    if (error !== "insufficient_scope") return;
+    refusal.message = `it needs more access (${scope}). Run ${login} to grant that`;
     await this.file.update(({ [this.key]: entry }) => {
       const client = isObject(entry) && entry.client;
-      if (isObject(client)) client.scope = joinScopes(String(client.scope ?? ""), challenge.scope);
+      if (isObject(client)) client.scope = joinScopes(String(client.scope ?? ""), scope);
     });
-    return new SignInNeeded(`it needs more access (${challenge.scope}). Run ${login} to grant that`, challenge);
   }
 }
 

@@ -2,8 +2,10 @@
 // device flow (RFC 8628).
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Env, type MaybePromise, plainText, spawn, type Ui } from "../../core.ts";
+import { type Env, type MaybePromise, plainText, spawn, type Ui, within } from "../../core.ts";
 import { type Fields, field, form, type OAuthClient, postAsClient, type Tokens, tokensIn } from "./tokens.ts";
+
+const LAST_PAGE_MS = 200;
 
 /** How the user is asked. A question that is cancelled, or whose signal fires, gives undefined. */
 export type Asker = Pick<Ui, "select" | "input" | "notify">;
@@ -54,7 +56,8 @@ export async function askInBrowser(request: BrowserRequest, ask: Asker, env: Env
     question.abort();
     return text ? { answer: answerIn(text, query.state), redirect_uri: callback.href, code_verifier } : undefined;
   } finally {
-    void server.stop();
+    // The browser gets its page before a refusal ends pith.
+    await within(LAST_PAGE_MS, server.stop());
   }
 }
 
