@@ -33,11 +33,16 @@ export async function sendCommand(pith: Pith, record: unknown): Promise<unknown>
   const { type } = record;
   // Starting may itself be waiting for an answer.
   if (type !== "extension_ui_response") await pith.start();
-  const { entries } = pith.registered.rpc;
-  const groups = await loaded.getOrInsertComputed(entries, () => Promise.all(entries.map(({ item: load }) => load())));
-  const found = groups.find((group) => Object.hasOwn(group, type))?.[type];
+  const found = await findCommand(pith, type);
   if (!found) throw new Error(`Unknown command: ${type}`);
   const problems = schemaProblems(found.schema, record);
   if (problems.length > 0) throw new Error(`Bad ${type} command. ${problems.join("; ")}`);
   return found.run(record as never);
+}
+
+/** Undefined when no module of this build has the command. */
+export async function findCommand(pith: Pith, type: string): Promise<RpcCommand | undefined> {
+  const { entries } = pith.registered.rpc;
+  const groups = await loaded.getOrInsertComputed(entries, () => Promise.all(entries.map(({ item: load }) => load())));
+  return groups.find((group) => Object.hasOwn(group, type))?.[type];
 }

@@ -2,7 +2,7 @@
 //
 //   npm install --prefix FOLDER @modelcontextprotocol/server old-sdk@npm:@modelcontextprotocol/sdk@1.0.4
 //   python3 -m venv FOLDER/py-new && FOLDER/py-new/bin/pip install mcp
-//   python3 -m venv FOLDER/py-old && FOLDER/py-old/bin/pip install mcp==1.2.0
+//   python3 -m venv FOLDER/py-old && FOLDER/py-old/bin/pip install mcp==1.2.0 "pydantic<2.11"
 //   bun test/checks/mcp-servers.ts FOLDER
 
 import { join, resolve } from "node:path";

@@ -56,7 +56,10 @@ export class App extends Runtime {
   #closed: Promise<void> | undefined;
 
   /** Reads nothing yet, so a client can subscribe and draw first. */
-  constructor(options: AppOptions, modules: Module[] = []) {
+  constructor(
+    options: AppOptions,
+    readonly modules: Module[] = [],
+  ) {
     super(options);
     for (const [key, spec] of Object.entries(CORE_SETTINGS)) this.registerSetting(key, spec);
     this.agent.subscribe((event) => this.#onAgentEvent(event));

@@ -48,6 +48,8 @@ export class Gateway {
       name: "mcp",
       description: `Find and call tools of these MCP servers: ${names.join(", ")}. Search first; no arguments lists all.`,
       parameters,
+      // A server may depend on the order of calls, as when one creates what the next fills.
+      executionMode: "sequential",
       prepareArguments: (args) => this.#prepare(args),
       effects: ({ tool }) => ({ subject: tool || "search" }),
       execute: async (...call) => capResult(pith, await this.#execute(...call).finally(() => this.reportSecrets())),

@@ -2,7 +2,7 @@
 
 import type { AppEvent, Pith, Task } from "../../core.ts";
 import { runOnce } from "../../shared/one-shot.ts";
-import { RecordWriter } from "./record-writer.ts";
+import { RecordWriter } from "../../shared/record-writer.ts";
 
 export async function runJson(pith: Pith, task: Task): Promise<number> {
   const output = new RecordWriter(() => void pith.prompts.abort());

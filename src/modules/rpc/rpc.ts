@@ -1,8 +1,8 @@
 // `pith --mode rpc`: the orchestrator's commands on stdin, and its responses and events on stdout, a line each.
 
 import { isObject, messageOf, type Pith, readLines } from "../../core.ts";
+import { RecordWriter } from "../../shared/record-writer.ts";
 import { sendCommand } from "../../shared/rpc.ts";
-import { RecordWriter } from "./record-writer.ts";
 
 /** Later commands wait for these, because they are meant for the session or the model that these set up. */
 const SETS_UP = new Set(["new_session", "switch_session", "fork", "clone", "set_model", "cycle_model", "set_setting"]);

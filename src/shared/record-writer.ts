@@ -1,4 +1,4 @@
-// JSON Lines on standard output, for JSON and RPC mode.
+// JSON Lines on standard output, for the modes that programs read.
 
 /** Records are gathered up to this size, because a write for each delta costs more than making it. */
 const BATCH_CHARS = 64 * 1024;
