@@ -12,6 +12,7 @@ export { default as history } from "./history/index.ts";
 export { default as limits } from "./limits/index.ts";
 export { default as looseEdits } from "./loose-edits/index.ts";
 export { default as mcp } from "./mcp/index.ts";
+export { default as plan } from "./plan/index.ts";
 export { default as providers } from "./providers/index.ts";
 export { default as recovery } from "./recovery/index.ts";
 export { default as refusals } from "./refusals/index.ts";

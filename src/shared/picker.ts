@@ -14,6 +14,8 @@ export interface Item<Value = string> {
   value: Value;
   label: string;
   detail?: string;
+  /** Shown under the list while the item is selected. */
+  help?: string;
   /** Drawn before the label and never searched, such as the lines of a graph. */
   prefix?: string;
   /** Searched, but not shown. */

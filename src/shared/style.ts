@@ -5,8 +5,13 @@ import picocolors from "picocolors";
 
 export type Style = (text: string) => string;
 
-export const { bold, dim, italic, underline, inverse, strikethrough, red, green, yellow, blue, magenta, cyan } =
-  picocolors.createColors(true);
+const colors = picocolors.createColors(true);
+export const { dim, italic, underline, inverse, strikethrough, red, green, yellow, blue, magenta, cyan } = colors;
+
+const GREEN_YELLOW_OR_CYAN = /\x1b\[3[236]m.*?\x1b\[39m/g;
+
+/** Many terminals draw bold text in the bright variant of its colour, and these three then vanish on white. */
+export const bold: Style = (text) => colors.bold(text).replace(GREEN_YELLOW_OR_CYAN, "\x1b[22m$&\x1b[1m");
 
 /** The one colouring of a diff, for tool results, approvals, /diff, code blocks and exports. */
 export const DIFF_STYLES = { heading: bold, hunk: cyan, added: green, removed: red, context: String };

@@ -18,6 +18,10 @@ function editorWith(text, width = 40, options = {}) {
 
 test.each([
   ["a👨‍👩‍👧", "backspace", ["a|"]],
+  ["a❤️", "backspace", ["a|"]],
+  ["ae\u0301", "backspace", ["a|"]],
+  ["ที่", "backspace", ["ที|"]],
+  ["कि", "backspace", ["क|"]],
   ["e\u0301🇩🇪", "left left delete", ["|🇩🇪"]],
   ["one two three", "ctrl+w ctrl+w ctrl+a ctrl+y", ["two three|one "]],
   ["one two", "alt+b ctrl+k", ["one |"]],

@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import fc from "fast-check";
 import { bold, dim, green, magenta } from "../../src/shared/style.ts";
 import { MarkdownStream, renderMarkdown } from "../../src/shared/terminal/markdown/stream.ts";
+import { emulator } from "../support/emulator.ts";
 
 const plain = (text, width = 40) => renderMarkdown(text, width).map((line) => Bun.stripANSI(line));
 
@@ -43,10 +44,39 @@ test("a table lines up, wraps its cells, and becomes a list where columns cannot
   expect(plain(table, 10).slice(0, 2)).toEqual(["• Name: 日", "  本 long"]);
 });
 
-test("code has no margin, no padding and no added line breaks, also inside a list", () => {
+test("code has no padding and no added line breaks, and inside a list it keeps its indent", () => {
   const code = ["if (a) {", `\treturn "${"x".repeat(90)}";`, "", "", "  # not a heading | *", "```", "}"];
   const text = ["1. Run:", "   ````js", ...code.map((line) => `   ${line}`), "   ````"].join("\n");
-  expect(plain(text).slice(2, -1)).toEqual(code);
+  expect(plain(text).slice(1)).toEqual(text.split("\n").slice(1));
+  const outdented = ["    ```py", "def f():", "    return 1", "    ```"];
+  expect(plain(["- a", ...outdented, "*ok*"].join("\n"))).toEqual(["• a", ...outdented, "ok"]);
+  expect(plain("- a\n\n      # b * c * d\n        - e\n- f")).toEqual(["• a", "", "  # b * c * d", "    - e", "• f"]);
+});
+
+test.each([
+  "2**8 * 3**2",
+  "a*b*c and (x+1)*(y+2)*3",
+  String.raw`C:\app\.cache and C:\app\_build\*.log`,
+  String.raw`\\server\share\$data and .\src\_gen`,
+  String.raw`\d+\.\d+ and \(x\) and \[ y \]`,
+  "*.js, *.ts or src/**/*.ts and lib/**/*.js",
+  "**/*.test.ts, **/*.spec.ts",
+  "~5 to 10~20 ms, in ~/a",
+  "call handlers[i](event)",
+  "f(*args, **kwargs)",
+])("%s is shown as written", (text) => {
+  expect(plain(text, 80)).toEqual([text]);
+});
+
+test("emphasis and escapes that are meant still work", () => {
+  const text = String.raw`**a**/**b**, **/help**: ***c*** 中**文**字 ~~d~~ 2 \* 3 my\_own\_name (*e*).`;
+  expect(plain(text, 80)).toEqual(["a/b, /help: c 中文字 d 2 * 3 my_own_name (e)."]);
+});
+
+test("cyan is never bold, which many terminals would brighten", async () => {
+  const view = emulator();
+  await view.write(renderMarkdown("**use `code` here**", 40)[0]);
+  expect(["use", "code", "here"].map((word) => Boolean(view.cellOf(word).isBold()))).toEqual([true, false, true]);
 });
 
 test("indented code and code in a quote are shown as written, but a list's indented text is prose", () => {

@@ -34,7 +34,7 @@ export type Dialog = { title: string; timeout?: number } & (
 );
 
 export type Display =
-  | { method: "notify"; message: string; notifyType: "info" | "warning" | "error"; format?: "diff" | "quiet" }
+  | { method: "notify"; message: string; notifyType: "info" | "warning" | "error"; format?: "diff" | "page" | "quiet" }
   | { method: "setStatus"; statusKey: string; statusText?: string }
   | { method: "setWidget"; widgetKey: string; widgetLines?: string[]; widgetPlacement?: "aboveEditor" | "belowEditor" }
   | { method: "setTitle"; title: string }

@@ -16,7 +16,7 @@ export interface DialogOptions {
   signal?: AbortSignal;
 }
 
-type SelectOptions = DialogOptions & { message?: string };
+type NoteFormat = Extract<Display, { method: "notify" }>["format"];
 type InputOptions = DialogOptions & { secret?: boolean };
 
 export class Ui {
@@ -31,7 +31,7 @@ export class Ui {
   ) {}
 
   /** Returns one of the options, or nothing. */
-  async select(title: string, options: string[], more: SelectOptions = {}): Promise<string | undefined> {
+  async select(title: string, options: string[], more: DialogOptions & { message?: string } = {}) {
     const { value } = await this.ask({ method: "select", title, options, message: more.message }, more);
     return options.find((option) => option === value);
   }
@@ -54,7 +54,7 @@ export class Ui {
     return answer ?? {};
   }
 
-  notify(message: string, notifyType: "info" | "warning" | "error" = "info", format?: "diff" | "quiet"): void {
+  notify(message: string, notifyType: "info" | "warning" | "error" = "info", format?: NoteFormat): void {
     this.show({ method: "notify", message, notifyType, format });
   }
 

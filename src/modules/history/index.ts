@@ -15,6 +15,7 @@ const PICKERS: [name: string, description: string, run: keyof typeof import("./p
   ["new", "Start a new session", "startNew"],
   ["resume", "Go on with an earlier session", "resume"],
   ["tree", "Move to any point of this session", "browseTree"],
+  ["rewind", "Go back to an earlier prompt, to edit it", "rewind"],
   ["fork", "Start a new session from an earlier prompt", "fork"],
   ["name", "Name this session", "name"],
   ["export", "Save this session as .html or .md", "exportTo"],

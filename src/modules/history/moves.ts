@@ -106,7 +106,7 @@ async function changeSession(
   apply: (signal: AbortSignal) => MaybePromise<Session | undefined>,
 ): Promise<{ cancelled: boolean }> {
   const { reason, entryId: targetId = null } = change;
-  if (await isVetoed(pith, change)) return { cancelled: true };
+  if (!(await mayStopRun(pith)) || (await isVetoed(pith, change))) return { cancelled: true };
   await pith.stop();
   if (reason !== "tree") await pith.fire("session_shutdown", { reason });
   const { file: previousSessionFile, leafId: oldLeafId } = pith.session;
@@ -127,6 +127,11 @@ async function changeSession(
   if (reason === "tree") await pith.fire("session_tree", { targetId, oldLeafId, newLeafId: pith.session.leafId });
   else await pith.fire("session_start", { reason, previousSessionFile });
   return { cancelled: false };
+}
+
+/** A program that asks for a move knows what it does. A person may have forgotten the command that is running. */
+async function mayStopRun({ busy, options, ui }: Pith): Promise<boolean> {
+  return !busy || options.mode !== "tui" || ui.confirm("pith is still working. Stop it?", "");
 }
 
 async function isVetoed(pith: Pith, change: SessionChange): Promise<boolean | undefined> {

@@ -6,7 +6,7 @@ import { renameSession, statsIn } from "../../shared/session-stats.ts";
 import { age, oneLine, shortPath } from "../../shared/text.ts";
 import { writeExport } from "./export/write.ts";
 import { listSessions, type SessionInfo } from "./listing.ts";
-import { deleteSession, forkSession, startNewSession, switchSession } from "./moves.ts";
+import { deleteSession, forkSession, moveInTree, startNewSession, switchSession } from "./moves.ts";
 import { promptsOnBranch } from "./tree.ts";
 
 export { browseTree } from "./tree-picker.ts";
@@ -57,13 +57,22 @@ async function remove(pith: Pith, { name, firstMessage, path }: SessionInfo): Pr
   if ((await pith.ui.select("Delete this session?", [keep, erase], { message })) === erase) deleteSession(pith, path);
 }
 
-export async function fork(pith: Pith): Promise<void> {
+export async function rewind(pith: Pith): Promise<void> {
+  const entryId = await choosePrompt(pith, "Go back to which prompt? Nothing is deleted: /tree has all of it.");
+  const { text } = entryId ? await moveInTree(pith, entryId) : {};
+  if (text) pith.ui.show({ method: "set_editor_text", text, keepDraft: true });
+}
+
+async function choosePrompt(pith: Pith, title: string): Promise<string | undefined> {
   const items = promptsOnBranch(pith.session).map(({ entryId, text }) => ({ value: entryId, label: oneLine(text) }));
-  if (items.length === 0) throw new Error("There is no prompt to fork from yet.");
-  const initial = items.at(-1)?.value;
-  const chosen = await pick(pith.ui, { title: "Fork from which prompt?", items, initial, exact: true });
-  if (!chosen?.value) return;
-  const { cancelled, text } = await forkSession(pith, chosen.value);
+  if (items.length === 0) throw new Error("There is no earlier prompt yet.");
+  return (await pick(pith.ui, { title, items, initial: items.at(-1)?.value, exact: true }))?.value;
+}
+
+export async function fork(pith: Pith): Promise<void> {
+  const entryId = await choosePrompt(pith, "Fork from which prompt?");
+  if (!entryId) return;
+  const { cancelled, text } = await forkSession(pith, entryId);
   if (!cancelled) pith.ui.notify("Forked into a new session.", "info", "quiet");
   if (text) pith.ui.show({ method: "set_editor_text", text, keepDraft: true });
 }

@@ -1,4 +1,4 @@
-// In the terminal a choice of model or level can be made from a list, and is also the default from then on.
+// In the terminal a choice of model or level can be made from a list. It holds for the session, unless `--default` saves it.
 
 import { Type } from "@sinclair/typebox";
 import type { Choice, Pith, Ui } from "../../core.ts";
@@ -16,6 +16,24 @@ declare module "../../shared/rpc.ts" {
 
 type Described = ReturnType<typeof describeAll>[number];
 
+const DEFAULT_FLAG = /(?:^|\s)--default(?:\s|$)/;
+
+/** The core's own keys. A module gives the `help` of its keys where it registers them. */
+const CORE_HELP: Record<string, string> = {
+  defaultProvider: "The provider of the model that pith starts with",
+  defaultModel: "The model that pith starts with",
+  defaultThinkingLevel: "How hard the model thinks in a new session",
+  steeringMode: "Whether waiting steering messages go in one each turn, or all at once",
+  followUpMode: "Whether waiting follow-ups go in one after another, or all at once",
+  "compaction.enabled": "Make room by itself when the context is nearly full",
+  "retry.enabled": "Try a request again after a failure that may pass",
+  "retry.maxRetries": "How many times one request is tried again",
+  "retry.firstTokenTimeoutMs": "How long to wait for a reply to begin",
+  "retry.stallTimeoutMs": "How long a reply may be silent once it has begun",
+  shellPath: "The shell that runs commands",
+  bashTimeoutSeconds: "How long a command may take when the model names no limit",
+};
+
 export function settingCommands(pith: Pith) {
   const { file } = pith.settingLayers;
   const change = { key: Type.String(), value: Type.Unknown() };
@@ -26,14 +44,17 @@ export function settingCommands(pith: Pith) {
   };
 }
 
-export async function chooseModel(pith: Pith, words: string): Promise<void> {
+export async function chooseModel(pith: Pith, args: string): Promise<void> {
   const isTerminal = pith.options.mode === "tui";
+  const words = args.replace(DEFAULT_FLAG, " ").trim();
   if (!words && !isTerminal) throw new UsageError("Name a model, as in /model opus:high.");
   const choice = words ? await pith.modelChoice.find(words) : await pickModel(pith);
   if (!choice) return;
   const model = await pith.modelChoice.switchTo(choice);
-  pith.ui.notify(`Model: ${nameOf(model)}`);
-  if (!isTerminal) return;
+  const isDefault = DEFAULT_FLAG.test(args);
+  const scope = isDefault ? ", also for new sessions" : isTerminal ? ". /model --default also saves a choice." : "";
+  pith.ui.notify(`Model: ${nameOf(model)}${scope}`);
+  if (!isDefault) return;
   await saveSetting(pith, "defaultProvider", model.provider);
   await saveSetting(pith, "defaultModel", model.id);
 }
@@ -46,7 +67,8 @@ async function pickModel({ ui, models, model: current }: Pith): Promise<Choice |
   return model && { model };
 }
 
-export async function chooseThinking(pith: Pith, word: string): Promise<void> {
+export async function chooseThinking(pith: Pith, args: string): Promise<void> {
+  const word = args.replace(DEFAULT_FLAG, " ").trim();
   const { model, thinkingLevel: initial } = pith.agent.state;
   const isTerminal = pith.options.mode === "tui";
   if (!model.reasoning && word !== "off") throw new Error("This model has no thinking levels.");
@@ -57,7 +79,7 @@ export async function chooseThinking(pith: Pith, word: string): Promise<void> {
   const level = levels.find((known) => known === wanted);
   if (!level) throw new UsageError(`This model has no level "${word}". Use one of: ${levels.join(", ")}.`);
   await pith.modelChoice.setLevel(level);
-  if (isTerminal) await saveSetting(pith, "defaultThinkingLevel", level);
+  if (DEFAULT_FLAG.test(args)) await saveSetting(pith, "defaultThinkingLevel", level);
 }
 
 /** Each setting with its value, to change one after another. */
@@ -65,7 +87,12 @@ export async function changeSettings(pith: Pith, query: string): Promise<void> {
   const message = dim(oneLine(shortPath(pith.settingLayers.file, pith.place.userHome)));
   for (let initial: string | undefined; ; ) {
     const all = describeAll(pith);
-    const items = all.map(({ key, value }) => ({ value: key, label: key, detail: oneLine(shown(value)) || "not set" }));
+    const items = all.map(({ key, value, help }) => ({
+      value: key,
+      label: key,
+      detail: oneLine(shown(value)) || "not set",
+      help,
+    }));
     initial = (await pick(pith.ui, { title: "Settings", message, items, initial, query }))?.value;
     const setting = all.find(({ key }) => key === initial);
     if (!setting) return;
@@ -78,15 +105,16 @@ export async function changeSettings(pith: Pith, query: string): Promise<void> {
 function describeAll({ registered, settings }: Pith) {
   return [...registered.settings.byName()].map(([key, spec]) => {
     const value = key.split(".").reduce<unknown>((group, name) => Object(group)[name], settings);
-    return { key, value, expected: expectationOf(spec), choices: spec.type === "boolean" ? [true, false] : spec.enum };
+    const choices = spec.type === "boolean" ? [true, false] : spec.enum;
+    return { key, value, expected: expectationOf(spec), choices, help: spec.help ?? CORE_HELP[key] };
   });
 }
 
 /** Null resets the setting, and undefined leaves it. */
-async function askFor({ key, value, expected, choices }: Described, ui: Ui): Promise<unknown> {
+async function askFor({ key, value, expected, choices, help }: Described, ui: Ui): Promise<unknown> {
   if (choices) {
     const items = choices.map((choice: unknown) => ({ value: choice, label: String(choice) }));
-    return (await pick(ui, { title: key, items, initial: value }))?.value;
+    return (await pick(ui, { title: key, message: oneLine(help ?? "", 300), items, initial: value }))?.value;
   }
   const text = (await askForLine(ui, `${key}\nEnter ${expected}, or nothing for the default.`, shown(value)))?.trim();
   if (!text) return text === "" ? null : undefined;

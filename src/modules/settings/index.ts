@@ -3,8 +3,8 @@
 import type { Pith } from "../../core.ts";
 
 const CHOOSERS = [
-  ["model", "Choose the model", "chooseModel"],
-  ["thinking", "Choose how hard the model thinks", "chooseThinking"],
+  ["model", "Choose the model; --default saves the choice", "chooseModel"],
+  ["thinking", "Choose how hard the model thinks; --default saves the choice", "chooseThinking"],
   ["settings", "Change a setting", "changeSettings"],
 ] as const;
 

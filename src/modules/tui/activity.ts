@@ -1,18 +1,21 @@
 // What pith is doing right now, as the line above the editor. It ticks only while there is something to show.
 
-import type { AppEvent, StreamEvent } from "../../core.ts";
+import { type AppEvent, parseJson, type StreamEvent } from "../../core.ts";
 import { cyan, dim } from "../../shared/style.ts";
 import { duration, oneLine, shortCount } from "../../shared/text.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const TICK_MS = 120;
+/** Arguments that are still arriving cannot be parsed, so the path is picked from their start. */
+const PATH_ARGUMENT = /"(?:file_?)?path"\s*:\s*("(?:\\.|[^"\\])*")/i;
+const PATH_REACH = 2000;
 
 export class Activity {
   /** What is under way, by kind. The latest is the one that shows. */
   readonly #tasks = new Map<string, { since: number; label: () => string }>();
   #ticker: Timer | undefined;
-  /** What the run is doing, and how much of a tool call's arguments has arrived. */
-  #step = { name: "Working", characters: 0 };
+  /** What the run is doing, how much of a tool call's arguments has arrived, and how they start. */
+  #step: { name: string; characters: number; start?: string } = { name: "Working", characters: 0 };
 
   constructor(private readonly onTick: () => void) {}
 
@@ -61,15 +64,21 @@ export class Activity {
   }
 
   #noteStep(update: StreamEvent): void {
-    if (update.type === "toolcall_delta") this.#step.characters += update.delta.length;
+    if (update.type === "toolcall_delta") {
+      if (this.#step.characters < PATH_REACH) this.#step.start = (this.#step.start ?? "") + update.delta;
+      this.#step.characters += update.delta.length;
+    }
     if (update.type === "toolcall_start") this.#step = { name: `Preparing ${oneLine(update.toolName)}`, characters: 0 };
     if (update.type === "thinking_start") this.#step = { name: "Thinking", characters: 0 };
     if (update.type === "text_start") this.#step = { name: "Writing", characters: 0 };
   }
 
   #stepLabel(): string {
-    const { name, characters } = this.#step;
-    return characters > 1000 ? `${name} (${shortCount(characters)}B)` : name;
+    const { name, characters, start = "" } = this.#step;
+    const path = parseJson(PATH_ARGUMENT.exec(start.slice(0, PATH_REACH))?.[1] ?? '""') ?? "";
+    return [name, oneLine(String(path), 60), characters > 1000 && `(${shortCount(characters)}B)`]
+      .filter(Boolean)
+      .join(" ");
   }
 
   #begin(kind: string, label: () => string): void {

@@ -13,11 +13,19 @@ import { Pacer } from "./pacer.ts";
 import { askDialog, isDialog } from "./requests.ts";
 import { Status } from "./status.ts";
 import { Transcript } from "./transcript.ts";
+import { diffDocument, logDocument } from "./views/documents.ts";
 
 /** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */
 const SLASH_COMMAND = /^\/([^\s/.]*|skill:\S+)(?:\s+([\s\S]*))?$/;
 /** The names that other programs use for these commands. */
-const ALIASES = new Map(Object.entries({ exit: "quit", clear: "new", hotkeys: "help", "": "help" }));
+const ALIASES = {
+  help: ["", "hotkeys"],
+  new: ["clear", "reset"],
+  quit: ["exit"],
+  resume: ["continue", "sessions"],
+  session: ["cost", "usage", "tokens", "stats", "status"],
+  settings: ["config", "permissions"],
+};
 const CHANGES_STATUS = /^(?:turn_end|agent_settled|compaction_end|model_changed|session_info_changed)$/;
 
 export class Client {
@@ -128,6 +136,10 @@ export class Client {
 
   #handleRequest(request: Extract<AppEvent, { type: "extension_ui_request" }>): void {
     if (isDialog(request)) void this.#answer(request.id, request);
+    else if (request.method === "notify" && request.format === "diff")
+      this.host.showDocument(diffDocument(request.message));
+    else if (request.method === "notify" && request.format === "page")
+      this.host.showDocument(logDocument(request.message));
     else if (request.method === "setTitle") this.output.setTitle?.(request.title);
     else if (request.method === "set_editor_text") this.host.setDraft(request.text, request.keepDraft);
   }
@@ -154,7 +166,8 @@ export class Client {
   /** Throws for an unknown command, so that a typo never reaches the model. */
   #commandFor(name: string): string {
     const known = [...this.pith.prompts.commands().keys()];
-    const found = [name, ALIASES.get(name)].find((one) => one && known.includes(one));
+    const [meant] = Object.entries(ALIASES).find(([, others]) => others.includes(name)) ?? [];
+    const found = [name, meant].find((one) => one && known.includes(one));
     if (found) return found;
     const guess = nearestWord(name, known) ?? fuzzyFilter(known, name, String)[0];
     const advice = guess ? `Did you mean /${guess}?` : "/help lists them.";

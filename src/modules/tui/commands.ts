@@ -1,6 +1,9 @@
 // The terminal's own slash commands, and what the keys do that have no command.
 
-import { type Env, type Message, plainText, spawn, type ToolSpec, widthOf, within } from "../../core.ts";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Message, plainText, type ToolSpec, widthOf } from "../../core.ts";
 import { cycleLevel, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
@@ -9,6 +12,7 @@ import { ACTIONS } from "../../shared/terminal/keymap.ts";
 import { hang, pad } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, plural, shortCount } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
+import { clipboardImage, copyWithProgram } from "./clipboard.ts";
 import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/message.ts";
 
 type Row = [name: string, text: string];
@@ -20,12 +24,28 @@ const PREFIXES = [
   ["user_command", "!!command", "Run it and keep it from the model"],
 ] as const;
 
-export function quit({ ended }: Client): void {
-  ended.resolve(0);
+export async function quit({ pith, ended }: Client): Promise<void> {
+  const { stopping } = await pith.fire("before_quit", { stopping: [] });
+  if (stopping.length === 0 || (await pith.ui.confirm("Quit, and stop these?", stopping.join("\n")))) ended.resolve(0);
 }
 
-export async function compact({ pith }: Client, instructions: string): Promise<void> {
-  await pith.compaction.compact(instructions || undefined);
+/** It waits for a run to end, since a compaction would stop it. Interrupting the run calls the compaction off too. */
+export async function compact({ pith, transcript }: Client, instructions: string): Promise<void> {
+  const { signal } = pith;
+  if (signal) transcript.remark("pith will compact when this run ends.");
+  await pith.idle();
+  if (signal?.aborted) transcript.remark("Not compacted.");
+  else await pith.compaction.compact(instructions || undefined);
+}
+
+/** Gives the path of a file that holds the clipboard's image until pith exits. */
+export async function saveClipboardImage({ pith }: Client): Promise<string> {
+  const image = await clipboardImage(pith.options.env);
+  const folder = mkdtempSync(join(tmpdir(), "pith-"));
+  pith.on("close", () => rmSync(folder, { recursive: true, force: true }));
+  const path = join(folder, "clipboard-image");
+  writeFileSync(path, image);
+  return path;
 }
 
 /** The whole branch, with what compaction replaced and every line of output. */
@@ -87,7 +107,7 @@ export async function context({ pith, host }: Client): Promise<void> {
     ["In all", String(sum([systemPrompt, ...tools, ...messages]))],
   ];
   const part = (title: string, tokens: number, text: string) => (): string[] => [
-    `${bold(cyan(oneLine(title)))} ${dim(plural(tokens, "token"))}`,
+    `${bold(oneLine(title))} ${dim(plural(tokens, "token"))}`,
     ...plainText(text).split("\n"),
   ];
   const describe = ({ description, parameters }: ToolSpec): string => `${description}\n${JSON.stringify(parameters)}`;
@@ -109,21 +129,6 @@ export async function copy({ pith, output, transcript }: Client): Promise<void> 
   const byProgram = await copyWithProgram(clean, pith.options.env);
   if (!output.copy && !byProgram) throw new Error("There is no clipboard here. Save the session with /export.");
   transcript.remark(byProgram ? "Copied the last reply." : "Asked the terminal to copy the last reply.");
-}
-
-/** For terminals that ignore OSC 52. */
-async function copyWithProgram(text: string, env: Env): Promise<boolean> {
-  const programs = [
-    ["pbcopy"],
-    env.WAYLAND_DISPLAY && ["wl-copy"],
-    env.DISPLAY && ["xclip", "-selection", "clipboard"],
-    env.TMUX && ["tmux", "load-buffer", "-w", "-"],
-  ];
-  const command = programs.find((program) => program && Bun.which(program[0] ?? "", { PATH: env.PATH ?? "" }));
-  if (!command) return false;
-  // These programs leave a process behind to serve the clipboard.
-  const child = spawn(command, { env, stdio: [new Blob([text]), "ignore", "ignore"], kind: "free" });
-  return (await within(3000, child.exited)) === 0;
 }
 
 function contentOf({ content }: Message): string {

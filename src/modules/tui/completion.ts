@@ -9,6 +9,7 @@ import { List } from "../../shared/terminal/list.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import type { FileIndex } from "./file-index.ts";
+import { mentionOf, unquoted } from "./mentions.ts";
 
 interface Suggestions {
   kind: "command" | "argument" | "file";
@@ -17,7 +18,7 @@ interface Suggestions {
   list: List<string>;
 }
 
-const MENTION = /(?<=^|\s)@(?:"([^"\n]*)|([^\s"]*))$/;
+const MENTION = /(?<=^|\s)@("[^"\n]*|'[^'\n]*|(?!['"])(?:\\.|[^\s"\\])*)$/;
 
 export class Completion {
   menu: Suggestions | undefined;
@@ -44,7 +45,7 @@ export class Completion {
     if (mention) {
       this.menu = previous?.kind === "file" ? previous : undefined;
       this.#files = files;
-      this.#findFiles(mention[1] ?? mention[2] ?? "", caret - mention[0].length, signal).catch(() => {});
+      this.#findFiles(unquoted(mention[1] ?? ""), caret - mention[0].length, signal).catch(() => {});
     } else if (argument !== undefined) this.#findArguments(name, argument, signal).catch(() => {});
     else if (whole) this.#show("command", 0, commandItems(this.client.pith, name));
   }
@@ -113,8 +114,6 @@ function commandItems(pith: Pith, typed: string): Item[] {
   }));
 }
 
-/** A folder gets no closing quote or space, so that completion goes on inside the folder. */
 function fileItem(path: string): Item {
-  const quote = /\s/.test(path) ? '"' : "";
-  return { value: `@${quote}${path}${path.endsWith("/") ? "" : `${quote} `}`, label: oneLine(path) };
+  return { value: mentionOf(path), label: oneLine(path) };
 }

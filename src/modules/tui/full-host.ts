@@ -4,6 +4,7 @@ import type { Chosen, Menu, Question } from "../../shared/picker.ts";
 import type { Component, Terminal } from "../../shared/terminal/components.ts";
 import { keyName } from "../../shared/terminal/keymap.ts";
 import type { Key } from "../../shared/terminal/keys.ts";
+import { hang } from "../../shared/terminal/layout.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import type { FirstFrame } from "./first-frame.ts";
@@ -24,7 +25,8 @@ export class FullHost implements Host, Component {
   readonly #prompt: PromptBox;
   #dialog: Component | undefined;
   #lastTyped = -Infinity;
-  #aboutToQuit = false;
+  /** The last key did nothing yet, and the footer says what it does when pressed again. */
+  #pending: { action: string; effect: string } | undefined;
 
   constructor(
     private readonly client: Client,
@@ -94,24 +96,24 @@ export class FullHost implements Host, Component {
   }
 
   handleKey(key: Key): void {
-    const wasAboutToQuit = this.#aboutToQuit;
-    this.#aboutToQuit = false;
+    const previous = this.#pending?.action;
+    this.#pending = undefined;
     this.#lastTyped = performance.now();
     // Process 0 is the whole job, as Ctrl+Z would stop it.
     if (this.client.keymap.dispatch(key, { "app.suspend": () => this.#suspend(0) })) return;
     if (this.#dialog) this.#dialog.handleKey(key);
-    else this.#handlePromptKey(key, wasAboutToQuit);
+    else this.#handlePromptKey(key, previous);
   }
 
-  #handlePromptKey(key: Key, wasAboutToQuit: boolean): void {
+  #handlePromptKey(key: Key, previous: string | undefined): void {
     const { client } = this;
     if (this.#prompt.completion.handleKey(key)) return;
     const run = (work: () => unknown) => (): void => void client.attempt(work);
     const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
     const handled = client.keymap.dispatch(key, {
-      "app.interrupt": run(() => client.interrupt()),
-      "app.clear": () => this.#clearOrQuit(wasAboutToQuit),
-      "app.exit": () => this.#prompt.draft.text === "" && client.ended.resolve(0),
+      "app.interrupt": run(() => this.#interruptOrRewind(previous === "app.interrupt")),
+      "app.clear": run(() => this.#clearOrQuit(previous === "app.clear")),
+      "app.exit": () => this.#prompt.draft.text === "" && void client.submit("/quit"),
       "app.repaint": () => this.output.clear(),
       "app.editor.external": run(() => this.#editExternally()),
       "app.message.dequeue": run(() => client.takeBackQueued()),
@@ -127,15 +129,29 @@ export class FullHost implements Host, Component {
   }
 
   #footer(width: number): string[] {
-    if (this.#aboutToQuit) return [`  ${this.client.keymap.label("app.clear")} again to quit`];
+    const { action, effect } = this.#pending ?? {};
+    if (action) return hang("  ", `${this.client.keymap.label(action)} again to ${effect}`, width);
     return this.#prompt.completion.menu ? [] : renderSafely(() => this.client.status.footerLines(width));
   }
 
-  #clearOrQuit(wasAboutToQuit: boolean): void {
-    if (wasAboutToQuit) this.client.ended.resolve(0);
-    else if (this.#prompt.draft.text !== "") this.#prompt.set("");
-    else if (this.client.activity.busy) void this.client.attempt(() => this.client.interrupt());
-    this.#aboutToQuit = true;
+  async #interruptOrRewind(isRepeated: boolean): Promise<void> {
+    const { client } = this;
+    if (isRepeated) return client.submit("/rewind");
+    const canRewind = client.pith.agent.state.messages.length > 0 && client.pith.prompts.commands().has("rewind");
+    if (canRewind && !client.activity.busy && this.#prompt.draft.text === "")
+      this.#pending = { action: "app.interrupt", effect: "go back to an earlier prompt" };
+    await client.interrupt();
+  }
+
+  async #clearOrQuit(isRepeated: boolean): Promise<void> {
+    const { client } = this;
+    if (isRepeated) return client.ended.resolve(0);
+    if (this.#prompt.draft.text !== "") this.#prompt.set("");
+    else if (client.activity.busy) void client.attempt(() => client.interrupt());
+    const pending = { action: "app.clear", effect: "quit" };
+    this.#pending = pending;
+    const { stopping } = await client.pith.fire("before_quit", { stopping: [] });
+    if (stopping.length > 0) pending.effect += `, which stops ${stopping.map((one) => oneLine(one, 60)).join(", ")}`;
   }
 
   async #editExternally(): Promise<void> {

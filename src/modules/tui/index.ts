@@ -52,8 +52,18 @@ export default function tui(pith: Pith): void {
       return { resume: true };
     },
   });
-  pith.registerSetting("hideThinkingBlock", { type: "boolean", default: false });
-  pith.registerSetting("notifyAfterSeconds", { type: "number", minimum: 0, maximum: MAX_SECONDS, default: 30 });
+  pith.registerSetting("hideThinkingBlock", {
+    type: "boolean",
+    default: false,
+    help: "Collapse the model's thinking to one line",
+  });
+  pith.registerSetting("notifyAfterSeconds", {
+    type: "number",
+    minimum: 0,
+    maximum: MAX_SECONDS,
+    default: 30,
+    help: "Ring or notify when a run that took this long ends or asks something. 0 turns it off",
+  });
   pith.on("doctor", configFileCheck(pith.place, "keybindings.json"));
 }
 

@@ -10,9 +10,11 @@ import { pack } from "../../shared/terminal/layout.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
 import { Completion } from "./completion.ts";
+import { droppedPaths, mentionOf } from "./mentions.ts";
 import { History } from "./terminal/history.ts";
 
 const MENU_ROWS = 8;
+const IMAGE_NAME = /\.(?:png|jpe?g|gif|webp|bmp)$/i;
 
 export class PromptBox {
   readonly draft: Draft;
@@ -35,8 +37,9 @@ export class PromptBox {
       "tui.input.submit": () => this.#submit("steer"),
       "app.message.followUp": () => this.#submit("followUp"),
       "app.history.search": () => void this.#searchHistory(),
+      "app.clipboard.pasteImage": () => void this.client.attempt(() => this.#pasteImage()),
     });
-    if (handled) return;
+    if (handled || (key.name === "paste" && this.#attachDropped(key.text ?? ""))) return;
     if (!this.#editor.handleKey(key)) {
       keymap.dispatch(key, {
         "tui.editor.cursorUp": () => this.#recall(1),
@@ -83,6 +86,30 @@ export class PromptBox {
     if (!text) return;
     this.#history.add(text);
     void this.client.submit(text, queue);
+  }
+
+  async #pasteImage(): Promise<void> {
+    const path = await (await import("./commands.ts")).saveClipboardImage(this.client);
+    this.#startWord();
+    this.draft.insertCollapsed(mentionOf(path).trimEnd(), "[image]");
+    this.draft.type(" ");
+  }
+
+  /** Dropped images are attached. Any other file may be private, so it is attached only where it is dropped behind an `@`. */
+  #attachDropped(pasted: string): boolean {
+    const { draft } = this;
+    const paths = /^[!/]/.test(draft.text) || !this.client.pith.hears("attach") ? [] : droppedPaths(pasted);
+    const isBehindAt = /(?:^|\s)@$/.test(draft.text.slice(0, draft.caret));
+    if (paths.length === 0 || !(isBehindAt || paths.every((path) => IMAGE_NAME.test(path)))) return false;
+    if (isBehindAt) draft.deleteTo(draft.caret - 1);
+    this.#startWord();
+    draft.type(paths.map(mentionOf).join(""));
+    this.completion.close();
+    return true;
+  }
+
+  #startWord(): void {
+    if (/\S/.test(this.draft.text.charAt(this.draft.caret - 1))) this.draft.type(" ");
   }
 
   #recall(direction: 1 | -1): void {

@@ -11,6 +11,8 @@ import type { FirstFrame } from "./first-frame.ts";
 import { FullHost } from "./full-host.ts";
 
 const LOCAL_SERVERS = "Ollama, llama.cpp, LM Studio, vLLM";
+/** One process may run the UI twice, as when the welcome starts the demo. */
+let hasGreeted = false;
 
 /** Without a first frame, the terminal gets the plain line mode. */
 export async function createClient(pith: Pith, firstFrame: FirstFrame | undefined): Promise<Client> {
@@ -28,7 +30,8 @@ export async function runInteractive(client: Client, task: Task): Promise<Ending
     listen(["SIGTERM", "SIGHUP"], () => ended.resolve(1)),
     listen(["uncaughtException", "unhandledRejection"], (error) => ended.reject(crash(error))),
   ];
-  host.output.print([`${bold("pith")} ${dim(`${version} · /help shows the way around`)}`]);
+  if (!hasGreeted) host.output.print([`${bold("pith")} ${dim(`${version} · /help shows the way around`)}`]);
+  hasGreeted = true;
   host.open();
   begin(client, task).catch(ended.reject);
   try {
@@ -66,7 +69,7 @@ async function welcome(client: Client): Promise<void> {
   const { pith } = client;
   for (;;) {
     const models = await client.activity.during("Looking for models", pith.models.refresh());
-    const items: Item[] = models.map((model) => ({ ...modelItem(model), value: `/model ${nameOf(model)}` }));
+    const items: Item[] = models.map((model) => ({ ...modelItem(model), value: `/model --default ${nameOf(model)}` }));
     items.push({ value: "/login", label: "Enter an API key, or sign in" });
     if (pith.registered.flags.byName().has("demo")) items.push({ value: "demo", label: "Watch the offline demo" });
     items.push({ value: "again", label: "Look again for a local server", detail: LOCAL_SERVERS });

@@ -9,7 +9,6 @@ import { MarkdownStream } from "../../shared/terminal/markdown/stream.ts";
 import { oneLine, plural, shortCount } from "../../shared/text.ts";
 import type { Output } from "./host.ts";
 import { renderSafely } from "./terminal/screen.ts";
-import { diffLines } from "./views/diff.ts";
 import * as views from "./views/message.ts";
 import { finishedTool, leftOut, painted, runningTool, type View } from "./views/tool.ts";
 
@@ -147,9 +146,8 @@ export class Transcript {
   }
 
   #notify({ message, format, notifyType }: Extract<Display, { method: "notify" }>): void {
-    if (format === "diff") this.say(diffLines(message, this.output.width));
-    else if (format === "quiet") this.remark(plainText(message));
-    else this.note(message, notifyType);
+    if (format === "quiet") this.remark(plainText(message));
+    else if (!format) this.note(message, notifyType);
   }
 
   #followCall(event: AppEvent): void {

@@ -10,6 +10,9 @@ const UNDO_STEPS = 200;
 /** How far from the caret the next grapheme or word is looked for. */
 const REACH = 256;
 
+/** In Thai, Hindi or Arabic, each mark of a syllable is a key press. An accent or an emoji's selector is not. */
+const TYPED_ALONE = /(?![\u0300-\u036f\u20e3\p{Variation_Selector}])[\p{L}\p{M}]$/u;
+
 export class Draft {
   text = "";
   caret = 0;
@@ -49,10 +52,14 @@ export class Draft {
     const text = plainText(raw);
     const lines = text.trimEnd().split("\n").length;
     const isBig = lines > maxLines || text.length > maxLines * 100;
+    if (isBig) this.insertCollapsed(text, `[pasted ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`);
+    else this.replace(this.caret, this.caret, text);
+  }
+
+  insertCollapsed(text: string, label: string): void {
     const mark = String.fromCodePoint(FIRST_PASTE + this.#pastes.size);
-    const label = `[pasted ${lines > 1 ? `${lines} lines` : `${text.length} characters`}]`;
-    if (isBig) this.#pastes.set(mark, { text, label });
-    this.replace(this.caret, this.caret, isBig ? mark : text);
+    this.#pastes.set(mark, { text, label });
+    this.replace(this.caret, this.caret, mark);
   }
 
   /** Expands the collapsed paste that touches the caret. False when there is none. */
@@ -88,6 +95,12 @@ export class Draft {
 
   get left(): number {
     return this.caret - (graphemes(this.#before).at(-1)?.length ?? 0);
+  }
+
+  /** Where Backspace deletes to. */
+  get lastTyped(): number {
+    const last = TYPED_ALONE.exec(this.#before);
+    return last ? this.caret - last[0].length : this.left;
   }
 
   get right(): number {

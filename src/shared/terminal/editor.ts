@@ -70,7 +70,7 @@ export class Editor {
       "tui.editor.cursorWordRight": () => go(draft.wordRight),
       "tui.editor.cursorLineStart": () => go(draft.lineStart()),
       "tui.editor.cursorLineEnd": () => go(draft.lineEnd()),
-      "tui.editor.deleteCharBackward": () => draft.deleteTo(draft.left),
+      "tui.editor.deleteCharBackward": () => draft.deleteTo(draft.lastTyped),
       "tui.editor.deleteCharForward": () => draft.deleteTo(draft.right),
       "tui.editor.deleteWordBackward": () => draft.killTo(draft.wordLeft),
       "tui.editor.deleteWordForward": () => draft.killTo(draft.wordRight),

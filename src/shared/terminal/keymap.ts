@@ -10,7 +10,8 @@ export const ACTIONS: Record<string, { keys: string[]; help?: string }> = {
   "tui.input.submit": { keys: ["enter"], help: "Send; while pith works, steer it" },
   "app.message.followUp": { keys: ["alt+enter"], help: "Queue a follow-up for when it is done" },
   "app.message.dequeue": { keys: ["alt+up"], help: "Take queued messages back" },
-  "app.interrupt": { keys: ["escape"], help: "Interrupt" },
+  "app.interrupt": { keys: ["escape"], help: "Interrupt; twice to go back to an earlier prompt" },
+  "app.clipboard.pasteImage": { keys: ["ctrl+v"], help: "Attach the image on the clipboard" },
   "tui.input.newLine": { keys: ["ctrl+j", "shift+enter"], help: "New line (also \\ then Enter)" },
   "tui.input.tab": { keys: ["tab"], help: "Complete, or open a collapsed paste" },
   "app.history.search": { keys: ["ctrl+r"], help: "Search earlier prompts" },
@@ -97,7 +98,7 @@ export class Keymap {
   /** The action's first key, written for people: `Ctrl+O`. */
   label(action: string): string {
     const key = this.#keysOf(action)[0] ?? "unbound";
-    return key.replace("escape", "esc").replace(/\b\w/g, (letter) => letter.toUpperCase());
+    return key.replace("escape", "esc").replace(/\b\w|(?<=page)\w/g, (letter) => letter.toUpperCase());
   }
 
   /** A key that is given a new action loses its old one. Lists and the editor never compete, so they may share keys. */

@@ -46,7 +46,7 @@ export class List<Value> {
     const labelWidth = Math.min(labels, width - 2 - Math.min(details, Math.floor(width * 0.4)));
     return shown.map((item) => {
       const isSelected = item === this.selected;
-      const label = (item.prefix ?? "") + (isSelected ? bold(cyan(item.label)) : item.label);
+      const label = (item.prefix ?? "") + (isSelected ? bold(item.label) : item.label);
       const row = item.detail ? `${pad(clip(label, labelWidth), labelWidth)}  ${dim(item.detail)}` : label;
       return clip((isSelected ? cyan("❯ ") : "  ") + row, width);
     });

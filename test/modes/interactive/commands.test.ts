@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { call } from "../../support/chat-server.ts";
 import { workspace } from "../../support/pith.ts";
 import { writeFiles } from "../../support/scratch.ts";
 import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
@@ -40,7 +41,7 @@ test("an unknown command gets a suggestion and stays from the model, but a path 
   expect(JSON.stringify(ui.requests)).not.toContain("modle");
 });
 
-test("/model and /thinking switch, and are remembered", async () => {
+test("/model and /thinking switch for the session, and only --default saves the choice", async () => {
   const place = workspace();
   const models = [{ id: "m" }, { id: "wise", reasoning: true }];
   writeFiles(place.home, {
@@ -56,6 +57,10 @@ test("/model and /thinking switch, and are remembered", async () => {
   await ui.shows("Thinking level");
   ui.type("low\r");
   await ui.shows("thinking low");
+  expect(settingsOf(ui)).toEqual({});
+  ui.send("/model wis --default");
+  await ui.waitFor(() => settingsOf(ui).defaultModel);
+  ui.send("/thinking --default low");
   await ui.waitFor(() => settingsOf(ui).defaultThinkingLevel);
   expect(settingsOf(ui)).toEqual({ defaultProvider: "mock", defaultModel: "wise", defaultThinkingLevel: "low" });
 });
@@ -114,7 +119,7 @@ test("/fork starts another session just before a prompt", async () => {
 
 test("/session, /context, /copy and /export tell what is there", async () => {
   const ui = await talked();
-  ui.send("/session");
+  ui.type("/cost\r");
   await ui.shows("2 prompts");
   ui.send("/copy");
   await ui.waitFor(() => ui.bytes().includes(`\x1b]52;c;${btoa("reply1.")}`));
@@ -139,6 +144,47 @@ test("/compact shows progress, then what it freed", async () => {
   await ui.shows("Compacting");
   resolve();
   await ui.shows(/Compacted from \S+ to \S+ tokens/);
+});
+
+const WAITS = call("bash", { command: "until [ -e go ]; do sleep .05; done; echo finished$((1+1))" });
+
+test("/compact waits for a command to end, and /new asks before it stops one", async () => {
+  const long = `${"word ".repeat(1500)}the end.`;
+  const ui = inTerminal({ model: { contextWindow: 10_000 }, script: [long, WAITS, long, "Summary."] });
+  ui.send("first");
+  await ui.shows("the end.");
+  await ui.idle();
+  ui.send("second");
+  await ui.shows("○ $ until");
+  ui.send("/new");
+  await ui.shows("Stop it?");
+  ui.type(KEYS.escape);
+  await ui.hides("Stop it?");
+  ui.send("/compact");
+  await ui.shows("when this run ends");
+  writeFiles(ui.cwd, { go: "" });
+  await ui.shows(/finished2[\s\S]*Compacted from/);
+});
+
+test("Esc Esc goes back to an earlier prompt, but not while there is a draft", async () => {
+  const ui = await talked();
+  ui.type(`x${KEYS.escape}${KEYS.escape}y`);
+  await ui.draftIs("xy");
+  ui.type(ctrl("u") + KEYS.escape);
+  await ui.shows("Esc again to go back");
+  ui.type(KEYS.escape);
+  await ui.shows("❯ pears");
+  ui.type(KEYS.enter);
+  await ui.draftIs("pears");
+  ui.type(`${ctrl("u")}plums\r`);
+  await ui.shows("reply2.");
+  expect(ui.requests[2].messages.slice(1).map(({ content }) => content)).toEqual(["apples", "reply0.", "plums"]);
+});
+
+test("/settings says what the selected key does", async () => {
+  const ui = inTerminal();
+  ui.send("/settings hideThinking");
+  await ui.shows("Collapse the model's thinking");
 });
 
 test("/settings saves a change, and refuses a bad value", async () => {

@@ -17,6 +17,7 @@ test("a first run offers the demo, which then runs in the same terminal", async 
   await ui.shows("M price.sh");
   ui.type("still typing");
   await ui.draftIs("still typing");
+  expect(ui.text().match(/shows the way around/g)).toHaveLength(1);
 });
 
 test("the demo can be undone, and names no session to go on with, since its folder is deleted", async () => {

@@ -94,7 +94,7 @@ export class ApprovalDialog implements Component {
     const inner = width - 2;
     const label = (action: string): string => this.host.keymap.label(action);
     const gap = height > 15 ? [""] : [];
-    const top = [...wrap(bold(yellow(title)), inner), ...(why ? wrap(why, inner) : [])];
+    const top = [...wrap(bold(title), inner), ...(why ? wrap(why, inner) : [])];
     const letters = ["yes", "no"].flatMap((word) =>
       verdictOf(this.approval, word).choice ? `${word[0]} ${word}` : [],
     );
@@ -118,13 +118,13 @@ export class ApprovalDialog implements Component {
     const end = this.#top + this.#page;
     const { keymap } = this.host;
     const keys = `${keymap.label("tui.select.pageDown")} more · ${keymap.label("app.tools.expand")} all`;
-    const place = yellow(`Lines ${this.#top + 1}-${end} of ${rows.length}`) + dim(` · ${keys}`);
+    const place = bold(`Lines ${this.#top + 1}-${end} of ${rows.length}`) + dim(` · ${keys}`);
     return [...rows.slice(this.#top, end), clip(place, width)];
   }
 
   #choiceRows(choice: Choice, number: number, width: number): string[] {
     const isSelected = choice === this.#selected;
-    const text = (isSelected ? bold(choice.label) : choice.label) + (choice.detail ? `  ${dim(choice.detail)}` : "");
+    const text = (isSelected ? bold(choice.label) : choice.label) + (choice.detail ? `\n${dim(choice.detail)}` : "");
     return hang(isSelected ? cyan(`❯ ${number}. `) : `  ${number}. `, text, width);
   }
 

@@ -9,6 +9,7 @@ import type { Keymap } from "../../../shared/terminal/keymap.ts";
 import type { Key } from "../../../shared/terminal/keys.ts";
 import { wrap } from "../../../shared/terminal/layout.ts";
 import { List } from "../../../shared/terminal/list.ts";
+import { oneLine } from "../../../shared/text.ts";
 
 export type TextQuestion = Question & EditorOptions;
 
@@ -60,6 +61,8 @@ export class Picker<Value> implements Component {
     if (searches) top.push(cyan("┃ ") + this.#search.render(width - 2, 1)[0]);
     const keys = { "tui.select.confirm": "choose", ...switches, ...actions, "tui.select.cancel": "cancel" };
     const bottom = wrap(dim((searches ? `${this.#list.position} · ` : "") + hints(keys, this.keymap)), width);
+    if (items.some(({ help }) => help))
+      bottom.unshift("", ...wrap(oneLine(this.#list.selected?.help ?? "", 300), width));
     const rows = this.#list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
     return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];
   }

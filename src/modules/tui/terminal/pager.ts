@@ -13,6 +13,8 @@ export interface Document {
   /** A part gives its lines for a width, and is called only when the view comes near it. Wide lines are wrapped. */
   parts: ((width: number) => string[])[];
   startAtEnd?: boolean;
+  /** Keys that go to the next or previous row that starts with one of these texts. During a search, `n` is the search's. */
+  jumps?: { name: string; next: string; previous: string; starts: string[] }[];
 }
 
 const SLICE_MS = 10;
@@ -54,7 +56,9 @@ export class Pager implements Component {
 
   #press(key: string): void {
     const is = (...names: string[]): boolean => names.includes(key);
-    if (is("q", "escape", "ctrl+c", "ctrl+o")) this.done();
+    const jump = this.document.jumps?.find(({ next, previous }) => is(next, previous));
+    if (jump && !(this.#pattern && is("n", "N"))) this.#jump(jump.starts, is(jump.next));
+    else if (is("q", "escape", "ctrl+c", "ctrl+o")) this.done();
     else if (is("/", "?", "ctrl+f")) void this.#askForQuery();
     else if (is("n")) this.#visit(this.#match + 1);
     else if (is("N")) this.#visit(this.#match - 1);
@@ -66,6 +70,13 @@ export class Pager implements Component {
     else if (is("u", "ctrl+u")) this.#top -= Math.ceil(this.#page / 2);
     else if (is("g", "home")) this.#top = -Infinity;
     else if (is("G", "end")) this.#top = this.#rows.length;
+  }
+
+  #jump(starts: string[], isForward: boolean): void {
+    const isStop = (row: string): boolean => starts.some((start) => Bun.stripANSI(row).startsWith(start));
+    const next = isForward ? this.#rows.findIndex((row, index) => index > this.#top && isStop(row)) : -1;
+    if (isForward) this.#top = Math.max(this.#top, next);
+    else this.#top = this.#rows.findLastIndex((row, index) => index < this.#top && isStop(row));
   }
 
   /** A search needs every row, and most rows can be laid out in the time that it takes to type the query. */
@@ -134,6 +145,8 @@ export class Pager implements Component {
     const below = this.#rows.length - this.#top - this.#page;
     const place = below > 0 ? `${below} more below` : "end";
     const found = this.#matches.length > 0 ? `match ${this.#match + 1}/${this.#matches.length} · n/N next` : "no match";
-    return `${inverse(bold(` ${this.document.title} `))} ${dim(`q close · ${this.#pattern ? found : "/ search"} · ${place}`)}`;
+    const jumps = (this.document.jumps ?? []).map(({ name, next, previous }) => `${next} ${previous} ${name}`);
+    const keys = ["q close", ...(this.#pattern ? [found] : [...jumps, "/ search"]), place];
+    return `${inverse(bold(` ${this.document.title} `))} ${dim(keys.join(" · "))}`;
   }
 }

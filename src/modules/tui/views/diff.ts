@@ -1,19 +1,25 @@
 // A unified diff with line numbers, and the changed words marked in lines that were reworded.
 
-import { diffWordsWithSpace } from "diff";
-import { DIFF_STYLES, diffLineKind, dim, inverse } from "../../../shared/style.ts";
+import { type Change, diffWordsWithSpace } from "diff";
+import { expandTabs, widthOf } from "../../../core.ts";
+import { DIFF_STYLES, diffLineKind, dim, inverse, type Style } from "../../../shared/style.ts";
 import { hang } from "../../../shared/terminal/layout.ts";
+import { Highlighter } from "../../../shared/terminal/markdown/highlight.ts";
 import { visibleText } from "../../../shared/text.ts";
 
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 /** Past this many changed words, the line was rewritten and marks would only be noise. */
 const MAX_WORD_EDITS = 24;
+/** The row between two hunks. */
+export const GAP = "⋮";
 
-interface Row {
+export interface Row {
   /** A space, `+` or `-` within a hunk, and empty for everything else. */
   sign: string;
   number?: number;
   text: string;
+  /** The columns from and to which words differ from the line that this one is paired with. */
+  marks?: [number, number][];
 }
 
 export function isDiff(text: string): boolean {
@@ -21,36 +27,48 @@ export function isDiff(text: string): boolean {
 }
 
 export function diffLines(diff: string, width: number): string[] {
-  const rows = parse(visibleText(diff.replaceAll("\r\n", "\n").replace(/\n$/, "")));
-  markWords(rows);
+  return drawRows(parseDiff(diff), width);
+}
+
+/** With a `language`, the new text has syntax colours, so a filled margin tells which lines changed. */
+export function drawRows(rows: Row[], width: number, language?: string): string[] {
   const digits = String(rows.reduce((max, row) => Math.max(max, row.number ?? 0), 0)).length;
-  return rows.flatMap(({ sign, number, text }) => {
-    if (!sign) return hang("", text, width);
-    const style = DIFF_STYLES[diffLineKind(sign)];
-    return hang(`${dim(String(number).padStart(digits))} ${style(sign)} `, style(text), width);
+  let highlighter = new Highlighter(language ?? "");
+  return rows.flatMap(({ sign, number, text, marks = [] }) => {
+    if (!sign) {
+      // A comment or a string that one hunk leaves open says nothing about the next.
+      highlighter = new Highlighter(language ?? "");
+      return hang("", diffLineKind(text) === "heading" ? DIFF_STYLES.heading(text) : text, width);
+    }
+    const style: Style = DIFF_STYLES[diffLineKind(sign)];
+    const styled = marks.reduce(
+      withMark,
+      language === undefined || sign === "-" ? style(text) : highlighter.next(text),
+    );
+    const shownSign = language === undefined || sign === " " ? style(sign) : inverse(style(sign));
+    return hang(`${dim(String(number).padStart(digits))} ${shownSign} `, styled, width);
   });
 }
 
-function parse(diff: string): Row[] {
+export function parseDiff(diff: string): Row[] {
   const rows: Row[] = [];
   let [oldLine, oldEnd, newLine, newEnd] = [0, 0, 0, 0];
-  for (const line of diff.split("\n")) {
+  for (const line of expandTabs(visibleText(diff.replaceAll("\r\n", "\n").replace(/\n$/, ""))).split("\n")) {
     const hunk = HUNK.exec(line);
     const sign = line[0] ?? " ";
     if (hunk) {
       [oldLine, newLine] = [Number(hunk[1]), Number(hunk[3])];
       [oldEnd, newEnd] = [oldLine + Number(hunk[2] ?? 1), newLine + Number(hunk[4] ?? 1)];
-      if (rows.at(-1)?.sign) rows.push({ sign: "", text: dim("⋮") });
+      if (rows.at(-1)?.sign) rows.push({ sign: "", text: GAP });
       // A command to approve may only look like a diff, so no text is ever dropped.
       if (line !== hunk[0]) rows.push({ sign: "", text: line });
     } else if (" +-".includes(sign) && (oldLine < oldEnd || newLine < newEnd)) {
       rows.push({ sign, number: sign === "-" ? oldLine : newLine, text: line.slice(1) });
       if (sign !== "+") oldLine++;
       if (sign !== "-") newLine++;
-    } else if (line !== "\\ No newline at end of file") {
-      rows.push({ sign: "", text: diffLineKind(line) === "heading" ? DIFF_STYLES.heading(line) : line });
-    }
+    } else if (line !== "\\ No newline at end of file") rows.push({ sign: "", text: line });
   }
+  markWords(rows);
   return rows;
 }
 
@@ -69,6 +87,18 @@ function markPair(before: Row, after: Row): void {
   const parts = diffWordsWithSpace(before.text, after.text, { maxEditLength: MAX_WORD_EDITS }) ?? [];
   const shared = parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.trim().length), 0);
   if (shared * 3 <= Math.min(before.text.trim().length, after.text.trim().length)) return;
-  before.text = parts.map((part) => (part.added ? "" : part.removed ? inverse(part.value) : part.value)).join("");
-  after.text = parts.map((part) => (part.removed ? "" : part.added ? inverse(part.value) : part.value)).join("");
+  before.marks = changedColumns(parts.filter((part) => !part.added));
+  after.marks = changedColumns(parts.filter((part) => !part.removed));
+}
+
+function changedColumns(parts: Change[]): [number, number][] {
+  let end = 0;
+  return parts.flatMap(({ value, added, removed }) => {
+    end += widthOf(value);
+    return added || removed ? [[end - widthOf(value), end]] : [];
+  });
+}
+
+function withMark(line: string, [from, to]: [number, number]): string {
+  return Bun.sliceAnsi(line, 0, from) + inverse(Bun.sliceAnsi(line, from, to)) + Bun.sliceAnsi(line, to);
 }

@@ -23,7 +23,7 @@ export type Tone = "info" | "warning" | "error";
 export function noteLines(text: string, tone: Tone, width: number): string[] {
   const plain = plainText(text);
   if (tone === "error") return hang(red("✗ "), red(plain), width);
-  if (tone === "warning") return hang(bold(yellow("! ")), plain, width);
+  if (tone === "warning") return hang(yellow("! "), plain, width);
   // Information keeps its addresses and paths whole, for the terminal to wrap.
   return plain.split("\n").flatMap((line) => (/\S{30}/.test(line) ? line : wrap(line, width)));
 }

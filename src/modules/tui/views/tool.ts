@@ -3,7 +3,7 @@
 import type { Content, Effects, Tool, ToolResult } from "../../../core.ts";
 import { clip, effectsOf, expandTabs, isObject, plainText, textOf, widthOf } from "../../../core.ts";
 import { shownText } from "../../../shared/shown.ts";
-import { bold, dim, green, red, type Style, yellow } from "../../../shared/style.ts";
+import { bold, dim, green, magenta, red, type Style } from "../../../shared/style.ts";
 import type { Call, Painter, Space } from "../../../shared/terminal/components.ts";
 import { hang, wrap } from "../../../shared/terminal/layout.ts";
 import { duration, plural, visibleText } from "../../../shared/text.ts";
@@ -29,7 +29,7 @@ export function finishedTool(call: Call, result: ToolResult, view: View, ms = 0)
     typeof details.added === "number" && `${green(`+${details.added}`)} ${red(`-${details.removed}`)}`,
     typeof details.lines === "number" && details.lines > 0 && dim(plural(details.lines, "line")),
     ms >= 1000 && dim(duration(ms)),
-    !details.notRun && effectsOf(view.tools, call).unsandboxed && yellow("outside the sandbox"),
+    !details.notRun && effectsOf(view.tools, call).unsandboxed && magenta("outside the sandbox"),
   ];
   const mark = result.isError ? red("✗") : green("●");
   const rows = paintedResult(call, result, view, false) ?? body(call, result, details.diff, view);

@@ -5,8 +5,22 @@ import { bold, cyan, dim, italic, strikethrough, underline } from "../../style.t
 import { link } from "../layout.ts";
 
 const MARKUP = /[*_`~[<&\\]|:\/\//;
-/** `__init__` outside code spans and addresses. From a model, that is a name and not bold text. */
-const DUNDER = /(`+).*?\1|:\/\/\S+|\b(__\w+__)\b/g;
+/** Code spans and addresses, which need no help, and what models mean as written although markdown would not show it. */
+const AS_WRITTEN = new RegExp(
+  [
+    /(?<kept>(?<ticks>`+).*?\k<ticks>|:\/\/\S+)/,
+    /\b__\w+__\b/, // __init__
+    /(?:\b[A-Z]:|\\[a-zA-Z\d.][\w.-]*)(?:\\[\w.$-]*(?:\*(?=\.))?)+/, // C:\app\_build
+    /(?<isEscape>\\[*_`~|$#<>])|\\/, // any other backslash, as in \d+\.\d
+    /(?<=[\w)\]])\*+(?=[\w(])/, // 2**8 and a*b
+    /(?<=\/)\*\*?(?=\/)|\*\*\/\*(?!\*)|(?<![^\s/("'])\*(?=\.\w)/, // src/**/*.ts and *.js
+    /(?<!~)~(?!~)/, // 5~10
+    /(?<=[\w)\]])\[(?=[^\]]*\]\((?!https?:))/, // handlers[i](event)
+  ]
+    .map((part) => part.source)
+    .join("|"),
+  "g",
+);
 const OPTIONS = { noHtmlSpans: true, noHtmlBlocks: true, autolinks: { url: true } };
 
 const CALLBACKS = {
@@ -22,7 +36,9 @@ const CALLBACKS = {
 
 export function renderInline(text: string): string {
   if (!MARKUP.test(text)) return text;
-  const escaped = text.replace(DUNDER, (found, _ticks, name) => (name ? found.replaceAll("_", "\\_") : found));
+  const escaped = text.replace(AS_WRITTEN, (found, kept, _ticks, isEscape) =>
+    kept || isEscape ? found : found.replace(/[\\*_~[]/g, "\\$&"),
+  );
   // The dots keep the parser from seeing a block, and from trimming the ends.
   return Bun.markdown.render(`. ${escaped} .`, CALLBACKS, OPTIONS).slice(2, -2);
 }

@@ -3,7 +3,7 @@
 //
 // Blocks are told apart here, line by line, since a whole-document parser would have to start over for each delta.
 
-import { plainText } from "../../../core.ts";
+import { expandTabs, plainText } from "../../../core.ts";
 import { cyan, dim } from "../../style.ts";
 import { wrap } from "../layout.ts";
 import { Highlighter } from "./highlight.ts";
@@ -24,8 +24,10 @@ const MAX_LINE = 4000;
 
 interface CodeBlock {
   fence: string;
-  /** The margin of the list or quote that holds the block, which is no part of the code. */
-  indent: RegExp;
+  /** How far the fence is indented. */
+  margin: number;
+  /** The marks of the quote that holds the block, which are no part of the code. A list's indent stays. */
+  quote: RegExp;
   highlighter: Highlighter;
 }
 
@@ -48,8 +50,9 @@ export class MarkdownStream {
   #maybeHeader: string | undefined;
   /** Lines in which emphasis has begun, and which a later line may end. */
   #unclosed: string[] = [];
-  /** Indentation makes code, except in a list. */
-  #block: "list" | "indented code" | "other" = "other";
+  /** Where the text of the last list item starts. Code is indented from there. */
+  #listIndent = 0;
+  #isInIndentedCode = false;
   /** Blank lines are written only between other lines, and only one at a time. */
   #gap: "start" | "none" | "due" = "start";
 
@@ -74,7 +77,7 @@ export class MarkdownStream {
   live(width: number): string[] {
     const partial = this.#partial;
     const tail = partial.slice(-MAX_LINE);
-    if (this.#code) return tail ? wrap(this.#code.highlighter.preview(tail.replace(this.#code.indent, "")), width) : [];
+    if (this.#code) return tail ? wrap(this.#code.highlighter.preview(tail.replace(this.#code.quote, "")), width) : [];
     const rows = this.#heldRows(width);
     if (this.#prose) rows.push(...this.#prose.rows(partial, width));
     else if (this.#isIndentedCode(partial)) rows.push(...wrap(indentedCode(tail), width));
@@ -110,13 +113,13 @@ export class MarkdownStream {
   #blockLine(line: string, width: number): void {
     const [, indent = "", fence, language = ""] = FENCE.exec(line) ?? [];
     const isCode = !fence && this.#isIndentedCode(line);
-    if (isCode) this.#block = "indented code";
+    if (isCode) this.#isInIndentedCode = true;
     else this.#noteBlock(line);
     if (isCode) this.#write([indentedCode(line)]);
     else if (fence) {
-      const margin = new RegExp(`^[\\s${indent.includes(">") ? ">" : ""}]{0,${indent.length}}`);
-      this.#code = { fence, indent: margin, highlighter: new Highlighter(language.toLowerCase()) };
-      this.#write([dim(line.replace(/^[\s>]+/, ""))]);
+      const quote = new RegExp(`^[\\s>]{0,${indent.includes(">") ? indent.length : 0}}`);
+      this.#code = { fence, margin: indent.length, quote, highlighter: new Highlighter(language.toLowerCase()) };
+      this.#write([dim(line.replace(quote, ""))]);
     } else if (line.trim() === "") this.#gap = this.#gap === "start" ? "start" : "due";
     else if (RULE.test(line)) this.#write([dim("─".repeat(Math.min(width, 40)))]);
     else if (line.includes("|")) this.#maybeHeader = line;
@@ -124,13 +127,14 @@ export class MarkdownStream {
   }
 
   #noteBlock(line: string): void {
-    if (LIST_ITEM.test(line)) this.#block = "list";
-    else if (/^\S/.test(line)) this.#block = "other";
+    if (line.trim() !== "") this.#isInIndentedCode = false;
+    this.#listIndent = LIST_ITEM.exec(line)?.[0].length ?? (/^\S/.test(line) ? 0 : this.#listIndent);
   }
 
   #isIndentedCode(line: string): boolean {
-    const mayStart = this.#block === "other" && this.#gap !== "none" && !this.#maybeHeader && !this.#unclosed[0];
-    return (mayStart || this.#block === "indented code") && CODE_INDENT.test(line) && line.trim() !== "";
+    const mayStart = this.#gap !== "none" && !this.#maybeHeader && !this.#unclosed[0];
+    const isIndented = expandTabs(line.slice(0, 100)).search(/\S/) >= this.#listIndent + 4;
+    return (mayStart || this.#isInIndentedCode) && isIndented;
   }
 
   /** Lines are joined only where emphasis runs from one to the next. */
@@ -144,11 +148,11 @@ export class MarkdownStream {
     this.#release(width);
   }
 
-  #codeLine(line: string, { fence, indent, highlighter }: CodeBlock): void {
-    const text = line.replace(indent, "");
-    const closes = /^ {0,3}(?:`+|~+)\s*$/.test(text) && text.includes(fence);
+  #codeLine(line: string, { fence, margin, quote, highlighter }: CodeBlock): void {
+    const text = line.replace(quote, "");
+    const closes = /^\s*(?:`+|~+)\s*$/.test(text) && text.includes(fence) && line.search(/[`~]/) < margin + 4;
     if (closes) this.#code = undefined;
-    this.#write([closes ? dim(fence) : highlighter.next(text)]);
+    this.#write([closes ? dim(text) : highlighter.next(text)]);
   }
 
   /** The rows whose look a later line may still change. */

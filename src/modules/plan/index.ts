@@ -1,0 +1,90 @@
+// `/plan`: a mode in which the model may read and run commands, but change nothing in the project.
+//
+// The sandbox keeps commands from writing, and this module refuses the calls that the sandbox cannot see. The model learns
+// of the mode from an appended message, so the system prompt and the tools, and with them the prompt cache, stay the same.
+
+import { type Decision, type Effects, type Hooks, notice, type Pith, type Review, userMessage } from "../../core.ts";
+import type { Approval, ApprovalAnswer } from "../../shared/approval.ts";
+
+const ON =
+  "Plan mode is on. Read files and run commands to understand the task, but change nothing: the project is read-only. " +
+  "End with a plan that names each file and its change, and how to check the result. The user then decides.";
+const OFF = "Plan mode is off. You may change files again.";
+const OFFER: Approval = {
+  title: "Carry out this plan?",
+  why: "Plan mode ends with a yes. Words that you type go to the model, which keeps planning.",
+  choices: [
+    { label: "Yes, carry it out", kind: "allow_once" },
+    { label: "No, keep planning", kind: "reject_once" },
+  ],
+};
+
+export default function plan(pith: Pith): void {
+  let isOn = false;
+  /** What the model's context last said of the mode. Undefined when the context has been replaced since. */
+  let isToldOn: boolean | undefined;
+
+  async function switchTo(wanted: boolean): Promise<void> {
+    const { isEnforced } = await pith.fire("plan_mode_changed", { isOn: wanted });
+    if (wanted && !isEnforced) {
+      await pith.fire("plan_mode_changed", { isOn: false });
+      throw new Error("Plan mode needs the sandbox to keep commands from writing, and there is none. See pith doctor.");
+    }
+    isOn = wanted;
+    pith.ui.show({ method: "setStatus", statusKey: "plan", statusText: isOn ? "plan mode" : undefined });
+  }
+
+  async function offerToCarryOut(): Promise<Review> {
+    const options = OFFER.choices.map(({ label }) => label);
+    const dialog = { method: "select", title: OFFER.title, options, picker: { approval: OFFER } } as const;
+    const { value, reason }: ApprovalAnswer = await pith.ui.ask(dialog, { signal: pith.signal });
+    if (value !== options[0]) return reason ? { nudge: userMessage(reason) } : {};
+    await switchTo(false);
+    return { nudge: userMessage("Carry out the plan.") };
+  }
+
+  pith.registerCommand("plan", {
+    description: "Switch plan mode, in which nothing is changed; with a task, plan it",
+    async handler(task) {
+      await switchTo(task !== "" || !isOn);
+      if (task) await pith.prompts.send({ message: task, attach: true, literal: true, streamingBehavior: "steer" });
+      else
+        pith.ui.notify(
+          isOn ? "Plan mode: the model can read and run commands, but change nothing." : "Plan mode is off.",
+        );
+    },
+  });
+  pith.on("plan_mode", async ({ set }) => {
+    if (set !== undefined) await switchTo(set);
+    return { isOn };
+  });
+
+  for (const event of ["session_changed", "compaction_end"] as const) {
+    pith.on(event, () => {
+      isToldOn = undefined;
+    });
+  }
+  pith.on("before_request", async () => {
+    isToldOn ??=
+      pith.agent.state.messages.filter((one) => one.role === "custom").findLast((one) => one.customType === "plan")
+        ?.content === ON;
+    if (isOn !== isToldOn) await pith.tell(notice("plan", isOn ? ON : OFF, false));
+    isToldOn = isOn;
+  });
+  pith.on("tool_approval", (event) => (isOn ? judge(event) : undefined), "early");
+  pith.on(
+    "after_turn",
+    ({ more, nudge, message }) => {
+      return isOn && !more && !nudge && message.stopReason === "stop" ? offerToCarryOut() : undefined;
+    },
+    "late",
+  );
+}
+
+function judge({ effects, concerns }: Hooks["tool_approval"]): { decision: Decision } | undefined {
+  const { reads, writes, command, unsandboxed }: Effects = effects;
+  const reason = "Plan mode is on, so nothing may be changed yet.";
+  if (writes?.length || unsandboxed) return { decision: { decision: "denied", by: "policy", reason } };
+  if (!reads && command === undefined)
+    concerns.push({ about: "call", why: "Plan mode is on, and this tool may change things." });
+}
