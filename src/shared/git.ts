@@ -1,4 +1,4 @@
-// The git folders that belong to a project, for the modules that decide what a command may write.
+// What can be learnt of a project's repository without running git: its folders, and its branch.
 
 import { basename, dirname, join, resolve } from "node:path";
 import { canonicalPath, gitFolderOf, orUndefined, readText, repositoryOf } from "../core.ts";
@@ -20,4 +20,11 @@ export function gitFolders(project: string): string[] {
 function pathIn(folder: string, file: string, pattern: RegExp): string | undefined {
   const path = orUndefined(() => readText(join(folder, file), { lenient: true }))?.match(pattern)?.[1];
   return path && orUndefined(() => canonicalPath(resolve(folder, path)));
+}
+
+/** Read from HEAD, which is quicker than running git and runs nothing that the repository names. */
+export function branchOf(folder: string): string | undefined {
+  const gitFolder = gitFolderOf(repositoryOf(folder) ?? folder);
+  const head = gitFolder && readText(join(gitFolder, "HEAD"))?.trim();
+  return head?.startsWith("ref: ") ? head.replace(/^ref: (?:refs\/heads\/)?/, "") : head?.slice(0, 7);
 }

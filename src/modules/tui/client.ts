@@ -104,6 +104,7 @@ export class Client {
   }
 
   async interrupt(): Promise<void> {
+    await this.pith.fire("escape", {});
     if (this.#shellCommand) return this.#shellCommand.abort();
     await this.pith.prompts.abort();
     if (!this.activity.busy) this.takeBackQueued();

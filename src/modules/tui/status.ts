@@ -1,8 +1,8 @@
 // The lines around the editor: queued messages, widgets, and the footer with folder, branch, model, thinking level,
 // context used, cache hits and cost. The costly parts are worked out between frames.
 
-import { join } from "node:path";
-import { type AppEvent, gitFolderOf, type Pith, readText, repositoryOf } from "../../core.ts";
+import type { AppEvent, Pith } from "../../core.ts";
+import { branchOf } from "../../shared/git.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
 import { cyan, dim, red, yellow } from "../../shared/style.ts";
 import type { Widget } from "../../shared/terminal/components.ts";
@@ -90,11 +90,4 @@ export class Status {
 function contextUsed(tokens: number, window: number): string {
   const percent = Math.round((100 * tokens) / window);
   return (percent >= 90 ? red : percent >= 70 ? yellow : dim)(`${percent}% of ${shortCount(window)}`);
-}
-
-/** Read from HEAD, which is quicker than running git and runs nothing that the repository names. */
-function branchOf(folder: string): string | undefined {
-  const gitFolder = gitFolderOf(repositoryOf(folder) ?? folder);
-  const head = gitFolder && readText(join(gitFolder, "HEAD"))?.trim();
-  return head?.startsWith("ref: ") ? head.replace(/^ref: (?:refs\/heads\/)?/, "") : head?.slice(0, 7);
 }

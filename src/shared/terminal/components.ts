@@ -9,6 +9,8 @@ declare module "../../core/app/hooks.ts" {
   interface Hooks {
     /** Comes once, before `load`. */
     terminal_opened: { terminal: Terminal };
+    /** The user pressed the key that interrupts, which also comes while pith is idle. */
+    escape: object;
     /** The user is about to quit. Add a line for each thing that would stop with pith, such as `job 2: npm run dev`. */
     before_quit: { stopping: string[] };
   }

@@ -3,7 +3,7 @@
 import type { Content, Effects, Tool, ToolResult } from "../../../core.ts";
 import { clip, effectsOf, expandTabs, isObject, plainText, textOf, widthOf } from "../../../core.ts";
 import { shownText } from "../../../shared/shown.ts";
-import { bold, dim, green, magenta, red, type Style } from "../../../shared/style.ts";
+import { bold, dim, green, magenta, red, type Style, yellow } from "../../../shared/style.ts";
 import type { Call, Painter, Space } from "../../../shared/terminal/components.ts";
 import { hang, wrap } from "../../../shared/terminal/layout.ts";
 import { duration, plural, visibleText } from "../../../shared/text.ts";
@@ -32,7 +32,8 @@ export function finishedTool(call: Call, result: ToolResult, view: View, ms = 0)
     !details.notRun && effectsOf(view.tools, call).unsandboxed && magenta("outside the sandbox"),
   ];
   const mark = result.isError ? red("✗") : green("●");
-  const rows = paintedResult(call, result, view, false) ?? body(call, result, details.diff, view);
+  const rows = [...(paintedResult(call, result, view, false) ?? body(call, result, details.diff, view))];
+  if (typeof details.warning === "string") rows.push(...hang(yellow("! "), plainText(details.warning), view.width - 2));
   return [...heading(mark, call, notes.filter(Boolean).join(" "), view), ...rows.map(indented)];
 }
 
@@ -91,14 +92,14 @@ function heading(mark: string, call: Call, note: string, view: View): string[] {
 }
 
 function body(call: Call, result: ToolResult, diff: unknown, view: View): string[] {
-  const { reads, writes, command } = effectsOf(view.tools, call);
+  const { reads, writes, command, waits }: Effects & { waits?: boolean } = effectsOf(view.tools, call);
   if (typeof diff === "string" && !result.isError) {
     // The first line is a hunk header, which takes no row.
     const { kept, note } = shorten(diff.trimEnd().split("\n"), 1 + (reads ? ROWS.edit : ROWS.write), view);
     return diff ? [...diffLines(kept.join("\n"), view.width - 2), ...note] : [];
   }
   if (reads?.length && !writes && !result.isError && !view.full) return [];
-  if (command !== undefined) return outputLines(textFor(result, view), "tail", view);
+  if (command !== undefined || waits) return outputLines(textFor(result, view), "tail", view);
   return outputLines(textFor(result, view), "head", view, result.isError ? red : dim);
 }
 
