@@ -7,7 +7,8 @@
 // A change is an attempt: the call may still fail, and the path need not exist. What is written through a file that is
 // already open is not told again. Without the sandbox module nothing fires or answers the two events below.
 
-import type { PendingCall } from "../core.ts";
+import { readFileSync } from "node:fs";
+import { orUndefined } from "../core.ts";
 
 export interface Change {
   /**
@@ -53,5 +54,13 @@ declare module "../core/app/hooks.ts" {
      * changes there, or, without `pending`, of all that an ordinary command changes. Otherwise it says `whyNot`.
      */
     watch_status: { pending?: PendingCall; folders: string[]; isWatched: boolean; whyNot?: string };
+    /** Fire this to make one more folder writable until pith ends, as `--add-dir` does. Credentials in it stay closed. */
+    open_folder: { path: string };
   }
+}
+
+/** The process that a thread belongs to, or its parent. It is 0 when the thread has gone. */
+export function statusOf(thread: number, field: "Tgid" | "PPid"): number {
+  const status = orUndefined(() => readFileSync(`/proc/${thread}/status`, "latin1"));
+  return Number(status?.match(new RegExp(`^${field}:\\s*(\\d+)`, "m"))?.[1] ?? 0);
 }

@@ -27,9 +27,8 @@ export interface Proxy {
 }
 
 export interface Gate {
-  /** The call waits for a promise. Not asked about loopback, which is always direct, nor in a mode without network. */
+  /** The call waits for a promise. Not asked about datagrams to loopback, nor in a mode without network. */
   route(call: SocketCall): Route | Promise<Route>;
   /** Asked before a sandbox starts without the watcher. Undefined leaves the network open. */
   proxy(): Promise<Proxy | undefined>;
-  close(): void;
 }

@@ -2,31 +2,53 @@
 
 export const TEMPORARY_FOLDERS = ["/tmp", "/var/tmp", "/dev/shm"];
 
-/** Writable, by ecosystem. None holds programs that are on PATH. */
-export const PACKAGE_CACHES = Object.values({
-  general: [".cache", "Library/Caches", ".ccache"],
-  javascript: [".npm", ".bun/install/cache", ".yarn/berry"],
-  pnpm: [".local/share/pnpm/store", ".local/state/pnpm", ".pnpm-store", "Library/pnpm/store"],
-  rust: [".cargo/registry", ".cargo/git", ".cargo/.package-cache", ".cargo/.package-cache-mutate"],
-  java: [".m2/repository", ".m2/wrapper", ".ivy2"],
-  gradle: [".gradle/caches", ".gradle/daemon", ".gradle/native", ".gradle/wrapper", ".gradle/.tmp"],
-  others: ["go/pkg", ".nuget/packages", ".pub-cache/hosted", ".hex/packages"],
-}).flat();
-
-const GO_CACHES = ["GOCACHE", "GOMODCACHE"];
-/** Variables that move a cache. */
-export const CACHE_VARIABLES = ["XDG_CACHE_HOME", "npm_config_cache", "PIP_CACHE_DIR", "UV_CACHE_DIR", ...GO_CACHES];
-
-/** A confined program cannot create its cache, so pith does, if the program is installed. */
-export const FIRST_USE_CACHES: Record<string, string[]> = {
-  sh: [".cache"],
-  npm: [".npm"],
-  bun: [".bun/install/cache"],
-  pnpm: [".local/share/pnpm/store"],
-  cargo: [".cargo/registry", ".cargo/git"],
-  go: ["go/pkg"],
-  mvn: [".m2/repository"],
+/**
+ * The writable caches, by the programs that use them. None holds programs that are on PATH. `%` is the system's folder
+ * of caches and `+` that of data. A name that ends in `!` is a file. A confined program cannot create its cache, so pith
+ * does if the program is installed.
+ */
+export const CACHES: Record<string, string> = {
+  npm: ".npm %/node %/node-gyp %/ms-playwright .cache/puppeteer .cache/prisma",
+  bun: ".bun/install/cache",
+  deno: "%/deno",
+  pnpm: "+/pnpm/store .local/state/pnpm %/pnpm",
+  yarn: ".yarn/berry %/yarn",
+  "pip pip3 python3": "%/pip",
+  uv: ".cache/uv .local/share/uv/python",
+  poetry: "%/pypoetry %/virtualenv .local/share/virtualenv",
+  "pre-commit": ".cache/pre-commit",
+  cargo: ".cargo/registry .cargo/git .cargo/.package-cache! .cargo/.package-cache-mutate!",
+  go: "go/pkg %/go-build %/golangci-lint .config/go/telemetry",
+  java: ".m2/repository .m2/wrapper .gradle/caches .gradle/daemon .gradle/native .gradle/wrapper .gradle/.tmp",
+  "java gradle": ".gradle/notifications .gradle/workers .gradle/jdks",
+  sbt: ".ivy2 %/coursier",
+  dotnet: ".nuget/packages",
+  dart: ".pub-cache/hosted",
+  mix: ".hex/packages",
+  composer: "%/composer",
+  ccache: "%/ccache",
+  zig: ".cache/zig",
+  swift: "%/org.swift.swiftpm .cache/clang",
+  xcodebuild: "Library/Developer/Xcode/DerivedData",
+  // These are writable where they exist.
+  "": ".ccache .pnpm-store %/Yarn %/Cypress %/sccache %/fontconfig .cache/huggingface/hub",
 };
+
+/** Variables that move a cache. */
+export const CACHE_VARIABLES = ["npm_config_cache", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE", "GOMODCACHE"];
+/** Variables that move a folder with caches in it. */
+export const MOVED_FOLDERS = {
+  ".cache": "XDG_CACHE_HOME",
+  ".config": "XDG_CONFIG_HOME",
+  ".local/share": "XDG_DATA_HOME",
+  ".local/state": "XDG_STATE_HOME",
+  ".cargo": "CARGO_HOME",
+  ".gradle": "GRADLE_USER_HOME",
+  go: "GOPATH",
+};
+
+/** Programs try to write these, and do as well without. The model hears of such a denial only after a failure. */
+export const NEEDLESS_WRITE = /\/(__pycache__|fontconfig|\.pki|dconf|\.global-cache|mesa_shader_cache[^/]*)(\/|$)/;
 
 /** Neither readable nor writable, by what they unlock. */
 export const CREDENTIALS = Object.values({

@@ -6,12 +6,12 @@
 import { existsSync } from "node:fs";
 import { isWithin, pathsIn } from "../../core.ts";
 import { HARMLESS_DEVICE } from "./known-paths.ts";
-import type { Confinement, Grant } from "./linux-entry.ts";
+import type { Grant } from "./linux-entry.ts";
 import { type Access, accessTo, type Policy } from "./policy.ts";
 
 const LEAST_ACCESS_FIRST: Access[] = ["none", "read", "write"];
 
-export function landlockRules(policy: Policy): Confinement {
+export function landlockGrants(policy: Policy): Grant[] {
   const paths = new Map([...policy.paths].filter(([path]) => existsSync(path)));
   paths.set("/dev", "none");
   const grants: Grant[] = [];
@@ -28,7 +28,9 @@ export function landlockRules(policy: Policy): Confinement {
   for (const path of paths.keys()) grant(path, "none");
   for (const path of pathsIn("/dev")) if (HARMLESS_DEVICE.test(path)) grants.push([path, "device"]);
   for (const path of policy.sockets) grants.push([path, "connect"]);
-  return { grants, network: policy.network };
+  // Chromium's own sandbox writes /proc/self/uid_map. For root, this would open the kernel's settings too.
+  if (process.geteuid?.() !== 0) grants.push(["/proc", "device"]);
+  return grants;
 }
 
 /** Whether commands can create entries in this folder under Landlock. */

@@ -8,7 +8,12 @@ export type Grant = [path: string, access: "read" | "write" | "device" | "connec
 
 export interface Confinement {
   grants: Grant[];
-  network: boolean;
+  /** The only TCP ports to connect to. Without the list, all. */
+  ports?: number[];
+  /** A seccomp program from filter.ts. */
+  filter?: number[];
+  /** The filter traps calls, and pith waits at this pipe to hear where the listener is. */
+  watcherPipe?: string;
 }
 
 export interface Entry {
@@ -22,23 +27,25 @@ type Argument = number | Pointer | string | ArrayBufferView;
 const pick = (x64: number, arm64: number): number => (process.arch === "x64" ? x64 : arm64);
 const SYS = {
   read: pick(0, 63),
+  write: pick(1, 64),
   close: pick(3, 57),
   openat: pick(257, 56),
   execve: pick(59, 221),
   prctl: pick(157, 167),
   capget: pick(125, 90),
   capset: pick(126, 91),
-  socket: pick(41, 198),
-  ioUring: 425,
+  fchmod: pick(91, 52),
+  seccomp: pick(317, 277),
   ruleset: 444,
   addRule: 445,
   restrict: 446,
 };
-const AUDIT_ARCH = pick(0xc000003e, 0xc00000b7);
-const PR = { setSeccomp: 22, setChildSubreaper: 36, setNoNewPrivs: 38 };
+const PR = { setParentDeathSignal: 1, setChildSubreaper: 36, setNoNewPrivs: 38 };
 const AT_FDCWD = -100;
+const O_WRONLY = 1;
 const O_PATH = 0o10000000;
 const O_NOFOLLOW = pick(0o400000, 0o100000);
+const SIGKILL = 9;
 const SIGPIPE = 13;
 const SIGXFSZ = 25;
 
@@ -51,6 +58,8 @@ const REFER = 1 << 13;
 const TRUNCATE = 1 << 14;
 const IOCTL_DEV = 1 << 15;
 const RESOLVE_UNIX = 1 << 16;
+const CONNECT_TCP = 1 << 1;
+const [PATH_RULE, PORT_RULE] = [1, 2];
 const SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 0b11;
 const RIGHTS = {
   read: READ_FILE,
@@ -96,22 +105,23 @@ function readEntry(length: number): Entry {
   return JSON.parse(bytes.toString());
 }
 
-function restrictFiles(grants: Grant[]): void {
+function applyLandlock({ grants, ports }: Confinement): void {
   const abi = must(syscall(SYS.ruleset, 0, 0, 1), "this kernel does not offer Landlock");
   const since = (version: number, rights: number): number => (abi >= version ? rights : 0);
   const newer = since(2, REFER) | since(3, TRUNCATE) | since(5, IOCTL_DEV) | since(9, RESOLVE_UNIX);
   const handled = READ_FILE | WRITE_FILE | CHANGE_FOLDER | newer;
-  const attributes = struct(handled, 0, since(6, SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS));
+  const attributes = struct(handled, ports ? since(4, CONNECT_TCP) : 0, since(6, SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS));
   const ruleset = must(syscall(SYS.ruleset, attributes, attributes.byteLength), "Landlock refused the rule set");
   for (const [path, access] of grants) {
     const file = syscall(SYS.openat, AT_FDCWD, path, O_PATH | O_NOFOLLOW);
     if (file < 0) continue;
     const rights = RIGHTS[access] & handled;
     // Only a folder takes the rights of a folder. A rule that fails grants nothing.
-    const add = (allowed: number): number => syscall(SYS.addRule, ruleset, 1, struct(allowed, file));
+    const add = (allowed: number): number => syscall(SYS.addRule, ruleset, PATH_RULE, struct(allowed, file));
     if (add(rights) < 0) add(rights & ~(CHANGE_FOLDER | REFER));
     syscall(SYS.close, file);
   }
+  for (const port of ports ?? []) syscall(SYS.addRule, ruleset, PORT_RULE, struct(CONNECT_TCP, port));
   must(syscall(SYS.restrict, ruleset), "Landlock could not be applied");
   syscall(SYS.close, ruleset);
 }
@@ -125,31 +135,23 @@ function dropCapabilities(): void {
   must(syscall(SYS.capset, header, kept), "capabilities could not be dropped");
 }
 
-/** Landlock knows only TCP and, of late, UDP. This filter refuses every socket that could leave the machine. */
-function forbidNetwork(): void {
-  const instruction = (code: number, value: number, skipIfTrue = 0, skipIfFalse = 0): number[] => [
-    code | (skipIfTrue << 16) | (skipIfFalse << 24),
-    value,
-  ];
-  const [LOAD, IF_EQUAL, IF_AT_LEAST, RETURN] = [0x20, 0x15, 0x35, 0x06];
-  const [NUMBER, ARCHITECTURE, FIRST_ARGUMENT] = [0, 4, 16];
-  const [AF_UNIX, AF_NETLINK, X32_CALLS] = [1, 16, 0x40000000];
-  const [ALLOW, FAIL_WITH_EPERM] = [0x7fff0000, 0x00050001];
-  const filter = [
-    instruction(LOAD, ARCHITECTURE),
-    instruction(IF_EQUAL, AUDIT_ARCH, 0, 7),
-    instruction(LOAD, NUMBER),
-    instruction(IF_AT_LEAST, X32_CALLS, 5),
-    instruction(IF_EQUAL, SYS.ioUring, 4),
-    instruction(IF_EQUAL, SYS.socket, 0, 4),
-    instruction(LOAD, FIRST_ARGUMENT),
-    instruction(IF_EQUAL, AF_UNIX, 2),
-    instruction(IF_EQUAL, AF_NETLINK, 1),
-    instruction(RETURN, FAIL_WITH_EPERM),
-    instruction(RETURN, ALLOW),
-  ];
-  const program = struct(filter.length, Uint32Array.from(filter.flat()));
-  must(syscall(SYS.prctl, PR.setSeccomp, 2, program), "this kernel does not offer seccomp filters");
+function applyFilter(filter: number[], flags = 0): number {
+  const SET_MODE_FILTER = 1;
+  return syscall(SYS.seccomp, SET_MODE_FILTER, flags, struct(filter.length / 2, Uint32Array.from(filter)));
+}
+
+/** watcher/start.ts is the other side of this. */
+function startWatched(filter: number[], pipe: number): void {
+  // With the second flag, no signal interrupts a call that pith has received.
+  const [NEW_LISTENER, WAIT_KILLABLE_RECV] = [8, 32];
+  const refused = "the kernel is older than 5.19, or another program, such as an outer pith, is watching already";
+  const listener = must(applyFilter(filter, NEW_LISTENER | WAIT_KILLABLE_RECV), refused);
+  syscall(SYS.prctl, PR.setParentDeathSignal, SIGKILL);
+  must(syscall(SYS.write, pipe, Int32Array.of(process.pid, listener), 8), "pith has gone");
+  syscall(SYS.close, pipe);
+  // This call is trapped, so it returns once pith has the listener. It changes nothing.
+  syscall(SYS.fchmod, -1);
+  syscall(SYS.prctl, PR.setParentDeathSignal, 0);
 }
 
 const { argv, env, confinement } = readEntry(Number(process.argv.at(-1)));
@@ -157,9 +159,12 @@ const { argv, env, confinement } = readEntry(Number(process.argv.at(-1)));
 syscall(SYS.prctl, PR.setChildSubreaper, 1);
 if (confinement) {
   must(syscall(SYS.prctl, PR.setNoNewPrivs, 1), "privileges could not be frozen");
-  restrictFiles(confinement.grants);
+  const { filter, watcherPipe } = confinement;
+  const pipe = watcherPipe && must(syscall(SYS.openat, AT_FDCWD, watcherPipe, O_WRONLY), "/proc is not open to pith");
+  applyLandlock(confinement);
   dropCapabilities();
-  if (!confinement.network) forbidNetwork();
+  if (filter && pipe) startWatched(filter, pipe);
+  else if (filter) must(applyFilter(filter), "this kernel does not offer seccomp filters");
 }
 // Bun ignores these two, and every command would inherit that.
 libc.signal(SIGPIPE, null);

@@ -1,7 +1,7 @@
 // What may be read and written, as plain data. The kernel enforces it on commands, and pith on the file tools.
 
-import { mkdirSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
 import type { Env, Place, SandboxMode } from "../../core.ts";
 import { canonicalPath, expandHome, isTooWide, isWithin, orUndefined, pathsIn } from "../../core.ts";
 import { gitFolders } from "../../shared/git.ts";
@@ -10,57 +10,90 @@ import * as known from "./known-paths.ts";
 export type Access = "none" | "read" | "write";
 
 export interface Policy {
-  mode: SandboxMode;
+  /** `plan` is any mode with the user's work read-only. */
+  mode: SandboxMode | "plan";
   project: string;
+  /** The user's work: the project, its git folders and the added ones. */
+  folders: string[];
   /** By canonical path. A rule covers all beneath it, and the deepest rule wins. */
   paths: Map<string, Access>;
-  network: boolean;
+  /** Globs from the user's `deny` rules. */
+  deniedReads: string[];
+  /** `gated` is loopback, and the hosts that network/ allows. */
+  network: "none" | "gated" | "open";
   /** Where commands may connect to sockets that were opened outside the sandbox. */
   sockets: string[];
 }
 
 export interface PolicyInput extends Place {
   mode: SandboxMode;
+  isPlanning: boolean;
   env: Env;
   writablePaths: string[];
+  addedFolders: string[];
+  deniedReads: string[];
   /** Readable, wherever it lies. */
   logFolder: string;
 }
 
-export function buildPolicy(input: PolicyInput): Policy {
-  const { mode, cwd, root: project, userHome, env } = input;
-  const network = mode === "off" || mode === "workspace";
-  if (mode === "off") return { mode, project, paths: new Map([["/", "write"]]), network, sockets: [] };
+const NETWORKS = { off: "open", workspace: "gated", offline: "none", "read-only": "none" } as const;
 
-  const paths = new Map<string, Access>([["/", "read"]]);
-  /** Leaves out a variable that is not set, and a loop of links. */
-  const locate = (spellings: (string | undefined)[]): string[] =>
-    spellings.flatMap((path) => (path && orUndefined(() => canonicalPath(resolve(userHome, path)))) || []);
+export function buildPolicy(input: PolicyInput): Policy {
+  const { cwd, root: project, userHome, env, deniedReads } = input;
+  const [mode, network] = [input.isPlanning ? "plan" : input.mode, NETWORKS[input.mode]] as const;
   const withoutTooWide = (folders: string[]): string[] => folders.filter((folder) => !isTooWide(folder, userHome));
+  const locate = (spellings: (string | undefined)[]): string[] =>
+    spellings.flatMap((path) => (path ? realPlace(resolve(userHome, path)) : []));
+  const folders = [...withoutTooWide([project, ...gitFolders(project)]), ...locate(input.addedFolders)];
+  const paths = new Map<string, Access>([["/", mode === "off" ? "write" : "read"]]);
+  const policy: Policy = { mode, project, folders, paths, deniedReads, network, sockets: [] };
+  if (mode === "off") return policy;
+
   const set = (access: Access, places: string[]): void => {
     for (const path of places) paths.set(path, access);
   };
-  const workspace = withoutTooWide([project, ...gitFolders(project)]);
+  const isReadOnly = mode === "read-only" || mode === "plan";
+  const isInFolders = (path: string): boolean => folders.some((folder) => isWithin(path, folder));
 
   // Where two lines name the same path, the later wins.
   set("write", locate([...known.TEMPORARY_FOLDERS, env.TMPDIR]));
   set("read", locate(["/", userHome]));
-  set("write", withoutTooWide(locate(packageCaches(input))));
+  set("write", withoutTooWide(locate(caches(input))));
   set("write", locate(input.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
-  if (mode === "read-only")
-    set("read", [...workspace, ...paths.keys().filter((path) => workspace.some((one) => isWithin(path, one)))]);
-  else set("write", workspace);
-  set("none", locate(secrets(input)));
-  const exceptions = locate(openAmongSecrets(input)).filter((path) => accessTo({ paths }, path) === "none");
+  if (isReadOnly) set("read", [...folders, ...paths.keys().filter(isInFolders)]);
+  else set("write", folders);
+  const closed = locate(secrets(input));
+  // A folder that was added inside a closed one stays closed.
+  for (const added of locate(input.addedFolders)) {
+    if (!isWithin(added, project) && closed.some((path) => isWithin(added, path))) paths.delete(added);
+  }
+  set("none", closed);
+  const exceptions = locate(openAmongSecrets(input)).filter((path) => accessTo(policy, path) === "none");
   set("read", exceptions);
 
-  const services = network ? locate([...known.NETWORK_SOCKETS, env.SSH_AUTH_SOCK]) : [];
-  return { mode, project, paths, network, sockets: mode === "read-only" ? [] : [...workspace, ...services] };
+  const services = network === "none" ? [] : locate([...known.NETWORK_SOCKETS, env.SSH_AUTH_SOCK]);
+  return { ...policy, sockets: isReadOnly ? services : [...folders, ...services] };
 }
 
-function packageCaches({ env }: PolicyInput): (string | undefined)[] {
-  const cargo = ["registry", "git"].map((name) => env.CARGO_HOME && join(env.CARGO_HOME, name));
-  return [...known.PACKAGE_CACHES, ...cargo, ...known.CACHE_VARIABLES.map((name) => env[name])];
+/** On macOS a socket has no real path, and a loop of links has none anywhere. Its rule must hold all the same. */
+function realPlace(path: string): string {
+  return orUndefined(() => canonicalPath(path)) ?? join(realPlace(dirname(path)), basename(path));
+}
+
+function caches({ env }: PolicyInput): (string | undefined)[] {
+  const named = Object.values(known.CACHES).flatMap((names) => names.split(" "));
+  // macOS keeps Clang's module cache in `C`, beside the user's temporary folder `T`.
+  const clang = env.TMPDIR?.match(/^(.*\/var\/folders\/.*)\/T\/?$/)?.[1]?.concat("/C/clang");
+  return [...named.map((name) => cachePath(name, env)), ...known.CACHE_VARIABLES.map((name) => env[name]), clang];
+}
+
+/** A name of `known.CACHES` as a path, which is absolute or starts from the user's home. */
+export function cachePath(name: string, env: Env): string {
+  const [cache, data] = process.platform === "darwin" ? ["Library/Caches", "Library"] : [".cache", ".local/share"];
+  const path = name.replace("!", "").replace("%", cache).replace("+", data);
+  const [folder, variable] = Object.entries(known.MOVED_FOLDERS).find(([one]) => path.startsWith(`${one}/`)) ?? [];
+  const moved = variable && env[variable]?.split(":")[0];
+  return folder && moved ? moved + path.slice(folder.length) : path;
 }
 
 /** Some entries of closed folders are listed by themselves too, because each may be a link to somewhere else. */
@@ -75,17 +108,40 @@ function openAmongSecrets({ home, userHome, logFolder }: PolicyInput): string[] 
   return [...ssh, ...known.PUBLIC_IN_PITH_HOME.map((name) => join(home, name)), logFolder];
 }
 
-export function accessTo(policy: Pick<Policy, "paths">, canonical: string): Access {
-  for (let path = canonical; ; path = dirname(path)) {
-    const access = policy.paths.get(path);
-    if (access || path === dirname(path)) return access ?? "none";
+export function accessTo({ paths }: Pick<Policy, "paths">, canonical: string): Access {
+  for (let end = canonical.length; end > 0; end = canonical.lastIndexOf("/", end - 1)) {
+    const access = paths.get(canonical.slice(0, end));
+    if (access) return access;
   }
+  return paths.get("/") ?? "none";
 }
 
-export function createCaches(userHome: string, searchPath: string): void {
-  for (const [program, caches] of Object.entries(known.FIRST_USE_CACHES)) {
-    if (!Bun.which(program, { PATH: searchPath })) continue;
-    // If pith cannot create a cache, the program could not have created it either.
-    for (const cache of caches) orUndefined(() => mkdirSync(join(userHome, cache), { recursive: true }));
+/**
+ * Closes the files that `deny` rules cover now. With the watcher, those in writable folders are left to it, because
+ * Landlock could close them only by forbidding new files beside them.
+ */
+export function closeDeniedReads(policy: Policy, isWatched: boolean): Policy {
+  const paths = new Map(policy.paths);
+  for (const glob of policy.deniedReads) {
+    const wildcard = glob.search(/\/[^/]*(?<!\\)[*?[{]/);
+    const folder = (wildcard < 0 ? glob : glob.slice(0, wildcard) || "/").replace(/\\(.)/g, "$1");
+    if (isWatched && accessTo(policy, folder) === "write") continue;
+    const options = { cwd: folder, absolute: true, dot: true, onlyFiles: false };
+    const scan = (): string[] => [...new Bun.Glob(glob.slice(wildcard + 1)).scanSync(options)];
+    for (const path of wildcard < 0 ? [folder] : (orUndefined(scan) ?? [folder])) paths.set(path, "none");
+  }
+  return { ...policy, paths };
+}
+
+export function createCaches(userHome: string, env: Env): void {
+  const isInstalled = (program: string): boolean => Boolean(program && Bun.which(program, { PATH: env.PATH ?? "" }));
+  for (const [programs, names] of Object.entries(known.CACHES)) {
+    if (!programs.split(" ").some(isInstalled)) continue;
+    for (const name of names.split(" ")) {
+      const path = resolve(userHome, cachePath(name, env));
+      // If pith cannot create a cache, the program could not have created it either.
+      if (!existsSync(path))
+        orUndefined(() => (name.endsWith("!") ? writeFileSync(path, "") : mkdirSync(path, { recursive: true })));
+    }
   }
 }

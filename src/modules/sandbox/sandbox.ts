@@ -1,48 +1,87 @@
 // Keeps the policy in step with the settings, and runs each command in a confined shell or in an unconfined one.
 
-import { mkdtempSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, dirname, join } from "node:path";
-import type { CommandRequest, Content, Hooks, Pith, RunningCommand } from "../../core.ts";
-import { canonicalPath, effectsOf, isWithin, statsOf, textOf } from "../../core.ts";
+import { basename, dirname } from "node:path";
+import type { CommandRequest, Concern, Env, Hooks, Pith, RunningCommand } from "../../core.ts";
+import { effectsOf, isWithin, statsOf, textOf } from "../../core.ts";
+import type {} from "../../shared/approval.ts";
+import { pathGlobs, patternsFor } from "../../shared/rules.ts";
 import { prepareLogFolder } from "../../shared/shell/log-file.ts";
 import { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
-import { SupervisorFailed, type SupervisorOptions } from "../../shared/shell/supervisor.ts";
-import { denialNote, projectLimit } from "./describe.ts";
+import { SupervisorFailed } from "../../shared/shell/supervisor.ts";
+import type { Observer } from "../../shared/watching.ts";
+import { type ConfinedOptions, ConfinedShell } from "./confined-shell.ts";
+import { Denials, limitsOf } from "./describe.ts";
+import { makeOwnFolder, toolVariables } from "./environment.ts";
+import type { Gate } from "./gate.ts";
 import { isWhollyWritable } from "./landlock.ts";
-import { confine } from "./launch.ts";
+import { throughEntry } from "./launch.ts";
+import { Logins } from "./logins.ts";
 import { accessTo, buildPolicy, createCaches, type Policy } from "./policy.ts";
+
+/** What changes while pith runs, besides the settings. */
+export interface SandboxState {
+  addedFolders: string[];
+  isPlanning: boolean;
+}
 
 const RENEWED = "[The sandbox was out of date. It is renewed, so first try again as before.]";
 
 export class Sandbox {
   #policy: Policy;
   #builtFor = { settings: "", files: "" };
-  #hasCaches = false;
   #isKnownToWork = false;
-  #current: { confined?: SupervisedShell; unconfined?: SupervisedShell } = {};
+  #current: { confined?: ConfinedShell; unconfined?: SupervisedShell } = {};
   /** Also the shells that are no longer current, because they may still have jobs. */
-  readonly #shells: SupervisedShell[] = [];
-  #ownTemporaryFolder: string | undefined;
+  readonly #shells: (ConfinedShell | SupervisedShell)[] = [];
+  /** Made for the first confined command. */
+  #prepared: Promise<{ folder: string; logins: Logins; observers: Observer[] }> | undefined;
+  #whyUnwatched: string | undefined;
+  readonly #denials = new Denials();
 
-  constructor(private readonly pith: Pith) {
+  constructor(
+    private readonly pith: Pith,
+    private readonly state: SandboxState,
+    private readonly gate: () => Promise<Gate>,
+  ) {
+    this.#whyUnwatched = whyNoWatcher(pith.options.env);
     this.#policy = this.#refresh();
   }
 
-  spawn(request: CommandRequest): Promise<RunningCommand> {
-    const policy = this.#policy;
+  async spawn(request: CommandRequest): Promise<RunningCommand> {
     const env = { ...(request.env ?? this.pith.options.env) };
     // The system prompt sends the model to `pith guide`.
     if (basename(process.execPath) === "pith") env.PATH = `${env.PATH ?? "/usr/bin:/bin"}:${dirname(process.execPath)}`;
-    if (request.unsandboxed || policy.mode === "off") {
-      this.#current.unconfined ??= this.#newShell((launch) => confine(launch));
+    if (request.unsandboxed || this.#policy.mode === "off") {
+      const launcher = (launch: Parameters<typeof throughEntry>[0]) => throughEntry(launch);
+      this.#current.unconfined ??= this.#track(new SupervisedShell({ ...this.#shellOptions(), launcher }));
       return this.#current.unconfined.spawn({ ...request, env });
     }
-    this.#current.confined ??= this.#newShell((launch, pipeFolder) => {
-      const paths = new Map(policy.paths).set(canonicalPath(pipeFolder), "write");
-      return confine({ ...launch, env: { ...launch.env, TMPDIR: this.#temporaryFolder() } }, { ...policy, paths });
+    this.#prepared ??= this.#prepare();
+    const { folder, logins, observers } = await this.#prepared;
+    await logins.readyFor(request.command);
+    const { paths, sockets } = this.#policy;
+    this.#current.confined ??= this.#track(
+      new ConfinedShell({
+        shell: this.#shellOptions(),
+        policy: {
+          ...this.#policy,
+          paths: new Map(paths).set(folder, "write"),
+          sockets: [...sockets, folder, ...logins.sockets],
+        },
+        env: (own, policy) => ({ ...toolVariables(own, policy, folder, this.pith.place), ...logins.variables(own) }),
+        whyUnwatched: this.#whyUnwatched,
+        observers,
+        gate: this.gate,
+        onDenial: (what) => this.#denials.add(what),
+        warn: (text) => this.pith.ui.warnOnce(text),
+      }),
+    );
+    const shell = this.#current.confined;
+    return shell.spawn({ ...request, env }).finally(() => {
+      this.#whyUnwatched = shell.whyUnwatched;
     });
-    return this.#current.confined.spawn({ ...request, env });
   }
 
   /** On a machine without a sandbox, this also turns each command into a request to run unsandboxed. */
@@ -51,71 +90,77 @@ export class Sandbox {
     if (policy.mode === "off") return;
     for (const about of ["write", "read"] as const) {
       for (const path of effects[`${about}s`] ?? []) {
-        const why = whyDenied(policy, about, path);
-        if (why) concerns.push({ about, path, why });
+        const concern = concernAbout(policy, about, path);
+        if (concern) concerns.push({ about, path, ...concern });
       }
     }
     if (effects.command === undefined) return;
-    const missing = effects.unsandboxed ? undefined : await this.#whyNoSandbox();
+    const missing = effects.unsandboxed ? undefined : await this.whyNoSandbox();
     if (missing) {
       call.arguments.unsandboxed = effects.unsandboxed = true;
       const wayOut = "To run commands unconfined, start pith with --sandbox off.";
-      concerns.push({ about: "command", why: `There is no sandbox here: ${missing}.`, wayOut });
+      concerns.push({ about: "command", why: `There is no sandbox here: ${missing}.`, wayOut, isOutside: true });
     }
-    if (effects.unsandboxed) concerns.push({ about: "command", why: "It would run outside the sandbox." });
+    if (effects.unsandboxed)
+      concerns.push({ about: "command", why: "It would run outside the sandbox.", isOutside: true });
   }
 
-  explainDenial({ toolName: name, input, content, isError }: Hooks["tool_result"]): { content: Content[] } | undefined {
-    const policy = this.#policy;
+  async watchStatus({ pending }: Hooks["watch_status"]): Promise<Omit<Hooks["watch_status"], "pending">> {
+    const { mode, folders } = this.#refresh();
+    const tool = pending && this.pith.registered.tools.entries.findLast(({ name }) => name === pending.call.name);
+    let whyNot: string | undefined;
+    if (mode === "off") whyNot = "the sandbox is off";
+    // A tool that an extension brings may start its commands in any way.
+    else if (pending && (pending.effects.command === undefined || tool?.tier !== "early"))
+      whyNot = "it is no command of pith's";
+    else if (pending?.effects.unsandboxed) whyNot = "it runs outside the sandbox";
+    else whyNot = (await this.whyNoSandbox()) ?? this.#whyUnwatched;
+    return { folders, isWatched: !whyNot, whyNot };
+  }
+
+  explainDenial({
+    toolName: name,
+    input,
+    content,
+    details,
+    isError,
+  }: Hooks["tool_result"]): Partial<Hooks["tool_result"]> | undefined {
+    const shell = this.#current.confined;
     const { command, unsandboxed } = effectsOf(this.pith.agent.state.tools, { name, arguments: input });
-    if (policy.mode === "off" || command === undefined || unsandboxed) return undefined;
-    const note = denialNote(policy, textOf(content), isError === true);
-    if (!note) return undefined;
-    const text = this.#refresh(true) === policy ? note : `${note}\n${RENEWED}`;
-    return { content: [...content, { type: "text", text }] };
+    if (!shell || command === undefined || unsandboxed) return undefined;
+    const output = textOf(content);
+    const outcome = { command, output, hasFailed: isError === true, isWatched: !shell.whyUnwatched };
+    const notes = [this.#denials.explain(this.pith, shell.policy, outcome)];
+    // No read is observed, so a file that the sandbox does not know yet shows only in the words of the error.
+    const policy = this.#policy;
+    if ((notes[0] || /permission denied/i.test(output)) && this.#refresh(true) !== policy) notes.push(RENEWED);
+    const text = notes.filter(Boolean).join("\n");
+    if (!text) return undefined;
+    return { content: [...content, { type: "text", text }], details: { shown: output, ...(details as object) } };
+  }
+
+  /** What was denied since the last command ended, and so to a job. */
+  explainJobDenial(): string | undefined {
+    return this.#denials.explain(this.pith, this.#policy, {
+      command: "",
+      output: "",
+      hasFailed: false,
+      isWatched: true,
+    });
   }
 
   /** In a folder that holds something protected, Landlock's grants are for single files, and a write makes a new file. */
   afterWrite(path: string): void {
-    const { mode, project } = this.#policy;
-    if (mode === "off" || (isWithin(path, project) && isWhollyWritable(this.#policy, project))) return;
+    const policy = this.#current.confined?.policy ?? this.#policy;
+    const folder = policy.folders.find((one) => isWithin(path, one));
+    if (policy.mode === "off" || (folder && isWhollyWritable(policy, folder))) return;
     this.#builtFor.files = "";
     this.#refresh();
   }
 
-  async close(): Promise<void> {
-    const hasKeptJob = this.#shells.some((shell) => shell.hasKeptJob);
-    await Promise.all(this.#shells.map((shell) => shell.close()));
-    if (this.#ownTemporaryFolder && !hasKeptJob) rmSync(this.#ownTemporaryFolder, { recursive: true, force: true });
-  }
-
-  /**
-   * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
-   * By default the new grants wait while jobs run, because commands in a new sandbox could not signal them.
-   */
-  #refresh(followFiles = this.#shells.every((shell) => shell.isIdle)): Policy {
-    const { place, options, tools } = this.pith;
-    const { sandbox: mode, writablePaths, shellPath } = this.pith.settings;
-    const settings = JSON.stringify([mode, writablePaths, shellPath]);
-    const files = ["", ".config/", ".ssh/"].map((name) => statsOf(`${place.userHome}/${name}`)?.mtimeMs).join();
-    if (this.#builtFor.settings === settings && (this.#builtFor.files === files || !followFiles)) return this.#policy;
-    this.#builtFor = { settings, files };
-    this.#current = {};
-    this.#isKnownToWork = false;
-    for (const shell of this.#shells) if (shell.isIdle) void shell.close();
-    this.#policy = buildPolicy({ ...place, env: options.env, mode, writablePaths, logFolder: tools.context.logFolder });
-    const limit = projectLimit(this.#policy);
-    if (limit) this.pith.ui.warnOnce(limit);
-    return this.#policy;
-  }
-
   /** Runs an empty command, which is the only sure way to learn whether there is a sandbox. Gives the reason if not. */
-  async #whyNoSandbox(): Promise<string | undefined> {
-    if (!this.#hasCaches) {
-      createCaches(this.pith.place.userHome, this.pith.options.env.PATH ?? "");
-      this.#hasCaches = true;
-      this.#refresh();
-    }
+  async whyNoSandbox(): Promise<string | undefined> {
+    this.#refresh();
     if (this.#isKnownToWork) return undefined;
     try {
       await (await this.pith.tools.context.operations.spawn({ command: "", onOutput() {} })).exited;
@@ -126,28 +171,76 @@ export class Sandbox {
     }
   }
 
-  #newShell(launcher: SupervisorOptions["launcher"]): SupervisedShell {
+  async close(): Promise<void> {
+    const hasKeptJob = this.#shells.some((shell) => shell.hasKeptJob);
+    await Promise.all(this.#shells.map((shell) => shell.close()));
+    const prepared = await this.#prepared;
+    await prepared?.logins.close();
+    if (prepared && !hasKeptJob) rmSync(prepared.folder, { recursive: true, force: true });
+  }
+
+  async #prepare(): Promise<{ folder: string; logins: Logins; observers: Observer[] }> {
+    const { place, options } = this.pith;
+    createCaches(place.userHome, options.env);
+    const folder = makeOwnFolder(this.#refresh(), options.env);
+    const logins = await Logins.offer(folder, place.userHome, options.env);
+    const { observers } = await this.pith.fire("watch_start", { observers: [] });
+    return { folder, logins, observers };
+  }
+
+  /**
+   * Landlock's grants are for the files that exist at the start, so a new `~/.gitconfig` or `~/.aws` needs new ones.
+   * By default the new grants wait while jobs run, because commands in a new sandbox could not signal them.
+   */
+  #refresh(followFiles = this.#shells.every((shell) => shell.isIdle)): Policy {
+    const { place, options, tools } = this.pith;
+    const { sandbox: mode, writablePaths, shellPath, permissions } = this.pith.settings;
+    const settings = JSON.stringify([mode, writablePaths, shellPath, permissions, this.state]);
+    const files = ["", ".config/", ".ssh/"].map((name) => statsOf(`${place.userHome}/${name}`)?.mtimeMs).join();
+    if (this.#builtFor.settings === settings && (this.#builtFor.files === files || !followFiles)) return this.#policy;
+    this.#builtFor = { settings, files };
+    this.#current = {};
+    this.#isKnownToWork = false;
+    for (const shell of this.#shells) if (shell.isIdle) void shell.close();
+    const deniedReads = patternsFor(this.pith, "deny", "read").flatMap((pattern) => pathGlobs(pattern, place));
+    const { logFolder } = tools.context;
+    this.#policy = buildPolicy({
+      ...place,
+      ...this.state,
+      env: options.env,
+      mode,
+      writablePaths,
+      deniedReads,
+      logFolder,
+    });
+    for (const limit of limitsOf(this.#policy)) this.pith.ui.warnOnce(limit);
+    return this.#policy;
+  }
+
+  #shellOptions(): ConfinedOptions["shell"] {
     const { logFolder } = this.pith.tools.context;
-    const folder = prepareLogFolder(logFolder) ? logFolder : tmpdir();
-    const shell = new SupervisedShell({ ...this.pith.tools.shellOptions(), folder, launcher });
+    return { ...this.pith.tools.shellOptions(), folder: prepareLogFolder(logFolder) ? logFolder : tmpdir() };
+  }
+
+  #track<Shell extends ConfinedShell | SupervisedShell>(shell: Shell): Shell {
     this.#shells.push(shell);
     return shell;
   }
-
-  /** When the usual temporary folder holds something protected, such as PITH_HOME, commands get a folder of their own. */
-  #temporaryFolder(): string {
-    const policy = this.#policy;
-    const usual = canonicalPath(this.pith.options.env.TMPDIR || "/tmp");
-    if (isWhollyWritable(policy, usual) || !statsOf(usual)) return usual;
-    this.#ownTemporaryFolder ??= mkdtempSync(join(accessTo(policy, usual) === "write" ? usual : "/var/tmp", "pith-"));
-    return this.#ownTemporaryFolder;
-  }
 }
 
-function whyDenied(policy: Policy, about: "read" | "write", path: string): string | undefined {
+/** Why the watcher need not even be tried. */
+export function whyNoWatcher(env: Env): string | undefined {
+  if (process.platform !== "linux") return "only Linux has one";
+  return env.PITH_WATCH === "off" ? "PITH_WATCH is off" : undefined;
+}
+
+function concernAbout(policy: Policy, about: "read" | "write", path: string): Omit<Concern, "about"> | undefined {
   const access = accessTo(policy, path);
-  if (access === "none") return "It may hold credentials or pith's own records.";
+  if (access === "none") return { why: "It may hold credentials or pith's own records." };
   // The file tools run inside pith, which the kernel does not keep from itself or from other processes.
-  if (/^\/proc\/\d+\//.test(path)) return "It shows the inside of a running process.";
-  if (about === "write" && access !== "write") return `The sandbox (${policy.mode}) does not allow writing there.`;
+  if (/^\/proc\/\d+\//.test(path)) return { why: "It shows the inside of a running process." };
+  if (about === "read" || access === "write") return undefined;
+  const why = `The sandbox (${policy.mode}) does not allow writing there.`;
+  if (policy.mode === "read-only" || policy.mode === "plan") return { why };
+  return { why, wayOut: `To allow it, start pith with --add-dir ${dirname(path)}.`, isOutside: true };
 }

@@ -1,0 +1,122 @@
+// Lets commands sign and push while private keys stay unreadable. A key is used through an agent outside the sandbox.
+// Each part is set up only for a user who has that kind of login.
+
+import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { type Env, orUndefined, pathsIn, shellQuote, spawn, stopChild } from "../../core.ts";
+import { runProgram } from "../../shared/run-program.ts";
+import { PUBLIC_IN_SSH } from "./known-paths.ts";
+
+/** What gpg needs of its folder besides the private keys. */
+const PUBLIC_IN_GNUPG = [
+  "pubring.kbx",
+  "pubring.gpg",
+  "public-keys.d/pubring.db",
+  "trustdb.gpg",
+  "gpg.conf",
+  "common.conf",
+];
+const TIMEOUT_MS = 5000;
+
+export class Logins {
+  /** Those outside `folder`. */
+  readonly sockets: string[] = [];
+  readonly #variables: Record<string, string> = {};
+  #gitSettings: [key: string, value: string][] = [];
+  #sshAgent: Bun.Subprocess | undefined;
+  readonly #starting: Promise<unknown>[] = [];
+
+  private constructor(
+    private readonly folder: string,
+    private readonly userHome: string,
+    private readonly env: Env,
+  ) {}
+
+  /** `folder` is private, and open to commands. What cannot be offered is left out, and the command is then denied. */
+  static async offer(folder: string, userHome: string, env: Env): Promise<Logins> {
+    const logins = new Logins(folder, userHome, env);
+    await Promise.allSettled([logins.#offerSshKeys(), logins.#offerGpgKeys(), logins.#offerStoredLogins()]);
+    return logins;
+  }
+
+  variables(own: Env): Record<string, string> {
+    const variables = { ...this.#variables };
+    let count = Number(own.GIT_CONFIG_COUNT ?? 0);
+    for (const [key, value] of this.#gitSettings) {
+      Object.assign(variables, { [`GIT_CONFIG_KEY_${count}`]: key, [`GIT_CONFIG_VALUE_${count}`]: value });
+      variables.GIT_CONFIG_COUNT = String(++count);
+    }
+    return variables;
+  }
+
+  /** The agents take some milliseconds to start. Only a command that may need one at once waits for that. */
+  async readyFor(command: string): Promise<void> {
+    if (this.#starting.length > 0 && /git|ssh|gpg|scp|rsync/.test(command)) await Promise.allSettled(this.#starting);
+  }
+
+  async close(): Promise<void> {
+    if (this.#sshAgent) await stopChild(this.#sshAgent);
+  }
+
+  /** For a user without an agent. A key with a passphrase is not added, since nobody is asked for it. */
+  async #offerSshKeys(): Promise<void> {
+    const keys = pathsIn(join(this.userHome, ".ssh")).filter((path) => !PUBLIC_IN_SSH.test(path));
+    if (this.env.SSH_AUTH_SOCK || !keys.some((key) => existsSync(`${key}.pub`) || key.includes("/id_"))) return;
+    const socket = join(this.folder, "ssh-agent");
+    const agent = spawn([this.#program("ssh-agent"), "-D", "-a", socket], { cwd: "/", env: {} });
+    this.#sshAgent = agent;
+    this.#variables.SSH_AUTH_SOCK = socket;
+    const env = { SSH_AUTH_SOCK: socket, SSH_ASKPASS_REQUIRE: "never" };
+    // The agent prints its address once it listens.
+    const adding = agent.stdout
+      .getReader()
+      .read()
+      .then(() => this.#run(["ssh-add", ...keys], env));
+    this.#starting.push(adding.catch(() => {}));
+  }
+
+  /** The agent's "extra" socket signs, but does not hand out keys as its usual one would. */
+  async #offerGpgKeys(): Promise<void> {
+    const real = this.env.GNUPGHOME || join(this.userHome, ".gnupg");
+    if (pathsIn(join(real, "private-keys-v1.d")).length === 0) return;
+    const socket = (await this.#run(["gpgconf", "--list-dirs", "agent-extra-socket"])).trim();
+    const own = join(this.folder, "gnupg");
+    mkdirSync(own, { mode: 0o700 });
+    for (const name of PUBLIC_IN_GNUPG)
+      orUndefined(() => cpSync(join(real, name), join(own, name), { dereference: true }));
+    symlinkSync(socket, join(own, "S.gpg-agent"));
+    this.#variables.GNUPGHOME = own;
+    // Landlock can open only a socket that exists.
+    await this.#run(["gpgconf", "--launch", "gpg-agent"]);
+    this.sockets.push(socket);
+  }
+
+  /** git's `store` helper gets a copy of its file. An empty helper clears git's list, which is then given anew. */
+  async #offerStoredLogins(): Promise<void> {
+    const stored = [".git-credentials", ".config/git/credentials"]
+      .map((name) => join(this.userHome, name))
+      .find(existsSync);
+    if (!stored) return;
+    const listed = await this.#run(["git", "config", "-z", "--get-regexp", "^credential\\.(.*\\.)?helper$"]);
+    const helpers = [...listed.matchAll(/([^\n\0]+)\n([^\0]*)\0/g)].map(
+      ([, key = "", value = ""]) => [key, value] as const,
+    );
+    if (!helpers.some(([, helper]) => helper === "store")) return;
+    const copy = join(this.folder, "git-credentials");
+    cpSync(stored, copy, { dereference: true });
+    this.#gitSettings = [["credential.helper", ""]];
+    for (const [key, helper] of helpers)
+      this.#gitSettings.push([key, helper === "store" ? `store --file=${shellQuote(copy)}` : helper]);
+  }
+
+  /** Runs outside the project, whose git settings are not to be trusted. */
+  async #run([program = "", ...args]: string[], env = this.env): Promise<string> {
+    const options = { cwd: "/", env, timeout: TIMEOUT_MS };
+    return String((await runProgram([this.#program(program), ...args], options)).stdout);
+  }
+
+  /** These run unconfined, so a folder of PATH that commands may write, such as `.venv/bin`, comes last. */
+  #program(name: string): string {
+    return Bun.which(name, { PATH: `/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:${this.env.PATH}` }) ?? name;
+  }
+}

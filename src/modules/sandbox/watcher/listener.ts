@@ -1,0 +1,163 @@
+// Receives the system calls that the filter trapped, and answers them. This is seccomp's "user notification".
+//
+// It runs on pith's main thread. A command's calls come in bursts, so after each answer the loop waits a moment for
+// the next in the kernel, which hands the processor straight from one to the other. Then it returns to the event loop.
+
+import { constants } from "node:os";
+import { statusOf } from "../../../shared/watching.ts";
+import { AUDIT_ARCH, fixedBuffer, SYS, syscall, whenReadable } from "../kernel.ts";
+
+/** The call goes on, or ends with this error number. 0 ends it as a success. */
+export type Answer = "continue" | number;
+
+const [RECEIVE, SEND, IS_ID_VALID, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082102, 0x40082104];
+const [FLAG_CONTINUE, FLAG_SYNC_WAKE_UP, POLLIN] = [1, 1, 1];
+const LINGER_NANOSECONDS = 200_000;
+const MAX_BURST_MS = 8;
+const { EACCES, EPERM } = constants.errno;
+
+const notification = fixedBuffer(80);
+const notificationWords = new Int32Array(notification.buffer);
+const response = fixedBuffer(24);
+const responseWords = new Int32Array(response.buffer);
+/** A `pollfd`, then a `timespec`. */
+const poll = fixedBuffer(24);
+const pollWords = new Int32Array(poll.buffer);
+/** Two `iovec`s: pith's, then the caller's. */
+const vectors = fixedBuffer(32);
+const vectorWords = new Uint32Array(vectors.buffer);
+
+export class CannotSee extends Error {}
+
+/** One system call that waits for its answer. */
+export class Call {
+  /** `seccomp_notif`: id (2 words), pid, flags, number, architecture, instruction (2), and six arguments (2 each). */
+  readonly #words = Array.from(notificationWords);
+  /** Of the thread. */
+  readonly pid = this.#word(2);
+  readonly number = this.#word(4);
+  /** False for a 32-bit program, whose calls have other numbers. */
+  readonly isNative = this.#word(5) >>> 0 === AUDIT_ARCH;
+
+  constructor(private readonly listener: number) {}
+
+  int(index: number): number {
+    return this.#word(8 + 2 * index);
+  }
+
+  address(index: number): number {
+    return (this.int(index) >>> 0) + this.#word(9 + 2 * index) * 2 ** 32;
+  }
+
+  /** Copies the caller's memory. It gives fewer bytes where that memory ends, and none for a bad address. */
+  read(address: number, into: { address: number }, length: number): number {
+    setVector(0, into.address, length);
+    setVector(4, address, length);
+    const count = syscall(SYS.processVmReadv, this.pid, vectors.address, 1, vectors.address + 16, 1, 0);
+    if (count === -EPERM) throw new CannotSee("a command ran a program that pith may not look into");
+    return Math.max(count, 0);
+  }
+
+  /** False once the caller has been killed. */
+  isWaiting(): boolean {
+    return this.#ioctl(IS_ID_VALID) === 0;
+  }
+
+  answer(answer: Answer): void {
+    responseWords[4] = answer === "continue" ? 0 : -answer;
+    responseWords[5] = answer === "continue" ? FLAG_CONTINUE : 0;
+    this.#ioctl(SEND);
+  }
+
+  #ioctl(request: number): number {
+    responseWords[0] = this.#word(0);
+    responseWords[1] = this.#word(1);
+    return syscall(SYS.ioctl, this.listener, request, response.address);
+  }
+
+  #word(index: number): number {
+    return this.#words[index] as number;
+  }
+}
+
+export interface Judge {
+  /** It neither throws nor rejects. */
+  decide(call: Call): Answer | Promise<Answer>;
+  /** A burst of calls is over. */
+  pause(): void;
+}
+
+export class Listener {
+  isOpen = true;
+  readonly #closing = Promise.withResolvers<void>();
+  readonly closed = this.#closing.promise;
+  #wait: Promise<Bun.Socket> | undefined;
+  readonly #undecided = new Set<Call>();
+
+  constructor(
+    readonly descriptor: number,
+    private readonly judge: Judge,
+  ) {
+    // Since Linux 6.6. Without it, each call only takes longer.
+    syscall(SYS.ioctl, descriptor, SET_FLAGS, FLAG_SYNC_WAKE_UP);
+    this.#serve();
+  }
+
+  /** Unless another process holds the listener too, each trapped call fails from now on. */
+  close(): void {
+    if (!this.isOpen) return;
+    this.isOpen = false;
+    for (const call of this.#undecided) call.answer(EACCES);
+    this.#undecided.clear();
+    void this.#wait?.then((socket) => socket.terminate());
+    syscall(SYS.close, this.descriptor);
+    this.#closing.resolve();
+  }
+
+  #serve = (): void => {
+    for (const end = performance.now() + MAX_BURST_MS; this.isOpen && performance.now() < end; ) {
+      const events = this.#poll();
+      if (events === 0) break;
+      if (events & POLLIN) this.#receive();
+      // The last process of the sandbox has ended.
+      else this.close();
+    }
+    this.judge.pause();
+    if (this.isOpen) this.#wait = whenReadable(this.descriptor, this.#serve);
+  };
+
+  #poll(): number {
+    pollWords[0] = this.descriptor;
+    pollWords[1] = POLLIN;
+    pollWords[4] = LINGER_NANOSECONDS;
+    return syscall(SYS.ppoll, poll.address, 1, poll.address + 8) > 0 ? pollWords[1] >>> 16 : 0;
+  }
+
+  #receive(): void {
+    notificationWords.fill(0);
+    // This fails if a signal has interrupted the call meanwhile.
+    if (syscall(SYS.ioctl, this.descriptor, RECEIVE, notification.address) < 0) return;
+    const call = new Call(this.descriptor);
+    const answer = this.judge.decide(call);
+    if (answer instanceof Promise) {
+      this.#undecided.add(call);
+      void answer.then((late) => this.#undecided.delete(call) && call.answer(late));
+    } else call.answer(answer);
+  }
+}
+
+/** A copy of the descriptor that a thread of another process has open, or a negated error number. */
+export function copyDescriptor(thread: number, descriptor: number): number {
+  let process = syscall(SYS.pidfdOpen, thread);
+  if (process < 0) process = syscall(SYS.pidfdOpen, statusOf(thread, "Tgid"));
+  if (process < 0) return process;
+  const copy = syscall(SYS.pidfdGetfd, process, descriptor);
+  syscall(SYS.close, process);
+  return copy;
+}
+
+function setVector(at: number, address: number, length: number): void {
+  vectorWords[at] = address;
+  vectorWords[at + 1] = address / 2 ** 32;
+  vectorWords[at + 2] = length;
+}
