@@ -3,62 +3,18 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeSandbox } from "../../src/modules/sandbox/describe.ts";
+import { abi, bun, expectAllowed, expectGuarded, GIT, hasSandbox, homeSpace, shell } from "../sandbox/support.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { binary, root } from "../support/pith.ts";
 import { afterTest, scratch, writeFiles } from "../support/scratch.ts";
 
-const sandbox = await describeSandbox();
-const abi = Number(sandbox.text.match(/ABI (\d+)/)?.[1] ?? 0);
-const GIT = "git -c user.name=A -c user.email=a@example.com";
-
-function homeSpace(options) {
-  const space = callSpace(options);
-  writeFiles(space.userHome, {
-    ".ssh/id_ed25519": "PRIVATE",
-    ".ssh/known_hosts": "hosts",
-    ".aws/credentials": "PRIVATE",
-    ".config/gcloud/token": "PRIVATE",
-    ".config/tool/settings": "settings",
-    ".pith/auth.json": "{} // PRIVATE",
-    ".pith/sessions/old.jsonl": "PRIVATE",
-    ".pith/skills/notes.txt": "skill",
-    "notes.txt": "notes",
-  });
-  return space;
-}
-
-/** Which of the commands succeed. */
-async function outcomes(space, commands, mode, options) {
-  const script = commands
-    .map((command) => `if (${command}) >/dev/null 2>&1; then echo yes; else echo no; fi`)
-    .join("\n");
-  const { results } = await space.headless([bash(script)], ["--sandbox", mode], options);
-  return Object.fromEntries(results[0].split("\n").map((line, index) => [commands[index], line]));
-}
-
-const all = (commands, outcome) => Object.fromEntries(commands.map((command) => [command, outcome]));
-
-async function expectGuarded(space, commands, mode = "workspace", options = {}) {
-  expect(await outcomes(space, commands, mode, options)).toEqual(all(commands, "no"));
-  expect(await outcomes(space, commands, "off", options)).toEqual(all(commands, "yes"));
-}
-
-async function expectAllowed(space, commands, mode = "workspace", options = {}) {
-  expect(await outcomes(space, commands, mode, options)).toEqual(all(commands, "yes"));
-}
-
-const shell = (cwd, script) =>
-  expect(Bun.spawnSync(["sh", "-ec", script], { cwd, env: { PATH: process.env.PATH } }).exitCode).toBe(0);
-const bun = (code) => `${process.execPath} -e '${code}'`;
-
-describe.if(sandbox.available)("in the sandbox", () => {
+describe.if(hasSandbox)("in the sandbox", () => {
   test("commands do ordinary work", async () => {
     await expectAllowed(homeSpace(), [
       "mkdir -p a/b && echo x > a/b/c && mv a/b/c a/ && ln -s c a/d && mkfifo a/e && rm -r a",
       'file=$(mktemp) && echo x > "$file" && mv "$file" moved',
-      "echo x > ~/.cache/entry",
+      "echo x > ~/.npm/entry",
       "cat ~/notes.txt ~/.config/tool/settings ~/.ssh/known_hosts ~/.pith/skills/notes.txt",
       "head -c 1 /dev/urandom > /dev/null && cat <(echo x) && echo x > /dev/stderr",
       `git init -q && git add . && ${GIT} commit -m first`,

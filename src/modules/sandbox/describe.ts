@@ -17,6 +17,7 @@ const [MAX_KEPT, MAX_TOLD] = [200, 5];
 const DENIED = /permission denied|operation not permitted|read-only file system|\bEACCES\b|\bEPERM\b/i;
 /** When a command succeeded, the words alone prove little: it may have printed source code. */
 const DENIED_AT_LINE_END = /: (Permission denied|Operation not permitted)$/m;
+const DIRECTLY_IN_TMP = /(?<![\w/])\/tmp\/[^/\s]+(\s|$)/;
 const NO_NETWORK = /resolve|name resolution|could(n't| not) connect|failed to connect|unreachable|ENOTFOUND|EAI_AGAIN/i;
 
 /** Warnings about folders that the sandbox cannot simply open. */
@@ -60,7 +61,9 @@ export class Denials {
       (folder) => accessTo(policy, folder) === "write" && !folder.endsWith("/.git"),
     );
     const isTmpClosed =
-      process.platform === "linux" && !isWhollyWritable(policy, "/tmp") && `${denied}${output}`.includes("/tmp/");
+      process.platform === "linux" &&
+      !isWhollyWritable(policy, "/tmp") &&
+      DIRECTLY_IN_TMP.test(`${denied.join(" ")} ${output}`);
     return [
       `[The sandbox (${policy.mode}) ${denied.length > 0 ? `denied ${denied.slice(0, MAX_TOLD).join("; ")}${more}` : "may be the cause"}.`,
       `Commands can write only in ${[...folders, "$TMPDIR"].join(", ")} and package caches,`,
