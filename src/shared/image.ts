@@ -12,6 +12,8 @@ export const MAX_IMAGE_FILE_BYTES = 100 * 1024 * 1024;
 const MAX_SIDE = 2000;
 /** Just under 4 MB as base64, which every provider takes. */
 const MAX_BYTES = 2_900_000;
+/** Every later request carries the image again, so above this size a smaller form is worth some loss. */
+const LARGE_BYTES = 256 * 1024;
 const SIGNATURE = /^(\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4})/s;
 
 /** Judges by the first 16 bytes, never by a name. */
@@ -25,10 +27,18 @@ export async function prepareImage(bytes: Uint8Array): Promise<PreparedImage> {
     const original = await new Bun.Image(bytes).metadata();
     const fitted = (side: number): Bun.Image =>
       new Bun.Image(bytes).resize(side, side, { fit: "inside", withoutEnlargement: true });
-    let image = original.format === "jpeg" ? fitted(MAX_SIDE).jpeg({ quality: 85 }) : fitted(MAX_SIDE).png();
+    // JPEG turns what is transparent black, which would hide dark text.
+    const mayBeJpeg = original.format === "jpeg" || (bytes.length > LARGE_BYTES && (await isOpaque(bytes)));
+    const jpeg = (side: number): Bun.Image => fitted(side).jpeg({ quality: 85 });
+    let image = mayBeJpeg ? jpeg(MAX_SIDE) : fitted(MAX_SIDE).png();
     let encoded = await image.blob();
+    // Flat colours and text are about as small in PNG, and sharper.
+    if (mayBeJpeg && original.format === "png" && encoded.size > bytes.length / 2 && bytes.length < MAX_BYTES) {
+      image = fitted(MAX_SIDE).png();
+      encoded = await image.blob();
+    }
     for (let side = MAX_SIDE; encoded.size > MAX_BYTES; side = Math.floor(side * 0.75)) {
-      image = fitted(side).jpeg({ quality: 75 });
+      image = mayBeJpeg || (await isOpaque(bytes)) ? jpeg(side) : fitted(side).png();
       encoded = await image.blob();
     }
     const shrunk = image.width * image.height < original.width * original.height;
@@ -39,4 +49,9 @@ export async function prepareImage(bytes: Uint8Array): Promise<PreparedImage> {
   } catch (error) {
     throw new Error(`The image is damaged, or is not PNG, JPEG, WebP, GIF or BMP (${messageOf(error)}).`);
   }
+}
+
+/** Bun does not tell, but its WebP encoder writes an alpha chunk only where some pixel needs one. */
+async function isOpaque(bytes: Uint8Array): Promise<boolean> {
+  return !(await new Bun.Image(bytes).resize(64, 64, { filter: "box" }).webp().buffer()).includes("ALPH");
 }

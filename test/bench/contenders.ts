@@ -11,7 +11,7 @@ const KEY = "made-up-key";
 
 /** `mock/m` speaks Chat Completions; `API/m` speaks each protocol. */
 function modelsJson(server) {
-  const models = [{ id: "m", contextWindow: WINDOW, maxTokens: 100_000 }];
+  const models = [{ id: "m", contextWindow: WINDOW, maxTokens: 100_000, input: ["text", "image"] }];
   const provider = (api) => ({ baseUrl: server.baseUrl(api), api, apiKey: KEY, models });
   const byProtocol = Object.keys(PROTOCOLS).map((api) => [api, provider(api)]);
   return { providers: { mock: provider("openai-completions"), ...Object.fromEntries(byProtocol) } };

@@ -64,7 +64,7 @@ function ownCpuMs(pid) {
   return Number(time[0]) * 1e3 + Number(time[1]) / 1e6;
 }
 
-function endedChildrenCpuMs(pid) {
+export function endedChildrenCpuMs(pid) {
   const [user = 0, system = 0] = readProc(pid, "stat").split(") ").at(-1).split(" ").slice(13, 15).map(Number);
   return (user + system) * MS_PER_TICK;
 }

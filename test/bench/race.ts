@@ -3,9 +3,10 @@
 
 import { closeSync, fsyncSync, openSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { screenshot } from "../support/images.ts";
 import { markdown, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";
-import { cpuMs, settle, withPeakMemory } from "./processes.ts";
+import { cpuMs, endedChildrenCpuMs, settle, withPeakMemory } from "./processes.ts";
 import { median } from "./report.ts";
 
 export const ANSWER = "All of the work is finished.";
@@ -56,6 +57,22 @@ async function hundredTurns(player) {
   const turnTimes = playShellTurns(player, 100);
   const { wall } = await player.print(["Run the commands"], ANSWER);
   return { wall, turn: mean(turnTimes()) };
+}
+
+/** Each of the 28 later requests carries all 12 images. */
+async function screenshotsThenTurns(player) {
+  let [images, results] = [0, 0];
+  player.server.play((number, body) => {
+    if (number > 12 && body.lastIndexOf(`out-${number - 1}.`) >= 0) results++;
+    if (number < 12) return { call: { name: "read", args: { path: `shot-${number}.png` } } };
+    if (number < 40) return { call: player.contender.shellCall(`printf 'out-%s.' ${number}`) };
+    images = body.toString().split("data:image/").length - 1;
+    return { text: ANSWER };
+  });
+  const before = cpuMs() + endedChildrenCpuMs(process.pid);
+  await player.print(["Look at the screenshots"], ANSWER);
+  check(images === 12 && results === 28, `the model saw ${images} images and ${results} results`);
+  return { cpu: cpuMs() + endedChildrenCpuMs(process.pid) - before };
 }
 
 /** From the first byte of the reply until the next request, which carries the tool's result. */
@@ -162,6 +179,20 @@ export const RACE = [
       row("wall", "100 turns of one small shell call: wall", "ms", 2),
       row("turn", "the same: each turn", "ms", 1.5),
       row("memory", "the same: peak memory", "MB", 2),
+    ],
+  },
+  {
+    name: "screenshots",
+    mode: "print",
+    agents: ["pith", "pi"],
+    prepare(player) {
+      for (let number = 0; number < 12; number++)
+        writeFileSync(join(player.project, `shot-${number}.png`), screenshot(number));
+    },
+    run: (player) => timeThenWeigh(player, () => screenshotsThenTurns(player)),
+    rows: [
+      row("cpu", "12 screenshots of 1 MB, then 28 shell turns: CPU", "ms", 3),
+      row("memory", "the same: peak memory", "MB", 3),
     ],
   },
   {

@@ -35,7 +35,12 @@ test.each([
   ["mine/unlisted", "mine/unlisted", undefined],
   ["gemini-flash", "openrouter/google/gemini-3.8-flash", undefined],
   ["claude 4.6", "anthropic/claude-sonnet-4-6", undefined],
-  ["grok", "xai/grok-4.7", undefined],
+  ["grok", "openrouter/x-ai/grok-4.7", undefined],
+  ["codestral", "openrouter/mistralai/codestral-2508", undefined],
+  ["inkling-2-small", "openrouter/thinkingmachines/inkling-2-small", undefined],
+  ["gpt-5.4", "openrouter/openai/gpt-5.4", undefined],
+  ["claude-opus-5", "anthropic/claude-opus-5", undefined],
+  ["zai-glm-5-4", "mistral/zai-glm-5-4", undefined],
   ["openai/gpt-6.2-sol", "openrouter/openai/gpt-6.2-sol", undefined],
 ])("--model %s is %s", async (pattern, name, thinkingLevel) => {
   const models = modelsWith({ providers: { mine }, env: { ANTHROPIC_API_KEY: KEY, OPENROUTER_API_KEY: KEY } });
@@ -43,7 +48,7 @@ test.each([
   expect([nameOf(choice.model), choice.thinkingLevel]).toEqual([name, thinkingLevel]);
 });
 
-test.each(["gpt-4o", "gpt-4", "o3", "o4-mini", "nope", "nobody/m", "(", "constructor/x"])(
+test.each(["gpt-5", "gpt-4", "o3", "o4-mini", "nope", "nobody/m", "(", "constructor/x"])(
   "--model %s is refused, not taken for another",
   async (pattern) => {
     await expect(modelsWith({ env: { OPENAI_API_KEY: KEY } }).match(pattern)).rejects.toThrow("No model matches");

@@ -30,7 +30,7 @@ export class ModelChoice {
   /** What the settings name, or else the first model that can be used. */
   async usual(): Promise<Choice | undefined> {
     const { defaultProvider: provider, defaultModel: id } = this.pith.settings;
-    if (id) return this.find(provider ? nameOf({ provider, id }) : id);
+    if (id) return this.#findAndTell(provider ? nameOf({ provider, id }) : id);
     const model = await this.pith.models.defaultModel(provider);
     return model && { model };
   }
@@ -74,7 +74,7 @@ export class ModelChoice {
     const { model: given, thinking } = this.pith.options;
     let choice: Choice | undefined;
     if (typeof given === "object") choice = { model: given };
-    else choice = given && isStarting ? await this.find(given) : await this.#savedOrUsual(saved.model);
+    else choice = given && isStarting ? await this.#findAndTell(given) : await this.#savedOrUsual(saved.model);
     const asked = isStarting ? (thinking ?? (given ? choice?.thinkingLevel : undefined)) : undefined;
     // Finding the saved level can mean reading the whole file.
     this.#recordedLevel = choice?.model.reasoning && !asked ? saved.thinkingLevel : undefined;
@@ -104,6 +104,15 @@ export class ModelChoice {
     const { provider, id: modelId } = this.pith.agent.state.model;
     if (reply.provider !== provider || reply.model !== modelId)
       this.pith.session.append({ type: "model_change", provider, modelId });
+  }
+
+  async #findAndTell(name: string): Promise<Choice> {
+    const { model, thinkingLevel } = await this.find(name);
+    const isExact = [model.id, nameOf(model)].some(
+      (exact) => name === (thinkingLevel ? `${exact}:${thinkingLevel}` : exact),
+    );
+    if (!isExact) this.pith.ui.notify(`Using ${nameOf(model)} for "${name}".`);
+    return { model, thinkingLevel };
   }
 
   /** A chosen model that is out of reach is never swapped in silence, and a local one never for one in the cloud. */

@@ -55,10 +55,13 @@ const encodeMessage = oncePerMessage((message: Message, model: Model): JsonObjec
 
 function encodeUser(content: string | Content[]): JsonObject {
   if (typeof content === "string" || imagesOf(content).length === 0) return { role: "user", content: textOf(content) };
-  const parts = content.map((block) =>
-    block.type === "text" ? textPart(block.text) : { type: "image_url", image_url: { url: dataUrl(block) } },
-  );
-  return { role: "user", content: parts };
+  return { role: "user", content: content.map((block) => (block.type === "text" ? textPart(block.text) : imagePart(block))) };
+}
+
+const imageParts = new WeakMap<ImageContent, JsonObject>();
+
+function imagePart(image: ImageContent): JsonObject {
+  return imageParts.getOrInsertComputed(image, () => ({ type: "image_url", image_url: { url: dataUrl(image) } }));
 }
 
 function encodeReply(reply: AssistantMessage, model: Model): JsonObject {

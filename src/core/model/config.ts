@@ -3,7 +3,7 @@
 
 import type { JsonSchema } from "../io/schema.ts";
 import { isObject } from "../io/values.ts";
-import type { Model, Provider, Quirks } from "./types.ts";
+import type { Model, Provider } from "./types.ts";
 
 export type ModelConfig = Partial<Omit<Model, "provider" | "cost">> & {
   id: string;
@@ -23,10 +23,6 @@ export interface ProviderConfig extends Partial<Pick<Model, "api" | "baseUrl" | 
   modelOverrides?: Record<string, Partial<ModelConfig>>;
   /** From code only: answers in place of a wire protocol. */
   stream?: Provider;
-  /** From code only: a variable that replaces `baseUrl`. The vendor's SDK reads it, so a key beside it is meant for it. */
-  urlVariable?: string;
-  /** From code only: quirks of the models whose id matches, listed or not. */
-  families?: [RegExp, Quirks][];
 }
 
 /** What pith asks Ollama for: enough for real work, and small enough for a laptop's memory. */
@@ -87,7 +83,6 @@ export function mergeProviders(base: ProviderConfig, over: ProviderConfig): Prov
 export function buildModel(provider: string, vendor: ProviderConfig, id: string): Model {
   const listed = vendor.models?.find((model) => model.id === id);
   const config = modelConfig(vendor, id);
-  const family = (vendor.families ?? []).flatMap(([pattern, quirks]) => (pattern.test(id) ? [quirks] : []));
   const guessed: Model["guessed"] = [];
   if (!config.contextWindow || (config.guessed && config.contextWindow === listed?.contextWindow)) {
     guessed.push("contextWindow");
@@ -106,7 +101,7 @@ export function buildModel(provider: string, vendor: ProviderConfig, id: string)
     maxTokens: config.maxTokens ?? GUESSED_REPLY_LIMIT,
     cost: { ...FREE, ...config.cost },
     thinkingLevelMap: config.thinkingLevelMap,
-    compat: Object.assign({}, vendor.compat, ...family, config.compat),
+    compat: { ...vendor.compat, ...config.compat },
     samplingParams: { ...vendor.samplingParams, ...config.samplingParams },
     guessed: guessed.length > 0 ? guessed : undefined,
   };

@@ -97,14 +97,14 @@ export class Models {
   problem(name: string): string | undefined {
     const config = this.requireConfig(name);
     const hasAddress = config.baseUrl || config.stream || config.models?.some((model) => model.baseUrl);
-    if (!hasAddress) return `The provider ${name} has no baseUrl. Add one in ${this.configPath}.`;
+    if (!hasAddress) return `The provider ${name} has no baseUrl. Set ${this.addressSource(name)}.`;
     return this.keys.problem(name, config);
   }
 
   /** Any id will do, listed or not. Undefined only for an unknown provider. */
   find(provider: string, id: string): Model | undefined {
     const config = this.config(provider);
-    return config && buildModel(provider, config, id);
+    return config && this.build(provider, config, id);
   }
 
   modelsOf(provider: string): Model[] {
@@ -124,7 +124,7 @@ export class Models {
 
   /** Exactly this model, whether or not the provider lists it. */
   async exact(provider: string, id: string): Promise<Model> {
-    return buildModel(provider, this.requireConfig(provider), id);
+    return this.build(provider, this.requireConfig(provider), id);
   }
 
   /** The model that a session used. Undefined when its provider is not set up here. */
@@ -158,7 +158,7 @@ export class Models {
     const load = this.protocols.get(api);
     if (load && isAddress(baseUrl)) return load();
     const mistake = load
-      ? `has no address that starts with http:// or https://. Check ${this.config(provider)?.urlVariable ?? "its baseUrl in models.json"}`
+      ? `has no address that starts with http:// or https://. Check ${this.addressSource(provider)}`
       : `has the unknown api "${api}". Use one of ${[...this.protocols.keys()].join(", ")} in models.json`;
     throw new RequestFailure("refused", `The provider ${provider} ${mistake}.`);
   }
@@ -169,6 +169,15 @@ export class Models {
     const { baseUrl = config.baseUrl ?? "", headers } = modelConfig(config, model.id);
     if (URL.parse(baseUrl)?.origin !== new URL(model.baseUrl).origin) return { headers: {} };
     return this.keys.authorize(model.provider, { ...config, headers: { ...config.headers, ...headers } }, signal);
+  }
+
+  /** For people: where the provider's address is set. */
+  protected addressSource(_provider: string): string {
+    return `its baseUrl in ${this.configPath}`;
+  }
+
+  protected build(provider: string, config: ProviderConfig, id: string): Model {
+    return buildModel(provider, config, id);
   }
 
   /** A later layer wins, field by field. */

@@ -31,6 +31,7 @@ export function encodeRequest(request: ModelRequest, protocol: Protocol, { key, 
   // The user's headers win, but a list of betas grows: the body may rely on one that the protocol named.
   const betas = [http.headers["anthropic-beta"], headers["anthropic-beta"]].filter(Boolean).join(",");
   return {
+    ...http,
     url: withQueryLast(http.url, baseUrl),
     headers: { ...http.headers, ...headers, "anthropic-beta": betas || undefined },
     payload: mergeFields(http.payload, samplingParams),

@@ -87,12 +87,16 @@ async function applyHooks(http: HttpRequest, hooks: WireHooks): Promise<RequestI
     }
   }
 
-  let body = JSON.stringify(http.payload);
-  if (hooks.payload) {
-    const copy: unknown = JSON.parse(body);
-    body = JSON.stringify((await hooks.payload(copy)) ?? copy);
+  const copy: unknown = hooks.payload && JSON.parse(JSON.stringify(http.payload));
+  const { serialize = JSON.stringify } = http;
+  const body = hooks.payload ? JSON.stringify((await hooks.payload(copy)) ?? copy) : serialize(http.payload);
+  if (typeof body === "string") return { method: "POST", headers, body };
+  // Not every server takes a body of unknown length. A redirect reads the pieces anew.
+  headers.set("content-length", String(body.reduce((sum, piece) => sum + piece.length, 0)));
+  async function* pieces(): AsyncGenerator<Uint8Array> {
+    yield* body as Uint8Array[];
   }
-  return { method: "POST", headers, body };
+  return { method: "POST", headers, body: { [Symbol.asyncIterator]: pieces } };
 }
 
 /** The events of a good response, in batches. Any other response throws. */

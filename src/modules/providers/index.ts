@@ -8,6 +8,8 @@ export default function providers(pith: Pith): void {
   const models = new AllModels(pith.options);
   pith.registerModels("providers", models);
   watchWindow(pith, models);
+  // A refresh token may work only once, so a renewal that is under way must be saved.
+  pith.on("close", () => models.keys.file.idle());
 
   async function login(name: string): Promise<void> {
     if (!pith.ui.available) throw new Error("/login has questions to ask. Run `pith login` in a terminal.");

@@ -2,10 +2,12 @@
 // models.json, extensions. Local servers are asked only when nothing else answers.
 
 import type { Env, Model, Protocol, ProviderConfig } from "../../core.ts";
-import { ADDRESS, isSelfHosted, Models, nameOf, PROVIDER_FIELDS } from "../../core.ts";
+import { ADDRESS, imagesOf, isSelfHosted, Models, mergeFields, nameOf, PROVIDER_FIELDS } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Credentials } from "./auth/credentials.ts";
-import { catalogModels } from "./catalog.ts";
+import { bodyWithImages } from "./body.ts";
+import { bareId, catalogModel, catalogRows, isCatalogId, makersModel } from "./catalog.ts";
+import { withEnvironment } from "./environment.ts";
 import type { Server } from "./local/servers.ts";
 import { isLocalName, notRunning, VENDORS } from "./vendors.ts";
 
@@ -15,6 +17,9 @@ const TEXT = { type: "string" };
 const URLS = { authorizationUrl: ADDRESS, deviceAuthorizationUrl: ADDRESS, tokenUrl: ADDRESS, redirectUri: ADDRESS };
 const CLIENT = { clientId: TEXT, clientSecret: TEXT, scope: TEXT, resource: TEXT };
 const OAUTH = { type: "object", required: ["tokenUrl"], properties: { ...URLS, ...CLIENT } };
+
+/** Enough of a model to choose it by. Building them all would slow the start. */
+type Listing = Pick<Model, "provider" | "id" | "name">;
 
 export class AllModels extends Models {
   override readonly keys: Credentials;
@@ -44,13 +49,21 @@ export class AllModels extends Models {
   }
 
   override keyHolders(): ProviderConfig[] {
-    return [...Object.values(VENDORS), ...super.keyHolders()];
+    const vendors = Object.values(VENDORS);
+    // A variable of custom headers may hold a gateway's key.
+    const hasHeaders = Object.keys(this.env).some((variable) => variable.endsWith("_CUSTOM_HEADERS"));
+    const withHeaders = hasHeaders ? vendors.map((vendor) => withEnvironment(vendor, this.env)) : [];
+    return [...vendors, ...withHeaders, ...super.keyHolders()];
   }
 
   override problem(name: string): string | undefined {
     const { baseUrl, stream, models = [] } = this.requireConfig(name);
     const isMissing = isLocalName(name) && !baseUrl && !stream && !models.some((model) => model.baseUrl);
     return isMissing ? notRunning(name) : super.problem(name);
+  }
+
+  override modelsOf(provider: string): Model[] {
+    return this.#listed(provider).flatMap(({ id }) => this.find(provider, id) ?? []);
   }
 
   all(): Model[] {
@@ -74,7 +87,7 @@ export class AllModels extends Models {
 
   override async exact(provider: string, id: string): Promise<Model> {
     await this.#requireProvider(provider);
-    const isListed = (one: string): boolean => this.modelsOf(provider).some((model) => model.id === one);
+    const isListed = (one: string): boolean => this.#listed(provider).some((model) => model.id === one);
     return super.exact(provider, !isListed(id) && isListed(`${id}:latest`) ? `${id}:latest` : id);
   }
 
@@ -86,12 +99,14 @@ export class AllModels extends Models {
   override async match(name: string): Promise<Model> {
     const [, provider = "", id = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
     if (provider && (this.config(provider) || isLocalName(provider))) return this.#matchWithin(provider, id);
-    const known = matching(this.available(), name)[0];
-    if (known) return known;
-    await this.discover();
-    const found = matching(this.available(), name)[0] ?? matching(this.all(), name)[0];
-    if (found) return found;
-    const near = fuzzyFilter(this.all(), name, (model) => model.id).slice(0, 3);
+    let found = meantBy(name, this.#usable());
+    if (!found) await this.discover();
+    found ??= meantBy(name, this.#usable());
+    // A model that needs a key first is named all the same, so that the user is told which key.
+    const all = found ? [] : this.providerNames().flatMap((one) => this.#listed(one));
+    found ??= all.find(({ id }) => id === name) ?? (isCatalogId(name) ? undefined : byWords(name, all));
+    if (found) return this.exact(found.provider, found.id);
+    const near = fuzzyFilter(all, name, (model) => model.id).slice(0, 3);
     const hint = near.length > 0 ? `Did you mean ${near.map(nameOf).join(", ")}?` : "Name any model as provider/id.";
     throw new Error(`No model matches "${name}". ${hint} \`pith --list-models\` shows those that pith knows.`);
   }
@@ -99,8 +114,9 @@ export class AllModels extends Models {
   override async defaultModel(given?: string): Promise<Model | undefined> {
     const provider = given ?? this.providerNames().find((name) => this.#canBeDefault(name));
     if (provider) await this.#requireProvider(provider);
-    if (!provider || this.modelsOf(provider).length === 0) await this.discover(provider);
-    return super.defaultModel(provider);
+    if (!provider || this.#listed(provider).length === 0) await this.discover(provider);
+    const [first] = provider ? this.#listed(provider) : this.#usable();
+    return first && this.find(first.provider, first.id);
   }
 
   override advice(): string {
@@ -111,24 +127,61 @@ export class AllModels extends Models {
 
   /** Why a provider has no models, even after a search. */
   whyEmpty(name: string): string | undefined {
-    if (this.modelsOf(name).length > 0) return undefined;
+    if (this.#listed(name).length > 0) return undefined;
     const problem = this.servers.get(name)?.problem;
     if (problem) return `${name} ${problem}.`;
     if (this.#isAskedForModels(name)) return `${name} named no models. Check that it runs and takes your key.`;
     return `${name} has no "models" in models.json. List them there, or name one as ${name}/ID.`;
   }
 
+  override async protocolOf(model: Model): Promise<Protocol> {
+    const protocol = await super.protocolOf(model);
+    const encode: Protocol["encode"] = (request) => {
+      const hasImages = request.messages.some(({ content }) => imagesOf(content).length > 0);
+      return { ...protocol.encode(request), serialize: hasImages ? bodyWithImages : undefined };
+    };
+    return { ...protocol, encode };
+  }
+
   protected override layersOf(name: string): (ProviderConfig | undefined)[] {
-    const vendor = Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
-    const baseUrl = this.env[vendor?.urlVariable ?? ""] || vendor?.baseUrl;
-    const builtIn = vendor && { ...vendor, baseUrl, models: catalogModels(name) };
-    return [builtIn, this.servers.get(name), ...super.layersOf(name)];
+    const vendor = vendorNamed(name);
+    return [vendor && withEnvironment(vendor, this.env), this.servers.get(name), ...super.layersOf(name)];
+  }
+
+  protected override addressSource(provider: string): string {
+    return vendorNamed(provider)?.urlVariable ?? super.addressSource(provider);
+  }
+
+  /** The catalog lies under all the layers. */
+  protected override build(provider: string, config: ProviderConfig, id: string): Model {
+    const own = config.models?.find((model) => model.id === id);
+    const row = vendorNamed(provider) && catalogModel(provider, id);
+    const known = row ?? makersModel(id, isSelfHosted(own?.baseUrl ?? config.baseUrl ?? ""));
+    // A ChatGPT plan has a flat rate.
+    if (known && provider === "chatgpt") known.cost = undefined;
+    if (known && own?.contextWindow) known.guessed = undefined;
+    const listed = known ? mergeFields(known, own ?? {}) : own;
+    const family = (config.families ?? []).flatMap(([pattern, quirks]) => (pattern.test(id) ? [quirks] : []));
+    const compat = Object.assign({}, config.compat, ...family);
+    return super.build(provider, { ...config, compat, models: listed && [listed] }, id);
+  }
+
+  /** The provider's own models, then the catalog's. */
+  #listed(provider: string): Listing[] {
+    const { models = [], modelOverrides } = this.config(provider) ?? {};
+    const names = new Map(models.map(({ id, name }) => [id, name]));
+    const ids = new Set([...names.keys(), ...(vendorNamed(provider) ? catalogRows(provider).keys() : [])]);
+    return [...ids].map((id) => ({ provider, id, name: modelOverrides?.[id]?.name ?? names.get(id) ?? id }));
+  }
+
+  #usable(): Listing[] {
+    return this.providerNames().flatMap((name) => (this.problem(name) ? [] : this.#listed(name)));
   }
 
   /** The user's own server counts even before it was asked for its models, so that no vendor takes its place. */
   #canBeDefault(name: string): boolean {
     if (this.problem(name)) return false;
-    return this.modelsOf(name).length > 0 || (this.#isAskedForModels(name) && !this.servers.has(name));
+    return this.#listed(name).length > 0 || (this.#isAskedForModels(name) && !this.servers.has(name));
   }
 
   #isAskedForModels(name: string): boolean {
@@ -138,12 +191,12 @@ export class AllModels extends Models {
   async #matchWithin(provider: string, id: string): Promise<Model> {
     const exact = await this.exact(provider, id);
     // OpenRouter's ids begin with a vendor's name.
-    const resold = this.problem(provider) && this.available().find((model) => model.id === nameOf(exact));
-    if (resold) return resold;
+    const resold = this.problem(provider) && this.#usable().find((model) => model.id === nameOf(exact));
     // `anthropic/opus` is a nickname, but `openai/gpt-6` may be a model that pith has not heard of.
-    const listed = this.modelsOf(provider);
+    const listed = this.#listed(provider);
     const isNickname = /^[a-z]+$/i.test(id) && !listed.some((model) => model.id === exact.id);
-    return (isNickname && listed.find((model) => model.id.split(/[^a-z]+/i).includes(id))) || exact;
+    const meant = resold || (isNickname && listed.find((model) => model.id.split(/[^a-z]+/i).includes(id)));
+    return meant ? this.exact(meant.provider, meant.id) : exact;
   }
 
   async #requireProvider(provider: string): Promise<void> {
@@ -155,12 +208,35 @@ export class AllModels extends Models {
   }
 }
 
+function vendorNamed(name: string): ProviderConfig | undefined {
+  return Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
+}
+
+/** A vendor's exact id means that model, in any gateway's spelling, and never another of theirs with a longer name. */
+function meantBy(name: string, usable: Listing[]): Listing | undefined {
+  const exact = usable.find(({ id }) => id === name || id === `${name}:latest`);
+  if (exact || !isCatalogId(name)) return exact ?? byWords(name, usable);
+  const own = usable.filter(({ provider }) => !vendorNamed(provider));
+  const isMakersId = makersModel(name, false) !== undefined;
+  return usable.find(({ id }) => bareId(id) === bareId(name)) ?? (isMakersId ? undefined : byWords(name, own));
+}
+
+/** `gpt-4` is an id that has been retired, and no short form of `gpt-4.1`, `gpt-4o` or `gpt-4-mini`. */
+function byWords(name: string, listings: Listing[]): Listing | undefined {
+  const laterVersion = /\d$/.test(name) && new RegExp(`(^|/)${RegExp.escape(name)}([.-]?\\d|[a-z]|-mini)`);
+  return matching(listings, name).find(
+    ({ provider, id }) => !(laterVersion && vendorNamed(provider) && laterVersion.test(id)),
+  );
+}
+
 /**
  * The models whose name holds the pattern's words in order. A number must follow the word that it is attached to, or
  * `gpt-4` would pick `gpt-5.4-mini`, and `o3` would pick `openai/gpt-6.3-astra`.
  */
-export function matching(candidates: Model[], pattern: string): Model[] {
-  const steps = pattern.match(/\p{L}+| ?\d+/gu)?.map((word) => (/^\d/.test(word) ? `\\W?${word}` : `.*${word.trim()}`));
+export function matching<Item extends Listing>(candidates: Item[], pattern: string): Item[] {
+  const steps = pattern
+    .match(/\p{L}+| ?\d+/gu)
+    ?.map((word) => (/^\d/.test(word) ? `\\W?${word}` : `.*${word.length > 1 ? "" : "\\b"}${word.trim()}`));
   const words = new RegExp(steps?.join("") ?? "$^", "i");
   const exact = candidates.filter(({ id }) => id === pattern || id === `${pattern}:latest`);
   return exact.length > 0 ? exact : candidates.filter((model) => words.test(nameOf(model)) || words.test(model.name));

@@ -1,11 +1,13 @@
 // The vendors that work from a key alone. All that sets one apart from another is data, here and in catalog.txt.
 
-import type { ProviderConfig } from "../../core.ts";
+import type { Env, ProviderConfig, Quirks } from "../../core.ts";
 
 declare module "../../core/model/config.ts" {
   interface ProviderConfig {
     /** The first that is set holds the key. */
     keyVariables?: string[];
+    /** Quirks of the models whose id matches, listed or not. */
+    families?: [RegExp, Quirks][];
     oauth?: OAuthConfig;
   }
 }
@@ -54,12 +56,18 @@ export interface OAuthConfig {
 
 const KEEPS_REASONING = { requiresReasoningContentOnAssistantMessages: true };
 
+/** This tells Google's SDK that GOOGLE_API_KEY is for Vertex. */
+const usesVertex = (env: Env): boolean =>
+  /^(true|1)$/i.test(env.GOOGLE_GENAI_USE_ENTERPRISE ?? env.GOOGLE_GENAI_USE_VERTEXAI ?? "");
+
 /** In the order in which a default model is looked for. */
 export const VENDORS: Record<string, ProviderConfig> = {
   anthropic: {
     api: "anthropic-messages",
     baseUrl: "https://api.anthropic.com",
-    keyVariables: ["ANTHROPIC_API_KEY"],
+    keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
+    fromEnv: (env) =>
+      env.ANTHROPIC_AUTH_TOKEN ? { keyVariables: ["ANTHROPIC_AUTH_TOKEN"], authHeader: true } : undefined,
     urlVariable: "ANTHROPIC_BASE_URL",
     compat: { forceAdaptiveThinking: true, supportsEagerToolInputStreaming: true },
     families: [
@@ -72,6 +80,7 @@ export const VENDORS: Record<string, ProviderConfig> = {
     baseUrl: "https://api.openai.com/v1",
     keyVariables: ["OPENAI_API_KEY"],
     urlVariable: "OPENAI_BASE_URL",
+    headerVariables: { "openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID" },
     compat: { maxTokensField: "max_completion_tokens" },
   },
   // A plan's token must not follow OPENAI_BASE_URL.
@@ -92,10 +101,14 @@ export const VENDORS: Record<string, ProviderConfig> = {
     api: "google-generative-ai",
     baseUrl: "https://generativelanguage.googleapis.com/v1beta",
     keyVariables: ["GEMINI_API_KEY", "GOOGLE_API_KEY"],
+    urlVariable: "GOOGLE_GEMINI_BASE_URL",
+    urlPath: "/v1beta",
+    fromEnv: (env) => (usesVertex(env) ? { keyVariables: ["GEMINI_API_KEY"] } : undefined),
   },
   openrouter: {
     baseUrl: "https://openrouter.ai/api/v1",
     keyVariables: ["OPENROUTER_API_KEY"],
+    urlVariable: "OPENROUTER_BASE_URL",
     oauth: {
       style: "openrouter",
       authorizationUrl: "https://openrouter.ai/auth",
@@ -104,7 +117,7 @@ export const VENDORS: Record<string, ProviderConfig> = {
     compat: { thinkingFormat: "openrouter", sessionHeader: "x-session-id" },
     families: [
       [/^~?anthropic\//, { cacheControlFormat: "anthropic" }],
-      [/^deepseek\//, KEEPS_REASONING],
+      [/^~?(deepseek|moonshotai)\//, KEEPS_REASONING],
     ],
   },
   deepseek: {
@@ -122,6 +135,7 @@ export const VENDORS: Record<string, ProviderConfig> = {
   zai: {
     baseUrl: "https://api.z.ai/api/paas/v4",
     keyVariables: ["ZAI_API_KEY"],
+    urlVariable: "ZAI_BASE_URL",
     compat: { thinkingFormat: "zai" },
     samplingParams: { tool_stream: true },
   },
@@ -129,17 +143,77 @@ export const VENDORS: Record<string, ProviderConfig> = {
     baseUrl: "https://dashscope-intl.aliyuncs.com/compatible-mode/v1",
     keyVariables: ["DASHSCOPE_API_KEY"],
     compat: { thinkingFormat: "qwen" },
+    families: [[/^qwen3\.[67]/, { supportsReasoningEffort: false }]],
   },
   mistral: {
     baseUrl: "https://api.mistral.ai/v1",
     keyVariables: ["MISTRAL_API_KEY"],
     // It reports usage unasked.
-    compat: { shortToolCallIds: true, requiresAssistantAfterToolResult: true, supportsUsageInStreaming: false },
+    compat: {
+      shortToolCallIds: true,
+      requiresAssistantAfterToolResult: true,
+      supportsUsageInStreaming: false,
+      supportsPromptCacheKey: true,
+      sessionHeader: "x-affinity",
+    },
   },
   groq: {
     baseUrl: "https://api.groq.com/openai/v1",
     keyVariables: ["GROQ_API_KEY"],
+    urlVariable: "GROQ_BASE_URL",
+    urlPath: "/openai/v1",
     compat: { maxTokensField: "max_completion_tokens" },
+  },
+  azure: {
+    api: "openai-responses",
+    keyVariables: ["AZURE_OPENAI_API_KEY"],
+    urlVariable: "AZURE_OPENAI_ENDPOINT",
+    urlPath: "/openai/v1",
+    compat: { maxTokensField: "max_completion_tokens" },
+  },
+  "amazon-bedrock": {
+    api: "anthropic-messages",
+    keyVariables: ["AWS_BEARER_TOKEN_BEDROCK"],
+    authHeader: true,
+    urlVariable: "ANTHROPIC_BEDROCK_MANTLE_BASE_URL",
+    fromEnv: (env) => ({
+      baseUrl: `https://bedrock-mantle.${env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1"}.api.aws/anthropic`,
+    }),
+  },
+  "google-vertex": {
+    api: "google-generative-ai",
+    baseUrl: "https://aiplatform.googleapis.com/v1beta1/publishers/google",
+    keyVariables: ["GOOGLE_CLOUD_API_KEY"],
+    urlVariable: "GOOGLE_VERTEX_BASE_URL",
+    urlPath: "/v1beta1/publishers/google",
+    fromEnv: (env) => (usesVertex(env) ? { keyVariables: ["GOOGLE_CLOUD_API_KEY", "GOOGLE_API_KEY"] } : undefined),
+  },
+  "vercel-ai-gateway": {
+    api: "anthropic-messages",
+    baseUrl: "https://ai-gateway.vercel.sh",
+    keyVariables: ["AI_GATEWAY_API_KEY"],
+    compat: { allowEmptySignature: true },
+  },
+  cerebras: {
+    baseUrl: "https://api.cerebras.ai/v1",
+    keyVariables: ["CEREBRAS_API_KEY"],
+    urlVariable: "CEREBRAS_BASE_URL",
+    urlPath: "/v1",
+    compat: { maxTokensField: "max_completion_tokens" },
+  },
+  together: {
+    baseUrl: "https://api.together.ai/v1",
+    keyVariables: ["TOGETHER_API_KEY"],
+    urlVariable: "TOGETHER_BASE_URL",
+    compat: { thinkingFormat: "together" },
+  },
+  fireworks: {
+    baseUrl: "https://api.fireworks.ai/inference/v1",
+    keyVariables: ["FIREWORKS_API_KEY"],
+    urlVariable: "FIREWORKS_BASE_URL",
+    urlPath: "/v1",
+    compat: { sessionHeader: "x-session-affinity" },
+    families: [[/kimi|deepseek/, KEEPS_REASONING]],
   },
 };
 

@@ -1,6 +1,7 @@
 // Asks a model server what it is, which models it has, and how large a window each really gets.
 
 import { type Model, type ModelConfig, type ProviderConfig, send, WANTED_WINDOW } from "../../../core.ts";
+import { makersModel } from "../catalog.ts";
 
 export interface Server extends ProviderConfig {
   /** The program that answered, which also names the provider. */
@@ -132,7 +133,9 @@ async function lmStudio(fetchJson: FetchJson): Promise<Server | undefined> {
 async function compatible(_fetchJson: FetchJson, list: Promise<ModelList | undefined>): Promise<Server | undefined> {
   const entries = (await list)?.data?.filter(({ id }) => !id.includes("embed"));
   if (!entries?.length) return undefined;
-  const models = entries.map((one) => modelWith(one.id, one.max_model_len ?? one.meta?.n_ctx, WANTED_WINDOW));
+  const models = entries.map((one) =>
+    modelWith(one.id, one.max_model_len ?? one.meta?.n_ctx, makersModel(one.id, true)?.contextWindow ?? WANTED_WINDOW),
+  );
   return { name: entries[0]?.max_model_len ? "vllm" : "local", models };
 }
 
