@@ -19,7 +19,9 @@ const REACHABLE = { google: /^gem/, azure: /^(gpt|chat)/, "amazon-bedrock": /^an
 async function sourceModels(provider) {
   const byApi = await Bun.file(join(source, `dist/providers/data/${provider}.json`)).json();
   const all = Object.values(byApi).flatMap((models) => Object.values(models));
-  return all.filter(({ id, type }) => type === "chat" && !/[:-]batch$/.test(id) && (REACHABLE[provider]?.test(id) ?? true));
+  return all.filter(
+    ({ id, type }) => type === "chat" && !/[:-]batch$/.test(id) && (REACHABLE[provider]?.test(id) ?? true),
+  );
 }
 
 /** The source has Qwen only as a flat-rate plan, so its prices come from a gateway that resells it. */

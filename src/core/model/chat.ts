@@ -55,7 +55,10 @@ const encodeMessage = oncePerMessage((message: Message, model: Model): JsonObjec
 
 function encodeUser(content: string | Content[]): JsonObject {
   if (typeof content === "string" || imagesOf(content).length === 0) return { role: "user", content: textOf(content) };
-  return { role: "user", content: content.map((block) => (block.type === "text" ? textPart(block.text) : imagePart(block))) };
+  return {
+    role: "user",
+    content: content.map((block) => (block.type === "text" ? textPart(block.text) : imagePart(block))),
+  };
 }
 
 const imageParts = new WeakMap<ImageContent, JsonObject>();
