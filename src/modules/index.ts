@@ -1,5 +1,6 @@
 // The modules, one line each. To remove one, delete its folder and its line. The order here means nothing.
 
+export { default as acp } from "./acp/index.ts";
 export { default as approvals } from "./approvals/index.ts";
 export { default as attachments } from "./attachments/index.ts";
 export { default as audit } from "./audit/index.ts";

@@ -1,0 +1,46 @@
+// From the content blocks of an editor's prompt to a prompt of pith's.
+
+import { existsSync, statSync } from "node:fs";
+import { type Static, Type } from "@sinclair/typebox";
+import { type ImageContent, orUndefined, type Pith, type Prompt } from "../../core.ts";
+import { AcpError } from "./peer.ts";
+
+const text = Type.String();
+const RESOURCE = Type.Union([Type.Object({ uri: text, text }), Type.Object({ uri: text, blob: text, mimeType: text })]);
+export const BLOCK = Type.Union([
+  Type.Object({ type: Type.Literal("text"), text }),
+  Type.Object({ type: Type.Literal("image"), data: text, mimeType: text }),
+  Type.Object({ type: Type.Literal("resource_link"), uri: text }),
+  Type.Object({ type: Type.Literal("resource"), resource: RESOURCE }),
+]);
+
+/** A link or a buffer is named where it stands in the sentence, and its content follows the sentence. */
+export function toPrompt(pith: Pith, blocks: Static<typeof BLOCK>[]): Prompt {
+  let sentence = "";
+  const buffers: string[] = [];
+  const files: string[] = [];
+  const images: ImageContent[] = [];
+  for (const block of blocks) {
+    if (block.type === "text") sentence = joined(sentence, block.text);
+    else if (block.type === "image") images.push({ type: "image", data: block.data, mimeType: block.mimeType });
+    else {
+      const resource = block.type === "resource" ? block.resource : block;
+      const path = orUndefined(() => Bun.fileURLToPath(resource.uri));
+      const name = path ? path + new URL(resource.uri).hash : resource.uri;
+      sentence = joined(sentence, name);
+      if ("text" in resource) buffers.push(`<file name="${name}">\n${pith.mask(resource.text)}\n</file>`);
+      else if ("blob" in resource) images.push(imageIn(resource));
+      else if (path && existsSync(path) && statSync(path).isFile()) files.push(path);
+    }
+  }
+  return { message: [sentence, ...buffers].join("\n\n"), files, images, streamingBehavior: "followUp" };
+}
+
+function joined(start: string, more: string): string {
+  return /\S$/.test(start.slice(-1)) && /^\S/.test(more) ? `${start} ${more}` : start + more;
+}
+
+function imageIn({ uri, blob, mimeType }: { uri: string; blob: string; mimeType: string }): ImageContent {
+  if (mimeType.startsWith("image/")) return { type: "image", data: blob, mimeType };
+  throw new AcpError("badParams", `${uri} is ${mimeType}. pith takes only text and images.`);
+}

@@ -1,0 +1,187 @@
+// One session of an editor's: it runs the prompts on a pith of its own, and passes on what that pith says and asks.
+
+import type { AppEvent, AssistantMessage, Dialog, DialogAnswer, Halt, JsonObject, Pith, Prompt } from "../../core.ts";
+import { isObject, messageOf } from "../../core.ts";
+import { approvalOf } from "../../shared/approval.ts";
+import { transcriptOf } from "../../shared/client.ts";
+import { contextUsage, statsIn } from "../../shared/session-stats.ts";
+import { configOptions } from "./config-options.ts";
+import { AcpError, type Peer } from "./peer.ts";
+import { chunk, fenced, notice, Transcript, textContent, type Update } from "./transcript.ts";
+
+type Question = Dialog & { id: string };
+
+export class EditorSession {
+  readonly #transcript: Transcript;
+  #id = "";
+  /** What pith said while it started. Undefined once the editor knows the session. */
+  #held: Update[] | undefined = [];
+  /** A question came before the editor knew the session, such as whether to trust the project. */
+  #askedTooEarly = false;
+  #cancelCount = 0;
+  #ending: { halt?: Halt; reply?: AssistantMessage } = {};
+  /** The last update of each kind that describes a state. */
+  readonly #states = new Map<string, Update>();
+
+  constructor(
+    readonly pith: Pith,
+    private readonly peer: Peer,
+  ) {
+    this.#transcript = new Transcript(pith);
+    pith.subscribe((event) => this.#onEvent(event));
+    pith.on("tool_decided", ({ call, verdict }) => (verdict.decision === "allowed" ? this.#send(this.#transcript.callRuns(call.id)) : undefined));
+    const compact = async (instructions: string): Promise<void> => void (await pith.compaction.compact(instructions || undefined));
+    pith.registerCommand("compact", { description: "Summarise the conversation to free the context", handler: compact });
+  }
+
+  /** Gives the session's id. A stored session keeps the editor's, even if it has to go on in a fork. */
+  async start(storedId?: string): Promise<string> {
+    const { pith } = this;
+    try {
+      await pith.start();
+      const problem = pith.model ? undefined : await pith.modelChoice.require().catch(messageOf);
+      if (problem) throw new AcpError("needsAuth", problem);
+    } catch (error) {
+      await pith.close();
+      throw error;
+    }
+    this.#id = storedId ?? pith.session.header.id;
+    return this.#id;
+  }
+
+  async replay(): Promise<void> {
+    for (const message of transcriptOf(this.pith.session))
+      for (const update of this.#transcript.replay(message)) await this.#write(update);
+  }
+
+  /** Called once the response that names the session is out. `options` are those in that response. */
+  announce(options: JsonObject[]): void {
+    this.#states.set("config_option_update", { sessionUpdate: "config_option_update", configOptions: options });
+    for (const update of this.#held ?? []) void this.#write(update);
+    this.#held = undefined;
+    void this.#sendStates();
+  }
+
+  /** Gives the stop reason, or throws why the run failed. */
+  async prompt(prompt: Prompt): Promise<string> {
+    const cancelsBefore = this.#cancelCount;
+    const isCancelled = (): boolean => this.#cancelCount > cancelsBefore;
+    this.#ending = {};
+    try {
+      if (this.#askedTooEarly) {
+        this.#askedTooEarly = false;
+        await this.pith.reload();
+      }
+      if (!isCancelled()) await this.pith.prompts.send(prompt);
+      await this.pith.prompts.waitForIdle();
+    } catch (error) {
+      if (!isCancelled()) throw error;
+    }
+    await this.#sendStates();
+    const { halt, reply } = this.#ending;
+    if (isCancelled() || halt?.kind === "aborted") return "cancelled";
+    if (halt?.kind === "error") throw new AcpError(reply?.failure?.kind === "auth" ? "needsAuth" : "failed", halt.reason);
+    if (halt) await this.#send(notice(halt.reason));
+    if (halt?.kind === "limit") return "max_turn_requests";
+    return reply?.stopReason === "length" ? "max_tokens" : "end_turn";
+  }
+
+  async cancel(): Promise<void> {
+    this.#cancelCount++;
+    await this.pith.prompts.abort();
+    this.pith.agent.clearQueues();
+  }
+
+  close(): Promise<void> {
+    this.#cancelCount++;
+    return this.pith.close();
+  }
+
+  #onEvent(event: AppEvent): Promise<void> | undefined {
+    const transcript = this.#transcript;
+    switch (event.type) {
+      case "message_update": {
+        const part = event.assistantMessageEvent;
+        if (part.type === "text_delta") return this.#send(chunk(part.delta));
+        return part.type === "thinking_delta" ? this.#send(chunk(part.delta, "agent_thought_chunk")) : undefined;
+      }
+      case "message_end":
+        if (event.message.role === "assistant") this.#ending.reply = event.message;
+        return event.message.role === "custom" ? this.#send(transcript.replay(event.message)[0]) : undefined;
+      case "tool_execution_start":
+        return this.#send(transcript.callStarted({ id: event.toolCallId, name: event.toolName, arguments: event.args }));
+      case "tool_execution_update":
+        return this.#send(transcript.callRuns(event.toolCallId, event.partialResult));
+      case "tool_execution_end":
+        return this.#send(transcript.callEnded(event.toolCallId, event.result));
+      case "turn_end":
+        return this.#sendUsage();
+      case "agent_settled":
+        this.#ending.halt = event.halt;
+        return;
+      case "auto_retry_start":
+        return this.#send(notice(`${event.errorMessage} Retry ${event.attempt} of ${event.maxAttempts}.`));
+      case "compaction_end":
+        return event.aborted ? undefined : this.#send(notice(event.errorMessage ?? "The conversation was compacted."));
+      case "extension_error":
+        return this.#send(notice(`${event.extensionPath} failed in ${event.event}: ${event.error}`));
+      case "extension_ui_request":
+        if (event.method === "notify") return this.#send(notice(event.message));
+        if (event.method !== "setTitle" && "title" in event) void this.#ask(event).then((answer) => this.pith.ui.answer(event.id, answer));
+    }
+  }
+
+  /** Every choice is put as a permission request, the one kind of question that all editors can ask. */
+  async #ask(question: Question): Promise<DialogAnswer> {
+    if (this.#held) this.#askedTooEarly = true;
+    else if (question.method === "input" || question.method === "editor")
+      await this.#send(notice(`An editor cannot type an answer to "${question.title}". Do this in pith's terminal.`));
+    if (this.#held || question.method === "input" || question.method === "editor") return {};
+
+    const approval = approvalOf(question);
+    const labels = question.method === "select" ? question.options : ["Yes", "No"];
+    // The first option of a list is its safe one, and editors that approve by themselves pick the first that allows.
+    const choices = approval?.choices ?? labels.map((label) => ({ label, detail: "", kind: /^(No|Not|Never|Keep)\b/.test(label) ? "reject_once" : "allow_once" }));
+    const options = choices.map(({ label, detail, kind }) => ({ optionId: label, name: detail ? `${label}: ${detail}` : label, kind }));
+    const { toolCallId: callId, text = "", format } = approval ?? {};
+    const diffs = callId && format === "diff" ? this.#transcript.diffs(callId, text) : [];
+    const reason = approval ? `${approval.title} ${approval.why}` : (question.message ?? question.title);
+    const content = [textContent(reason), ...(diffs.length > 0 || !text ? diffs : [textContent(fenced(text))])];
+    const call = callId ? this.#transcript.call(callId) : { toolCallId: crypto.randomUUID(), title: question.title, kind: "other" };
+    // A question that belongs to no call is shown as a call of its own.
+    if (!callId) await this.#send({ sessionUpdate: "tool_call", ...call });
+    const answer = await this.peer.request("session/request_permission", { sessionId: this.#id, toolCall: { ...call, content }, options });
+    if (!callId) await this.#send({ sessionUpdate: "tool_call_update", ...call, status: "completed" });
+    const chosen = options.find(({ optionId }) => isObject(answer) && isObject(answer.outcome) && answer.outcome.optionId === optionId);
+    return { value: chosen?.optionId, confirmed: chosen?.kind === "allow_once" };
+  }
+
+  /** A slash command or an extension may have changed any of these. */
+  async #sendStates(): Promise<void> {
+    const availableCommands = [...this.pith.prompts.commands()].map(([name, { description = "" }]) => ({ name, description }));
+    await this.#sendIfNew({ sessionUpdate: "available_commands_update", availableCommands });
+    await this.#sendIfNew({ sessionUpdate: "config_option_update", configOptions: await configOptions(this.pith) });
+    await this.#sendUsage();
+  }
+
+  #sendUsage(): Promise<void> | undefined {
+    const { tokens = 0, contextWindow: size = 0 } = contextUsage(this.pith) ?? {};
+    const cost = { amount: statsIn(this.pith.session).totals.cost, currency: "USD" };
+    return this.#sendIfNew({ sessionUpdate: "usage_update", used: Math.round(tokens), size, cost });
+  }
+
+  #sendIfNew(state: Update): Promise<void> | undefined {
+    const isNew = !Bun.deepEquals(state, this.#states.get(state.sessionUpdate));
+    this.#states.set(state.sessionUpdate, state);
+    return isNew ? this.#send(state) : undefined;
+  }
+
+  #send(update: Update | undefined): Promise<void> | undefined {
+    if (update && !this.#held) return this.#write(update);
+    if (update) this.#held?.push(update);
+  }
+
+  #write(update: Update): Promise<void> | undefined {
+    return this.peer.send({ method: "session/update", params: { sessionId: this.#id, update } });
+  }
+}
