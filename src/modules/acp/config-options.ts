@@ -14,9 +14,21 @@ export async function configOptions(pith: Pith): Promise<JsonObject[]> {
   const named = (values: string[]) => [...new Set(values)].map((value) => ({ value, name: value }));
   const [models, levels] = [named([...pith.models.available(), model].map(nameOf)), named(thinkingLevelsOf(model))];
   const offered = [
-    isOn !== undefined && { id: "mode", name: "Mode", category: "mode", currentValue: isOn ? "plan" : "default", options: MODES },
+    isOn !== undefined && {
+      id: "mode",
+      name: "Mode",
+      category: "mode",
+      currentValue: isOn ? "plan" : "default",
+      options: MODES,
+    },
     { id: "model", name: "Model", category: "model", currentValue: nameOf(model), options: models },
-    levels.length > 1 && { id: "thinking", name: "Thinking", category: "thought_level", currentValue: thinkingLevel, options: levels },
+    levels.length > 1 && {
+      id: "thinking",
+      name: "Thinking",
+      category: "thought_level",
+      currentValue: thinkingLevel,
+      options: levels,
+    },
   ];
   return offered.flatMap((option) => (option ? { type: "select", ...option } : []));
 }
@@ -29,6 +41,7 @@ export async function setConfigOption(pith: Pith, id: string, value: string): Pr
   else {
     const isMode = id === "mode" && MODES.some((mode) => mode.value === value);
     const switched = isMode ? await pith.fire("plan_mode", { set: value === "plan" }) : undefined;
-    if (switched?.isOn === undefined) throw new AcpError("badParams", `There is no option ${id} with the value ${value}.`);
+    if (switched?.isOn === undefined)
+      throw new AcpError("badParams", `There is no option ${id} with the value ${value}.`);
   }
 }

@@ -1,9 +1,25 @@
 // JSON-RPC 2.0 with the editor, one message a line. Either side may make requests, and none waits for an earlier one.
 
-import { isObject, type JsonObject, messageOf, parseJson, type RpcCommand, readLines, schemaProblems } from "../../core.ts";
+import {
+  isObject,
+  type JsonObject,
+  messageOf,
+  parseJson,
+  type RpcCommand,
+  readLines,
+  schemaProblems,
+} from "../../core.ts";
 import { RecordWriter } from "../../shared/record-writer.ts";
 
-const CODES = { notJson: -32700, notRequest: -32600, noMethod: -32601, badParams: -32602, failed: -32603, needsAuth: -32000, notFound: -32002 };
+const CODES = {
+  notJson: -32700,
+  notRequest: -32600,
+  noMethod: -32601,
+  badParams: -32602,
+  failed: -32603,
+  needsAuth: -32000,
+  notFound: -32002,
+};
 
 export class AcpError extends Error {
   constructor(
@@ -68,7 +84,8 @@ export class Peer {
       return found.run((params ?? {}) as never);
     }).then(
       (value) => reply({ result: value ?? {} }),
-      (error) => reply({ error: { code: CODES[error instanceof AcpError ? error.kind : "failed"], message: messageOf(error) } }),
+      (error) =>
+        reply({ error: { code: CODES[error instanceof AcpError ? error.kind : "failed"], message: messageOf(error) } }),
     );
     this.#answering.add(answered);
     void answered.then(() => this.#answering.delete(answered));

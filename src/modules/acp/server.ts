@@ -62,8 +62,9 @@ export async function serve(host: Pith): Promise<number> {
   const closeAll = async (): Promise<void> => void (await Promise.all([...sessions.keys()].map(close)));
   host.on("close", closeAll);
   await peer.serve({
-    initialize: command({ protocolVersion: Type.Integer(), clientCapabilities: CAPABILITIES }, ({ clientCapabilities }) =>
-      describeAgent(host, clientCapabilities?.auth?.terminal === true),
+    initialize: command(
+      { protocolVersion: Type.Integer(), clientCapabilities: CAPABILITIES },
+      ({ clientCapabilities }) => describeAgent(host, clientCapabilities?.auth?.terminal === true),
     ),
     // Signing in happens in a terminal. Opening a session shows whether it worked.
     authenticate: command({ methodId: text }, () => {}),
@@ -105,8 +106,11 @@ function describeAgent(host: Pith, canOpenTerminal: boolean): JsonObject {
 }
 
 function pithFor(host: Pith, { cwd, mcpServers }: SetUp, session?: string): Pith {
-  if (!isAbsolute(cwd) || !statsOf(`${cwd}/.`)) throw new AcpError("badParams", `${cwd} is not the absolute path of a folder.`);
-  const servers = mcpServers?.length ? Object.fromEntries(mcpServers.map((one) => [one.name, toEntry(one)])) : undefined;
+  if (!isAbsolute(cwd) || !statsOf(`${cwd}/.`))
+    throw new AcpError("badParams", `${cwd} is not the absolute path of a folder.`);
+  const servers = mcpServers?.length
+    ? Object.fromEntries(mcpServers.map((one) => [one.name, toEntry(one)]))
+    : undefined;
   // To modules and extensions, an editor is one more program that answers dialogs.
   const own = { cwd: canonicalPath(cwd), mode: "rpc" as const, session, mcpServers: servers };
   const pith = new App({ ...host.options, ...own }, host.modules);
@@ -116,7 +120,9 @@ function pithFor(host: Pith, { cwd, mcpServers }: SetUp, session?: string): Pith
 
 /** As mcp.json would have it. The editor's values are final, so nothing in them may be taken for a variable. */
 function toEntry({ name: _, env, headers, ...rest }: Static<typeof SERVER>): unknown {
-  const [variables, fields] = [env, headers].map((pairs) => pairs && Object.fromEntries(pairs.map(({ name, value }) => [name, value])));
+  const [variables, fields] = [env, headers].map(
+    (pairs) => pairs && Object.fromEntries(pairs.map(({ name, value }) => [name, value])),
+  );
   return JSON.parse(JSON.stringify({ ...rest, env: variables, headers: fields }).replaceAll("${", () => "$${"));
 }
 

@@ -1,15 +1,13 @@
 // One session of an editor's: it runs the prompts on a pith of its own, and passes on what that pith says and asks.
 
 import type { AppEvent, AssistantMessage, Dialog, DialogAnswer, Halt, JsonObject, Pith, Prompt } from "../../core.ts";
-import { isObject, messageOf } from "../../core.ts";
-import { approvalOf } from "../../shared/approval.ts";
+import { messageOf } from "../../core.ts";
 import { transcriptOf } from "../../shared/client.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 import { configOptions } from "./config-options.ts";
 import { AcpError, type Peer } from "./peer.ts";
-import { chunk, fenced, notice, Transcript, textContent, type Update } from "./transcript.ts";
-
-type Question = Dialog & { id: string };
+import { dialogAnswer, permissionRequest } from "./permissions.ts";
+import { chunk, notice, Transcript, type Update } from "./transcript.ts";
 
 export class EditorSession {
   readonly #transcript: Transcript;
@@ -29,9 +27,15 @@ export class EditorSession {
   ) {
     this.#transcript = new Transcript(pith);
     pith.subscribe((event) => this.#onEvent(event));
-    pith.on("tool_decided", ({ call, verdict }) => (verdict.decision === "allowed" ? this.#send(this.#transcript.callRuns(call.id)) : undefined));
-    const compact = async (instructions: string): Promise<void> => void (await pith.compaction.compact(instructions || undefined));
-    pith.registerCommand("compact", { description: "Summarise the conversation to free the context", handler: compact });
+    pith.on("tool_decided", ({ call, verdict }) =>
+      verdict.decision === "allowed" ? this.#send(this.#transcript.callRuns(call.id)) : undefined,
+    );
+    const compact = async (instructions: string): Promise<void> =>
+      void (await pith.compaction.compact(instructions || undefined));
+    pith.registerCommand("compact", {
+      description: "Summarise the conversation to free the context",
+      handler: compact,
+    });
   }
 
   /** Gives the session's id. A stored session keeps the editor's, even if it has to go on in a fork. */
@@ -80,7 +84,8 @@ export class EditorSession {
     await this.#sendStates();
     const { halt, reply } = this.#ending;
     if (isCancelled() || halt?.kind === "aborted") return "cancelled";
-    if (halt?.kind === "error") throw new AcpError(reply?.failure?.kind === "auth" ? "needsAuth" : "failed", halt.reason);
+    if (halt?.kind === "error")
+      throw new AcpError(reply?.failure?.kind === "auth" ? "needsAuth" : "failed", halt.reason);
     if (halt) await this.#send(notice(halt.reason));
     if (halt?.kind === "limit") return "max_turn_requests";
     return reply?.stopReason === "length" ? "max_tokens" : "end_turn";
@@ -109,7 +114,9 @@ export class EditorSession {
         if (event.message.role === "assistant") this.#ending.reply = event.message;
         return event.message.role === "custom" ? this.#send(transcript.replay(event.message)[0]) : undefined;
       case "tool_execution_start":
-        return this.#send(transcript.callStarted({ id: event.toolCallId, name: event.toolName, arguments: event.args }));
+        return this.#send(
+          transcript.callStarted({ id: event.toolCallId, name: event.toolName, arguments: event.args }),
+        );
       case "tool_execution_update":
         return this.#send(transcript.callRuns(event.toolCallId, event.partialResult));
       case "tool_execution_end":
@@ -127,38 +134,33 @@ export class EditorSession {
         return this.#send(notice(`${event.extensionPath} failed in ${event.event}: ${event.error}`));
       case "extension_ui_request":
         if (event.method === "notify") return this.#send(notice(event.message));
-        if (event.method !== "setTitle" && "title" in event) void this.#ask(event).then((answer) => this.pith.ui.answer(event.id, answer));
+        if (event.method !== "setTitle" && "title" in event)
+          void this.#ask(event).then((answer) => this.pith.ui.answer(event.id, answer));
     }
   }
 
-  /** Every choice is put as a permission request, the one kind of question that all editors can ask. */
-  async #ask(question: Question): Promise<DialogAnswer> {
-    if (this.#held) this.#askedTooEarly = true;
-    else if (question.method === "input" || question.method === "editor")
-      await this.#send(notice(`An editor cannot type an answer to "${question.title}". Do this in pith's terminal.`));
-    if (this.#held || question.method === "input" || question.method === "editor") return {};
-
-    const approval = approvalOf(question);
-    const labels = question.method === "select" ? question.options : ["Yes", "No"];
-    // The first option of a list is its safe one, and editors that approve by themselves pick the first that allows.
-    const choices = approval?.choices ?? labels.map((label) => ({ label, detail: "", kind: /^(No|Not|Never|Keep)\b/.test(label) ? "reject_once" : "allow_once" }));
-    const options = choices.map(({ label, detail, kind }) => ({ optionId: label, name: detail ? `${label}: ${detail}` : label, kind }));
-    const { toolCallId: callId, text = "", format } = approval ?? {};
-    const diffs = callId && format === "diff" ? this.#transcript.diffs(callId, text) : [];
-    const reason = approval ? `${approval.title} ${approval.why}` : (question.message ?? question.title);
-    const content = [textContent(reason), ...(diffs.length > 0 || !text ? diffs : [textContent(fenced(text))])];
-    const call = callId ? this.#transcript.call(callId) : { toolCallId: crypto.randomUUID(), title: question.title, kind: "other" };
-    // A question that belongs to no call is shown as a call of its own.
-    if (!callId) await this.#send({ sessionUpdate: "tool_call", ...call });
-    const answer = await this.peer.request("session/request_permission", { sessionId: this.#id, toolCall: { ...call, content }, options });
-    if (!callId) await this.#send({ sessionUpdate: "tool_call_update", ...call, status: "completed" });
-    const chosen = options.find(({ optionId }) => isObject(answer) && isObject(answer.outcome) && answer.outcome.optionId === optionId);
-    return { value: chosen?.optionId, confirmed: chosen?.kind === "allow_once" };
+  async #ask(dialog: Dialog): Promise<DialogAnswer> {
+    if (this.#held) {
+      this.#askedTooEarly = true;
+      return {};
+    }
+    if (dialog.method === "input" || dialog.method === "editor") {
+      await this.#send(notice(`An editor cannot type an answer to "${dialog.title}". Do this in pith's terminal.`));
+      return {};
+    }
+    const { toolCall, options, isOwnCall } = permissionRequest(dialog, this.#transcript);
+    if (isOwnCall) await this.#send({ sessionUpdate: "tool_call", ...toolCall });
+    const answer = await this.peer.request("session/request_permission", { sessionId: this.#id, toolCall, options });
+    if (isOwnCall) await this.#send({ sessionUpdate: "tool_call_update", ...toolCall, status: "completed" });
+    return dialogAnswer(answer);
   }
 
   /** A slash command or an extension may have changed any of these. */
   async #sendStates(): Promise<void> {
-    const availableCommands = [...this.pith.prompts.commands()].map(([name, { description = "" }]) => ({ name, description }));
+    const availableCommands = [...this.pith.prompts.commands()].map(([name, { description = "" }]) => ({
+      name,
+      description,
+    }));
     await this.#sendIfNew({ sessionUpdate: "available_commands_update", availableCommands });
     await this.#sendIfNew({ sessionUpdate: "config_option_update", configOptions: await configOptions(this.pith) });
     await this.#sendUsage();

@@ -18,7 +18,8 @@ export class Transcript {
   /** All that an editor shows of a stored message. */
   replay(message: AgentMessage): Update[] {
     if (message.role === "toolResult") return [this.callEnded(message.toolCallId, message)];
-    if (message.role === "custom" && message.display) return [notice(shownText(message.details) ?? textOf(message.content))];
+    if (message.role === "custom" && message.display)
+      return [notice(shownText(message.details) ?? textOf(message.content))];
     if (message.role === "user") {
       const blocks = [{ type: "text", text: typedText(message) }, ...imagesOf(message.content)];
       return blocks.map((content) => ({ sessionUpdate: "user_message_chunk", content }));
@@ -45,7 +46,12 @@ export class Transcript {
   }
 
   callRuns(id: string, partial?: ToolResult): Update {
-    return { sessionUpdate: "tool_call_update", ...this.call(id), status: "in_progress", content: partial && contentOf(partial) };
+    return {
+      sessionUpdate: "tool_call_update",
+      ...this.call(id),
+      status: "in_progress",
+      content: partial && contentOf(partial),
+    };
   }
 
   callEnded(id: string, result: ToolResult): Update {
@@ -67,8 +73,17 @@ export class Transcript {
     const [path] = this.#calls.get(id)?.paths ?? [];
     const hunks = path ? unified.split(/^(?=@@ -)/m).filter((hunk) => hunk.startsWith("@@")) : [];
     return hunks.map((hunk) => {
-      const side = (signs: RegExp): string => hunk.split("\n").flatMap((line) => (signs.test(line) ? `${line.slice(1)}\n` : [])).join("");
-      return { type: "diff", path, oldText: hunk.startsWith("@@ -0,0 ") ? null : side(/^[ -]/), newText: side(/^[ +]/) };
+      const side = (signs: RegExp): string =>
+        hunk
+          .split("\n")
+          .flatMap((line) => (signs.test(line) ? `${line.slice(1)}\n` : []))
+          .join("");
+      return {
+        type: "diff",
+        path,
+        oldText: hunk.startsWith("@@ -0,0 ") ? null : side(/^[ -]/),
+        newText: side(/^[ +]/),
+      };
     });
   }
 }
