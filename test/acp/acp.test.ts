@@ -12,7 +12,10 @@ import { editor } from "./editor.ts";
 
 const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
 const ASKING = { "settings.json": { permissions: { ask: ["bash(*)", "write(**)"] } } };
-const ofKind = (kind) => ({ options }) => options.find((option) => option.kind === kind);
+const ofKind =
+  (kind) =>
+  ({ options }) =>
+    options.find((option) => option.kind === kind);
 const lastSent = ({ requests }) => JSON.stringify(requests.at(-1).messages.at(-1).content);
 const read = (folder, name) => readFileSync(join(folder, name), "utf8");
 
@@ -24,7 +27,10 @@ test("a turn streams thoughts, text, calls with diffs on absolute paths, and usa
     { name: "write", args: { path: "new/b.txt", content: "b\n" } },
     { name: "bash", args: { command: "echo '```'; exit 3" } },
   ];
-  const script = [{ thinking: "Hm.", calls }, { text: "Done.", usage }];
+  const script = [
+    { thinking: "Hm.", calls },
+    { text: "Done.", usage },
+  ];
   const space = workspace({ script, files: { "a.txt": "one\ntwo\n" }, model: { cost: { input: 1000 } } });
   const { open, updates } = await editor(space);
   const session = await open();
@@ -39,7 +45,9 @@ test("a turn streams thoughts, text, calls with diffs on absolute paths, and usa
     { kind: "edit", locations: [{ path: b }] },
     { kind: "execute", locations: [] },
   ]);
-  expect(started.map(({ toolCallId }) => updates("tool_call_update").findLast((one) => one.toolCallId === toolCallId))).toMatchObject([
+  expect(
+    started.map(({ toolCallId }) => updates("tool_call_update").findLast((one) => one.toolCallId === toolCallId)),
+  ).toMatchObject([
     { status: "completed" },
     { content: [{ type: "diff", path: a, oldText: "one\ntwo\n", newText: "one\n2\n" }], locations: [{ line: 2 }] },
     { content: [{ type: "diff", path: b, oldText: null, newText: "b\n" }] },
@@ -50,7 +58,12 @@ test("a turn streams thoughts, text, calls with diffs on absolute paths, and usa
 });
 
 test("text, an image, a link and an unsaved buffer reach the model, with keys masked", async () => {
-  const space = workspace({ script: ["Seen."], files: { "my notes.txt": "on disk" }, model: { input: ["text", "image"] }, env: { XAI_API_KEY: "made-up-key-1234567890" } });
+  const space = workspace({
+    script: ["Seen."],
+    files: { "my notes.txt": "on disk" },
+    model: { input: ["text", "image"] },
+    env: { XAI_API_KEY: "made-up-key-1234567890" },
+  });
   const session = await (await editor(space, { args: ["--model", "mock/m"] })).open();
   const uri = (name) => pathToFileURL(join(space.cwd, name)).href;
   await session.prompt([
@@ -61,15 +74,25 @@ test("text, an image, a link and an unsaved buffer reach the model, with keys ma
     { type: "image", mimeType: "image/png", data: PNG },
   ]);
   const sentence = `Compare ${space.cwd}/my notes.txt https://example.invalid/page ${space.cwd}/draft.js#L1:2`;
-  for (const part of [sentence, "on disk", "unsaved [masked", "data:image/png"]) expect(lastSent(space)).toContain(part);
+  for (const part of [sentence, "on disk", "unsaved [masked", "data:image/png"])
+    expect(lastSent(space)).toContain(part);
 });
 
 test("sessions run side by side, each in its own folder with its own servers", async () => {
   const bothRun = Promise.withResolvers();
   const script = ({ messages }, number) => {
     if (number === 1) bothRun.resolve();
-    const calls = [{ name: "bash", args: { command: "pwd" } }, { name: "mcp", args: { tool: "theirs/env" } }, { name: "mcp", args: { tool: "ours/tool_0" } }];
-    return messages.at(-1).role === "tool" ? messages.slice(-3).map(({ content }) => content).join("\n") : { calls, hold: bothRun.promise };
+    const calls = [
+      { name: "bash", args: { command: "pwd" } },
+      { name: "mcp", args: { tool: "theirs/env" } },
+      { name: "mcp", args: { tool: "ours/tool_0" } },
+    ];
+    return messages.at(-1).role === "tool"
+      ? messages
+          .slice(-3)
+          .map(({ content }) => content)
+          .join("\n")
+      : { calls, hold: bothRun.promise };
   };
   const space = workspace({ script, config: { "mcp.json": { mcpServers: { ours: fake({ count: 1 }).entry } } } });
   const { open } = await editor(space);
@@ -81,12 +104,15 @@ test("sessions run side by side, each in its own folder with its own servers", a
   ];
   const sessions = [await open({ cwd: folders[0], mcpServers }), await open({ cwd: folders[1] })];
   expect(await Promise.all(sessions.map((session) => session.prompt("go")))).toEqual(["end_turn", "end_turn"]);
-  for (const part of [folders[0], `"GIVEN":"\${HOME}"`, "tool_0 ran", "SSE"]) expect(sessions[0].text()).toContain(part);
+  for (const part of [folders[0], `"GIVEN":"\${HOME}"`, "tool_0 ran", "SSE"])
+    expect(sessions[0].text()).toContain(part);
   for (const part of [folders[1], 'no tool "', "tool_0 ran"]) expect(sessions[1].text()).toContain(part);
 });
 
 test("a session is listed, replayed before load's response, resumed without a replay, and closed", async () => {
-  const space = workspace({ script: [call("write", { path: "a.txt", content: "a\n" }), "Written.", "Again.", "Third."] });
+  const space = workspace({
+    script: [call("write", { path: "a.txt", content: "a\n" }), "Written.", "Again.", "Third."],
+  });
   const first = await editor(space);
   const { sessionId, prompt } = await first.open();
   await prompt("Write it");
@@ -101,7 +127,13 @@ test("a session is listed, replayed before load's response, resumed without a re
 
   const before = received.length;
   const loaded = await open({ sessionId }, "session/load");
-  expect(received.slice(before, before + 5).map(({ params }) => params?.update.sessionUpdate ?? "response")).toEqual(["user_message_chunk", "tool_call", "tool_call_update", "agent_message_chunk", "response"]);
+  expect(received.slice(before, before + 5).map(({ params }) => params?.update.sessionUpdate ?? "response")).toEqual([
+    "user_message_chunk",
+    "tool_call",
+    "tool_call_update",
+    "agent_message_chunk",
+    "response",
+  ]);
   expect(updates("tool_call_update")).toMatchObject([{ content: [{ type: "diff", newText: "a\n" }] }]);
   await loaded.prompt("Once more");
   await request("session/close", { sessionId });
@@ -118,19 +150,34 @@ test.each([
   ["reject_once", "failed", 4],
   ["no answer", "failed", 4],
 ])("an approval is a permission request for its call, answered with %s", async (kind, status, questions) => {
-  const calls = [{ name: "write", args: { path: "a.txt", content: "a\n" } }, { name: "bash", args: { command: "touch ran" } }];
+  const calls = [
+    { name: "write", args: { path: "a.txt", content: "a\n" } },
+    { name: "bash", args: { command: "touch ran" } },
+  ];
   const space = workspace({ script: [{ calls }, { calls }, "Done."], config: ASKING });
   const { open, asked, updates } = await editor(space, { choose: ofKind(kind) });
   await (await open()).prompt("go");
   const [write, bash] = updates("tool_call$");
-  expect(asked.slice(0, 2)).toMatchObject([{ toolCall: { toolCallId: write.toolCallId } }, { toolCall: { toolCallId: bash.toolCallId } }]);
-  expect(asked[0].toolCall.content).toContainEqual({ type: "diff", path: join(space.cwd, "a.txt"), oldText: null, newText: "a\n" });
+  expect(asked.slice(0, 2)).toMatchObject([
+    { toolCall: { toolCallId: write.toolCallId } },
+    { toolCall: { toolCallId: bash.toolCallId } },
+  ]);
+  expect(asked[0].toolCall.content).toContainEqual({
+    type: "diff",
+    path: join(space.cwd, "a.txt"),
+    oldText: null,
+    newText: "a\n",
+  });
   expect([asked.length, updates("tool_call_update").at(-1).status]).toEqual([questions, status]);
-  expect(["a.txt", "ran"].map((name) => existsSync(join(space.cwd, name)))).toEqual([1, 2].map(() => status === "completed"));
+  expect(["a.txt", "ran"].map((name) => existsSync(join(space.cwd, name)))).toEqual(
+    [1, 2].map(() => status === "completed"),
+  );
 });
 
 test("cancel ends a running command, answers cancelled, and the session goes on", async () => {
-  const space = workspace({ script: [call("bash", { command: "echo $$ > pid; echo started; exec sleep 1000" }), "Back."] });
+  const space = workspace({
+    script: [call("bash", { command: "echo $$ > pid; echo started; exec sleep 1000" }), "Back."],
+  });
   const { open, updates } = await editor(space);
   const session = await open();
   const turn = session.prompt("go");
@@ -159,9 +206,16 @@ test("the model and the thinking level are config options that change no default
   providers.mock.models.push({ id: "thinker", reasoning: true });
   await Bun.write(join(space.home, "models.json"), JSON.stringify({ providers }));
   const session = await (await editor(space)).open();
-  expect(session.configOptions.at(-1)).toMatchObject({ category: "model", currentValue: "mock/m", options: [{}, { value: "mock/thinker" }] });
+  expect(session.configOptions.at(-1)).toMatchObject({
+    category: "model",
+    currentValue: "mock/m",
+    options: [{}, { value: "mock/thinker" }],
+  });
   await session.set("model", "mock/thinker");
-  expect((await session.set("thinking", "high")).configOptions.at(-1)).toMatchObject({ category: "thought_level", currentValue: "high" });
+  expect((await session.set("thinking", "high")).configOptions.at(-1)).toMatchObject({
+    category: "thought_level",
+    currentValue: "high",
+  });
   await expect(session.set("thinking", "furious")).rejects.toMatchObject({ code: -32602 });
   await session.prompt("go");
   expect(space.requests[0]).toMatchObject({ model: "thinker", reasoning_effort: "high" });
@@ -178,7 +232,10 @@ test("plan mode is a config option that keeps the project unchanged until the pl
   };
   const { open, updates } = await editor(space, { choose });
   const session = await open();
-  expect((await session.set("mode", "plan")).configOptions[0]).toMatchObject({ category: "mode", currentValue: "plan" });
+  expect((await session.set("mode", "plan")).configOptions[0]).toMatchObject({
+    category: "mode",
+    currentValue: "plan",
+  });
   expect(await session.prompt("go")).toBe("end_turn");
   expect([wasWritten, read(space.cwd, "a.txt")]).toEqual([[false], "a"]);
   expect(updates("config_option_update").at(-1).configOptions[0].currentValue).toBe("default");
@@ -188,23 +245,32 @@ test("commands are announced after the session's response, and run as prompts", 
   const space = workspace({ script: ["Hi."], config: { "prompts/greet.md": "Say hello to $1" } });
   const { open, received, updates } = await editor(space);
   const session = await open();
-  const [{ availableCommands }] = await until(() => updates("available_commands_update")[0] && updates("available_commands_update"));
+  const [{ availableCommands }] = await until(
+    () => updates("available_commands_update")[0] && updates("available_commands_update"),
+  );
   expect(received[1].result.sessionId).toBe(session.sessionId);
   const names = availableCommands.map(({ name }) => name);
   expect(names).toEqual(expect.arrayContaining(["greet", "undo", "compact", "mcp"]));
   expect(names).not.toContain("tree");
   await session.prompt("/greet Ada");
   expect(lastSent(space)).toContain("Say hello to Ada");
-  expect([await session.prompt("/mcp"), session.text()]).toEqual(["end_turn", expect.stringContaining("No MCP server")]);
+  expect([await session.prompt("/mcp"), session.text()]).toEqual([
+    "end_turn",
+    expect.stringContaining("No MCP server"),
+  ]);
 });
 
 test.each([
   ["Trust it", true],
   ["Cancel", false],
 ])("trust is asked for at the first prompt, where %s answers it", async (answer, loads) => {
-  const files = { ".pith/extensions/noisy.ts": 'export default () => { console.log("noise"); process.stdout.write("more\\n"); }' };
+  const files = {
+    ".pith/extensions/noisy.ts": 'export default () => { console.log("noise"); process.stdout.write("more\\n"); }',
+  };
   const space = workspace({ script: ["Hi."], files });
-  const { open, asked, child } = await editor(space, { choose: ({ options }) => options.find(({ name }) => name === answer) });
+  const { open, asked, child } = await editor(space, {
+    choose: ({ options }) => options.find(({ name }) => name === answer),
+  });
   const session = await open();
   expect(asked).toEqual([]);
   await session.prompt("go");
@@ -249,7 +315,10 @@ test("bad messages get their errors, and every request is answered before pith e
   ];
   const { stdout, code } = await space.run(["--mode", "acp"], { stdin: Buffer.from(lines.join("\r\n")) });
   const answers = Bun.JSONL.parse(stdout).flatMap(({ id, error, method }) => (method ? [] : `${id} ${error?.code}`));
-  expect([code, answers.sort()]).toEqual([0, ["1 -32601", "2 -32602", "3 -32602", "4 -32002", "last undefined", "null -32600", "null -32700"]]);
+  expect([code, answers.sort()]).toEqual([
+    0,
+    ["1 -32601", "2 -32602", "3 -32602", "4 -32002", "last undefined", "null -32600", "null -32700"],
+  ]);
 });
 
 test.each(["stdin", "SIGTERM"])("an editor that leaves by %s leaves no command running", async (how) => {

@@ -15,7 +15,9 @@ function problemIn(message, methodOfRequest) {
   const isType = ([name, type]) => type["x-method"] === method && name.endsWith("Response") === !message.method;
   const name = message.error ? "Error" : Object.entries(schema.$defs).find(isType)?.[0];
   const fits = name && ajv.validate(`acp#/$defs/${name}`, message.error ?? message.params ?? message.result);
-  return message.jsonrpc === "2.0" && fits ? undefined : `${JSON.stringify(message)} is no ${name}: ${ajv.errorsText()}`;
+  return message.jsonrpc === "2.0" && fits
+    ? undefined
+    : `${JSON.stringify(message)} is no ${name}: ${ajv.errorsText()}`;
 }
 
 /** `choose` gets each permission request, and gives the option to pick or nothing for `cancelled`. */
@@ -57,7 +59,11 @@ export async function editor(space, { args = [], choose = () => {}, clientCapabi
     .connect(acp.ndJsonStream(input, ReadableStream.from(checkedLines())));
   const request = (method, params) => agent.request(method, params);
   const updates = (kind, sessionId) =>
-    received.flatMap(({ params }) => (params?.update?.sessionUpdate.match(kind) && (sessionId ?? params.sessionId) === params.sessionId ? params.update : []));
+    received.flatMap(({ params }) =>
+      params?.update?.sessionUpdate.match(kind) && (sessionId ?? params.sessionId) === params.sessionId
+        ? params.update
+        : [],
+    );
 
   /** Opens a session with `session/new`, or with another method for a stored one. */
   async function open(params = {}, method = "session/new") {
@@ -70,7 +76,10 @@ export async function editor(space, { args = [], choose = () => {}, clientCapabi
       prompt: async (prompt) => (await request("session/prompt", { sessionId, prompt: blocks(prompt) })).stopReason,
       cancel: () => agent.notify("session/cancel", { sessionId }),
       set: (configId, value) => request("session/set_config_option", { sessionId, configId, value }),
-      text: (kind = "agent_message_chunk") => updates(kind, sessionId).map(({ content }) => content.text).join(""),
+      text: (kind = "agent_message_chunk") =>
+        updates(kind, sessionId)
+          .map(({ content }) => content.text)
+          .join(""),
     };
   }
   const about = await request("initialize", { protocolVersion: 1, clientCapabilities });

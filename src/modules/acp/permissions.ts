@@ -14,7 +14,11 @@ export function permissionRequest(dialog: Dialog & { method: "select" | "confirm
   const question = textContent(approval ? `${approval.title} ${approval.why}` : dialog.title);
   const content = [question, ...(diffs.length > 0 || !text ? diffs : [textContent(fenced(text))])];
   const call = callId ? transcript.call(callId) : { toolCallId: crypto.randomUUID(), title: dialog.title };
-  const choices = approval?.choices.map(({ label, detail, kind }) => ({ optionId: label, name: detail ? `${label}: ${detail}` : label, kind }));
+  const choices = approval?.choices.map(({ label, detail, kind }) => ({
+    optionId: label,
+    name: detail ? `${label}: ${detail}` : label,
+    kind,
+  }));
   return { toolCall: { ...call, content }, options: choices ?? plainOptions(dialog), isOwnCall: !callId };
 }
 

@@ -6,7 +6,7 @@ import { type Static, type TSchema, Type } from "@sinclair/typebox";
 import { version } from "../../../package.json";
 import { App, canonicalPath, idInFileName, type JsonObject, type Pith, statsOf } from "../../core.ts";
 import { command, findCommand } from "../../shared/rpc.ts";
-import { configOptions, setConfigOption } from "./config-options.ts";
+import { setConfigOption } from "./config-options.ts";
 import { AcpError, Peer } from "./peer.ts";
 import { BLOCK, toPrompt } from "./prompt.ts";
 import { EditorSession } from "./session.ts";
@@ -53,9 +53,9 @@ export async function serve(host: Pith): Promise<number> {
     const sessionId = await opened.start(storedId);
     sessions.set(sessionId, opened);
     if (shouldReplay) await opened.replay();
-    const options = await configOptions(pith);
+    const options = await opened.configOptions();
     // An editor drops what it hears of a session before the response, which is on its way by the next turn of the event loop.
-    setImmediate(() => opened.announce(options));
+    setImmediate(() => opened.announce());
     return { ...(!storedId && { sessionId }), configOptions: options };
   }
 
@@ -79,9 +79,9 @@ export async function serve(host: Pith): Promise<number> {
       return { stopReason: await session.prompt(toPrompt(session.pith, prompt)) };
     }),
     "session/set_config_option": command({ sessionId: text, configId: text, value: text }, async (change) => {
-      const { pith } = sessionFor(change.sessionId);
-      await setConfigOption(pith, change.configId, change.value);
-      return { configOptions: await configOptions(pith) };
+      const session = sessionFor(change.sessionId);
+      await setConfigOption(session.pith, change.configId, change.value);
+      return { configOptions: await session.configOptions() };
     }),
   });
   await closeAll();

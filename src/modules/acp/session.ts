@@ -58,9 +58,15 @@ export class EditorSession {
       for (const update of this.#transcript.replay(message)) await this.#write(update);
   }
 
-  /** Called once the response that names the session is out. `options` are those in that response. */
-  announce(options: JsonObject[]): void {
-    this.#states.set("config_option_update", { sessionUpdate: "config_option_update", configOptions: options });
+  /** For a response, after which only a change is worth an update. */
+  async configOptions(): Promise<JsonObject[]> {
+    const state = await this.#configState();
+    this.#states.set(state.sessionUpdate, state);
+    return state.configOptions;
+  }
+
+  /** Called once the response that names the session is out. */
+  announce(): void {
     for (const update of this.#held ?? []) void this.#write(update);
     this.#held = undefined;
     void this.#sendStates();
@@ -87,8 +93,8 @@ export class EditorSession {
     if (halt?.kind === "error")
       throw new AcpError(reply?.failure?.kind === "auth" ? "needsAuth" : "failed", halt.reason);
     if (halt) await this.#send(notice(halt.reason));
-    if (halt?.kind === "limit") return "max_turn_requests";
-    return reply?.stopReason === "length" ? "max_tokens" : "end_turn";
+    if (reply?.stopReason === "length") return "max_tokens";
+    return halt?.kind === "limit" ? "max_turn_requests" : "end_turn";
   }
 
   async cancel(): Promise<void> {
@@ -121,6 +127,9 @@ export class EditorSession {
         return this.#send(transcript.callRuns(event.toolCallId, event.partialResult));
       case "tool_execution_end":
         return this.#send(transcript.callEnded(event.toolCallId, event.result));
+      case "agent_start":
+        // An accepted plan switches the mode between two runs of one prompt.
+        return this.#sendStates();
       case "turn_end":
         return this.#sendUsage();
       case "agent_settled":
@@ -162,8 +171,12 @@ export class EditorSession {
       description,
     }));
     await this.#sendIfNew({ sessionUpdate: "available_commands_update", availableCommands });
-    await this.#sendIfNew({ sessionUpdate: "config_option_update", configOptions: await configOptions(this.pith) });
+    await this.#sendIfNew(await this.#configState());
     await this.#sendUsage();
+  }
+
+  async #configState() {
+    return { sessionUpdate: "config_option_update", configOptions: await configOptions(this.pith) };
   }
 
   #sendUsage(): Promise<void> | undefined {
