@@ -1,6 +1,5 @@
-// The one way to hide a key: a mask takes its place, the same one each time.
+// A mask takes a key's place, the same one each time. The secrets module hides all other secrets with such masks.
 
-export const MASK = /\[masked key [0-9a-f]{6}\]/;
 /** This much of a key's start or end is enough to know it by. */
 const EDGE = 16;
 
@@ -11,9 +10,12 @@ export function maskKeys(text: string, keys: string[]): string {
   return present.sort((a, b) => b.length - a.length).reduce(maskKey, text);
 }
 
+export function maskFor(key: string): string {
+  return `[masked key ${(Bun.hash.crc32(key) & 0xffffff).toString(16).padStart(6, "0")}]`;
+}
+
 function maskKey(text: string, key: string): string {
-  const mask = `[masked key ${(Bun.hash.crc32(key) & 0xffffff).toString(16).padStart(6, "0")}]`;
   const [start, end] = [key.slice(0, EDGE), key.slice(-EDGE)].map(RegExp.escape);
   const atLineEdge = new RegExp(`${start}\\S{0,${key.length}}$|^\\S{0,${key.length}}${end}`, "gm");
-  return text.replaceAll(key, mask).replace(atLineEdge, (part) => (key.includes(part) ? mask : part));
+  return text.replaceAll(key, maskFor(key)).replace(atLineEdge, (part) => (key.includes(part) ? maskFor(key) : part));
 }

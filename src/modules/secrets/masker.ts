@@ -1,0 +1,140 @@
+// Puts masks in the place of secrets. It works on bytes, held one to a character, so that all else stays exactly as it
+// was in any encoding, and a mask can be turned back.
+
+import { maskFor } from "../../core.ts";
+import { findShapes, KEY_HEADER, looksRandom, MAX_KEY_LENGTH, type Span } from "./shapes.ts";
+import { KnownValues } from "./values.ts";
+
+/** Also fits a mask that the model has copied badly. */
+export const ANY_MASK = /\[masked key[ \w]{0,12}\]/g;
+/** The secret that each mask stands for. */
+export type Originals = Map<string, string>;
+
+const PAUSE_MS = 100;
+const MAX_HELD = 64 * 1024;
+/** More than any one secret with its name. */
+const OVERLAP = 8 * 1024;
+/** A prompt, a count or a row of dots. */
+const PLAIN_WORD = /^[A-Z]?[a-z]{0,11}\d{0,3}\W*$/;
+
+export class Masker {
+  readonly known = new KnownValues();
+
+  /** The `salt` keeps whoever sees a mask from trying a list of passwords against it. */
+  constructor(private readonly salt: string) {}
+
+  /** In order, and without overlaps. A secret that was seen once is known from then on, also without its name. */
+  find(bytes: string): Span[] {
+    const shapes = findShapes(bytes);
+    for (const value of shapes.map((span) => bytes.slice(...span))) {
+      if (!this.known.isFull && looksRandom(value)) this.known.add(toBytes(fromBytes(value)));
+    }
+    const spans: Span[] = [];
+    for (const [start, end] of [...shapes, ...this.known.find(bytes)].sort(([a], [b]) => a - b)) {
+      const last = spans.at(-1);
+      if (last && start < last[1]) last[1] = Math.max(last[1], end);
+      else spans.push([start, end]);
+    }
+    return spans;
+  }
+
+  /** Adds each mask that it makes to `originals`. */
+  maskBytes(bytes: string, originals: Originals = new Map(), spans = this.find(bytes)): string {
+    let [result, copied] = ["", 0];
+    for (const [start, end] of spans) {
+      const secret = bytes.slice(start, end);
+      let mask = maskFor(this.salt + secret);
+      while ((originals.get(mask) ?? secret) !== secret) mask = maskFor(mask);
+      originals.set(mask, secret);
+      result += bytes.slice(copied, start) + mask;
+      copied = end;
+    }
+    return result + bytes.slice(copied);
+  }
+
+  maskText(text: string, originals?: Originals): string {
+    const bytes = toBytes(text);
+    const spans = this.find(bytes);
+    return spans.length > 0 ? fromBytes(this.maskBytes(bytes, originals, spans)) : text;
+  }
+
+  /** Any JSON value. What holds no secret is returned as it is. */
+  maskValue<Value>(value: Value): Value {
+    if (typeof value === "string") return this.maskText(value) as Value;
+    if (typeof value !== "object" || value === null || ("type" in value && value.type === "image")) return value;
+    const entries = Object.entries(value);
+    const masked = entries.map(([, part]) => this.maskValue(part));
+    if (entries.every(([, part], index) => part === masked[index])) return value;
+    return (
+      Array.isArray(value) ? masked : Object.fromEntries(entries.map(([key], index) => [key, masked[index]]))
+    ) as Value;
+  }
+}
+
+/**
+ * Masks bytes that come in pieces. A secret may lie across two pieces, so only whole lines pass at once. After a pause
+ * the rest of the line follows, less a last word that may be the start of a secret.
+ */
+export class MaskedStream {
+  #held = "";
+  /** What has passed and still matters: the start of this line, or of a private key that has not ended. */
+  #passed = "";
+  #timer: Timer | undefined;
+  #hasEnded = false;
+
+  constructor(
+    private readonly masker: Masker,
+    private readonly pass: (chunk: Buffer) => void,
+  ) {}
+
+  add(chunk: Uint8Array): void {
+    const piece = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length).toString("latin1");
+    const lineEnd = Math.max(piece.lastIndexOf("\n"), piece.lastIndexOf("\r")) + 1;
+    const earlier = this.#held.length;
+    this.#held += piece;
+    if (lineEnd > 0) this.#release(earlier + lineEnd);
+    if (this.#held.length > MAX_HELD) this.#release(this.#held.length - OVERLAP);
+    if (this.#held) this.#timer ??= setTimeout(() => this.#releaseAfterPause(), PAUSE_MS).unref();
+  }
+
+  /** More may come afterwards, from a process that the command left running. */
+  end(): void {
+    this.#hasEnded = true;
+    this.#releaseAfterPause();
+  }
+
+  #releaseAfterPause(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    const word = this.#held.slice(this.#held.lastIndexOf(" ") + 1);
+    const isHarmless = this.#hasEnded || (PLAIN_WORD.test(word) && !this.masker.known.startsWith(word));
+    this.#release(this.#held.length - (isHarmless ? 0 : word.length));
+  }
+
+  #release(length: number): void {
+    if (length === 0) return;
+    const [text, from] = [this.#passed + this.#held, this.#passed.length];
+    const found = this.masker.find(text);
+    const to = Math.max(
+      from + length,
+      found.find(([start, end]) => start < from + length && end > from + length)?.[1] ?? 0,
+    );
+    const spans = found
+      .filter(([start, end]) => end > from && start < to)
+      .map(([start, end]): Span => [Math.max(start - from, 0), end - from]);
+    const recent = text.slice(Math.max(to - MAX_KEY_LENGTH, 0), to);
+    const keyStart = [...recent.matchAll(KEY_HEADER)].at(-1)?.index ?? -1;
+    const isInKey = keyStart >= 0 && !recent.includes("-----END", keyStart);
+    this.#passed = recent.slice(isInKey ? keyStart : Math.max(recent.lastIndexOf("\n") + 1, recent.length - OVERLAP));
+    this.#held = text.slice(to);
+    this.pass(Buffer.from(this.masker.maskBytes(text.slice(from, to), undefined, spans), "latin1"));
+  }
+}
+
+export function toBytes(text: string): string {
+  return Buffer.from(text).toString("latin1");
+}
+
+export function fromBytes(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString();
+}

@@ -1,0 +1,105 @@
+// Learns secrets from where they are kept, so that they are also masked where nothing gives them away: `echo $TOKEN`.
+
+import { statSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import {
+  type Env,
+  expandHome,
+  orUndefined,
+  type Place,
+  pathsIn,
+  projectFolders,
+  readText,
+  statsOf,
+} from "../../core.ts";
+import { toBytes } from "./masker.ts";
+import { findShapes, isPublicName, isSecret, looksRandom } from "./shapes.ts";
+import type { KnownValues } from "./values.ts";
+
+const IN_USER_HOME = Object.values({
+  shells: [
+    ".env",
+    ".profile",
+    ".bashrc",
+    ".bash_profile",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".config/fish/config.fish",
+  ],
+  javascript: [".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"],
+  python: [".pypirc", ".config/pip/pip.conf", ".cache/huggingface/token"],
+  otherPackages: [".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".gem/credentials"],
+  git: [".netrc", ".git-credentials", ".gitconfig", ".config/gh/hosts.yml"],
+  services: [".docker/config.json", ".aws/credentials", ".kube/config", ".vault-token", ".pgpass", ".my.cnf"],
+}).flat();
+/** The names of such files anywhere else. */
+const SECRET_FILE =
+  /^\.env(rc|\..+)?$|\.(env|pem|key|tfvars)$|^id_[a-z\d]+$|^\.(npmrc|netrc|pgpass|dev\.vars)$|^\.?mcp\.json$|(^|[._-])(secrets?|credentials?|token|password|api.?key)(\.(json|ya?ml|toml|ini|txt|properties))?$/i;
+const TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
+/** In these, a random value is a secret under almost any name. */
+const ALL_SECRET_FILE = /^\.env|\.env$|^auth\.json$/;
+const NAME_AND_VALUE = /(\w+)"?[ \t]*[=:][ \t]*["']?([^\s"']{20,})/g;
+const MAX_FILE_BYTES = 256 * 1024;
+const MAX_PATHS_IN_COMMAND = 200;
+
+export class Places {
+  /** By path, the version that was read. */
+  readonly #read = new Map<string, string>();
+
+  constructor(
+    private readonly known: KnownValues,
+    private readonly place: Place,
+  ) {}
+
+  learnVariables(variables: Env): void {
+    for (const [name, value = ""] of Object.entries(variables)) {
+      const bare = value.trim().replace(/^(Bearer|Basic|token) /i, "");
+      if (!bare.includes("\n") && isSecret(name, bare)) this.known.add(toBytes(bare));
+    }
+    this.#learnText(Object.values(variables).join("\n"), false);
+  }
+
+  learnUsualFiles(): void {
+    const { userHome, home } = this.place;
+    for (const name of IN_USER_HOME) this.#learnFile(join(userHome, name));
+    for (const name of ["auth.json", "mcp.json"]) this.#learnFile(join(home, name));
+    for (const folder of projectFolders(this.place))
+      this.learnIfSecret([...pathsIn(folder), join(folder, ".pith/mcp.json")]);
+  }
+
+  /** `cut -d= -f2 web/.env` prints values with no name, so the file is read before the command runs. */
+  learnFilesNamedIn(command: string): void {
+    const words = command.split(/[\s"'<>|;&()=]+/, MAX_PATHS_IN_COMMAND);
+    this.learnIfSecret(words);
+  }
+
+  learnIfSecret(paths: string[]): void {
+    const { cwd, userHome } = this.place;
+    for (const path of paths) {
+      if (SECRET_FILE.test(basename(path)) && !TEMPLATE.test(path))
+        this.#learnFile(resolve(cwd, expandHome(path, userHome)));
+    }
+  }
+
+  #learnFile(path: string): void {
+    const stats = statsOf(path, statSync);
+    const version = `${stats?.size} ${stats?.ctimeMs}`;
+    if (!stats?.isFile() || stats.size > MAX_FILE_BYTES || this.#read.get(path) === version) return;
+    this.#read.set(path, version);
+    const text = orUndefined(() => readText(path, { lenient: true }))?.trim() ?? "";
+    this.#learnText(text, true);
+    const pairs = ALL_SECRET_FILE.test(basename(path)) ? [...text.matchAll(NAME_AND_VALUE)] : [];
+    const others = [
+      ...pairs.flatMap(([, name = "", value = ""]) => (looksRandom(value) && !isPublicName(name) ? value : [])),
+      // A file that is one token, and the last column of PostgreSQL's password file.
+      ...(text.match(/^[^\s=:"{]+=*$/) ?? []),
+      ...((path.endsWith(".pgpass") && text.match(/(?<=^([^:\n]*:){4}).+/gm)) || []),
+    ];
+    for (const value of others) this.known.add(toBytes(value));
+  }
+
+  #learnText(text: string, isSecretFile: boolean): void {
+    for (const span of findShapes(text, isSecretFile)) this.known.add(toBytes(text.slice(...span)));
+  }
+}

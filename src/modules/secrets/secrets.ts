@@ -1,0 +1,52 @@
+// All that one pith knows of secrets.
+
+import { type Env, type Pith, statsOf } from "../../core.ts";
+import { Masker, type Originals, toBytes } from "./masker.ts";
+import { Places } from "./places.ts";
+import { isDistinct } from "./values.ts";
+
+export class Secrets {
+  readonly masker: Masker;
+  readonly places: Places;
+  /** The secrets in the user's prompts. The user gave them to be used, so their masks work in any file and command. */
+  readonly typed: Originals = new Map();
+  #isStale = true;
+  #sentCount = 0;
+  /** The variables that hold a provider's key. */
+  #withheld: string[] = [];
+
+  constructor(private readonly pith: Pith) {
+    const home = statsOf(pith.place.userHome);
+    this.masker = new Masker(`${home?.ino} ${home?.birthtimeMs}`);
+    this.places = new Places(this.masker.known, pith.place);
+  }
+
+  markStale(): void {
+    this.#isStale = true;
+  }
+
+  /** Looks at the files and variables once a run, and again when a key command or a renewal has brought a new key. */
+  refresh(): this {
+    const { models, options } = this.pith;
+    const sentCount = models.keys.sent.length;
+    if (!this.#isStale && sentCount === this.#sentCount) return this;
+    [this.#isStale, this.#sentCount] = [false, sentCount];
+    const holders = models.keyHolders();
+    const [names, keys] = [models.keys.variables(holders), models.keys.secrets(holders).filter(isDistinct)];
+    const holdsKey = (name: string): boolean =>
+      names.includes(name) || keys.some((key) => options.env[name]?.includes(key));
+    this.#withheld = Object.keys(options.env).filter(holdsKey);
+    for (const key of keys) this.masker.known.add(toBytes(key));
+    this.places.learnVariables(options.env);
+    this.places.learnUsualFiles();
+    return this;
+  }
+
+  /** A provider's key is pith's own, and no command needs it. Every other secret stays. Undefined means the usual. */
+  withoutProviderKeys(env: Env | undefined): Env | undefined {
+    if (this.#withheld.length === 0) return env;
+    const safe = { ...(env ?? this.pith.options.env) };
+    for (const name of this.#withheld) delete safe[name];
+    return safe;
+  }
+}
