@@ -1,9 +1,11 @@
 import { expect, test } from "bun:test";
+import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { MaskedStream, Masker } from "../../src/modules/secrets/masker.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, until, writeFiles } from "../support/scratch.ts";
 
 const KEY = "sk-made-up-0123456789";
 const MASK = /\[masked key \w+\]/;
@@ -41,18 +43,174 @@ test("the user's own command is masked too", async () => {
   expect(JSON.stringify(client.records)).not.toContain("made-up-test-key");
 });
 
-test("a mask is never written into a file", async () => {
-  const space = callSpace({ files: { config: "key=made-up-test-key\n" } });
-  const seen = (body) => body.messages.find(({ role }) => role === "tool").content;
+const lastResult = (body) => body.messages.findLast(({ role }) => role === "tool").content;
+const firstResult = (body) => body.messages.find(({ role }) => role === "tool").content;
+const random = (length = 24) => `a1b2c3${randomBytes(length).toString("base64").replace(/\W/g, "x")}`.slice(0, length);
+const privateKey = () =>
+  generateKeyPairSync("rsa", { modulusLength: 1024 }).privateKey.export({ type: "pkcs8", format: "pem" });
+const bodyOf = (pem) => pem.trim().split("\n").slice(1, -1);
+
+test("a file is edited and rewritten around its secrets, and a mask goes nowhere else", async () => {
+  const before = `key=made-up-test-key\r\nDB_PASSWORD=pässword-123\r\nport=1\r\n${privateKey().replaceAll("\n", "\r\n")}`;
+  const space = callSpace({ files: { config: before } });
+  const firstLine = (body) => firstResult(body).split("\n")[0];
   const { results } = await space.headless([
     call("read", { path: "config" }),
-    (body) => call("write", { path: "config", content: `${seen(body)}more` }),
-    (body) => call("edit", { path: "config", edits: [{ oldText: "key=", newText: seen(body) }] }),
-    (body) => bash(`echo '${seen(body)}' > config`),
+    (body) => call("write", { path: "config", content: `${firstResult(body)}more\n` }),
+    (body) =>
+      call("edit", { path: "config", edits: [{ oldText: firstLine(body), newText: `# why\n${firstLine(body)}` }] }),
+    (body) => call("write", { path: "copy", content: firstResult(body) }),
+    (body) => call("edit", { path: "config", edits: [{ oldText: firstLine(body), newText: "key=[masked key]" }] }),
+    (body) => bash(`echo '${firstLine(body)}' > config`),
+    // A right guess at a part of a secret is as wrong as any other.
+    call("edit", { path: "config", edits: [{ oldText: "key=made-up", newText: "" }] }),
   ]);
-  expect(results[0]).toMatch(MASK);
-  expect(results.slice(1)).toEqual(Array(3).fill(expect.stringContaining("stands for the real one")));
-  expect(readFileSync(join(space.cwd, "config"), "utf8")).toBe("key=made-up-test-key\n");
+  expect(results[0].split("\n")).toHaveLength(before.split("\n").length);
+  expect(results.slice(3, 6)).toEqual(Array(3).fill(expect.stringContaining("stands for the real one")));
+  expect(results.join()).not.toMatch(/made-up-test|word-123/);
+  expect(readFileSync(join(space.cwd, "config"), "utf8")).toBe(`# why\r\n${before}more\r\n`);
+});
+
+test("a mask is not written into a UTF-16 file", async () => {
+  const before = Buffer.from("\ufeffkey=made-up-test-key\n", "utf16le");
+  const space = callSpace({ files: { config: before } });
+  const { results } = await space.headless([
+    call("read", { path: "config" }),
+    (body) => call("write", { path: "config", content: `${lastResult(body)}more` }),
+  ]);
+  expect(results).toEqual([expect.stringMatching(MASK), expect.stringContaining("stands for the real one")]);
+  expect(readFileSync(join(space.cwd, "config"))).toEqual(before);
+});
+
+test("no planted secret reaches the model, an event, the session, a log, an export or the audit record", async () => {
+  const planted = [];
+  const plant = (value = random()) => planted.push(value) && value;
+  const keyLines = (pem) => planted.push(...bodyOf(pem).filter((line) => line.length > 16)) && pem;
+  const env = {
+    GITHUB_TOKEN: plant(`ghp_${random(36)}`),
+    AWS_ACCESS_KEY_ID: plant(`AKIA${random(16).toUpperCase()}`),
+    AWS_SECRET_ACCESS_KEY: plant(`/${random(19)}+${random(19)}`),
+    DATABASE_URL: `postgres://app:${plant("tr0ub4dor")}@db.test/app`,
+    ANTHROPIC_AUTH_TOKEN: plant(),
+    PGPASSWORD: plant("correcthorsebattery"),
+    SECRET_KEY_BASE: plant(),
+  };
+  const files = {
+    ".env": `PAYMENT_KEY=${plant()}\nPAYMENT_SECRET="${plant("two made up words")}"\nPAYMENT=${plant()}\nPAYMENT_PORT=8080\n`,
+    "web/.env.local": `export SESSION_SECRET=${plant("plainlowercasewords")}\n`,
+    "certs/server.key": keyLines(privateKey()),
+    "account.json": { private_key: keyLines(privateKey()), client_secret: plant() },
+    "compose.yml": `db:\n  password: ${plant("hunter2222")}\n  url: redis://:${plant()}@cache\n  env:\n    - SMTP_PASS=${plant("opensesame")}\n`,
+    "app.py": `STRIPE = "${plant(`sk_live_${random()}`)}"\nclient(api_key='${plant()}')\nslack("${plant(`xoxb-1234-${random()}`)}")\n`,
+    "notes.md": `curl -H "Authorization: Bearer ${plant()}" "https://a.test/?page=1&access_token=${plant()}"\nmysql --password ${plant("letmein99")}\n`,
+    "old.log": `${plant(`eyJ${random()}.eyJ${random()}.${random()}`)} ${plant(`AIza${random(35)}`)} ${plant(`glpat-${random()}`)}\n`,
+    "remote.txt": `https://${plant(random(40))}@git.test/a.git Server=db;Password=${plant("Pa55w0rd!x")};Port=1\n`,
+    "AGENTS.md": `Deploy with DEPLOY_TOKEN=${plant()}\n`,
+  };
+  const inHome = {
+    ".npmrc": `//packages.test/:_authToken=${plant("lowercaselettersonly")}\n`,
+    ".yarnrc.yml": `npmAuthToken: ${plant()}\n`,
+    ".bashrc": `export LINEAR_API_KEY='${plant()}'\n`,
+    ".config/fish/config.fish": `set -gx SENTRY_TOKEN ${plant()}\n`,
+    ".m2/settings.xml": `<server><password>${plant("mavenmavenmaven")}</password></server>`,
+    ".gradle/gradle.properties": `repoPassword=${plant()}\n`,
+    ".netrc": `machine a.test login me password ${plant("netrcnetrcnetrc")}\n`,
+    ".pgpass": `db:5432:*:me:${plant()}\n`,
+    ".pypirc": `[x]\npassword = ${plant()}\n`,
+    ".docker/config.json": { auths: { "r.test": { auth: plant(btoa(`me:${random()}`)) } } },
+    ".aws/credentials": `[default]\naws_secret_access_key = ${plant(random(40))}\n`,
+    ".config/gh/hosts.yml": `git.test:\n  oauth_token: ${plant()}\n`,
+    ".cache/huggingface/token": plant(),
+  };
+  const mcp = { mcpServers: { a: { url: "http://127.0.0.1:1/", headers: { "X-Api-Key": plant() } } } };
+  const space = callSpace({ env, files, config: { "mcp.json": mcp } });
+  writeFiles(space.userHome, inHome);
+  const everything = `env; grep -r "" . ~/.pith/mcp.json ${Object.keys(inHome)
+    .map((name) => `~/${name}`)
+    .join(" ")}`;
+  const { stdout, stderr, results } = await space.headless(
+    [
+      bash(
+        "cut -d= -f2 .env web/.env.local; tail -n +2 certs/server.key; echo $PGPASSWORD $SECRET_KEY_BASE | fold -w 22",
+      ),
+      bash(everything),
+      bash(`seq 100000; ${everything}; seq 100000`),
+      bash(`${everything}; touch done`, { background: true }),
+      bash("until [ -e done ]; do sleep 0.01; done"),
+      call("read", { path: "certs/server.key", offset: 3, limit: 4 }),
+      call("read", { path: "account.json" }),
+      bash('echo "$GITHUB_TOKEN $DATABASE_URL" > used'),
+    ],
+    ["--mode", "json", "--sandbox", "off", ...ARGS],
+  );
+  const stored = ["sessions", "output", "audit"].flatMap((name) => filesIn(join(space.home, name)));
+  const page = join(scratch(), "session.html");
+  await space.run(["--export", stored.find((file) => file.endsWith(".jsonl")), page]);
+  const seen = [
+    JSON.stringify(space.requests),
+    stdout,
+    stderr,
+    ...[...stored, page].map((file) => readFileSync(file, "utf8")),
+  ].join();
+
+  expect(planted.length).toBeGreaterThan(60);
+  expect(planted.filter((secret) => seen.includes(secret))).toEqual([]);
+  expect(
+    stored.filter((file) => file.includes("/output/") && MASK.test(readFileSync(file, "utf8"))).length,
+  ).toBeGreaterThan(1);
+  expect(results[1]).toContain("PAYMENT_PORT=8080");
+  expect(readFileSync(join(space.cwd, "used"), "utf8")).toBe(`${env.GITHUB_TOKEN} ${env.DATABASE_URL}\n`);
+});
+
+test("a secret in a prompt stays with pith, and the model can still use it", async () => {
+  const token = `ghp_${random(36)}`;
+  const space = callSpace();
+  const mask = (body) => JSON.stringify(body.messages).match(MASK)[0];
+  space.queue(
+    (body) => call("write", { path: "a", content: mask(body) }),
+    (body) => bash(`printf '${mask(body)}' > b`),
+  );
+  await space.run(["-p", `Use ${token} for this.`]);
+  expect(["a", "b"].map((name) => readFileSync(join(space.cwd, name), "utf8"))).toEqual([token, token]);
+  const stored = ["sessions", "audit"]
+    .flatMap((name) => filesIn(join(space.home, name)))
+    .map((file) => readFileSync(file, "utf8"));
+  expect(JSON.stringify([space.requests, stored])).not.toContain(token);
+});
+
+test.each([1, 7, 4096, 100_000])("output in pieces of %i bytes is masked as if it came whole", (size) => {
+  const token = `ghp_${random(36)}`;
+  const longLine = `${"é ".repeat(3000)}${token} `.repeat(size > 1 ? 30 : 1);
+  const whole = Buffer.from(`password: hunter2222\n${privateKey()}${longLine}\r${token}`);
+  const pieces = [];
+  const stream = new MaskedStream(new Masker(""), (piece) => pieces.push(piece));
+  for (let at = 0; at < whole.length; at += size) stream.add(whole.subarray(at, at + size));
+  stream.end();
+  expect(Buffer.concat(pieces).toString()).toBe(new Masker("").maskText(whole.toString()));
+});
+
+test("an unfinished line is shown after a pause, up to a word that may be a secret's start", async () => {
+  let shown = "";
+  const stream = new MaskedStream(new Masker(""), (piece) => (shown += piece));
+  stream.add(Buffer.from("Waiting... password: hunt3r"));
+  expect(await until(() => shown)).toBe("Waiting... password: ");
+  stream.add(Buffer.from("2222\n"));
+  expect(shown).toMatch(/^Waiting... password: \[masked key \w+\]\n$/);
+});
+
+test.each([
+  "const token = await readToken(request);",
+  "password: string;",
+  'secret = os.environ["APP_SECRET"]',
+  "API_KEY=$OTHER_KEY API_TOKEN=your-token-here SSH_AUTH_SOCK=/tmp/ssh-a1B2c3D4e5/agent.1",
+  "connect(PASSWORD=settings.DB_PASSWORD, token=token)",
+  "postgres://postgres:postgres@localhost/app https://user:$PASSWORD@host",
+  "--- PASS: TestParseIPv4/case_12 (0.00s)",
+  '{"password": "Passwort", "key": "a1b2c3d4e5f6a7b8", "max_tokens": 1000000, "nextPageToken": "a1b2c3d4e5f6a7b8"}',
+  "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+  'if (text.startsWith("-----BEGIN PRIVATE KEY-----")) return parse(text);',
+])("%s holds no secret", (text) => {
+  expect(new Masker("").maskText(text)).toBe(text);
 });
 
 test("a stand-in key that is an ordinary word is left alone", async () => {

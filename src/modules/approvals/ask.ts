@@ -4,7 +4,15 @@ import type { Decision, Hooks, PendingCall, Pith, ToolCall } from "../../core.ts
 import type { Approval, ApprovalAnswer, ApprovalChoice } from "../../shared/approval.ts";
 import type { Action } from "../../shared/rules.ts";
 import { visibleText } from "../../shared/text.ts";
-import { exactOffer, type Offer, openRememberedFolders, remember, rememberedEntries } from "./remembered.ts";
+import {
+  exactOffer,
+  hostOffers,
+  type Offer,
+  openRememberedFolders,
+  remember,
+  rememberedEntries,
+  shownPath,
+} from "./remembered.ts";
 
 const ONCE = "Yes, once";
 const NO = "No";
@@ -28,20 +36,15 @@ export async function seekApproval(pith: Pith, { call, signal }: PendingCall, qu
   if (isRemembered) return { decision: "allowed", by: "remembered", reason: why };
   if (!pith.ui.available) return { decision: "denied", by: "headless", reason: `${why} ${wayOut ?? ruleFor(action)}` };
 
-  const title = action.kind === "command" ? "Run this command" : `Allow ${call.name} ${action.subject}`.trim();
+  const subject = action.kind === "path" ? shownPath(pith.place, action.subject) : action.subject;
+  const title = action.kind === "command" ? "Run this command" : `Allow ${call.name} ${subject}`.trim();
   const request = { title: `${title}?`, why, toolCallId: call.id, ...(await exactText(pith, call, action)) };
   return ask(pith, request, wider ? [exact, wider] : [exact], signal);
 }
 
 export function askAboutHost(pith: Pith, { host, why, command, toolCallId, signal }: Hooks["host_approval"]) {
-  const [entry, { root }] = [`net(${host})`, pith.place];
-  const covers = `Lets any command exchange data with ${host}, on any port,`;
-  const offers: Offer[] = [
-    { label: "Always for this project", detail: `${covers} when you work in ${root}.`, entry, scope: root },
-    { label: "Always, in every project", detail: `${covers} wherever you work.`, entry, scope: "*" },
-  ];
   const title = `Let this command connect to ${host}?`;
-  return ask(pith, { title, why, text: command, format: "command", toolCallId }, offers, signal);
+  return ask(pith, { title, why, text: command, format: "command", toolCallId }, hostOffers(pith.place, host), signal);
 }
 
 async function ask(

@@ -4,12 +4,13 @@
 //
 // An entry is an action, which is compared exactly, or a rule. The key is the folder that it holds for, or `*` for all.
 
-import { dirname, join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import type { JsonObject, Pith, Place } from "../../core.ts";
 import { canonicalPath, isTooWide, isWithin, messageOf, readConfig, repositoryOf } from "../../core.ts";
 import { updateConfig } from "../../shared/json-edit.ts";
 import { type Action, literalGlob, patternOf } from "../../shared/rules.ts";
 import { runsItsArguments } from "../../shared/shell-words.ts";
+import { shortPath } from "../../shared/text.ts";
 
 /** One way to say "always". */
 export interface Offer {
@@ -27,7 +28,7 @@ const SUBCOMMAND = /^[a-z][\w:-]*$/;
 const INTERPRETER = /^(python[\d.]*|node|bun|deno|ruby|perl|php|awk|[bp]?npx|bunx|uvx|pipx)$/;
 
 /** A command's yes holds for the working folder alone: `./deploy` is another program in each folder. */
-export function scopeOf({ cwd, root }: Place, kind: Action["kind"]): string {
+function scopeOf({ cwd, root }: Place, kind: Action["kind"]): string {
   return kind === "command" ? canonicalPath(cwd) : root;
 }
 
@@ -64,32 +65,47 @@ export async function openRememberedFolders(pith: Pith): Promise<void> {
 }
 
 export function exactOffer(place: Place, { name, kind, subject }: Action): Offer {
-  const scope = scopeOf(place, kind);
-  const what = {
-    command: "this exact command",
-    path: `a ${name} of this one file`,
-    other: `${name} ${subject}`.trim(),
-  };
-  const detail = `Covers ${what[kind]}${kind === "other" ? " with any arguments" : ""}, when you work in ${scope}.`;
-  return { label: "Always for this project", detail, entry: `${name} ${subject}`.trim(), scope };
+  const [scope, entry] = [scopeOf(place, kind), `${name} ${subject}`.trim()];
+  const what = { command: "This exact command", path: `Any ${name} of this one file`, other: `Any call of ${entry}` };
+  return { label: "Always for this project", detail: `${what[kind]}, ${whileIn(place, scope)}.`, entry, scope };
 }
 
 /** For the folder of a path or the first words of a command, where those say enough. */
 export function widerOffer(place: Place, { name, kind, subject }: Action): Offer | undefined {
   const scope = scopeOf(place, kind);
-  const where = `when you work in ${scope}`;
   const prefix = kind === "command" && prefixOf(subject);
   if (prefix) {
-    const how = name === "unsandboxed" ? " outside the sandbox" : "";
-    const detail = `Runs each command that starts with "${prefix}"${how}, ${where}. Not one with a redirection or a substitution.`;
+    const how = name === "unsandboxed" ? ", outside the sandbox" : "";
+    const detail = `With any arguments${how}, ${whileIn(place, scope)}. Anything else on the line still asks.`;
     return { label: `Always for commands that start with "${prefix}"`, detail, entry: `${name}(${prefix} *)`, scope };
   }
   const folder = kind === "path" && folderOf(place, subject);
   if (!folder) return undefined;
-  const what = name === "write" ? "Lets files be changed" : "Lets files be read";
   const byWhom = name === "write" && !isWithin(folder, place.root) ? ", by commands too" : "";
-  const detail = `${what} anywhere beneath ${folder}${byWhom}, ${where}. Credentials and git's hooks still ask.`;
-  return { label: `Always for the folder ${folder}`, detail, entry: `${name}(${literalGlob(folder)}/)`, scope };
+  const detail = `Any ${name} beneath it${byWhom}, ${whileIn(place, scope)}. Credentials and git's hooks still ask.`;
+  return {
+    label: `Always for the folder ${shownPath(place, folder)}`,
+    detail,
+    entry: `${name}(${literalGlob(folder)}/)`,
+    scope,
+  };
+}
+
+export function hostOffers(place: Place, host: string): Offer[] {
+  const [entry, covers] = [`net(${host})`, `Any command may exchange data with ${host}, on any port`];
+  return [
+    { label: "Always for this project", detail: `${covers}, ${whileIn(place, place.root)}.`, entry, scope: place.root },
+    { label: "Always, in every project", detail: `${covers}.`, entry, scope: "*" },
+  ];
+}
+
+export function shownPath({ cwd, userHome }: Place, path: string): string {
+  const here = canonicalPath(cwd);
+  return (isWithin(path, here) && relative(here, path)) || shortPath(path, userHome);
+}
+
+function whileIn({ userHome }: Place, scope: string): string {
+  return `while you work in ${shortPath(scope, userHome)}`;
 }
 
 /** `docker compose up -d` gives `docker compose`, `npm run build` all three words, and `sh -c x` nothing. */

@@ -18,7 +18,10 @@ export default function audit(pith: Pith): void {
   }
 
   const onDecided: Handler<"tool_decided"> = ({ call, effects, verdict }) => {
-    calls.set(call.id, { recordId: recordCall(call.name, call.arguments, verdict, effects.unsandboxed) });
+    const recordId = recordCall(call.name, call.arguments, verdict, effects.unsandboxed);
+    if (calls.has(call.id)) calls.set(call.id, { recordId });
+    // A tool had a part of its own work judged, which has no end of its own.
+    else appendRecord(pith, recordId, { outcome: verdict.decision === "allowed" ? "ok" : "not run" });
   };
   const onEnd: Handler<"tool_execution_end"> = ({ toolCallId, toolName, result, isError, durationMs }) => {
     const { args = {}, recordId } = calls.get(toolCallId) ?? {};

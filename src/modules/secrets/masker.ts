@@ -27,6 +27,7 @@ export class Masker {
   find(bytes: string): Span[] {
     const shapes = findShapes(bytes);
     for (const value of shapes.map((span) => bytes.slice(...span))) {
+      // It is copied, because a slice would keep the whole text in memory.
       if (!this.known.isFull && looksRandom(value)) this.known.add(toBytes(fromBytes(value)));
     }
     const spans: Span[] = [];

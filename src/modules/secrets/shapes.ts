@@ -19,8 +19,9 @@ const IN_URL =
   /:\/\/(?:([^\0- /:@"']*):([^\0- /"'`<>]{3,200})@(?=[\w[])|(\w{20,200})@|(?:hooks\.slack\.com\/services|discord\.com\/api\/webhooks)\/([\w/-]{24,}))/dg;
 export const KEY_HEADER = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 export const MAX_KEY_LENGTH = 16 * 1024;
-/** A line of a key, which may stand in JSON or after grep's prefix. Only the last one is short. */
-const KEY_LINE = /\\[nr]|([A-Za-z\d+/]{32,}=*|[A-Za-z\d+/]{2,}=*(?=(?:\\[nr]|["',\r]|\n[^\n]{0,200})*$))/g;
+/** A line of a key may stand in JSON, in quotes or after grep's prefix. Only the last one is short. */
+const KEY_LINE = /\\[nr]|([A-Za-z\d+/]{32,}=*)/g;
+const LAST_KEY_LINE = /^[^\n]{0,8}?(?:\\n|\n)[^\n]{0,200}?([A-Za-z\d+/]{1,31}=*)(?:\\[nr]|["'\r\n]|$)/d;
 /** The end of a name, what joins it to its value, and the value: in quotes, or bare. */
 const ASSIGNMENT =
   /(?:secret|token|pass|pwd|key|auth|credential|bearer)[\w-]{0,24}(\\?["']?\]?[ \t]{0,20}(?:=>|:=|[:=>])[ \t]{0,20}| )(?:\\?["'](?:bearer |basic |token )?([^\0-\x1f"'\\]{6,4096})\\?["']|(?:bearer |basic |token )?([^\0- "'`<\\]{6,4096}))/dgi;
@@ -36,6 +37,7 @@ const NOT_SECRET =
 const REFERENCE = /^([$%<{[(!*@&]|~?\.{0,2}\/[\w.-]+\/|\.\/)|[$#]\{|\$\(|\{\{|:\/\/|\.\.\.|\*\*\*|xxxx|\[masked /i;
 const STAND_IN =
   /^(pass(w(or)?d)?|pwd|secret|token|string|false|undefined|required|optional|enabled|disabled|change.?(me|it))$|^(your|my)[-_ ]|here$|example|placeholder|redacted/i;
+const NAME_OF_A_SECRET = /^[a-z][\w.]*(Key|Token|Secret|Password)$/;
 const CODE = /[([{]|^[A-Za-z_]\w*((\??\.|::|->)[A-Za-z_]\w*)+$|^[A-Z]+(_[A-Z\d]+)+$/;
 
 /** In a file that is known to hold secrets, any value after a telling name counts, however plain it looks. */
@@ -63,7 +65,7 @@ export function isPublicName(name: string): boolean {
 /** Words and identifiers seldom switch between letters and digits, or between the cases, as often as this. */
 export function looksRandom(value: string): boolean {
   const switches = value.match(/\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z]{2})/g)?.length ?? 0;
-  return value.length >= 12 && switches >= 4 && /^[\w+/=.~-]+$/.test(value);
+  return value.length >= 12 && switches >= 4 && /^[\w+/.~-]+=*$/.test(value);
 }
 
 /** `apiKey`, `API_KEY` and `api-key` all give `_api_key_`. */
@@ -74,7 +76,8 @@ function wordsOf(name: string): string {
 function isSecretName(name: string): boolean {
   const words = wordsOf(name);
   const isTelling = SECRET_WORD.test(words) || SECRET_KEY.test(words) || /^[A-Z\d_]+_(KEY|PAT)$/.test(name);
-  return isTelling && !NOT_SECRET.test(words) && !/^(OLD)?PWD$/.test(name);
+  // The shell has `PWD`, and test runners print `PASS: name`.
+  return isTelling && !NOT_SECRET.test(words) && !/^(PWD|PASS)$/.test(name);
 }
 
 function isStandIn(value: string): boolean {
@@ -93,13 +96,15 @@ function* inUrls(text: string): Generator<Span> {
 function* privateKeys(text: string): Generator<Span> {
   for (const { 0: header, index } of text.matchAll(KEY_HEADER)) {
     const start = index + header.length;
-    const [body = "", footer] = text.slice(start, start + MAX_KEY_LENGTH).split(/-----(END|BEGIN) /, 2);
-    let isInKey = false;
+    const [body = ""] = text.slice(start, start + MAX_KEY_LENGTH).split(/-----(?:END|BEGIN) /, 1);
+    let end = 0;
     for (const { 1: line, index: at } of body.matchAll(KEY_LINE)) {
       if (!line) continue;
-      isInKey ||= line.length >= 32;
-      if (line.length >= 32 || (isInKey && footer === "END")) yield [start + at, start + at + line.length];
+      end = at + line.length;
+      yield [start + at, start + end];
     }
+    const last = end > 0 && body.slice(end).match(LAST_KEY_LINE)?.indices?.[1];
+    if (last) yield [start + end + last[0], start + end + last[1]];
   }
 }
 
@@ -114,7 +119,7 @@ function* assignments(text: string, isSecretFile: boolean): Generator<Span> {
     const isPlain = !/\d/.test(value);
     if (isPlain && joint !== "=" && !isSecretFile) continue;
     const name = text.slice(Math.max(index - 40, 0), nameEnd).match(/[\w-]+$/)?.[0] ?? "";
-    if (value.length < 6 || !isSecret(name, value)) continue;
+    if (value.length < 6 || !isSecret(name, value) || (!quoted && NAME_OF_A_SECRET.test(value))) continue;
     if (isAssigned({ name, joint, value, isQuoted: quoted !== undefined, isSecretFile }) || looksRandom(value))
       yield [start, start + value.length];
   }

@@ -4,7 +4,7 @@
 
 import { statSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { canonicalPath, isWithin, type Pith, send, shellQuote, statsOf, waitOrStop } from "../../../core.ts";
+import { canonicalPath, isWithin, type Pith, send, shellQuote, statsOf, within } from "../../../core.ts";
 import { hostName } from "./greeting.ts";
 
 /** By program, a script that prints the addresses which it uses. What stands before an address may call it a proxy. */
@@ -105,7 +105,7 @@ export class SetUp {
       output += Buffer.from(chunk).toString();
     };
     const running = await this.pith.tools.context.operations.spawn({ command, onOutput });
-    await waitOrStop(running, { command, timeoutSeconds: TIMEOUT_SECONDS.program });
+    if ((await within(TIMEOUT_SECONDS.program * 1000, running.exited)) === undefined) await running.stop();
     return output;
   }
 }
