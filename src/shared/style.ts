@@ -6,7 +6,9 @@ import picocolors from "picocolors";
 export type Style = (text: string) => string;
 
 const colors = picocolors.createColors(true);
-export const { dim, italic, underline, inverse, strikethrough, red, green, yellow, blue, magenta, cyan } = colors;
+export const { dim, italic, underline, inverse, strikethrough, red, green, yellow, magenta, cyan } = colors;
+/** The plain blue of many palettes cannot be read on black. */
+export const blue = colors.blueBright;
 
 const GREEN_YELLOW_OR_CYAN = /\x1b\[3[236]m.*?\x1b\[39m/g;
 

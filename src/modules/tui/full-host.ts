@@ -14,10 +14,12 @@ import { ApprovalDialog, type ApprovalView, type Verdict } from "./terminal/appr
 import { type Done, heading, Picker, TextDialog, type TextQuestion } from "./terminal/dialogs.ts";
 import { editExternally } from "./terminal/external-editor.ts";
 import { type Document, Pager } from "./terminal/pager.ts";
-import { renderSafely, type Screen } from "./terminal/screen.ts";
+import { FRAME_MS, renderSafely, type Screen } from "./terminal/screen.ts";
 
 /** A dialog waits for this long a pause in typing, so that keys meant for the draft cannot answer it. */
 const TYPING_PAUSE_MS = 800;
+/** Enough for an Enter that is pressed twice, where the user has just asked for the question and must not wait long. */
+const SHORT_PAUSE_MS = 250;
 
 export class FullHost implements Host, Component {
   readonly output: Screen;
@@ -58,11 +60,11 @@ export class FullHost implements Host, Component {
     return this.#showDialog((done) => new TextDialog(this.#fitted(question), this.client.keymap, done), signal);
   }
 
-  /** It waits for a pause also without a draft, or an Enter that was pressed twice would answer it. */
+  /** It waits for a pause also without a draft, or a key for the last question could answer this one. */
   approve(approval: ApprovalView, signal?: AbortSignal): Promise<Verdict | undefined> {
     const host = { keymap: this.client.keymap, showDocument: this.showDocument.bind(this) };
     const create = (done: Done<Verdict>) => new ApprovalDialog(approval, { ...host, draft: this.terminal.draft }, done);
-    return this.#showDialog(create, signal, true);
+    return this.#showDialog(create, signal, approval.takesReason ? TYPING_PAUSE_MS : SHORT_PAUSE_MS);
   }
 
   showDocument(document: Document): void {
@@ -216,13 +218,15 @@ export class FullHost implements Host, Component {
     return this.#showDialog(create, closed);
   }
 
-  async #showDialog<T>(create: (done: Done<T>) => Component, signal?: AbortSignal, alwaysWaits = false) {
-    const mustWait = () => alwaysWaits || this.#prompt.draft.text !== "";
-    while (mustWait() && performance.now() - this.#lastTyped < TYPING_PAUSE_MS) await Bun.sleep(TYPING_PAUSE_MS / 8);
+  async #showDialog<T>(create: (done: Done<T>) => Component, signal?: AbortSignal, leastPauseMs = 0) {
+    const pauseMs = () => (this.#prompt.draft.text === "" ? leastPauseMs : TYPING_PAUSE_MS);
+    while (performance.now() - this.#lastTyped < pauseMs()) await Bun.sleep(FRAME_MS);
     if (signal?.aborted) return undefined;
     const { promise, resolve } = Promise.withResolvers<T | undefined>();
     const done: Done<T> = (value) => {
       if (this.#dialog === dialog) this.#dialog = undefined;
+      // An Enter may still follow a `y` that has answered by itself.
+      this.#lastTyped = performance.now();
       this.output.redraw();
       resolve(value);
     };

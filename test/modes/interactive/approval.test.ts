@@ -34,21 +34,21 @@ test.each([
 
 test.each(["wait", "yarn is what we use", "2 files only", "always"])("%j is a reason for no", async (words) => {
   const ui = await asked();
-  for (const [index, letter] of [...words].entries()) {
-    ui.type(letter);
-    await ui.shows(`▌   ${words.slice(0, index + 1).trimEnd()}\n`);
-  }
+  // In the Kitty protocol each letter is a key of its own, also when they arrive together.
+  ui.type([...words].map((letter) => `\x1b[${letter.charCodeAt(0)}u`).join(""));
+  await ui.shows(`▌   ${words}\n`);
   ui.type(KEYS.enter);
   await ui.shows("done!");
   expect([made(ui), isRemembered(ui)]).toEqual([false, false]);
+  expect(ui.requests[1].messages.at(-1).content).toContain(words);
 });
 
 test("a long command starts at its top, says that there is more, and can be read to its end", async () => {
   const command = `${Array.from({ length: 60 }, (_, n) => `: step${n}.`).join("\n")}\ntouch made # \x1b]0;x\x07`;
   const ui = await asked([call("bash", { command }), "done!"]);
   const seen = new Set();
-  for (let last = 0; last < 61; ui.type("\x1b[6~")) {
-    last = await ui.waitFor(() => [Number(/Lines \d+-(\d+) of 61/.exec(ui.text())?.[1])].find((end) => end > last));
+  for (let last = 0; last < 64; ui.type("\x1b[6~")) {
+    last = await ui.waitFor(() => [Number(/Lines \d+-(\d+) of 64/.exec(ui.text())?.[1])].find((end) => end > last));
     for (const step of ui.text().match(/step\d+\./g)) seen.add(step);
   }
   expect(seen.size).toBe(60);
@@ -89,6 +89,21 @@ test("an Enter that is pressed twice answers one approval", async () => {
   ui.type(KEYS.escape);
   await ui.shows("done!");
   expect([made(ui, "first"), made(ui, "second")]).toEqual([true, false]);
+});
+
+test("on a small screen the command and every choice are in view", async () => {
+  const ui = await asked(undefined, { columns: 50, rows: 14 });
+  expect(ui.screen().join("\n")).toMatch(/Run this command[\s\S]*\$ touch made[\s\S]*1\. Yes[\s\S]*\d\. No/);
+});
+
+test("an extension's own question is no search either, and a long title is paged", async () => {
+  const ask = `ui.select("Danger:\\n" + "line\\n".repeat(50), ["Allow", "Always allow", "Block"])`;
+  const guard = `export default (pi) => pi.on("tool_call", async (_, { ui }) => ({ block: (await ${ask}) === "Block" }));`;
+  const ui = await asked(undefined, { config: { "extensions/guard.ts": guard } });
+  expect(ui.screen().join("\n")).toMatch(/Danger:[\s\S]*Lines 1-\d+ of 5\d/);
+  ui.type("away\r");
+  await ui.shows("done!");
+  expect(made(ui)).toBe(false);
 });
 
 test("in the line mode too, words are no search", async () => {

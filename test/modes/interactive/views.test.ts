@@ -54,6 +54,12 @@ test("text for the model is left to the pager", () => {
   expect(plain(messageLines(notice, VIEW))).toEqual(["◆ Done."]);
 });
 
+test("a painter draws a call's heading and result, and leaves what it declines", () => {
+  const painters = [{ call: ({ name }) => (name === "own" ? ["own call"] : undefined) }, { result: () => ["own result"] }];
+  expect(shown("own", {}, undefined, { painters })).toEqual(["● own call", "  own result"]);
+  expect(shown("bash", { command: "c" }, undefined, { painters })).toEqual(["● $ c", "  own result"]);
+});
+
 test("a call that is still arriving shows its path and its size", () => {
   const activity = new Activity(() => {});
   const stream = (assistantMessageEvent) => activity.handle({ type: "message_update", assistantMessageEvent });

@@ -39,6 +39,8 @@ export interface ApprovalHost {
 }
 
 const ANSWER_PAUSE_MS = 700;
+/** On a lower screen, only the selected choice says what it covers. */
+const ROOMY_HEIGHT = 20;
 
 /** What a typed answer means. */
 export function verdictOf({ choices }: ApprovalView, typed: string): Verdict {
@@ -53,7 +55,7 @@ export class ApprovalDialog implements Component {
   readonly #answer: Editor;
   #selected: Choice | undefined;
   #pause: Timer | undefined;
-  /** The body's rows by width, which of them is the first in view, and how many are in view. */
+  /** The question's rows by width, which of them is the first in view, and how many are in view. */
   readonly #rows = new Map<number, string[]>();
   #top = 0;
   #page = 1;
@@ -77,7 +79,7 @@ export class ApprovalDialog implements Component {
       "tui.select.down": () => this.#move(1),
       "tui.select.pageUp": () => this.#scroll(-1),
       "tui.select.pageDown": () => this.#scroll(1),
-      "app.tools.expand": () => this.host.showDocument({ title: approval.title, parts: [approval.body] }),
+      "app.tools.expand": () => this.host.showDocument({ title: "Approval", parts: [this.#question] }),
       "tui.select.confirm": () => this.#confirm(),
       "tui.select.cancel": () => this.done(),
     });
@@ -90,27 +92,30 @@ export class ApprovalDialog implements Component {
   }
 
   render(width: number, height: number): string[] {
-    const { title, why, choices, body } = this.approval;
     const inner = width - 2;
     const label = (action: string): string => this.host.keymap.label(action);
-    const gap = height > 15 ? [""] : [];
-    const top = [...wrap(bold(title), inner), ...(why ? wrap(why, inner) : [])];
-    const letters = ["yes", "no"].flatMap((word) =>
-      verdictOf(this.approval, word).choice ? `${word[0]} ${word}` : [],
-    );
-    const keys = [...letters, `${label("tui.select.confirm")} choose`, `${label("tui.select.cancel")} cancel`];
+    const letters = ["yes", "no"].filter((word) => verdictOf(this.approval, word).choice);
+    const others = [`${label("tui.select.confirm")} choose`, `${label("tui.select.cancel")} cancel`];
+    const keys = [...letters.map((word) => `${word[0]} ${word}`), ...others];
+    const isRoomy = height > ROOMY_HEIGHT;
     const bottom = [
-      ...choices.flatMap((choice, index) => this.#choiceRows(choice, index + 1, inner)),
+      ...(isRoomy ? [""] : []),
+      ...this.approval.choices.flatMap((choice, index) => this.#choiceRows(choice, index + 1, inner, isRoomy)),
       `  ${this.#answer.render(inner - 2, 1)[0]}`,
       ...pack(keys.map(dim), inner),
     ];
-    const rows = this.#rows.getOrInsertComputed(inner, body);
-    const shown = this.#inView(rows, height - top.length - bottom.length - 2 * gap.length, inner);
-    const all = [...top, ...gap, ...(rows.length > 0 ? [...shown, ...gap] : []), ...bottom];
-    return all.map((row) => yellow("▌ ") + row);
+    const rows = this.#rows.getOrInsertComputed(inner, this.#question);
+    return [...this.#inView(rows, height - bottom.length, inner), ...bottom].map((row) => yellow("▌ ") + row);
   }
 
-  /** A body that is too long always says so, since what is out of view is approved too. */
+  /** The title is paged with the rest, since some extensions put the whole command there. */
+  readonly #question = (width: number): string[] => {
+    const { title, why, body } = this.approval;
+    const rows = body(width);
+    return [...wrap(bold(title), width), ...(why ? wrap(why, width) : []), ...(rows.length > 0 ? ["", ...rows] : [])];
+  };
+
+  /** A question that is too long always says so, since what is out of view is approved too. */
   #inView(rows: string[], room: number, width: number): string[] {
     if (rows.length <= Math.max(1, room)) return rows;
     this.#page = Math.max(1, room - 1);
@@ -122,9 +127,10 @@ export class ApprovalDialog implements Component {
     return [...rows.slice(this.#top, end), clip(place, width)];
   }
 
-  #choiceRows(choice: Choice, number: number, width: number): string[] {
+  #choiceRows(choice: Choice, number: number, width: number, isRoomy: boolean): string[] {
     const isSelected = choice === this.#selected;
-    const text = (isSelected ? bold(choice.label) : choice.label) + (choice.detail ? `\n${dim(choice.detail)}` : "");
+    const detail = choice.detail && (isRoomy || isSelected) ? `\n${dim(choice.detail)}` : "";
+    const text = (isSelected ? bold(choice.label) : choice.label) + detail;
     return hang(isSelected ? cyan(`❯ ${number}. `) : `  ${number}. `, text, width);
   }
 
