@@ -55,7 +55,10 @@ test("text for the model is left to the pager", () => {
 });
 
 test("a painter draws a call's heading and result, and leaves what it declines", () => {
-  const painters = [{ call: ({ name }) => (name === "own" ? ["own call"] : undefined) }, { result: () => ["own result"] }];
+  const painters = [
+    { call: ({ name }) => (name === "own" ? ["own call"] : undefined) },
+    { result: () => ["own result"] },
+  ];
   expect(shown("own", {}, undefined, { painters })).toEqual(["● own call", "  own result"]);
   expect(shown("bash", { command: "c" }, undefined, { painters })).toEqual(["● $ c", "  own result"]);
 });

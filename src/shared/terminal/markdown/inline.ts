@@ -8,14 +8,14 @@ const MARKUP = /[*_`~[<&\\]|:\/\//;
 /** Code spans and addresses, which need no help, and what models mean as written although markdown would not show it. */
 const AS_WRITTEN = new RegExp(
   [
-    /(?<kept>(?<ticks>`+).*?\k<ticks>|:\/\/\S+)/,
+    /(?<kept>(?<!`)(?<ticks>`+)(?!`).*?\k<ticks>|:\/\/\S+)/,
     /\b__\w+__\b/, // __init__
     /(?:\b[A-Z]:|\\[a-zA-Z\d.][\w.-]*)(?:\\[\w.$-]*(?:\*(?=\.))?)+/, // C:\app\_build
     /(?<isEscape>\\[*_`~|$#<>])|\\/, // any other backslash, as in \d+\.\d
     /(?<=[\w)\]])\*+(?=[\w(])/, // 2**8 and a*b
     /(?<=\/)\*\*?(?=\/)|\*\*\/\*(?!\*)|(?<![^\s/("'])\*(?=\.\w)/, // src/**/*.ts and *.js
     /(?<!~)~(?!~)/, // 5~10
-    /(?<=[\w)\]])\[(?=[^\]]*\]\((?!https?:))/, // handlers[i](event)
+    /(?<=[\w)\]])\[(?=[^[\]]*\]\((?!https?:))/, // handlers[i](event)
   ]
     .map((part) => part.source)
     .join("|"),
