@@ -11,7 +11,7 @@ export async function pin(pith: Pith, text: string): Promise<void> {
   const [tokens, limit] = [estimateTokens(pins.join("\n")), budgetFor(pith.agent.state.model).keptTail];
   if (tokens > limit)
     throw new Error(`The pins would take about ${tokens} tokens, and this model has room for ${limit}. Pin less.`);
-  await save(pith, pins, `Pinned by the user, always in force: ${text}`);
+  await save(pith, pins, `Pinned by the user, always in force: ${text}`, `Pinned: ${text}`);
 }
 
 export async function reviewPins(pith: Pith): Promise<void> {
@@ -21,8 +21,9 @@ export async function reviewPins(pith: Pith): Promise<void> {
   const options = pins.map((text, index) => `${index + 1}. ${oneLine(text)}`);
   if (!ui.available) return ui.notify(options.join("\n"));
   const chosen = pins[options.indexOf((await ui.select("Remove a pin", options)) ?? "")];
+  if (chosen === undefined) return;
   const rest = pith.session.pins.filter((text) => text !== chosen);
-  if (chosen !== undefined) await save(pith, rest, `The user removed this pin, so it no longer applies: ${chosen}`);
+  await save(pith, rest, `The user removed this pin, so it no longer applies: ${chosen}`, `Unpinned: ${chosen}`);
 }
 
 /**
@@ -41,7 +42,7 @@ export async function restateAfterPiCompaction(pith: Pith): Promise<void> {
 }
 
 /** Later checkpoints take the pins from the entry. Until the next checkpoint, the message tells the model. */
-async function save(pith: Pith, pins: string[], message: string): Promise<void> {
+async function save(pith: Pith, pins: string[], message: string, shown: string): Promise<void> {
   pith.session.append({ type: "custom", customType: PINS, data: pins });
-  await pith.tell(notice("pin", message));
+  await pith.tell({ ...notice("pin", message), details: { shown } });
 }

@@ -1,15 +1,17 @@
 import { expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "../../modules/builds.ts";
+import { hasSandbox } from "../../sandbox/support.ts";
 import { bash, callSpace } from "../../support/calls.ts";
 import { call } from "../../support/chat-server.ts";
 import { inTerminal, KEYS } from "../../support/terminal.ts";
 
 const ALLOWS_ALL = { "settings.json": { permissions: { allow: ["bash", "write"] } } };
+const withSandbox = test.skipIf(!hasSandbox);
 const write = call("write", { path: "by-tool", content: "" });
 
-test("nothing writes in the project until the plan is accepted, and the request only grows", async () => {
+withSandbox("nothing writes in the project until the plan is accepted, and the request only grows", async () => {
   const tries = [bash("cat notes; touch by-command"), bash("touch unconfined", { unsandboxed: true }), write];
   const script = ["hello", ...tries, "Plan one.", "Plan two.", bash("touch by-command"), write, "done!"];
   const ui = inTerminal({ script, files: { notes: "readable" }, config: ALLOWS_ALL });
@@ -36,7 +38,7 @@ test("nothing writes in the project until the plan is accepted, and the request 
   expect(JSON.stringify(ui.requests.at(-1)).match(/Plan mode is o(n\. |ff)/g)).toHaveLength(2);
 });
 
-test("a script can ask for a plan, and a later run is told that the mode is off", async () => {
+withSandbox("a script can ask for a plan, and a later run is told that the mode is off", async () => {
   const space = callSpace();
   space.queue(write, "The plan.");
   expect(await space.run(["-p", "/plan make a file"])).toMatchObject({ stdout: "The plan.\n", code: 0 });
@@ -45,7 +47,18 @@ test("a script can ask for a plan, and a later run is told that the mode is off"
   expect(JSON.stringify(space.requests.at(-1).messages.at(-1))).toContain("Plan mode is off");
 });
 
-test("a tool that declares no effects needs a yes", async () => {
+withSandbox.each([
+  ["with the sandbox off", ["--sandbox", "off"], {}],
+  ["without the watcher", [], { PITH_WATCH: "off" }],
+])("%s, commands still cannot write", async (_, args, env) => {
+  const space = callSpace({ env, files: { kept: "old" } });
+  space.queue(bash("echo new > kept; mkdir made; mv kept moved; rm -f kept; cat kept"));
+  await space.run(["-p", ...args, "/plan go"]);
+  expect(space.requests[1].messages.at(-1).content).toContain("\nold");
+  expect(readdirSync(space.cwd)).toEqual(["kept"]);
+});
+
+withSandbox("a tool that declares no effects needs a yes", async () => {
   const tool = `{ name: "deploy", description: "d", parameters: { type: "object" }, execute: async () => ({ content: [] }) }`;
   const space = callSpace({ config: { "extensions/tool.ts": `export default (pith) => pith.registerTool(${tool});` } });
   space.queue(call("deploy", {}));
