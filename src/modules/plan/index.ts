@@ -3,7 +3,8 @@
 // The sandbox keeps commands from writing, and this module refuses the calls that the sandbox cannot see. The model learns
 // of the mode from an appended message, so the system prompt and the tools, and with them the prompt cache, stay the same.
 
-import { type Decision, type Effects, type Hooks, notice, type Pith, type Review, userMessage } from "../../core.ts";
+import type { AgentMessage, Handler, Hooks, Pith } from "../../core.ts";
+import { notice, userMessage } from "../../core.ts";
 import type { Approval, ApprovalAnswer } from "../../shared/approval.ts";
 
 const ON =
@@ -34,24 +35,23 @@ export default function plan(pith: Pith): void {
     pith.ui.show({ method: "setStatus", statusKey: "plan", statusText: isOn ? "plan mode" : undefined });
   }
 
-  async function offerToCarryOut(): Promise<Review> {
+  const offerToCarryOut: Handler<"after_turn"> = async ({ more, nudge, message }) => {
+    if (!isOn || more || nudge || message.stopReason !== "stop") return {};
     const options = OFFER.choices.map(({ label }) => label);
     const dialog = { method: "select", title: OFFER.title, options, picker: { approval: OFFER } } as const;
     const { value, reason }: ApprovalAnswer = await pith.ui.ask(dialog, { signal: pith.signal });
     if (value !== options[0]) return reason ? { nudge: userMessage(reason) } : {};
     await switchTo(false);
     return { nudge: userMessage("Carry out the plan.") };
-  }
+  };
 
   pith.registerCommand("plan", {
     description: "Switch plan mode, in which nothing is changed; with a task, plan it",
     async handler(task) {
       await switchTo(task !== "" || !isOn);
+      const state = isOn ? "Plan mode: the model can read and run commands, but change nothing." : "Plan mode is off.";
       if (task) await pith.prompts.send({ message: task, attach: true, literal: true, streamingBehavior: "steer" });
-      else
-        pith.ui.notify(
-          isOn ? "Plan mode: the model can read and run commands, but change nothing." : "Plan mode is off.",
-        );
+      else pith.ui.notify(state);
     },
   });
   pith.on("plan_mode", async ({ set }) => {
@@ -65,24 +65,21 @@ export default function plan(pith: Pith): void {
     });
   }
   pith.on("before_request", async () => {
-    isToldOn ??=
-      pith.agent.state.messages.filter((one) => one.role === "custom").findLast((one) => one.customType === "plan")
-        ?.content === ON;
+    isToldOn ??= lastWordIsOn(pith.agent.state.messages);
     if (isOn !== isToldOn) await pith.tell(notice("plan", isOn ? ON : OFF, false));
     isToldOn = isOn;
   });
   pith.on("tool_approval", (event) => (isOn ? judge(event) : undefined), "early");
-  pith.on(
-    "after_turn",
-    ({ more, nudge, message }) => {
-      return isOn && !more && !nudge && message.stopReason === "stop" ? offerToCarryOut() : undefined;
-    },
-    "late",
-  );
+  pith.on("after_turn", offerToCarryOut, "late");
 }
 
-function judge({ effects, concerns }: Hooks["tool_approval"]): { decision: Decision } | undefined {
-  const { reads, writes, command, unsandboxed }: Effects = effects;
+function lastWordIsOn(messages: AgentMessage[]): boolean {
+  const last = messages.findLast((message) => message.role === "custom" && message.customType === "plan");
+  return last?.role === "custom" && last.content === ON;
+}
+
+function judge({ effects, concerns }: Hooks["tool_approval"]): Partial<Hooks["tool_approval"]> | undefined {
+  const { reads, writes, command, unsandboxed } = effects;
   const reason = "Plan mode is on, so nothing may be changed yet.";
   if (writes?.length || unsandboxed) return { decision: { decision: "denied", by: "policy", reason } };
   if (!reads && command === undefined)

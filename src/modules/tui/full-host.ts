@@ -85,10 +85,8 @@ export class FullHost implements Host, Component {
     const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)));
     const gap = height > 12 && !this.#prompt.completion.menu ? [""] : [];
     const roomBelow = Math.max(0, Math.min(height - editor.length - 1, height >> 1));
-    const below = [...status.widgetLines("belowEditor", width, height), ...gap, ...this.#footer(width)].slice(
-      0,
-      roomBelow,
-    );
+    const below = [...status.widgetLines("belowEditor", width, height), ...gap, ...this.#footer(width)];
+    below.splice(roomBelow);
     const above = [
       ...activity.lines(`${keymap.label("app.interrupt")} interrupts`),
       ...status.queuedLines(`${keymap.label("app.message.dequeue")} takes them back`),
@@ -132,16 +130,18 @@ export class FullHost implements Host, Component {
 
   #footer(width: number): string[] {
     const { action, effect } = this.#pending ?? {};
-    if (action) return hang("  ", `${this.client.keymap.label(action)} again to ${effect}`, width);
-    return this.#prompt.completion.menu ? [] : renderSafely(() => this.client.status.footerLines(width));
+    const hint = action ? hang("  ", `${this.client.keymap.label(action)} again to ${effect}`, width) : [];
+    return this.#prompt.completion.menu ? [] : [...hint, ...renderSafely(() => this.client.status.footerLines(width))];
   }
 
   async #interruptOrRewind(isRepeated: boolean): Promise<void> {
     const { client } = this;
-    if (isRepeated) return client.submit("/rewind");
-    const canRewind = client.pith.agent.state.messages.length > 0 && client.pith.prompts.commands().has("rewind");
-    if (canRewind && !client.activity.busy && this.#prompt.draft.text === "")
+    const { agent, prompts } = client.pith;
+    const isAtRest = !client.activity.busy && this.#prompt.draft.text === "";
+    if (isAtRest && agent.state.messages.length > 0 && prompts.commands().has("rewind")) {
+      if (isRepeated) return client.submit("/rewind");
       this.#pending = { action: "app.interrupt", effect: "go back to an earlier prompt" };
+    }
     await client.interrupt();
   }
 
