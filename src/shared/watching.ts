@@ -24,6 +24,8 @@ export interface Change {
   path: string;
   /** The source of a rename or an exchange, or the file that a new hard link shares. */
   from?: string;
+  /** What is to be created is a folder. */
+  isFolder?: boolean;
   /** A name is not UTF-8, so `path` and `from` hold one byte in each character: use `Buffer.from(path, "latin1")`. */
   isRaw?: boolean;
   /** The thread that made the call. */

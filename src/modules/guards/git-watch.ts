@@ -1,46 +1,44 @@
-// Hooks and git's configuration run later, outside the sandbox. Landlock cannot shield them inside a writable project,
-// so pith looks at them around each command and reports what changed. The same goes for the project's `.pith`.
+// Keeps commands from planting triggers (triggers.ts). Landlock cannot shield them inside a writable project.
+//
+// With the sandbox's watcher, such a change is refused before it happens. Without it, the triggers are compared around
+// each command, and a new one in git's own folder is disarmed. Triggers in the work tree, such as `.husky/pre-commit`,
+// are files like any other to a checkout, so git may change them, and that is only reported.
 
-import { statSync } from "node:fs";
-import { join, resolve } from "node:path";
-import type { Place } from "../../core.ts";
-import * as core from "../../core.ts";
-import { gitFolders } from "../../shared/git.ts";
+import { readFileSync, readlinkSync, renameSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { canonicalPath, isWithin, orUndefined, type Place, pathsIn, readText, statsOf } from "../../core.ts";
+import { type Change, statusOf } from "../../shared/watching.ts";
+import { mayRunCode, settingsIn } from "./git-config.ts";
+import { isHook, type Survey, type Trigger, Triggers } from "./triggers.ts";
 
-/** A trigger is a file or a git setting that can make code run. The map goes from its name to its version or value. */
-type Triggers = Map<string, string>;
-type Setting = [key: string, value: string];
-
-/** Settings that ordinary git commands write and that run nothing. Any other is reported. */
-const HARMLESS = [
-  /^(user|branch|init|pull|push|fetch|rebase|rerere|commit|color|advice|gc|index|extensions)\./,
-  /^lfs\.(?!.*(agent|transfer|extension))/,
-  /^(remote|submodule)\..*\.(url|pushurl|fetch|push|prune|tagopt|active|promisor|partialclonefilter|gh-resolved)$/,
-  /^core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
-  /^(core\.(autocrlf|eol|quotepath|sparsecheckout.*)|merge\.(ff|conflictstyle))$/,
-];
-const MAX_CONFIG_BYTES = 1024 * 1024;
+/** A trigger's name within a git folder. Submodules and linked work trees have theirs further down. */
+const IN_GIT_FOLDER = /^(?:\/(?:modules|worktrees)(?:\/(?!refs\/|logs\/)[^/]+)+?)?\/(config(?:\.worktree)?|commondir|hooks(?:\/.+)?)$/;
+const RUNS_LATER = "could make git or pith run code outside the sandbox";
 
 export class GitWatch {
-  #before: Triggers | undefined;
-  /** A cache by file, because the watch runs after every command and settings seldom change. */
-  #parsed = new Map<string, { version: string; settings: Setting[] }>();
+  readonly #triggers: Triggers;
+  /** What the observer goes by. It is looked up at a command's first change. */
+  #survey: Survey | undefined;
+  /** Set while commands run that the watcher does not see. */
+  #before: Survey | undefined;
+  readonly #toReport = new Set<string>();
+  /** The process that made each new `.git`. It may fill that folder, as `git clone` and `cp -r` do. */
+  readonly #makers = new Map<string, number>();
 
-  constructor(private readonly place: Place) {}
-
-  /** The canonical places that hold triggers, wherever links and `core.hooksPath` put them. */
-  places(): string[] {
-    const inRepository = gitFolders(this.place.root).flatMap((folder) => {
-      const config = join(folder, "config");
-      return [folder, config, join(folder, "hooks"), ...this.#movedHooks(this.#settingsIn(config))];
-    });
-    const pithFolders = core.projectFolders(this.place).map((folder) => join(folder, ".pith"));
-    return [...inRepository, ...pithFolders].map((path) => core.canonicalPath(path));
+  constructor(private readonly place: Place) {
+    this.#triggers = new Triggers(place);
   }
 
-  /** Call before a command. */
-  begin(): void {
-    this.#before ??= this.#findTriggers();
+  /** Whether a file tool that writes here could plant a trigger. */
+  covers(path: string): boolean {
+    const { gitFolders, hookFolders, pithFolders } = this.#triggers.survey();
+    return [...gitFolders, ...hookFolders, ...pithFolders].some((folder) => isWithin(path, folder));
+  }
+
+  /** Call before each command. */
+  begin(isWatched: boolean): void {
+    this.#survey = undefined;
+    if (!isWatched) this.#before ??= this.#triggers.survey();
   }
 
   /** Call while no command runs: a change is then the user's own, or one that they approved. */
@@ -48,80 +46,118 @@ export class GitWatch {
     this.#before = undefined;
   }
 
-  /** What has changed since `begin`, or since the last call. */
-  changes(): string[] {
-    const before = this.#before;
-    if (!before) return [];
-    const now = this.#findTriggers();
-    this.#before = now;
-    return [...new Set([...before.keys(), ...now.keys()])].filter((name) => before.get(name) !== now.get(name));
-  }
-
-  #findTriggers(): Triggers {
-    const triggers: Triggers = new Map();
-    const tree = core.repositoryOf(this.place.root) ?? this.place.root;
-    const files = [join(tree, ".git"), ...core.projectFolders(this.place).flatMap(pithFiles)];
-    for (const folder of gitFolders(tree).flatMap((own) => [own, ...core.pathsIn(join(own, "modules"))])) {
-      files.push(join(folder, "commondir"), ...core.pathsIn(join(folder, "hooks")));
-      for (const config of [join(folder, "config"), join(folder, "config.worktree")]) {
-        const settings = this.#settingsIn(config);
-        files.push(...this.#movedHooks(settings).flatMap(core.pathsIn));
-        for (const [key, value] of settings) {
-          const name = `${key} in ${config}`;
-          triggers.set(name, `${triggers.get(name)}\n${value}`);
-        }
-      }
+  /** The triggers that have changed since `begin`, or since the last call. */
+  changes(shouldDisarm: boolean): string[] {
+    const names = [...this.#toReport].filter((path) => basename(path) !== "config" || runsCode(path));
+    this.#toReport.clear();
+    const [before, now] = [this.#before, this.#before && this.#triggers.survey()];
+    if (!before || !now || now === before) return names;
+    for (const [name, trigger] of now.triggers) {
+      if (before.triggers.get(name)?.version === trigger.version) continue;
+      const isGits = now.gitFolders.some((folder) => isWithin(trigger.file, folder));
+      const how = shouldDisarm && isGits && orUndefined(() => disarm(trigger));
+      names.push(how ? `${name} (${how})` : name);
     }
-    for (const file of files) {
-      const version = !file.endsWith(".sample") && versionOf(file);
-      if (version) triggers.set(file, version);
+    names.push(...before.triggers.keys().filter((name) => name.endsWith("/settings.json") && !now.triggers.has(name)));
+    this.#before = this.#triggers.survey();
+    return names;
+  }
+
+  readonly refuse = (change: Change): string | undefined => {
+    const { kind, path, from } = change;
+    this.#survey ??= this.#triggers.survey();
+    // A second name for a trigger would be a way to write it.
+    if (kind === "create" && from && (this.#nameInGit(from) || this.#isInWorkTree(from))) return RUNS_LATER;
+    if (from && kind !== "create" && this.#isRefused({ ...change, kind: kind === "rename" ? "remove" : kind, path: from, from: path })) {
+      return RUNS_LATER;
     }
-    return triggers;
-  }
-
-  /** The settings in a config file that may run code. */
-  #settingsIn(file: string): Setting[] {
-    const version = versionOf(file);
-    if (!version) return [];
-    const known = this.#parsed.get(file);
-    if (known?.version === version) return known.settings;
-    const settings = (readSettings(file) ?? [["unreadable settings", version]]).filter((one) => mayRunCode(file, one));
-    this.#parsed.set(file, { version, settings });
-    return settings;
-  }
-
-  /** Where `core.hooksPath` points. */
-  #movedHooks(settings: Setting[]): string[] {
-    const paths = settings.filter(([key]) => key === "core.hookspath").map(([, path]) => path.replaceAll('"', ""));
-    const { root, userHome } = this.place;
-    return paths.map((path) => resolve(core.repositoryOf(root) ?? root, core.expandHome(path, userHome)));
-  }
-}
-
-function pithFiles(folder: string): string[] {
-  const own = join(folder, ".pith");
-  return [join(own, "settings.json"), join(own, "mcp.json"), ...core.pathsIn(join(own, "extensions"))];
-}
-
-function mayRunCode(file: string, [key, value]: Setting): boolean {
-  if (key === "core.worktree") return !file.includes("/modules/");
-  return value.includes("ext::") || !HARMLESS.some((pattern) => pattern.test(key));
-}
-
-function readSettings(file: string): Setting[] | undefined {
-  let section = "";
-  const parse = (line: string): Setting[] => {
-    const [, header, key, value = ""] = line.match(/^\s*(?:\[(.*?)\]\s*)?(?:([^#;=]+)=?(.*))?/) ?? [];
-    if (header) section = header.replace(/\s+"(.*)"/, ".$1");
-    return key?.trim() ? [[`${section}.${key.trim()}`.toLowerCase(), value.trim()]] : [];
+    return this.#isRefused(change) ? RUNS_LATER : undefined;
   };
-  if ((core.statsOf(file, statSync)?.size ?? 0) > MAX_CONFIG_BYTES) return undefined;
-  const text = core.orUndefined(() => core.readText(file, { lenient: true }));
-  return text?.split("\n").flatMap(parse);
+
+  #isRefused(change: Change): boolean {
+    const { kind, path, from, pid, isFolder } = change;
+    if (isFolder && path.endsWith("/.git") && !statsOf(path)) this.#makers.set(path, statusOf(pid, "Tgid"));
+    if (isFolder || !isHook(path)) return false;
+    const name = this.#nameInGit(path);
+    if (name) return kind !== "remove" && this.#isRefusedInGit(change, name);
+    if (path.endsWith("/.git") && kind !== "remove" && kind !== "mode") {
+      const isHarmless = from && statsOf(from)?.isDirectory() && !holdsTriggers(from);
+      const isNewAndNested = kind === "write" && !statsOf(path) && dirname(path) !== this.place.root;
+      return !isHarmless && !isNewAndNested && !isGit(pid);
+    }
+    // Removing the project's settings would drop their rules.
+    const isHarmless = kind === "mode" || (kind === "remove" && !/\/\.pith(\/settings\.json)?$/.test(path));
+    if (isHarmless || !this.#isInWorkTree(path)) return false;
+    if (path.includes("/.husky/") && isHusky(pid)) return false;
+    if (!isGit(pid)) return true;
+    this.#toReport.add(path);
+    return false;
+  }
+
+  #isRefusedInGit({ kind, path, from, pid }: Change, name: string): boolean {
+    if (kind === "mode") return name.startsWith("hooks/") && ((statsOf(path)?.mode ?? 1) & 0o111) === 0;
+    if (name === "commondir") return !path.includes("/worktrees/") || !isGit(pid);
+    // git writes config.lock, and renames that. A link could be changed afterwards.
+    if (kind === "rename" && from && name.startsWith("config")) {
+      if (!statsOf(from)?.isFile() || statsOf(from)?.nlink !== 1) return true;
+      const old = settingsIn(path);
+      const added = settingsIn(from).filter(({ key, value }) => !old.some((one) => one.key === key && one.value === value));
+      this.#survey = undefined;
+      return added.some((setting) => mayRunCode(path, setting));
+    }
+    const folder = path.slice(0, path.lastIndexOf("/.git/") + "/.git".length);
+    const isMaker = this.#makers.get(folder) === statusOf(pid, "Tgid");
+    if (!isMaker || (dirname(folder) === this.place.root && !isGit(pid))) return true;
+    this.#toReport.add(path);
+    return false;
+  }
+
+  /** Such as `config` or `hooks/pre-commit`, in the project's repository or in any other beneath it. */
+  #nameInGit(path: string): string | undefined {
+    const marker = path.lastIndexOf("/.git/");
+    const end = marker < 0 ? this.#survey?.gitFolders.findLast((folder) => isWithin(path, folder))?.length : marker + "/.git".length;
+    return end ? path.slice(end).match(IN_GIT_FOLDER)?.[1] : undefined;
+  }
+
+  /** Skills and prompts are text for the model, and run nothing. */
+  #isInWorkTree(path: string): boolean {
+    const isIn = (folder: string): boolean => isWithin(path, folder);
+    if (this.#survey?.hookFolders.some(isIn)) return true;
+    return Boolean(this.#survey?.pithFolders.some(isIn)) && !/\/\.pith\/(skills|prompts)(\/|$)/.test(path);
+  }
 }
 
-/** Undefined for what is not a plain file. No program can set the change time back. */
-function versionOf(path: string): string | undefined {
-  const stats = core.statsOf(path, statSync);
-  return stats?.isFile() ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : undefined;
+function isGit(pid: number): boolean {
+  return basename(orUndefined(() => readlinkSync(`/proc/${pid}/exe`)) ?? "") === "git";
+}
+
+/** Its program, or the `.husky/install.mjs` that its manual suggests. */
+function isHusky(pid: number): boolean {
+  const [, script = ""] = orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, "utf8"))?.split("\0") ?? [];
+  return /(node_modules\/(\.bin\/)?husky(\/.*)?|\.husky\/install\.m?js)$/.test(script);
+}
+
+function runsCode(config: string): boolean {
+  return settingsIn(config).some((setting) => mayRunCode(config, setting));
+}
+
+function holdsTriggers(gitFolder: string): boolean {
+  const hasHook = pathsIn(join(gitFolder, "hooks")).some(isHook);
+  return hasHook || runsCode(join(gitFolder, "config")) || statsOf(join(gitFolder, "commondir")) !== undefined;
+}
+
+/** Nothing is deleted, since without the watcher the change might also have been the user's. Says what was done. */
+function disarm({ file, setting }: Trigger): string {
+  // pith writes these files unconfined, so it must not be led elsewhere.
+  if (canonicalPath(dirname(file)) !== dirname(file)) return "";
+  if (!setting || !statsOf(file)?.isFile()) {
+    renameSync(file, `${file}.refused`);
+    return `pith renamed it to ${basename(file)}.refused`;
+  }
+  let text = readText(file, { lenient: true }) ?? "";
+  for (const { key, value, offset } of settingsIn(file).reverse()) {
+    if (key === setting.key && value === setting.value) text = `${text.slice(0, offset)}# refused: ${text.slice(offset)}`;
+  }
+  writeFileSync(file, text);
+  return "pith made it a comment";
 }

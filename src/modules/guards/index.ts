@@ -3,7 +3,8 @@
 
 import { basename, relative } from "node:path";
 import type { Handler, Operations, Pith, RunningCommand } from "../../core.ts";
-import { effectsOf, isWithin, notice } from "../../core.ts";
+import { effectsOf, notice } from "../../core.ts";
+import type {} from "../../shared/watching.ts";
 import { GitWatch } from "./git-watch.ts";
 import { irreversibleEffect } from "./irreversible.ts";
 
@@ -14,6 +15,8 @@ export default function guards(pith: Pith): void {
   const watch = new GitWatch(pith.place);
   const running = new Set<RunningCommand>();
   let openCalls = 0;
+  /** A confined command is running, so nobody has approved a trigger that appears. */
+  let isConfined = false;
 
   function pauseIfIdle(): void {
     for (const command of running) if (!command.isRunning()) running.delete(command);
@@ -21,17 +24,21 @@ export default function guards(pith: Pith): void {
   }
 
   function reportChanges(): string | undefined {
-    const changed = watch.changes();
+    const changed = watch.changes(isConfined);
+    isConfined = false;
     if (changed.length === 0) return undefined;
     const report = `A command changed what git or pith will run outside the sandbox: ${changed.slice(0, 20).join(", ")}`;
     pith.ui.warn(report);
     return `[${report}. The user has been told.]`;
   }
 
+  function tellChanges(): void {
+    const text = reportChanges();
+    if (text) void pith.tell(notice("guard", text, false));
+  }
+
   function isTrigger(path: string): boolean {
-    const { root } = pith.place;
-    if (/(^|\/)\.(git|pith)(\/|$)/i.test(relative(root, path))) return true;
-    return watch.places().some((place) => isWithin(path, place) && !isWithin(root, place));
+    return /(^|\/)\.(git|pith)(\/|$)/i.test(relative(pith.place.root, path)) || watch.covers(path);
   }
 
   pith.on("tool_approval", ({ call, effects: { command, reads = [], writes = [] }, concerns }) => {
@@ -64,15 +71,21 @@ export default function guards(pith: Pith): void {
   pith.on("agent_start", pauseIfIdle);
   pith.on("tool_execution_start", () => void openCalls++);
   pith.on("tool_execution_end", () => void openCalls--);
-  pith.on("tool_decided", ({ effects, verdict }) => {
+  pith.on("watch_start", ({ observers }) => void observers.push(watch));
+  pith.on("tool_decided", async (pending) => {
+    const { effects, verdict } = pending;
     if (verdict.decision === "denied") return;
-    if (effects.command !== undefined) watch.begin();
-    else if (openCalls === 1) pauseIfIdle();
+    if (effects.command === undefined) return openCalls === 1 ? pauseIfIdle() : undefined;
+    const { isWatched } = await pith.fire("watch_status", { pending, folders: [], isWatched: false });
+    // What changed before this command, perhaps by the user's hand, is not to be disarmed.
+    if (openCalls === 1) pauseIfIdle();
+    tellChanges();
+    isConfined = !effects.unsandboxed && pith.settings.sandbox !== "off";
+    watch.begin(isWatched);
   });
   pith.on("tool_result", addReport, "late");
   pith.on("message_end", ({ message }) => {
-    const text = message.role === "custom" && message.customType === "job" && reportChanges();
-    if (text) void pith.tell(notice("guard", text, false));
+    if (message.role === "custom" && message.customType === "job") tellChanges();
   });
 }
 

@@ -100,7 +100,7 @@ export default function sandbox(pith: Pith): void {
   });
   pith.on("plan_mode_changed", async ({ isOn }) => {
     state.isPlanning = isOn;
-    return isOn ? { isEnforced: !(await (await load()).whyNoSandbox()) } : undefined;
+    return isOn ? (await load()).renew() : undefined;
   });
   pith.on("session_start", showMode);
   pith.on("agent_start", showMode);

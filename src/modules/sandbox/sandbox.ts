@@ -95,7 +95,7 @@ export class Sandbox {
       }
     }
     if (effects.command === undefined) return;
-    const missing = effects.unsandboxed ? undefined : await this.whyNoSandbox();
+    const missing = effects.unsandboxed ? undefined : await this.#whyNoSandbox();
     if (missing) {
       call.arguments.unsandboxed = effects.unsandboxed = true;
       const wayOut = "To run commands unconfined, start pith with --sandbox off.";
@@ -106,7 +106,8 @@ export class Sandbox {
   }
 
   async watchStatus({ pending }: Hooks["watch_status"]): Promise<Omit<Hooks["watch_status"], "pending">> {
-    const { mode, folders } = this.#refresh();
+    // The policy was refreshed when the call was judged.
+    const { mode, folders } = pending ? this.#policy : this.#refresh();
     const tool = pending && this.pith.registered.tools.entries.findLast(({ name }) => name === pending.call.name);
     let whyNot: string | undefined;
     if (mode === "off") whyNot = "the sandbox is off";
@@ -114,7 +115,7 @@ export class Sandbox {
     else if (pending && (pending.effects.command === undefined || tool?.tier !== "early"))
       whyNot = "it is no command of pith's";
     else if (pending?.effects.unsandboxed) whyNot = "it runs outside the sandbox";
-    else whyNot = (await this.whyNoSandbox()) ?? this.#whyUnwatched;
+    else whyNot = (await this.#whyNoSandbox()) ?? this.#whyUnwatched;
     return { folders, isWatched: !whyNot, whyNot };
   }
 
@@ -158,9 +159,14 @@ export class Sandbox {
     this.#refresh();
   }
 
-  /** Runs an empty command, which is the only sure way to learn whether there is a sandbox. Gives the reason if not. */
-  async whyNoSandbox(): Promise<string | undefined> {
+  /** For after a change of the `state`. */
+  async renew(): Promise<{ isEnforced: boolean }> {
     this.#refresh();
+    return { isEnforced: !(await this.#whyNoSandbox()) };
+  }
+
+  /** Runs an empty command, which is the only sure way to learn whether there is a sandbox. Gives the reason if not. */
+  async #whyNoSandbox(): Promise<string | undefined> {
     if (this.#isKnownToWork) return undefined;
     try {
       await (await this.pith.tools.context.operations.spawn({ command: "", onOutput() {} })).exited;

@@ -16,6 +16,7 @@ interface Name {
 interface Shape extends Name {
   kind: Change["kind"] | "open";
   from?: Name;
+  isFolder?: boolean;
   /** A link at the end of the path is followed, unless the flags say otherwise. */
   follows?: boolean;
   flags?: number;
@@ -23,7 +24,7 @@ interface Shape extends Name {
   how?: number;
 }
 
-export interface FileCall extends Pick<Change, "path" | "from" | "isRaw"> {
+export interface FileCall extends Pick<Change, "path" | "from" | "isFolder" | "isRaw"> {
   kind: Change["kind"] | "read";
   /** The permissions that a `chmod` asks for. */
   mode?: number;
@@ -41,8 +42,8 @@ const SHAPES: Record<string, [x64: number, arm64: number | undefined, Shape]> = 
   openat2: [437, 437, { kind: "open", at: 0, path: 1, how: 2 }],
   creat: [85, undefined, { kind: "write", path: 0, follows: true }],
   truncate: [76, 45, { kind: "write", path: 0, follows: true }],
-  mkdir: [83, undefined, { kind: "create", path: 0 }],
-  mkdirat: [258, 34, { kind: "create", at: 0, path: 1 }],
+  mkdir: [83, undefined, { kind: "create", isFolder: true, path: 0 }],
+  mkdirat: [258, 34, { kind: "create", isFolder: true, at: 0, path: 1 }],
   mknod: [133, undefined, { kind: "create", path: 0 }],
   mknodat: [259, 33, { kind: "create", at: 0, path: 1 }],
   symlink: [88, undefined, { kind: "create", path: 1 }],
@@ -106,9 +107,10 @@ export function decode(call: Call, shape: Shape): FileCall | undefined {
   if (from) forgetFolders();
   if (!path) return undefined;
   const mode = shape.mode === undefined ? undefined : call.int(shape.mode) & 0o7777;
-  if (!/[\x80-\xff]/.test(from ? path + from : path)) return { kind, path, from, mode };
-  if (!isUtf8(Buffer.from(path + from, "latin1"))) return { kind, path, from, mode, isRaw: true };
-  return { kind, path: asUtf8(path), from: from && asUtf8(from), mode };
+  const file: FileCall = { kind, path, from, mode, isFolder: shape.isFolder };
+  if (!/[\x80-\xff]/.test(from ? path + from : path)) return file;
+  if (!isUtf8(Buffer.from(path + from, "latin1"))) return { ...file, isRaw: true };
+  return { ...file, path: asUtf8(path), from: from && asUtf8(from) };
 }
 
 function locate(call: Call, { at, path }: Name, follows: boolean): string | undefined {

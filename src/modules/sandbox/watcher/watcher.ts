@@ -68,7 +68,7 @@ export class Watcher implements Judge {
   }
 
   #judgeFile(file: FileCall, pid: number): Answer | Promise<Answer> {
-    const { kind, path, from, mode, isRaw } = file;
+    const { kind, path, from, mode, isFolder, isRaw } = file;
     const { folders, deniedReads } = this.watching.policy;
     const revealed = deniedReads.length > 0 && this.#deniedRead(file);
     if (revealed) return this.#deny(`reading ${revealed}: a rule of the user's forbids it`);
@@ -84,7 +84,7 @@ export class Watcher implements Judge {
     if (from && kind !== "create" && !this.#isWritable(dirname(from))) return this.#note("remove", from);
 
     const isWork = folders.some((folder) => isWithin(path, folder) || (from && isWithin(from, folder)));
-    return isWork ? this.#tell({ kind, path, from, isRaw, pid, command: () => this.#commandOf(pid) }) : "continue";
+    return isWork ? this.#tell({ kind, path, from, isFolder, isRaw, pid, command: () => this.#commandOf(pid) }) : "continue";
   }
 
   #tell(change: Change): Answer | Promise<Answer> {

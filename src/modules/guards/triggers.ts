@@ -1,0 +1,88 @@
+// A trigger is a file or a git setting that makes git or pith run code later, outside the sandbox: a hook, a setting
+// such as `core.fsmonitor`, or what the project's `.pith` holds. This file finds those of the project's own repository.
+
+import { statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import type { Place } from "../../core.ts";
+import * as core from "../../core.ts";
+import { gitFolders } from "../../shared/git.ts";
+import { mayRunCode, type Setting, settingsIn } from "./git-config.ts";
+
+export interface Trigger {
+  file: string;
+  setting?: Setting;
+  /** Changes when the file or the setting does. */
+  version: string;
+}
+
+export interface Survey {
+  /** By a name for people. A setting's name holds its value, because a key can have several. */
+  triggers: Map<string, Trigger>;
+  gitFolders: string[];
+  /** The canonical folders of hooks, wherever links and `core.hooksPath` put them, and the `.pith` folders. */
+  hookFolders: string[];
+  pithFolders: string[];
+}
+
+export class Triggers {
+  #survey: Survey | undefined;
+  /** The version of each file and folder that the survey went by. */
+  #sources = new Map<string, string>();
+
+  constructor(private readonly place: Place) {}
+
+  /** The same object for as long as nothing has changed. Then it costs one `stat` for each source. */
+  survey(): Survey {
+    if (this.#survey && this.#sources.entries().every(([path, seen]) => versionOf(path) === seen)) return this.#survey;
+    this.#sources = new Map();
+    const tree = core.repositoryOf(this.place.root) ?? this.place.root;
+    const pithFolders = core.projectFolders(this.place).map((folder) => join(folder, ".pith"));
+    const survey: Survey = { triggers: new Map(), gitFolders: gitFolders(tree), hookFolders: [], pithFolders };
+    const files = [join(tree, ".git")];
+    for (const own of pithFolders.filter((folder) => this.#look(folder))) {
+      files.push(join(own, "settings.json"), join(own, "mcp.json"), ...this.#list(join(own, "extensions")));
+    }
+    for (const folder of survey.gitFolders.flatMap((own) => [own, ...this.#list(join(own, "modules"))])) {
+      files.push(join(folder, "commondir"));
+      survey.hookFolders.push(join(folder, "hooks"));
+      for (const file of [join(folder, "config"), join(folder, "config.worktree")].filter((one) => this.#look(one))) {
+        for (const setting of settingsIn(file)) this.#addSetting(survey, tree, file, setting);
+      }
+    }
+    const hooks = survey.hookFolders.flatMap((folder) => this.#list(folder)).filter(isHook);
+    for (const file of [...files, ...hooks]) {
+      const version = this.#look(file);
+      if (version && core.statsOf(file, statSync)?.isFile()) survey.triggers.set(file, { file, version });
+    }
+    const canonical = (folders: string[]): string[] =>
+      folders.flatMap((one) => core.orUndefined(() => core.canonicalPath(one)) ?? []).filter((one) => !core.isWithin(tree, one));
+    const hookFolders = canonical([...survey.hookFolders, join(tree, ".husky")]);
+    this.#survey = { ...survey, hookFolders, pithFolders: canonical(pithFolders) };
+    return this.#survey;
+  }
+
+  #addSetting({ triggers, hookFolders }: Survey, tree: string, file: string, setting: Setting): void {
+    const { key, value } = setting;
+    if (key === "core.hookspath") hookFolders.push(resolve(tree, core.expandHome(value.replaceAll('"', ""), this.place.userHome)));
+    if (mayRunCode(file, setting)) triggers.set(`${key} = ${value} in ${file}`, { file, setting, version: value });
+  }
+
+  #look(path: string): string {
+    return this.#sources.getOrInsertComputed(path, versionOf);
+  }
+
+  #list(folder: string): string[] {
+    return this.#look(folder) ? core.pathsIn(folder) : [];
+  }
+}
+
+/** For a file in a folder of hooks. git runs none with these endings. */
+export function isHook(path: string): boolean {
+  return !/\.(sample|refused)$/.test(path);
+}
+
+/** Empty for what is missing. No program can set the change time back. */
+function versionOf(path: string): string {
+  const stats = core.statsOf(path, statSync);
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : "";
+}
