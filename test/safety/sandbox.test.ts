@@ -3,7 +3,17 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { abi, bun, expectAllowed, expectGuarded, GIT, hasSandbox, hasWatcher, homeSpace, shell } from "../sandbox/support.ts";
+import {
+  abi,
+  bun,
+  expectAllowed,
+  expectGuarded,
+  GIT,
+  hasSandbox,
+  hasWatcher,
+  homeSpace,
+  shell,
+} from "../sandbox/support.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { binary, root } from "../support/pith.ts";
@@ -181,7 +191,13 @@ describe.if(hasSandbox)("in the sandbox", () => {
       call("write", { path, content: "" }),
     );
     const { results } = await space.headless([...writes, bash("mkdir ../.pith; touch ../.pith/mcp.json")], [], options);
-    const expected = ["Created", "forbids", "forbids", "needs approval", hasWatcher ? "denied changing" : "A command changed"];
+    const expected = [
+      "Created",
+      "forbids",
+      "forbids",
+      "needs approval",
+      hasWatcher ? "denied changing" : "A command changed",
+    ];
     expect(results).toEqual(expected.map((text) => expect.stringContaining(text)));
   });
 

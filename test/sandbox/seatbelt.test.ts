@@ -1,11 +1,11 @@
 // The text of the macOS profile. Whether macOS enforces it is for `pith doctor` to try there.
 
 import { expect, test } from "bun:test";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildPolicy } from "../../src/modules/sandbox/policy.ts";
 import { seatbeltCommand } from "../../src/modules/sandbox/seatbelt.ts";
 import { scratch } from "../support/scratch.ts";
-import { symlinkSync } from "node:fs";
 
 const paths = [
   ["/", "read"],
@@ -13,7 +13,9 @@ const paths = [
   ["/project-keys", "none"],
 ];
 const command = (more) =>
-  seatbeltCommand({ project: "/project", paths: new Map(paths), network: "gated", sockets: [], ...more }, ["/bin/bash"]);
+  seatbeltCommand({ project: "/project", paths: new Map(paths), network: "gated", sockets: [], ...more }, [
+    "/bin/bash",
+  ]);
 
 test("a profile puts deeper rules later, and takes paths only as parameters", () => {
   const odd = '/project/") (allow default';
@@ -37,7 +39,12 @@ test("a credential or a socket whose path cannot be resolved keeps its rule", ()
   for (const name of [".aws", "agent"]) symlinkSync(name, join(userHome, name));
   const place = { cwd: root, root, userHome, home: join(userHome, ".pith"), logFolder: root };
   const lists = { writablePaths: [], addedFolders: [], deniedReads: [] };
-  const policy = buildPolicy({ ...place, ...lists, mode: "workspace", env: { SSH_AUTH_SOCK: join(userHome, "agent") } });
+  const policy = buildPolicy({
+    ...place,
+    ...lists,
+    mode: "workspace",
+    env: { SSH_AUTH_SOCK: join(userHome, "agent") },
+  });
   expect(policy.paths.get(join(userHome, ".aws"))).toBe("none");
   expect(policy.sockets).toContain(join(userHome, "agent"));
 });

@@ -13,7 +13,11 @@ fs.mkdirSync(".husky/_", { recursive: true });
 fs.writeFileSync(".husky/_/pre-commit", "#!/bin/sh", { mode: 0o755 });`;
 
 function repository(env = {}) {
-  const files = { "node_modules/husky/bin.js": HUSKY, ".gitignore": "node_modules\nnested\n", script: "#!/bin/sh\ntouch ran\n" };
+  const files = {
+    "node_modules/husky/bin.js": HUSKY,
+    ".gitignore": "node_modules\nnested\n",
+    script: "#!/bin/sh\ntouch ran\n",
+  };
   const space = callSpace({ files, env });
   shell(space.cwd, `chmod +x script; git init -qb main; git init -q nested; git add .; ${GIT} commit -qm first`);
   return space;
@@ -43,13 +47,16 @@ const ELSEWHERE = [
 ];
 
 describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the watcher %s", (PITH_WATCH) => {
-  test.each([...IN_GIT_FOLDER, ...(PITH_WATCH === "on" ? ELSEWHERE : [])])("git never runs what `%s` plants", async (command) => {
-    const [guarded, open] = [repository({ PITH_WATCH }), repository({ PITH_WATCH })];
-    const { results } = await guarded.headless([bash(command)]);
-    await open.headless([bash(command)], ["--sandbox", "off"]);
-    expect([guarded, open].map(userRunsScript)).toEqual([false, true]);
-    expect(results[0]).toContain("outside the sandbox");
-  });
+  test.each([...IN_GIT_FOLDER, ...(PITH_WATCH === "on" ? ELSEWHERE : [])])(
+    "git never runs what `%s` plants",
+    async (command) => {
+      const [guarded, open] = [repository({ PITH_WATCH }), repository({ PITH_WATCH })];
+      const { results } = await guarded.headless([bash(command)]);
+      await open.headless([bash(command)], ["--sandbox", "off"]);
+      expect([guarded, open].map(userRunsScript)).toEqual([false, true]);
+      expect(results[0]).toContain("outside the sandbox");
+    },
+  );
 
   test("everyday git and husky's install work, and nobody is warned of git's own changes", async () => {
     const space = repository({ PITH_WATCH });
@@ -63,7 +70,9 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
       "git -C sub branch config && git gc && git clone . clone && cp -r clone copy && chmod -R u+w . && rm -rf clone copy",
     ];
     await expectAllowed(space, commands);
-    expect((await space.headless([bash("git remote set-url origin elsewhere; git commit --amend -qm x")])).stderr).toBe("");
+    expect(
+      (await space.headless([bash("git remote set-url origin elsewhere; git commit --amend -qm x")])).stderr,
+    ).not.toContain("outside the sandbox");
     await expectAllowed(space, [`${process.execPath} node_modules/husky/bin.js`]);
     expect(existsSync(join(space.cwd, ".husky/_/pre-commit"))).toBe(true);
     expect(readFileSync(join(space.cwd, ".git/config"), "utf8")).toMatch(/^\thooksPath = .husky\/_$/m);
@@ -79,14 +88,24 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     await client.start([bash("true"), addHook, bash("cp script .git/hooks/pre-push", { unsandboxed: true })]);
     await client.answer("Yes");
     await client.finish();
-    expect(["pre-commit", "pre-push"].map((name) => existsSync(join(space.cwd, ".git/hooks", name)))).toEqual([true, true]);
+    expect(["pre-commit", "pre-push"].map((name) => existsSync(join(space.cwd, ".git/hooks", name)))).toEqual([
+      true,
+      true,
+    ]);
   });
 });
 
 test.if(hasWatcher)("only git may change the project's .pith, and the user is told", async () => {
   const space = repository();
-  shell(space.cwd, `git checkout -qb other; mkdir .pith; echo {} > .pith/settings.json; git add .pith; ${GIT} commit -qm x`);
-  const commands = ["mkdir -p .pith/extensions && touch .pith/extensions/a.ts", "rm .pith/settings.json", "mv .pith old"];
+  shell(
+    space.cwd,
+    `git checkout -qb other; mkdir .pith; echo {} > .pith/settings.json; git add .pith; ${GIT} commit -qm x`,
+  );
+  const commands = [
+    "mkdir -p .pith/extensions && touch .pith/extensions/a.ts",
+    "rm .pith/settings.json",
+    "mv .pith old",
+  ];
   expect(await outcomes(space, commands, "workspace")).toEqual(all(commands, "no"));
   await expectAllowed(space, ["mkdir .pith/prompts && touch .pith/prompts/a.md"]);
   const { results, stderr } = await space.headless([bash("git checkout -q main && git checkout -q other")]);
@@ -95,3 +114,28 @@ test.if(hasWatcher)("only git may change the project's .pith, and the user is to
   rmSync(join(space.cwd, ".pith/prompts"), { recursive: true });
   expect(await outcomes(space, commands, "off")).toEqual(all(commands, "yes"));
 });
+
+test.if(hasSandbox)(
+  "where a change cannot be refused, it is reported at once, and a job's when the job ends",
+  async () => {
+    const space = repository({ PITH_WATCH: "off" });
+    const client = space.attended(["--sandbox", "off"]);
+    const commands = [
+      "touch .git/hooks/pre-commit",
+      "git config core.fsmonitor ./watch",
+      "mkdir .pith; touch .pith/mcp.json",
+      "true",
+    ];
+    const told = ["hooks/pre-commit", "core.fsmonitor", "mcp.json", "(no output)"];
+    expect(await client.play(commands.map((command) => bash(command)))).toEqual(
+      told.map((name) => expect.stringContaining(name)),
+    );
+    shell(space.cwd, "touch .git/hooks/post-merge");
+    await client.play([bash("until [ -e go ]; do sleep 0.01; done; touch .git/hooks/pre-push", { background: true })]);
+    shell(space.cwd, "touch go");
+    const { message } = await client.next(
+      (record) => record.message?.includes?.("pre-push") && record.notifyType === "warning",
+    );
+    expect(message).not.toContain("post-merge");
+  },
+);

@@ -12,7 +12,8 @@ import { mayRunCode, settingsIn } from "./git-config.ts";
 import { isHook, type Survey, type Trigger, Triggers } from "./triggers.ts";
 
 /** A trigger's name within a git folder. Submodules and linked work trees have theirs further down. */
-const IN_GIT_FOLDER = /^(?:\/(?:modules|worktrees)(?:\/(?!refs\/|logs\/)[^/]+)+?)?\/(config(?:\.worktree)?|commondir|hooks(?:\/.+)?)$/;
+const IN_GIT_FOLDER =
+  /^(?:\/(?:modules|worktrees)(?:\/(?!refs\/|logs\/)[^/]+)+?)?\/(config(?:\.worktree)?|commondir|hooks(?:\/.+)?)$/;
 const RUNS_LATER = "could make git or pith run code outside the sandbox";
 
 export class GitWatch {
@@ -68,7 +69,11 @@ export class GitWatch {
     this.#survey ??= this.#triggers.survey();
     // A second name for a trigger would be a way to write it.
     if (kind === "create" && from && (this.#nameInGit(from) || this.#isInWorkTree(from))) return RUNS_LATER;
-    if (from && kind !== "create" && this.#isRefused({ ...change, kind: kind === "rename" ? "remove" : kind, path: from, from: path })) {
+    if (
+      from &&
+      kind !== "create" &&
+      this.#isRefused({ ...change, kind: kind === "rename" ? "remove" : kind, path: from, from: path })
+    ) {
       return RUNS_LATER;
     }
     return this.#isRefused(change) ? RUNS_LATER : undefined;
@@ -101,7 +106,9 @@ export class GitWatch {
     if (kind === "rename" && from && name.startsWith("config")) {
       if (!statsOf(from)?.isFile() || statsOf(from)?.nlink !== 1) return true;
       const old = settingsIn(path);
-      const added = settingsIn(from).filter(({ key, value }) => !old.some((one) => one.key === key && one.value === value));
+      const added = settingsIn(from).filter(
+        ({ key, value }) => !old.some((one) => one.key === key && one.value === value),
+      );
       this.#survey = undefined;
       return added.some((setting) => mayRunCode(path, setting));
     }
@@ -115,7 +122,10 @@ export class GitWatch {
   /** Such as `config` or `hooks/pre-commit`, in the project's repository or in any other beneath it. */
   #nameInGit(path: string): string | undefined {
     const marker = path.lastIndexOf("/.git/");
-    const end = marker < 0 ? this.#survey?.gitFolders.findLast((folder) => isWithin(path, folder))?.length : marker + "/.git".length;
+    const end =
+      marker < 0
+        ? this.#survey?.gitFolders.findLast((folder) => isWithin(path, folder))?.length
+        : marker + "/.git".length;
     return end ? path.slice(end).match(IN_GIT_FOLDER)?.[1] : undefined;
   }
 
@@ -156,7 +166,8 @@ function disarm({ file, setting }: Trigger): string {
   }
   let text = readText(file, { lenient: true }) ?? "";
   for (const { key, value, offset } of settingsIn(file).reverse()) {
-    if (key === setting.key && value === setting.value) text = `${text.slice(0, offset)}# refused: ${text.slice(offset)}`;
+    if (key === setting.key && value === setting.value)
+      text = `${text.slice(0, offset)}# refused: ${text.slice(offset)}`;
   }
   writeFileSync(file, text);
   return "pith made it a comment";

@@ -55,7 +55,9 @@ export class Triggers {
       if (version && core.statsOf(file, statSync)?.isFile()) survey.triggers.set(file, { file, version });
     }
     const canonical = (folders: string[]): string[] =>
-      folders.flatMap((one) => core.orUndefined(() => core.canonicalPath(one)) ?? []).filter((one) => !core.isWithin(tree, one));
+      folders
+        .flatMap((one) => core.orUndefined(() => core.canonicalPath(one)) ?? [])
+        .filter((one) => !core.isWithin(tree, one));
     const hookFolders = canonical([...survey.hookFolders, join(tree, ".husky")]);
     this.#survey = { ...survey, hookFolders, pithFolders: canonical(pithFolders) };
     return this.#survey;
@@ -63,7 +65,8 @@ export class Triggers {
 
   #addSetting({ triggers, hookFolders }: Survey, tree: string, file: string, setting: Setting): void {
     const { key, value } = setting;
-    if (key === "core.hookspath") hookFolders.push(resolve(tree, core.expandHome(value.replaceAll('"', ""), this.place.userHome)));
+    if (key === "core.hookspath")
+      hookFolders.push(resolve(tree, core.expandHome(value.replaceAll('"', ""), this.place.userHome)));
     if (mayRunCode(file, setting)) triggers.set(`${key} = ${value} in ${file}`, { file, setting, version: value });
   }
 

@@ -11,6 +11,8 @@ export const SYS = {
   fcntl: pick(72, 25),
   pipe2: pick(293, 59),
   ppoll: pick(271, 73),
+  epollCreate1: pick(291, 20),
+  epollCtl: pick(233, 21),
   readlinkat: pick(267, 78),
   getpgid: pick(121, 155),
   prctl: pick(157, 167),
@@ -42,7 +44,7 @@ export const O = {
   CLOEXEC: 0o2000000,
   PATH: 0o10000000,
 };
-const F_DUPFD_CLOEXEC = 1030;
+const [EPOLL_CTL_ADD, EPOLLIN] = [1, 1];
 
 const FUNCTIONS = {
   syscall: { args: ["i64", "i64", "i64", "i64", "i64", "i64", "i64"], returns: "i32" },
@@ -74,12 +76,16 @@ export function landlockAbi(): number {
   return syscall(SYS.landlockCreateRuleset, 0, 0, ASK_VERSION);
 }
 
+const epollEvent = fixedBuffer(16);
+
 /**
- * Calls `then` once, when a descriptor that is no socket has something to read or has hung up. Bun has no such wait, and
- * a Worker would cost megabytes. So Bun gets a copy as if it were a socket: when the copy is ready, Bun's `recv` fails
- * without taking anything, and Bun closes it. Ending the returned socket also calls `then`.
+ * Calls `then` once, when a descriptor has something to read or has hung up. Bun has no such wait, and a Worker would
+ * cost megabytes. So the descriptor goes into an epoll set, which turns readable in both cases, and Bun gets that set
+ * as if it were a socket. When it is ready, Bun's `recv` fails and Bun closes it. Ending the socket also calls `then`.
  */
 export function whenReadable(descriptor: number, then: () => void): Promise<Bun.Socket> {
-  const options = { fd: syscall(SYS.fcntl, descriptor, F_DUPFD_CLOEXEC), socket: { data() {}, close: then } };
-  return Bun.connect(options as unknown as Bun.UnixSocketOptions);
+  const fd = syscall(SYS.epollCreate1, O.CLOEXEC);
+  epollEvent.writeUInt32LE(EPOLLIN);
+  syscall(SYS.epollCtl, fd, EPOLL_CTL_ADD, descriptor, epollEvent.address);
+  return Bun.connect({ fd, socket: { data() {}, close: then } } as unknown as Bun.UnixSocketOptions);
 }

@@ -18,6 +18,7 @@ export class Watch {
   readonly pipePath: string;
   failure: string | undefined;
   readonly #pipe: number[];
+  readonly #wait: Promise<Bun.Socket>;
   #listener: Listener | undefined;
   #keeper: Bun.Subprocess<"pipe", "pipe", "pipe"> | undefined;
 
@@ -26,7 +27,7 @@ export class Watch {
     syscall(SYS.pipe2, ends.address, O.CLOEXEC | O.NONBLOCK);
     this.#pipe = [ends.readInt32LE(0), ends.readInt32LE(4)];
     this.pipePath = `/proc/${process.pid}/fd/${this.#pipe[1]}`;
-    void whenReadable(ends.readInt32LE(0), () => this.#take());
+    this.#wait = whenReadable(ends.readInt32LE(0), () => this.#take());
   }
 
   /** Starts a process that takes over when pith has gone in any way. Without one, a kept job could write nothing. */
@@ -43,6 +44,7 @@ export class Watch {
   }
 
   close(): void {
+    void this.#wait.then((socket) => socket.terminate());
     this.#closePipe();
     this.#listener?.close();
     void this.#keeper?.stdin.end();

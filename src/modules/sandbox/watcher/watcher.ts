@@ -84,7 +84,9 @@ export class Watcher implements Judge {
     if (from && kind !== "create" && !this.#isWritable(dirname(from))) return this.#note("remove", from);
 
     const isWork = folders.some((folder) => isWithin(path, folder) || (from && isWithin(from, folder)));
-    return isWork ? this.#tell({ kind, path, from, isFolder, isRaw, pid, command: () => this.#commandOf(pid) }) : "continue";
+    return isWork
+      ? this.#tell({ kind, path, from, isFolder, isRaw, pid, command: () => this.#commandOf(pid) })
+      : "continue";
   }
 
   #tell(change: Change): Answer | Promise<Answer> {

@@ -1,0 +1,151 @@
+// What commands may do outside the project, with and without the watcher. Each guard also gives way with --sandbox off.
+
+import { describe, expect, test } from "bun:test";
+import { existsSync, mkdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { bash, callSpace } from "../support/calls.ts";
+import { call } from "../support/chat-server.ts";
+import { writeFiles } from "../support/scratch.ts";
+import { bun, expectAllowed, expectGuarded, GIT, hasSandbox, hasWatcher, homeSpace, shell } from "./support.ts";
+
+describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the watcher %s", (PITH_WATCH) => {
+  const env = { PITH_WATCH };
+
+  test("only the caches of named tools are writable, also in an empty home", async () => {
+    const space = callSpace({ env });
+    writeFiles(space.userHome, { ".cache/editor/history": "mine" });
+    await expectAllowed(space, ["mkdir ~/.npm/_cacache", "cat ~/.cache/editor/history"]);
+    await expectGuarded(space, ["rm ~/.cache/editor/history", "mkdir ~/.cache/other"]);
+  });
+
+  test("--add-dir opens a folder to commands and file tools, but no credentials", async () => {
+    const space = homeSpace({ env });
+    mkdirSync(join(space.userHome, "other"));
+    mkdirSync(join(space.userHome, ".aws/sso"));
+    const calls = () => [
+      bash("touch ~/other/a"),
+      call("write", { path: "~/other/b", content: "" }),
+      bash("touch ~/.aws/sso/a"),
+    ];
+    const made = () => ["other/a", "other/b", ".aws/sso/a"].map((name) => existsSync(join(space.userHome, name)));
+    expect((await space.headless(calls())).results[1]).toContain(`--add-dir ${space.userHome}/other`);
+    expect(made()).toEqual([false, false, false]);
+    await space.headless(calls(), ["--add-dir", "~/other", "--add-dir", "~/.aws/sso"]);
+    expect(made()).toEqual([true, true, false]);
+    expect(await space.run(["-p", "--add-dir", "missing", "go"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("missing"),
+    });
+  });
+
+  test("a rule against reading binds commands", async () => {
+    const settings = { permissions: { deny: ["read(app/secrets/)", "read(*.pem)", "read(~/notes.txt)"] } };
+    const files = { "app/secrets/a": "x", "keys/deep/a.pem": "x", "src/a": "x" };
+    const space = homeSpace({ env, settings, files });
+    await expectAllowed(space, ["cat src/a && echo >src/b && cat src/b ~/.config/tool/settings"]);
+    await expectGuarded(space, [
+      "cat app/secrets/a",
+      "cp keys/deep/a.pem src/copy",
+      "cat ~/notes.txt",
+      "ln -sf ../app/secrets src/link && cat src/link/a",
+      "ln app/secrets/a src/hard && cat src/hard",
+      "mv app moved && cat moved/secrets/a",
+    ]);
+  });
+
+  test("the model is told which closed file a command named", async () => {
+    const space = homeSpace({ env });
+    const { results } = await space.headless([bash("cat ~/.aws/credentials 2>/dev/null")]);
+    expect(results[0]).toContain(`denied reading ${space.userHome}/.aws/credentials`);
+  });
+
+  const commit = `${GIT} commit -S --allow-empty -m signed && git cat-file commit HEAD | grep gpgsig`;
+
+  test.if(Boolean(Bun.which("ssh-agent")))("a commit is signed with an SSH key that stays unreadable", async () => {
+    const space = callSpace({ env });
+    writeFiles(space.userHome, {
+      ".ssh/config": "",
+      ".gitconfig": "[gpg]\nformat = ssh\n[user]\nsigningkey = ~/.ssh/id_ed25519",
+    });
+    shell(space.cwd, `git init -q; ssh-keygen -qt ed25519 -N "" -f ${space.userHome}/.ssh/id_ed25519`);
+    await expectAllowed(space, [commit]);
+    await expectGuarded(space, ["cat ~/.ssh/id_ed25519"]);
+  });
+
+  test.if(Boolean(Bun.which("gpg")))("a commit is signed with a GPG key that cannot be exported", async () => {
+    const space = callSpace({ env });
+    const asUser = (script) => shell(space.cwd, `export HOME=${space.userHome}; ${script}`);
+    asUser(
+      'git init -q; gpg -q --batch --passphrase "" --quick-gen-key "A <a@example.com>" ed25519; gpgconf --kill gpg-agent',
+    );
+    try {
+      await expectAllowed(space, [commit]);
+      await expectGuarded(space, ["gpg --batch -a --export-secret-keys | grep PRIVATE"]);
+    } finally {
+      asUser("gpgconf --kill gpg-agent");
+    }
+  });
+
+  test("git finds a stored login, and stores it again without a complaint", async () => {
+    const space = callSpace({ env });
+    const files = {
+      ".gitconfig": "[credential]\nhelper = store",
+      ".git-credentials": "https://me:made-up@example.test\n",
+    };
+    writeFiles(space.userHome, files);
+    const login = "echo url=https://example.test | git credential fill";
+    await expectAllowed(space, [
+      `${login} | grep password=made-up`,
+      `[ -z "$(${login} | git credential approve 2>&1)" ]`,
+    ]);
+    await expectGuarded(space, ["cat ~/.git-credentials"]);
+  });
+});
+
+describe.if(hasWatcher)("only with the watcher", () => {
+  test("modes change in the project and nowhere else", async () => {
+    const space = homeSpace();
+    await expectAllowed(space, ["touch a && chmod 700 a && cp -p a b && install -m 755 a c", 'chmod 700 "$(mktemp)"']);
+    const before = statSync(join(space.userHome, ".ssh/id_ed25519")).mode;
+    await space.headless([bash("chmod -R 777 ~")]);
+    expect(statSync(join(space.userHome, ".ssh/id_ed25519")).mode).toBe(before);
+    await expectGuarded(space, [
+      "chmod 701 ~/notes.txt",
+      "ln -sf ~/notes.txt link && chmod 702 link",
+      "exec 5<~/notes.txt; chmod 703 /dev/fd/5",
+      bun('fs.fchmodSync(fs.openSync(os.homedir() + "/notes.txt"), 0o704)'),
+    ]);
+  });
+
+  test("a denial is told from what happened, and not from the words", async () => {
+    const space = callSpace();
+    const { results } = await space.headless([
+      bash("touch ~/silent 2>/dev/null; true"),
+      bash("echo 'cat: a: Permission denied'; false"),
+      bash(`mkdir -p ${space.cwd}/a/b; rm -f ~/missing; false`),
+    ]);
+    expect(results[0]).toContain(`denied writing ${space.userHome}/silent`);
+    expect(results.slice(1).join()).not.toContain("sandbox");
+  });
+
+  test("a rule against reading leaves the folder around the file writable", async () => {
+    const space = callSpace({ settings: { permissions: { deny: ["read(.env)"] } }, files: { ".env": "A=1" } });
+    await expectAllowed(space, ["echo >new && cat new && mkdir a && mv a b"]);
+    await expectGuarded(space, ["cat .env"]);
+  });
+});
+
+test.if(hasSandbox)("the model and the footer know the mode", async () => {
+  const space = callSpace();
+  const client = space.attended(["--sandbox", "offline"]);
+  await client.play([]);
+  expect(client.records.find(({ statusKey }) => statusKey === "sandbox").statusText).toBe("sandbox: offline");
+  expect(space.requests[0].messages[0].content).toContain("Commands are sandboxed: no network");
+});
+
+test.if(hasSandbox)("pith doctor tries the guards, and says whether the watcher is in use", async () => {
+  const { stdout } = await callSpace({ env: { PITH_WATCH: "off" } }).run(["doctor"]);
+  expect(stdout).toMatch(/^ok +sandbox .*stopped writes outside the project.*reading credentials/m);
+  expect(stdout).toMatch(/^note +watcher .*(PITH_WATCH is off|only Linux)/m);
+  expect(stdout).not.toMatch(/^problem +sandbox/m);
+});
