@@ -119,7 +119,9 @@ describe.if(hasWatcher)("the watcher", () => {
     function before({ path }) {
       if (path.endsWith("/bad")) throw new Error("no");
       if (path.endsWith("/other")) return void setTimeout(release.resolve);
-      return release.promise.then(() => void (old = readFileSync(path, "utf8")));
+      return release.promise.then(() => {
+        old = readFileSync(path, "utf8");
+      });
     }
     const { cwd, run } = watched({ before }, { held: "old" });
     const { output } = await run("echo new >held & echo >other; wait; echo >bad");
