@@ -1,7 +1,7 @@
 // How each agent is configured and started. All keep their default settings, apart from the model and from
 // what would reach for the internet.
 //
-// An agent may have several forms, and its best one counts on each row. `print` and `interactive` are commands.
+// An agent may have several forms, and its best one counts on each row. `print`, `interactive` and `acp` are commands.
 
 import { PROTOCOLS } from "./protocols.ts";
 
@@ -24,6 +24,7 @@ export function pith(executable) {
     executable,
     print: [executable, "--model", "mock/m", "-p"],
     interactive: [executable, "--model", "mock/m"],
+    acp: [executable, "--model", "mock/m", "--mode", "acp"],
     homeFiles: (server) => ({ ".pith/models.json": modelsJson(server) }),
     shellCall: (command) => ({ name: "bash", args: { command } }),
   };
@@ -83,6 +84,7 @@ function opencode(executable) {
     form: "native",
     print: [executable, "run"],
     interactive: [executable],
+    acp: [executable, "acp"],
     env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_AUTOUPDATE: "1" },
     homeFiles: (server) => ({
       ".config/opencode/opencode.json": { model: "mock/m", provider: { mock: provider(server) } },

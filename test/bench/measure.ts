@@ -8,7 +8,7 @@ import { ModelServer } from "./model-server.ts";
 import { peerPaths, peerVersions } from "./peers.ts";
 import { Player } from "./player.ts";
 import { settle } from "./processes.ts";
-import { onePrompt, RACE, TYPED } from "./race.ts";
+import { firstReplyInEditor, onePrompt, RACE, TYPED } from "./race.ts";
 import { progressLine, raceTable, scaleTable } from "./report.ts";
 import { SCALE } from "./scale.ts";
 
@@ -26,6 +26,7 @@ async function warmUp(player, mode) {
   if (modes.has(mode)) return;
   warmed.set(player, modes.add(mode));
   if (mode === "print") await onePrompt(player);
+  else if (mode === "acp") await firstReplyInEditor(player);
   else await player.open().typeUntilShown(TYPED).then(settle);
   await player.stop();
 }

@@ -3,6 +3,7 @@
 
 import { closeSync, fsyncSync, openSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { readLines } from "../../src/core/io/lines.ts";
 import { screenshot } from "../support/images.ts";
 import { markdown, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";
@@ -35,6 +36,32 @@ export async function onePrompt(player) {
   player.server.play(() => ({ text: ANSWER }));
   const { wall } = await player.print(["Say hello"], ANSWER);
   return { wall, request: player.server.requests[0].bytes / 1000 };
+}
+
+/** As an editor does it: start the agent, open a session, send a prompt and wait for the end of the turn. */
+export async function firstReplyInEditor(player) {
+  player.server.play(() => ({ text: ANSWER }));
+  const startedAt = performance.now();
+  const { stdin, stdout } = player.spawn(player.contender.acp, { stdin: "pipe", stderr: "ignore" });
+  const ask = (id, method, params) => [
+    stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`),
+    stdin.flush(),
+  ];
+  let reply = "";
+  ask(1, "initialize", { protocolVersion: 1, clientCapabilities: {} });
+  for await (const lines of readLines(stdout)) {
+    for (const { id, result, error, params } of lines.map((line) => JSON.parse(line))) {
+      check(!error, JSON.stringify(error));
+      if (params?.update?.sessionUpdate === "agent_message_chunk") reply += params.update.content.text;
+      if (id === 1) ask(2, "session/new", { cwd: player.project, mcpServers: [] });
+      if (id === 2)
+        ask(3, "session/prompt", { sessionId: result.sessionId, prompt: [{ type: "text", text: "Say hello" }] });
+      if (id !== 3) continue;
+      check(reply.includes(ANSWER), `the answer is missing from: ${reply}`);
+      return { time: performance.now() - startedAt };
+    }
+  }
+  throw new Error("the agent ended before its reply");
 }
 
 /** Scripts `count` shell calls. The function it returns checks that each ran, and gives the time of each turn. */
@@ -211,6 +238,12 @@ export const RACE = [
       row("wall", "resume a compacted 100 MB session, one prompt: wall", "ms", 15),
       row("memory", "the same: peak memory", "MB", 8),
     ],
+  },
+  {
+    name: "acp",
+    mode: "acp",
+    run: firstReplyInEditor,
+    rows: [row("time", "ACP: start until the first session's first reply", "ms", 10)],
   },
   { name: "launch", mode: "interactive", run: launch, rows: [row("time", "launch until typed text shows", "ms", 5)] },
   {
