@@ -5,7 +5,11 @@ import { oneOf, UsageError } from "./usage.ts";
 
 const CORE_FLAGS: Record<string, Flag> = {
   print: { type: "boolean", short: "p", description: "answer once and exit; piped input joins the prompt" },
-  mode: { type: "string", value: "MODE", description: "text, json (prints every event), rpc (also takes commands) or acp (for editors)" },
+  mode: {
+    type: "string",
+    value: "MODE",
+    description: "text, json (prints every event), rpc (also takes commands) or acp (for editors)",
+  },
   model: { type: "string", value: "NAME[:THINKING]", description: "PROVIDER/ID, or a part of it" },
   thinking: {
     type: "string",

@@ -43,7 +43,7 @@ test("a turn streams thoughts, text, calls with diffs on absolute paths, and usa
     { kind: "read", title: "read a.txt", locations: [{ path: a }] },
     { kind: "edit", locations: [{ path: a }] },
     { kind: "edit", locations: [{ path: b }] },
-    { kind: "execute", locations: [] },
+    { kind: "execute", title: calls[3].args.command, locations: [] },
   ]);
   expect(
     started.map(({ toolCallId }) => updates("tool_call_update").findLast((one) => one.toolCallId === toolCallId)),
@@ -330,4 +330,31 @@ test.each(["stdin", "SIGTERM"])("an editor that leaves by %s leaves no command r
   else child.kill(how);
   await child.exited;
   expect(() => process.kill(pid, 0)).toThrow();
+});
+
+test("a huge buffer is capped, and a replay shows the prompt without it", async () => {
+  const space = workspace({ script: ["Seen."] });
+  const { open } = await editor(space);
+  const { sessionId, prompt } = await open();
+  const resource = { uri: "untitled:1", text: "line\n".repeat(1_000_000) };
+  await prompt([
+    { type: "text", text: "Read " },
+    { type: "resource", resource },
+  ]);
+  expect(lastSent(space).length).toBeLessThan(100_000);
+  expect((await open({ sessionId }, "session/load")).text("user_message_chunk")).toBe("Read untitled:1");
+});
+
+test("calls that a server gives one id stay apart, and a notice stays text", async () => {
+  const tool_calls = [{ index: 0, id: "same", function: { name: "bash", arguments: '{"command":"true"}' } }];
+  const body = `data: ${JSON.stringify({ choices: [{ delta: { tool_calls }, finish_reason: "tool_calls" }] })}\n\n`;
+  const same = () => new Response(body, { headers: { "content-type": "text/event-stream" } });
+  const config = {
+    "extensions/say.ts": 'export default (pi) => pi.on("agent_end", (_, ctx) => ctx.ui.notify("2*3*4 <b> `a*b`"));',
+  };
+  const { open, updates } = await editor(workspace({ script: [same, same, "Done."], config }));
+  const session = await open();
+  await session.prompt("go");
+  expect(new Set(updates("tool_call$").map(({ toolCallId }) => toolCallId)).size).toBe(2);
+  expect(session.text()).toBe("Done.\n\n2\\*3\\*4 \\<b> `a*b`\n\n");
 });

@@ -2,7 +2,7 @@
 
 import { type Dialog, type DialogAnswer, isObject } from "../../core.ts";
 import { approvalOf } from "../../shared/approval.ts";
-import { fenced, type Transcript, textContent } from "./transcript.ts";
+import { asText, fenced, type Transcript, textContent } from "./transcript.ts";
 
 const YES = "Yes";
 
@@ -11,8 +11,8 @@ export function permissionRequest(dialog: Dialog & { method: "select" | "confirm
   const approval = approvalOf(dialog);
   const { toolCallId: callId, text = dialog.message, format } = approval ?? {};
   const diffs = callId && text && format === "diff" ? transcript.diffs(callId, text) : [];
-  const question = textContent(approval ? `${approval.title} ${approval.why}` : dialog.title);
-  const content = [question, ...(diffs.length > 0 || !text ? diffs : [textContent(fenced(text))])];
+  const question = approval ? [textContent(asText(`${approval.title} ${approval.why}`))] : [];
+  const content = [...question, ...(diffs.length > 0 || !text ? diffs : [textContent(fenced(text))])];
   const call = callId ? transcript.call(callId) : { toolCallId: crypto.randomUUID(), title: dialog.title };
   const choices = approval?.choices.map(({ label, detail, kind }) => ({
     optionId: label,

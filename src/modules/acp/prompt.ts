@@ -2,7 +2,17 @@
 
 import { existsSync, statSync } from "node:fs";
 import { type Static, Type } from "@sinclair/typebox";
-import { type ImageContent, orUndefined, type Pith, type Prompt } from "../../core.ts";
+import {
+  type Accepted,
+  type Content,
+  type Handler,
+  type ImageContent,
+  orUndefined,
+  type Pith,
+  textOf,
+  textResult,
+} from "../../core.ts";
+import { capResult } from "../../shared/cap-result.ts";
 import { AcpError } from "./peer.ts";
 
 const text = Type.String();
@@ -14,10 +24,12 @@ export const BLOCK = Type.Union([
   Type.Object({ type: Type.Literal("resource"), resource: RESOURCE }),
 ]);
 
-/** A link or a buffer is named where it stands in the sentence, and its content follows the sentence. */
-export function toPrompt(pith: Pith, blocks: Static<typeof BLOCK>[]): Prompt {
+export type Block = Static<typeof BLOCK>;
+
+/** A link or a buffer is named where it stands in the sentence, and its content is attached. */
+export async function sendPrompt(pith: Pith, blocks: Block[]): Promise<Accepted> {
   let sentence = "";
-  const buffers: string[] = [];
+  const buffers: Promise<Content>[] = [];
   const files: string[] = [];
   const images: ImageContent[] = [];
   for (const block of blocks) {
@@ -28,12 +40,21 @@ export function toPrompt(pith: Pith, blocks: Static<typeof BLOCK>[]): Prompt {
       const path = orUndefined(() => Bun.fileURLToPath(resource.uri));
       const name = path ? path + new URL(resource.uri).hash : resource.uri;
       sentence = joined(sentence, name);
-      if ("text" in resource) buffers.push(`<file name="${name}">\n${pith.mask(resource.text)}\n</file>`);
+      if ("text" in resource) buffers.push(asAttachment(pith, name, resource.text));
       else if ("blob" in resource) images.push(imageIn(resource));
       else if (path && existsSync(path) && statSync(path).isFile()) files.push(path);
     }
   }
-  return { message: [sentence, ...buffers].join("\n\n"), files, images, streamingBehavior: "followUp" };
+  const addBuffers: Handler<"attach"> = async ({ content = [] }) =>
+    buffers.length > 0 ? { content: [...content, ...(await Promise.all(buffers))] } : undefined;
+  const stopAdding = pith.on("attach", addBuffers, "late");
+  return pith.prompts.send({ message: sentence, files, images, streamingBehavior: "followUp" }).finally(stopAdding);
+}
+
+/** Masked and capped, as a file from the disk is. */
+async function asAttachment(pith: Pith, name: string, buffer: string): Promise<Content> {
+  const { content } = await capResult(pith, textResult(buffer));
+  return { type: "text", text: `<file path=${JSON.stringify(name)}>\n${textOf(content)}\n</file>` };
 }
 
 function joined(start: string, more: string): string {

@@ -8,7 +8,7 @@ import { App, canonicalPath, idInFileName, type JsonObject, type Pith, statsOf }
 import { command, findCommand } from "../../shared/rpc.ts";
 import { setConfigOption } from "./config-options.ts";
 import { AcpError, Peer } from "./peer.ts";
-import { BLOCK, toPrompt } from "./prompt.ts";
+import { BLOCK } from "./prompt.ts";
 import { EditorSession } from "./session.ts";
 
 const text = Type.String();
@@ -74,10 +74,9 @@ export async function serve(host: Pith): Promise<number> {
     "session/list": command({ cwd: optional(text) }, ({ cwd }) => listSessions(host, cwd)),
     "session/close": command({ sessionId: text }, ({ sessionId }) => sessionFor(sessionId) && close(sessionId)),
     "session/cancel": command({ sessionId: text }, ({ sessionId }) => sessionFor(sessionId).cancel()),
-    "session/prompt": command({ sessionId: text, prompt: Type.Array(BLOCK) }, async ({ sessionId, prompt }) => {
-      const session = sessionFor(sessionId);
-      return { stopReason: await session.prompt(toPrompt(session.pith, prompt)) };
-    }),
+    "session/prompt": command({ sessionId: text, prompt: Type.Array(BLOCK) }, async ({ sessionId, prompt }) => ({
+      stopReason: await sessionFor(sessionId).prompt(prompt),
+    })),
     "session/set_config_option": command({ sessionId: text, configId: text, value: text }, async (change) => {
       const session = sessionFor(change.sessionId);
       await setConfigOption(session.pith, change.configId, change.value);

@@ -1,13 +1,17 @@
 // One session of an editor's: it runs the prompts on a pith of its own, and passes on what that pith says and asks.
 
-import type { AppEvent, AssistantMessage, Dialog, DialogAnswer, Halt, JsonObject, Pith, Prompt } from "../../core.ts";
+import type { AppEvent, AssistantMessage, Dialog, DialogAnswer, Halt, JsonObject, Pith } from "../../core.ts";
 import { messageOf } from "../../core.ts";
 import { transcriptOf } from "../../shared/client.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 import { configOptions } from "./config-options.ts";
 import { AcpError, type Peer } from "./peer.ts";
 import { dialogAnswer, permissionRequest } from "./permissions.ts";
+import { type Block, sendPrompt } from "./prompt.ts";
 import { chunk, notice, Transcript, type Update } from "./transcript.ts";
+
+/** Zed misses commands that arrive while it still draws a loaded session, so it is told once more after this time. */
+const REPEAT_COMMANDS_MS = 1000;
 
 export class EditorSession {
   readonly #transcript: Transcript;
@@ -17,6 +21,7 @@ export class EditorSession {
   /** A question came before the editor knew the session, such as whether to trust the project. */
   #askedTooEarly = false;
   #cancelCount = 0;
+  #repeat: Timer | undefined;
   #ending: { halt?: Halt; reply?: AssistantMessage } = {};
   /** The last update of each kind that describes a state. */
   readonly #states = new Map<string, Update>();
@@ -70,10 +75,11 @@ export class EditorSession {
     for (const update of this.#held ?? []) void this.#write(update);
     this.#held = undefined;
     void this.#sendStates();
+    this.#repeat = setTimeout(() => this.#send(this.#states.get("available_commands_update")), REPEAT_COMMANDS_MS);
   }
 
   /** Gives the stop reason, or throws why the run failed. */
-  async prompt(prompt: Prompt): Promise<string> {
+  async prompt(blocks: Block[]): Promise<string> {
     const cancelsBefore = this.#cancelCount;
     const isCancelled = (): boolean => this.#cancelCount > cancelsBefore;
     this.#ending = {};
@@ -82,7 +88,7 @@ export class EditorSession {
         this.#askedTooEarly = false;
         await this.pith.reload();
       }
-      if (!isCancelled()) await this.pith.prompts.send(prompt);
+      if (!isCancelled()) await sendPrompt(this.pith, blocks);
       await this.pith.prompts.waitForIdle();
     } catch (error) {
       if (!isCancelled()) throw error;
@@ -105,6 +111,7 @@ export class EditorSession {
 
   close(): Promise<void> {
     this.#cancelCount++;
+    clearTimeout(this.#repeat);
     return this.pith.close();
   }
 
@@ -169,6 +176,8 @@ export class EditorSession {
     const availableCommands = [...this.pith.prompts.commands()].map(([name, { description = "" }]) => ({
       name,
       description,
+      // Without a hint, an editor sends the command as soon as it is picked.
+      input: { hint: "arguments, if any" },
     }));
     await this.#sendIfNew({ sessionUpdate: "available_commands_update", availableCommands });
     await this.#sendIfNew(await this.#configState());

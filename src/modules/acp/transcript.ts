@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { AgentMessage, Content, JsonObject, Pith, ToolCall, ToolResult } from "../../core.ts";
 import { effectsOf, expandHome, imagesOf, isObject, plainText, textOf, typedText } from "../../core.ts";
 import { shownText } from "../../shared/shown.ts";
-import { describeCall } from "../../shared/text.ts";
+import { describeCall, oneLine } from "../../shared/text.ts";
 
 export type Update = { sessionUpdate: string } & JsonObject;
 
@@ -39,7 +39,7 @@ export class Transcript {
     const paths = [...new Set(named.map((path) => resolve(cwd, expandHome(path, userHome))))];
     const kind = command !== undefined ? "execute" : writes.length > 0 ? "edit" : reads.length > 0 ? "read" : "other";
     const toolCallId = this.#calls.has(call.id) ? `${call.id}-${++this.#callCount}` : call.id;
-    const shown = { toolCallId, title: describeCall(tools, call), kind };
+    const shown = { toolCallId, title: command ? oneLine(command) : describeCall(tools, call), kind };
     this.#calls.set(call.id, { ...shown, paths });
     const locations = paths.map((path) => ({ path }));
     return { sessionUpdate: "tool_call", ...shown, status: "pending", locations, rawInput: call.arguments };
@@ -94,14 +94,19 @@ export function chunk(text: string, sessionUpdate = "agent_message_chunk"): Upda
 
 /** Words of pith's own, as a paragraph apart from the model's. */
 export function notice(text: string): Update {
-  return chunk(`\n\n${text.includes("\n") ? fenced(text) : plainText(text)}\n\n`);
+  return chunk(`\n\n${text.includes("\n") ? fenced(text) : asText(text)}\n\n`);
+}
+
+/** Editors draw text as Markdown. Code between backticks is meant as that, but a glob's stars or a tag are not. */
+export function asText(line: string): string {
+  return plainText(line).replace(/(`[^`]*`)|[*<[\\]|__/g, (mark, code) => code ?? mark.replace(/./g, "\\$&"));
 }
 
 export function textContent(text: string): JsonObject {
   return { type: "content", content: { type: "text", text } };
 }
 
-/** Editors draw text as Markdown. The fence is longer than any in the text, which therefore stays text. */
+/** The fence is longer than any in the text, which therefore stays text. */
 export function fenced(text: string): string {
   const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
   const fence = "`".repeat(longest + 1);
