@@ -14,6 +14,8 @@ export { default as limits } from "./limits/index.ts";
 export { default as looseEdits } from "./loose-edits/index.ts";
 export { default as mcp } from "./mcp/index.ts";
 export { default as plan } from "./plan/index.ts";
+export { default as packages } from "./packages/index.ts";
+export { default as pi } from "./pi/index.ts";
 export { default as providers } from "./providers/index.ts";
 export { default as recovery } from "./recovery/index.ts";
 export { default as refusals } from "./refusals/index.ts";

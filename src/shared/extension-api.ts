@@ -17,6 +17,9 @@ export interface ExtensionAPI extends Omit<core.Pith, TakingContext>, ExtensionA
   registerCommand(name: string, command: CommandDefinition): void;
   /** `key` is written like `ctrl+alt+p`. */
   registerShortcut(key: string, shortcut: ShortcutDefinition): void;
+  /** Draws the custom messages of this type, or its entries as they are added, in the terminal. */
+  registerMessageRenderer(customType: string, render: Renderer<core.CustomMessage>): void;
+  registerEntryRenderer(customType: string, render: Renderer<core.EntryOf<"custom">>): void;
   /** `config` is a provider as in models.json. */
   registerProvider(name: string, config: object): void;
   unregisterProvider(name: string): void;
@@ -63,7 +66,7 @@ export interface ExtensionContext {
   readonly hasUI: boolean;
   readonly ui: ExtensionUI;
   readonly sessionManager: SessionReader;
-  readonly modelRegistry: { find(provider: string, id: string): core.Model | undefined; getAvailable(): core.Model[] };
+  readonly modelRegistry: ModelRegistry;
   readonly model: core.Model | undefined;
   readonly thinkingLevel: core.ThinkingLevel;
   /** Of the current run. */
@@ -87,27 +90,79 @@ export interface ExtensionContext {
 export interface ExtensionCommandContext extends ExtensionContext {
   waitForIdle(): Promise<void>;
   reload(): Promise<void>;
-  newSession(): Promise<{ cancelled: boolean }>;
-  switchSession(path: string): Promise<{ cancelled: boolean }>;
-  fork(entryId: string): Promise<{ cancelled: boolean }>;
+  newSession(options?: SessionChangeOptions): Promise<{ cancelled: boolean }>;
+  switchSession(path: string, options?: SessionChangeOptions): Promise<{ cancelled: boolean }>;
+  fork(entryId: string, options?: SessionChangeOptions): Promise<{ cancelled: boolean }>;
   navigateTree(entryId: string, options?: { summarize?: boolean }): Promise<{ cancelled: boolean }>;
 }
 
-/** Data only, so it works in the terminal and over RPC alike. A cancelled dialog gives undefined or false. */
+export type SessionChangeOptions = { withSession?(ctx: ExtensionCommandContext & ExtensionActions): unknown };
+
+export interface ModelRegistry {
+  find(provider: string, id: string): core.Model | undefined;
+  getAll(): core.Model[];
+  getAvailable(): core.Model[];
+  hasConfiguredAuth(model: core.Model): boolean;
+  /** One reply outside the conversation. */
+  complete(
+    model: core.Model,
+    request: { systemPrompt?: string; messages: core.Message[]; tools?: core.ToolSpec[] },
+    options?: { maxTokens?: number; signal?: AbortSignal },
+  ): Promise<core.AssistantMessage>;
+}
+
+/** All but components work in the terminal and over RPC alike. A cancelled dialog gives undefined or false. */
 export interface ExtensionUI {
   select(title: string, options: string[], more?: core.DialogOptions): Promise<string | undefined>;
   confirm(title: string, message: string, more?: core.DialogOptions): Promise<boolean>;
   input(title: string, placeholder?: string, more?: core.DialogOptions): Promise<string | undefined>;
   editor(title: string, prefill?: string, more?: core.DialogOptions): Promise<string | undefined>;
+  /** Shows a component until it calls `done`. It throws if the user forces it shut. Undefined outside the terminal. */
+  custom<T>(create: DialogFactory<T>): Promise<T | undefined>;
   notify(message: string, type?: "info" | "warning" | "error"): void;
   /** Undefined clears a status or a widget. */
   setStatus(key: string, text: string | undefined): void;
-  setWidget(key: string, lines: string[] | undefined, options?: { placement?: "aboveEditor" | "belowEditor" }): void;
+  setWidget(key: string, content: WidgetContent, options?: { placement?: "aboveEditor" | "belowEditor" }): void;
+  setWorkingMessage(message?: string): void;
   setTitle(title: string): void;
   setEditorText(text: string): void;
-  /** Returns text as it is: the client chooses the colours. */
-  readonly theme: Record<"fg" | "bg", (colour: string, text: string) => string> &
-    Record<"bold" | "italic" | "underline" | "strikethrough", (text: string) => string>;
+  getEditorText(): string;
+  /** Outside the terminal it returns text as it is. */
+  readonly theme: Theme;
+}
+
+/** Of the escape sequences in its lines, only styles reach the terminal. */
+export interface Component {
+  render(width: number): readonly string[];
+  /** Gets the bytes of one key. Test them with `matchesKey`. */
+  handleInput?(bytes: string): void;
+  invalidate?(): void;
+  dispose?(): void;
+}
+
+/** The colours are accent, success, warning, error, muted and dim. Other names, and backgrounds, change nothing. */
+export type Theme = Record<"fg" | "bg", (colour: string, text: string) => string> &
+  Record<"getFgAnsi" | "getBgAnsi", (colour: string) => string> &
+  Record<"bold" | "italic" | "underline" | "inverse" | "strikethrough", (text: string) => string>;
+export type Tui = { requestRender(): void; readonly terminal: { columns: number; rows: number } };
+export type WidgetContent = string[] | ((tui: Tui, theme: Theme) => Component) | undefined;
+export type DialogFactory<T> = (
+  tui: Tui,
+  theme: Theme,
+  keybindings: { matches(bytes: string, action: string): boolean },
+  done: (answer: T) => void,
+) => core.MaybePromise<Component>;
+
+/** `expanded` is the pager's view. */
+export type RenderOptions = { expanded: boolean; isPartial: boolean };
+/** `state` is the renderers' own, and lasts for the call. */
+export type RenderContext = RenderOptions & { args: object; toolCallId: string; state: object; invalidate(): void };
+export type Renderer<Item> = (item: Item, options: RenderOptions, theme: Theme) => Component | undefined;
+
+/** pith draws an error itself, and whatever a renderer fails on. */
+export interface ToolRenderers<Args = object, Details = unknown> {
+  renderCall?(args: Args, theme: Theme, context: RenderContext): Component;
+  renderResult?(result: core.ToolResult<Details>, how: RenderOptions, theme: Theme, context: RenderContext): Component;
 }
 
 export interface SessionReader {
@@ -127,7 +182,8 @@ export interface SessionReader {
 }
 
 export interface ToolDefinition<Parameters extends TSchema = TSchema, Details = unknown>
-  extends Omit<core.Tool<Parameters, Details>, "execute"> {
+  extends Omit<core.Tool<Parameters, Details>, "execute">,
+    ToolRenderers<Static<Parameters>, Details> {
   label?: string;
   /** Both join the system prompt while the tool is active. */
   promptSnippet?: string;
@@ -187,6 +243,8 @@ interface SlashCommandInfo {
 
 export interface ExecOptions extends core.DialogOptions {
   cwd?: string;
+  /** Gets the output as it comes. */
+  onStdout?(chunk: Uint8Array): void;
 }
 
 export interface ExecResult {

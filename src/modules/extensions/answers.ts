@@ -5,8 +5,7 @@ import { type TProperties, Type } from "@sinclair/typebox";
 import type { AgentMessage, EventName, EventOf, ImageContent, JsonObject, MaybePromise, Pith } from "../../core.ts";
 import { type ResultOf, schemaProblems, type ToolResult } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
-import type { NewMessage } from "../../shared/extension-api.ts";
-import { checkedMessages, checkedResult, customMessage, expect } from "./checks.ts";
+import { asStored, checkedMessages, checkedResult, expect } from "../../shared/extension-checks.ts";
 
 /** `seen` is the handler's copy of `event`, which it may have changed in place of returning something. */
 type Check<Name extends EventName> = (
@@ -45,10 +44,9 @@ export const CHECKS: { [Name in EventName]?: Check<Name> } = {
     expect(typeof text === "string", "A transform must give `text`.");
     return { text: String(text), images: (images as ImageContent[]) ?? event.images };
   },
-  before_agent_start({ systemPrompt, message }, { event, seen }) {
-    if (message) event.messages.push(customMessage(message as NewMessage));
-    return { systemPrompt: typeof systemPrompt === "string" ? systemPrompt : seen.systemPrompt };
-  },
+  before_agent_start: ({ systemPrompt }, { seen }) => ({
+    systemPrompt: typeof systemPrompt === "string" ? systemPrompt : seen.systemPrompt,
+  }),
   context: ({ messages }, { seen }) => ({ messages: checkedMessages((messages as AgentMessage[]) ?? seen.messages) }),
   before_provider_request: (payload) => (Object.keys(payload).length > 0 ? payload : undefined),
   tool_call({ block, reason }, { seen, path }) {
@@ -78,15 +76,20 @@ const NOTIFICATIONS = `load close doctor session_opened session_start session_sh
   thinking_level_select thinking_level_changed agent_start agent_end agent_settled turn_start turn_end message_start
   message_update message_end before_provider_headers after_provider_response tool_execution_start tool_decided
   tool_execution_update tool_execution_end queue_update auto_retry_start auto_retry_end files_changed entry_appended
-  bash_execution_update project_trust before_extensions_load`;
+  bash_execution_update project_trust before_extensions_load find_resources before_quit plan_mode_changed`;
 
 export const EVENT_NAMES = [...Object.keys(CHECKS), ...NOTIFICATIONS.split(/\s+/)];
 
-/** Pi lets these notifications return something. Dropping it without a word would look like success. */
-export const LACKING_ANSWERS: Partial<Record<EventName, string[]>> = {
-  message_end: ["message"],
-  turn_end: ["entries", "continue"],
-};
+/** The messages in these events are the agent's own. */
+const FROM_THE_AGENT = /^(agent|turn|message|tool_execution)_/;
+
+/** What a handler gets, so that it changes nothing but by an answer that is checked. */
+export function copyOf(event: EventOf<EventName>): EventOf<EventName> {
+  if (FROM_THE_AGENT.test(event.type)) return structuredClone(event);
+  // What a handler changes here reaches one request, and never the session.
+  const isContext = event.type === "context" && "messages" in event;
+  return { ...event, ...(isContext && { messages: asStored(event.messages) }) } as EventOf<EventName>;
+}
 
 /** A guard that could not decide must not let a call pass. Any other handler that fails is skipped. */
 export function answerAfterFailure(name: EventName, reason: string): object | undefined {

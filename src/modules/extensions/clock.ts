@@ -11,10 +11,10 @@ export class Clock {
 
   constructor(private readonly pith: Pith) {}
 
-  pausedDuring<T>(work: Promise<T>): Promise<T> {
+  readonly pausedDuring = <T>(work: Promise<T>): Promise<T> => {
     this.#pauses++;
     return work.finally(() => this.#pauses--);
-  }
+  };
 
   /** The work's result, or undefined when its time is up. `work` must not reject. */
   wait<T>(work: Promise<T>, limitMs: number): Promise<T | undefined> {

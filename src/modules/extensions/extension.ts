@@ -1,42 +1,33 @@
-// One extension, and the `pi` that it is given. All that it registers goes straight to pith, and is noted so that it
+// One extension, and the API that it is given. All that it registers goes straight to pith, and is noted so that it
 // can be taken back. Nothing that it throws, and no promise of its own that never settles, gets past this file.
 
 import type { Dispose, EventName, EventOf, Pith, SlashCommand, SourceInfo, Tool, ToolResult } from "../../core.ts";
-import { isObject, type JsonObject, messageOf, type Registry, type Table, type Tier } from "../../core.ts";
+import { isObject, type JsonObject, messageOf, type Registry, type Tier } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
-import type * as api from "../../shared/extension-api.ts";
-import { answerAfterFailure, CHECKS, EVENT_NAMES, LACKING_ANSWERS } from "./answers.ts";
-import { checkedResult, checkTool, expect } from "./checks.ts";
+import type { Dialect } from "../../shared/dialect.ts";
+import { checkedResult, checkTool, expect, lacking } from "../../shared/extension-checks.ts";
+import { answerAfterFailure, CHECKS, copyOf, EVENT_NAMES } from "./answers.ts";
 import type { Clock } from "./clock.ts";
-import type { createContexts } from "./context.ts";
-import type { EventCopies } from "./copies.ts";
 import { importExtension } from "./imports.ts";
-import { lacking, namingWhatLacks, refuseOptions } from "./lacking.ts";
 import { describeError } from "./stray-errors.ts";
 
-export type BusListener = (data: unknown) => unknown;
-
 /** What all extensions have in common. */
-export interface Common extends ReturnType<typeof createContexts> {
+export interface Common {
   pith: Pith;
-  actions: api.ExtensionActions;
   clock: Clock;
-  copies: EventCopies;
-  bus: Table<BusListener>;
+  dialect?: Dialect;
   /** Extensions are loaded during the `load` event, too late to hear it from pith. */
   loadHandlers: Registry;
-  /** By tool, its lines for the system prompt. */
-  guidelines: Table<string[]>;
   report(extensionPath: string, event: string, error: string): void;
 }
 
-type AnyHandler = (event: never, ctx: api.ExtensionContext) => unknown;
+/** Any of the extension's functions. Each gets the dialect's context as one more argument. */
+type Callback = (...args: unknown[]) => unknown;
 type Attempt = { answer: unknown } | { failure: string };
 
 const SESSION_START_LIMIT_MS = 3000;
 /** Code that holds the thread cannot be interrupted, only named. */
 const BLOCKING_LIMIT_MS = 1000;
-const LACKING_TOOL_FIELDS = ["renderCall", "renderResult", "exposure", "defaultActive", "prepareLoadout"];
 
 export class Extension {
   readonly #registrations: Dispose[] = [];
@@ -49,9 +40,8 @@ export class Extension {
 
   /** False when it failed or took too long. All that it had registered is then gone. */
   async load(): Promise<boolean> {
-    const { pith } = this.common;
-    const run = async (): Promise<void> =>
-      (await importExtension(this.source.path, pith.place.home))(this.#createApi());
+    const run = async (): Promise<unknown> =>
+      (await importExtension(this.source.path, this.common.dialect))(this.#createApi());
     const attempt = await this.#attempt("load", run);
     if (!attempt)
       this.#report("load", `It is too slow to load. "extensionTimeoutSeconds" in settings.json allows more.`);
@@ -66,12 +56,11 @@ export class Extension {
     for (const dispose of this.#registrations.splice(0)) dispose();
   }
 
-  #createApi(): api.ExtensionAPI {
-    const { pith, actions, bus } = this.common;
-    const own: Partial<api.ExtensionAPI> = {
-      ...actions,
-      on: (name, handler, tier) => this.#listen(name, handler, tier),
-      registerTool: (tool) => this.#addTool(tool as api.ToolDefinition),
+  #createApi(): Pith {
+    const { pith, dialect } = this.common;
+    const checked: Partial<Pith> = {
+      on: (name, handler, tier) => this.#listen(name, handler as Callback, tier),
+      registerTool: (tool) => this.#addTool(tool),
       registerCommand: (name, command) => this.#addCommand(name, command),
       registerShortcut: (key, shortcut) => this.#addShortcut(key, shortcut),
       registerFlag: (name, flag) => {
@@ -84,40 +73,43 @@ export class Extension {
         expect(!pith.registered.settings.byName().keys().some(overlaps), `The setting "${key}" is taken. Rename it.`);
         return this.#keep(pith.registerSetting(key, spec));
       },
-      registerProvider: (name, config) => this.#addProvider(name, config),
-      unregisterProvider: (name) => pith.models.unregisterProvider(name),
-      events: {
-        on: (channel, listener) => this.#keep(bus.add(channel, (data) => this.#guard(channel, () => listener(data)))),
-        emit(channel, data) {
-          for (const { name, item: listener } of bus.entries) if (name === channel) listener(data);
-        },
-      },
     };
-    const named = namingWhatLacks("pi", pith);
+    const api = this.#withMembers(checked);
+    const members = dialect?.membersFor({
+      api,
+      keep: (dispose) => this.#keep(dispose),
+      guard: (what, action) => this.#guard(what, action),
+      report: (what, error) => this.#report(what, error),
+    });
+    return this.#withMembers({ ...checked, ...members });
+  }
+
+  /** pith with some members of its own. One that neither has is undefined, so that an extension can test for it. */
+  #withMembers(own: object): Pith {
+    const { pith } = this.common;
     const get = (_: object, key: string): unknown => {
       expect(!this.#isUnloaded, "This copy of the extension was unloaded. Stop its timers in session_shutdown.");
       if (key in own) return Reflect.get(own, key);
-      const member = Reflect.get(named, key);
+      const member = Reflect.get(pith, key);
       if (typeof member !== "function") return member;
       if (!/^(register|subscribe)/.test(key)) return member.bind(pith);
       return (...args: unknown[]) => this.#keep(member.call(pith, ...args.map((arg) => this.#naming(key, arg))));
     };
-    return new Proxy<api.ExtensionAPI>(own as api.ExtensionAPI, { get });
+    return new Proxy<Pith>(own as Pith, { get });
   }
 
-  #listen(name: EventName, handler: AnyHandler, tier?: Tier): Dispose {
+  #listen(name: EventName, handler: Callback, tier?: Tier): Dispose {
     if (!EVENT_NAMES.includes(name)) throw lacking(`The event "${name}"`);
     expect(typeof handler === "function", `The handler for "${name}" must be a function.`);
-    const { pith, copies, context } = this.common;
+    const { pith, dialect } = this.common;
     const { path } = this.source;
     const check = CHECKS[name] as ((answer: JsonObject, context: object) => object) | undefined;
     let wasLate = false;
 
     const wrapped = async (event: EventOf<EventName>): Promise<object | undefined> => {
-      const seen = copies.copyOf(event);
+      const seen = copyOf(event);
       const attempting = this.#attempt(name, async () => {
-        const answer = await handler(seen as never, context);
-        refuseOptions(`the result of ${name}`, answer, LACKING_ANSWERS[name]);
+        const answer = await handler(seen, dialect?.context);
         return check?.(isObject(answer) ? answer : {}, { event, seen, pith, path });
       });
       // pith does not wait again for a late handler that can only observe.
@@ -135,51 +127,39 @@ export class Extension {
     return this.#keep((name === "load" ? this.common.loadHandlers : pith).on(name, wrapped, tier));
   }
 
-  #addTool(definition: api.ToolDefinition): void {
-    checkTool(definition);
-    const { pith, context, guidelines } = this.common;
-    const { name, promptSnippet, promptGuidelines = [] } = definition;
-    // The tool works without these, so it is kept.
-    for (const field of LACKING_TOOL_FIELDS.filter((field) => field in definition)) {
-      this.#report("registerTool", lacking(`"${field}" of the tool "${name}"`));
-    }
+  #addTool(tool: Tool): Dispose {
+    checkTool(tool);
+    const { pith, dialect } = this.common;
     const execute: Tool["execute"] = async (id, args, signal, onUpdate) => {
       const update = (part: ToolResult): void => onUpdate(checkedResult(part));
-      return capResult(pith, checkedResult(await definition.execute(id, args, signal, update, context)));
+      const result = await (tool.execute as Callback)(id, args, signal, update, dialect?.context);
+      return capResult(pith, checkedResult(result as ToolResult));
     };
-    this.#keep(pith.registerTool({ ...definition, execute }));
-    this.#keep(guidelines.add(name, (promptSnippet ? [`${name}: ${promptSnippet}`] : []).concat(promptGuidelines)));
+    return this.#keep(pith.registerTool({ ...tool, execute }));
   }
 
-  #addCommand(name: string, definition: api.CommandDefinition): void {
+  #addCommand(name: string, definition: SlashCommand): Dispose {
     expect(/^[^\s/]+$/.test(name), `The command name "${name}" must be one word, without a slash.`);
     expect(typeof definition?.handler === "function", `The command "${name}" needs a handler function.`);
+    const context = this.common.dialect?.commandContext;
     const command: SlashCommand = {
       ...definition,
       source: "extension",
       sourceInfo: this.source,
-      handler: (args) => this.#guard(`/${name}`, () => definition.handler(args, this.common.commandContext)),
+      handler: (args) => this.#guard(`/${name}`, () => (definition.handler as Callback)(args, context)),
       getArgumentCompletions: async (prefix) => {
         const items = await this.#guard(`completing /${name}`, () => definition.getArgumentCompletions?.(prefix));
         return Array.isArray(items) ? items : [];
       },
     };
-    this.#keep(this.common.pith.registerCommand(name, command));
+    return this.#keep(this.common.pith.registerCommand(name, command));
   }
 
-  #addShortcut(key: string, shortcut: api.ShortcutDefinition): void {
+  #addShortcut(key: string, shortcut: { description?: string; handler: Callback }): Dispose {
     expect(typeof shortcut?.handler === "function", `The shortcut "${key}" needs a handler function.`);
-    const handler = (): unknown => this.#guard(key, () => shortcut.handler(this.common.context));
-    this.#keep(this.common.pith.registerShortcut(key.toLowerCase(), { description: shortcut.description, handler }));
-  }
-
-  #addProvider(name: string, config: object): void {
-    if (typeof name !== "string") throw lacking("registerProvider with a Provider object");
-    refuseOptions("registerProvider", config, ["streamSimple", "refreshModels", "images", "classifiers"]);
-    refuseOptions("registerProvider's oauth", Object(config).oauth, ["login"]);
-    const { models } = this.common.pith;
-    models.registerProvider(name, config);
-    this.#keep(() => models.unregisterProvider(name));
+    const { pith, dialect } = this.common;
+    const handler = (): unknown => this.#guard(key, () => shortcut.handler(dialect?.context));
+    return this.#keep(pith.registerShortcut(key.toLowerCase(), { description: shortcut.description, handler }));
   }
 
   /** pith calls a registered function later, when nothing else would tell whose error it is. */

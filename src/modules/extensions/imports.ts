@@ -1,45 +1,26 @@
-// Imports extensions from disk. They get pith's own helpers and TypeBox under the names that Pi's extensions use.
+// Imports extensions from disk. They get pith's own TypeBox and the packages of a dialect, with nothing installed.
 
 import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import * as typebox from "@sinclair/typebox";
 import * as typeboxValue from "@sinclair/typebox/value";
-import { messageOf, orUndefined } from "../../core.ts";
-import type { ExtensionFactory } from "../../shared/extension-api.ts";
-import { lacking } from "./lacking.ts";
+import { orUndefined, type Pith, readText } from "../../core.ts";
+import type { Dialect } from "../../shared/dialect.ts";
+import { standIn } from "./stand-ins.ts";
 
-const PI_SCOPES = ["@earendil-works", "@mariozechner"];
-const PI_PACKAGES = ["pi-coding-agent", "pi-ai", "pi-agent-core"];
-const OTHER_PI_PACKAGE = /^@(earendil-works|mariozechner)\/pi-/;
+/** The list between the braces, and the package, in `import { a, b as c } from "package"` and in such an `export`. */
+const NAMED_IMPORT = /\{([^{}]*)\}\s*from\s*["']([^"']+)/g;
+const FIRST_NAME = /(?<=(?:^|,)\s*)[\w$]+/g;
+const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
 
-const fileQueues = new Map<string, Promise<unknown>>();
 /** The extensions, and what they import by a relative path. */
-const extensionFiles = new Set<string>();
+export const extensionFiles = new Set<string>();
 /** Part of each such module's name. Deleting from `require.cache` cannot do this: a module that failed stays there. */
 let generation = 0;
 let mapped = false;
-let agentDir = "";
 
-const helpers = {
-  Type: typebox.Type,
-  CONFIG_DIR_NAME: ".pith",
-  getAgentDir: (): string => agentDir,
-  defineTool: <Tool>(tool: Tool): Tool => tool,
-  isToolCallEventType: (name: string, event: { toolName: string }): boolean => event.toolName === name,
-  /** Some providers reject the `anyOf` that a union of literals gives. */
-  StringEnum: (values: string[], options?: object): typebox.TSchema =>
-    typebox.Type.Unsafe({ type: "string", enum: values, ...options }),
-  /** Runs the changes to one path one after another. */
-  withFileMutationQueue<T>(path: string, change: () => Promise<T>): Promise<T> {
-    const done = (fileQueues.get(resolve(path)) ?? Promise.resolve()).then(change, change);
-    fileQueues.set(resolve(path), done);
-    return done;
-  },
-};
-
-export async function importExtension(path: string, home: string): Promise<ExtensionFactory> {
-  agentDir = home;
-  if (!mapped) mapImports();
+export async function importExtension(path: string, dialect?: Dialect): Promise<(api: Pith) => unknown> {
+  if (!mapped) mapImports(dialect);
   const module = await import(freshName(realpathSync(path))).catch((error: unknown) => {
     throw explain(error);
   });
@@ -65,22 +46,37 @@ function resolveRelative({ path, importer }: Bun.OnResolveArgs): { path: string 
   return file && (extensionFiles.has(file) || !(file in require.cache)) ? { path: freshName(file) } : undefined;
 }
 
-function mapImports(): void {
+/**
+ * A file cannot load when a module lacks one name that it imports. So each file gets a module of its own, whose path
+ * lists those names, and which has a stand-in for each one that the dialect lacks.
+ */
+function resolveDialect({ path, importer }: Bun.OnResolveArgs): Bun.OnResolveResult {
+  const source = orUndefined(() => readText(importer, { lenient: true })) ?? "";
+  const lists = [...source.matchAll(NAMED_IMPORT)].flatMap(([, list = "", from]) => (from === path ? list : []));
+  const names = lists.flatMap((list) => list.replace(COMMENT, "").match(FIRST_NAME) ?? []);
+  return { namespace: "dialect", path: [path, ...names].join(",") };
+}
+
+function mapImports(dialect?: Dialect): void {
   mapped = true;
   Bun.plugin({
     name: "pith extensions",
     setup(build): void {
       const provide = (name: string, exports: object): void =>
         void build.module(name, () => ({ loader: "object", exports: { ...exports } }));
-      for (const scope of PI_SCOPES) for (const name of PI_PACKAGES) provide(`${scope}/${name}`, helpers);
       // These are loaded already: outside the executable, a late import would ask this plugin and wait for itself.
       for (const name of ["typebox", "@sinclair/typebox"]) {
         provide(name, typebox);
         provide(`${name}/value`, typeboxValue);
       }
       build.onResolve({ filter: /^\./ }, resolveRelative);
-      build.onResolve({ filter: OTHER_PI_PACKAGE }, ({ path }) => {
-        throw lacking(`The module ${path}`);
+      if (!dialect) return;
+      build.onResolve({ filter: dialect.packages }, resolveDialect);
+      build.onLoad({ filter: /./, namespace: "dialect" }, ({ path }) => {
+        const [specifier = "", ...names] = path.split(",");
+        const missing = names.filter((name) => !(name in dialect.exports));
+        const standIns = Object.fromEntries(missing.map((name) => [name, standIn(dialect, specifier, name)]));
+        return { loader: "object", exports: { ...standIns, ...dialect.exports } };
       });
     },
   });
@@ -88,9 +84,6 @@ function mapImports(): void {
 
 function explain(error: unknown): Error {
   const first = error instanceof AggregateError ? error.errors[0] : error;
-  if (first instanceof BuildMessage && first.position) {
-    return new Error(`${first.message} (${first.position.file}:${first.position.line})`);
-  }
-  const [, name, module = ""] = /Export named '(.+)' not found in module '(.+)'/.exec(messageOf(first)) ?? [];
-  return OTHER_PI_PACKAGE.test(module) ? lacking(`${name} from ${module}`) : first;
+  if (!(first instanceof BuildMessage && first.position)) return first;
+  return new Error(`${first.message} (${first.position.file}:${first.position.line})`);
 }

@@ -22,7 +22,13 @@ declare module "../../core/app/settings.ts" {
 export default function extensions(pith: Pith): void {
   let loader: Loader | undefined;
 
-  pith.registerSetting("extensionTimeoutSeconds", { type: "number", minimum: 0.01, maximum: MAX_SECONDS, default: 10 });
+  pith.registerSetting("extensionTimeoutSeconds", {
+    help: "How long an extension may take to load or to answer",
+    type: "number",
+    minimum: 0.01,
+    maximum: MAX_SECONDS,
+    default: 10,
+  });
   pith.registerFlag("extension", {
     type: "string",
     short: "e",

@@ -1,12 +1,10 @@
 // Loads extensions one after another, and takes them away again.
 
-import { type Hooks, type Pith, Registry, type SourceInfo, Table } from "../../core.ts";
-import { createActions } from "./actions.ts";
+import { type Hooks, type Pith, Registry, type SourceInfo } from "../../core.ts";
 import { Clock } from "./clock.ts";
-import { createContexts } from "./context.ts";
-import { EventCopies } from "./copies.ts";
-import { type BusListener, type Common, Extension } from "./extension.ts";
-import { forgetExtensions } from "./imports.ts";
+import { type Common, Extension } from "./extension.ts";
+import { extensionFiles, forgetExtensions } from "./imports.ts";
+import { listWhatDoesNothing } from "./stand-ins.ts";
 import { catchStrayErrors } from "./stray-errors.ts";
 
 export class Loader {
@@ -16,21 +14,22 @@ export class Loader {
   #extensions: Extension[] = [];
 
   constructor(private readonly pith: Pith) {
-    const clock = new Clock(pith);
-    const views = { actions: createActions(pith, clock), ...createContexts(pith, clock) };
-    const tables = { bus: new Table<BusListener>(), guidelines: new Table<string[]>(), loadHandlers: new Registry() };
     const report: Common["report"] = (...args) => this.#report(...args);
-    this.#common = { pith, clock, ...views, ...tables, copies: new EventCopies(pith), report };
+    this.#common = { pith, clock: new Clock(pith), loadHandlers: new Registry(), report };
     const paths = (): string[] => this.#extensions.map(({ source }) => source.path);
     this.#releaseErrors = catchStrayErrors(paths, (path, error) => this.#report(path, "background", error));
-    pith.registerSection("tool_guidelines", () => this.#toolGuidelines(), "late");
+    pith.on(
+      "doctor",
+      ({ findings }) => void findings.push(...listWhatDoesNothing(extensionFiles, this.#common.dialect)),
+    );
   }
 
   /** Replaces the extensions that are loaded. Gives the paths of those that failed. */
   async load(sources: SourceInfo[], reason: Hooks["load"]["reason"]): Promise<string[]> {
     this.#unload();
     this.#reported.clear();
-    this.#common.clearScreenParts();
+    const { pausedDuring } = this.#common.clock;
+    this.#common.dialect ??= (await this.pith.fire("find_dialect", { pausedDuring })).dialect;
     this.pith.tools.setActive(this.pith.tools.all().map(({ name }) => name));
     this.#extensions = sources.map((source) => new Extension(source, this.#common));
     const failed: string[] = [];
@@ -47,12 +46,6 @@ export class Loader {
   #unload(): void {
     for (const extension of this.#extensions) extension.unload();
     forgetExtensions();
-  }
-
-  #toolGuidelines(): string {
-    const byTool = this.#common.guidelines.byName();
-    const lines = this.pith.tools.active().flatMap(({ name }) => byTool.get(name) ?? []);
-    return [...new Set(lines)].map((line) => `- ${line}`).join("\n");
   }
 
   /** Each error is told once, because a broken `message_update` handler fails for every delta. */

@@ -4,10 +4,13 @@ import type { EventEmitter } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import { messageOf, writeErr } from "../../core.ts";
+import { lacking } from "../../shared/extension-checks.ts";
 
 const FAILURES = ["uncaughtException", "unhandledRejection"];
 /** How a stack names pith's files: run from source, embedded as bytecode, or compiled to machine code. */
 const OWN_CODE = [resolve(import.meta.dir, "../.."), "/$bunfs/", "at ./", "(./"];
+/** The runtime's words for the call of a member that is not there, on the API or a context under their usual names. */
+const MISSING_MEMBER = /^(?:pi|ctx|tui)\.[\w.]+(?= is not a function)/;
 const isOwn = (frames: string): boolean => OWN_CODE.some((place) => frames.includes(place));
 
 /** pith's own failures still reach the listeners that were there. Returns the function that puts those back. */
@@ -35,7 +38,9 @@ export function catchStrayErrors(paths: () => string[], report: (path: string, e
 export function describeError(error: unknown): string {
   const frames = stackOf(error).match(/(?<=^\s+at (.* \()?)\/.*?:\d+/gm) ?? [];
   const place = frames.find((frame) => !isOwn(frame));
-  return place ? `${messageOf(error)} (${place})` : messageOf(error);
+  const [missing] = MISSING_MEMBER.exec(messageOf(error)) ?? [];
+  const message = messageOf(missing ? lacking(missing) : error);
+  return place ? `${message} (${place})` : message;
 }
 
 function stackOf(error: unknown): string {

@@ -92,7 +92,7 @@ function taskFor(job: SummaryJob): string {
 }
 
 /** Clips long texts only as far as it takes to fit one piece. */
-function transcript(messages: Message[], pieceBytes: number): string {
+export function transcript(messages: Message[], pieceBytes: number): string {
   for (let bytes = pieceBytes; ; bytes /= 2) {
     const text = messages.map((message) => transcribe(message, Math.max(bytes, MIN_TOOL_TEXT_BYTES))).join("\n\n");
     if (bytes <= MIN_TOOL_TEXT_BYTES || Buffer.byteLength(text) <= pieceBytes) return text;

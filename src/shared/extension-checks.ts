@@ -1,7 +1,7 @@
 // Checks what an extension hands in. One malformed block in the history would fail every later request.
 
-import { type AgentMessage, type Content, type CustomMessage, isBlock, type ToolResult } from "../../core.ts";
-import type { NewMessage, ToolDefinition } from "../../shared/extension-api.ts";
+import { type AgentMessage, type Content, type CustomMessage, isBlock, type Tool, type ToolResult } from "../core.ts";
+import type { NewMessage } from "./extension-api.ts";
 
 /** A name outside this would make the provider reject every request. */
 const TOOL_NAME = /^[\w-]{1,64}$/;
@@ -41,7 +41,7 @@ export function asStored(value: unknown): unknown {
   return value === undefined ? undefined : JSON.parse(JSON.stringify(value));
 }
 
-export function checkTool({ name, description, parameters, execute }: ToolDefinition): void {
+export function checkTool({ name, description, parameters, execute }: Tool): void {
   expect(typeof name === "string" && TOOL_NAME.test(name), `The tool name "${name}" must match ${TOOL_NAME}.`);
   expect(typeof description === "string", `The tool "${name}" needs a description.`);
   expect(parameters?.type === "object", `The tool "${name}" needs parameters from Type.Object({ ... }).`);
@@ -50,4 +50,14 @@ export function checkTool({ name, description, parameters, execute }: ToolDefini
 
 export function expect(condition: boolean, problem: string): void {
   if (!condition) throw new Error(problem);
+}
+
+export function lacking(part: string): Error {
+  return new Error(`${part} is not part of pith's extension API. \`pith guide\` prints what is.`);
+}
+
+/** Throws if `options` sets any of `keys`. To drop one without a word would look like success. */
+export function refuseOptions(name: string, options: unknown, keys: string[] = []): void {
+  const used = keys.find((key) => Object(options)[key] !== undefined);
+  if (used) throw lacking(`"${used}" in ${name}`);
 }

@@ -1,0 +1,31 @@
+// What a dialect lacks. A part that only decorates does nothing, and `pith doctor` lists it. Any other part could be
+// guarding something, so using it is an error.
+
+import { type Finding, orUndefined, readText } from "../../core.ts";
+import type { Dialect } from "../../shared/dialect.ts";
+import { lacking } from "../../shared/extension-checks.ts";
+
+const cosmeticImports = new Set<string>();
+
+/** What the import of a missing name gives. It may be called, constructed or extended. */
+export function standIn(dialect: Dialect, specifier: string, name: string): unknown {
+  function Missing(): void {}
+  function refuse(): never {
+    throw lacking(`${name} from ${specifier}`);
+  }
+  if (!dialect.cosmeticImport.test(`${name} from ${specifier}`))
+    return new Proxy(Missing, { apply: refuse, construct: refuse, get: refuse });
+  cosmeticImports.add(name);
+  Object.assign(Missing.prototype, { render: () => [`[pith cannot draw ${name}]`], invalidate() {} });
+  return Missing;
+}
+
+/** Most such parts are reached only once a session runs, so the files are searched for their names. */
+export function listWhatDoesNothing(files: Iterable<string>, dialect?: Dialect): Finding[] {
+  const names = [...(dialect?.cosmeticNames ?? []), ...cosmeticImports];
+  return [...files].flatMap((file): Finding[] => {
+    const words = new Set(orUndefined(() => readText(file))?.match(/\w+/g));
+    const used = names.filter((name) => words.has(name));
+    return used.length > 0 ? [["note", "extension", `${file} uses what does nothing in pith: ${used.join(", ")}`]] : [];
+  });
+}

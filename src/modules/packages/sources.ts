@@ -1,0 +1,72 @@
+// The places that a package can come from. Nothing here runs any code of the package.
+
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
+import subagent from "../../../labs/extensions/subagent.ts" with { type: "text" };
+import todo from "../../../labs/extensions/todo.ts" with { type: "text" };
+import { type Env, expandHome, type Pith } from "../../core.ts";
+import { runProgram } from "../../shared/run-program.ts";
+
+export interface Source {
+  /** The same for every version of one package. */
+  id: string;
+  name: string;
+  /** Puts what is needed into an empty folder, and gives the path of the package or the script. */
+  get(folder: string): Promise<string>;
+}
+
+const OWN = new Map(Object.entries({ subagent, todo }));
+const NPM = /^npm:((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:@(.+))?$/;
+const GIT = /^(?:git:(?!\/\/)|(?=(?:git\+)?(?:git|https?|ssh|file):\/\/|git@))(.+?)(?:#(.+)|@([^@/:]+))?$/;
+
+export function parseSource(text: string, { place, options }: Pith): Source {
+  const script = OWN.get(text);
+  if (script) return { id: text, name: text, get: (folder) => writeScript(join(folder, "index.ts"), script) };
+
+  const [, name, version = "latest"] = NPM.exec(text) ?? [];
+  if (name) return { id: `npm:${name}`, name, get: (folder) => download(name, version, folder, options.env) };
+
+  const [, address, branch, tag] = GIT.exec(text) ?? [];
+  if (address) {
+    const url = /^[\w+]+:\/\/|^git@/.test(address) ? address.replace(/^git\+/, "") : `https://${address}`;
+    const id = url.replace(/(?<=^https?:\/\/)[^/]*@/, "").replace(/(\.git)?\/?$/, "");
+    const spec = url.replace(/^(?!git[:@])/, "git+") + ((branch ?? tag) ? `#${branch ?? tag}` : "");
+    return { id, name: nameFrom(id), get: (folder) => download(nameFrom(id), spec, folder, options.env) };
+  }
+
+  // A path is used where it lies, so that its author's changes need only a /reload.
+  const path = resolve(place.cwd, expandHome(text, place.userHome));
+  const kinds = `npm:NAME, a git URL, a path, ${[...OWN.keys()].join(" or ")}`;
+  const missing = new Error(`There is no package at ${path}. Give ${kinds}.`);
+  return { id: path, name: nameFrom(path), get: async () => (existsSync(path) ? path : Promise.reject(missing)) };
+}
+
+function nameFrom(path: string): string {
+  return (
+    basename(path)
+      .replace(/^\W+|\.m?[jt]s$/g, "")
+      .replace(/[^\w.-]/g, "-") || "package"
+  );
+}
+
+async function writeScript(path: string, script: string): Promise<string> {
+  writeFileSync(path, script);
+  return path;
+}
+
+/**
+ * The executable acts as Bun's package manager. The package is only a dependency of the empty folder, so no `.npmrc`
+ * or `bunfig.toml` of the package or the project is read. Peers are left out: those are the agent's own packages.
+ */
+async function download(name: string, spec: string, folder: string, env: Env): Promise<string> {
+  const cache = join(folder, ".cache");
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [name]: spec } }));
+  const flags = ["--ignore-scripts", "--omit=peer", "--no-save", "--linker=hoisted", `--cache-dir=${cache}`];
+  const { code, stderr } = await runProgram([process.execPath, "install", ...flags], {
+    cwd: folder,
+    env: { ...env, BUN_BE_BUN: "1", GIT_TERMINAL_PROMPT: "0" },
+  });
+  if (code !== 0) throw new Error(`Could not download ${name}, so nothing was changed.\n${String(stderr).trim()}`);
+  rmSync(cache, { recursive: true, force: true });
+  return join(folder, "node_modules", name);
+}
