@@ -123,7 +123,9 @@ export interface ExtensionUI {
   /** Undefined clears a status or a widget. */
   setStatus(key: string, text: string | undefined): void;
   setWidget(key: string, content: WidgetContent, options?: { placement?: "aboveEditor" | "belowEditor" }): void;
-  setWorkingMessage(message?: string): void;
+  /** Both are widgets: the header stays until the first prompt, and the footer joins pith's own. */
+  setHeader(content: WidgetContent): void;
+  setFooter(create?: (tui: Tui, theme: Theme, data: { getGitBranch(): string | null }) => Component): void;
   setTitle(title: string): void;
   setEditorText(text: string): void;
   getEditorText(): string;

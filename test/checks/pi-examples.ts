@@ -1,27 +1,40 @@
-// Runs 35 of Pi's example extensions, unchanged and from Pi's installed package, in the compiled binary.
+// Runs Pi's example extensions, unchanged and from Pi's installed package, in the compiled binary.
 // Usage: bun test/checks/pi-examples.ts PATH/node_modules/@earendil-works/pi-coding-agent [NAME...]
 // with-deps needs the package `ms` installed beside Pi. file-trigger makes and removes /tmp/agent-trigger.txt.
+// The programs that they call for (rg, gh, osascript) are stand-ins, and every model is the scripted one.
 
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { answering, ask, shown } from "../extensions/support.ts";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
-import { allTextOf, lastTextOf, systemPromptOf } from "../support/requests.ts";
+import { allTextOf, lastTextOf, systemPromptOf, toolNamesOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { afterTest, cleanUp, until, writeFiles } from "../support/scratch.ts";
+import { afterTest, cleanUp, scratch, until, writeFiles } from "../support/scratch.ts";
+import { inTerminal, KEYS } from "../support/terminal.ts";
 
 const [pi, ...only] = process.argv.slice(2);
 if (!pi) throw new Error("Give the folder of the installed @earendil-works/pi-coding-agent.");
 
 const { equal, deepEqual, match, doesNotMatch } = assert;
 const IDENTITY = "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n";
+const STAND_INS = { rg: "#!/bin/sh\nseq 3000", gh: "#!/bin/sh\necho '[]'", osascript: "#!/bin/sh\necho true" };
 const bash = (command) => call("bash", { command });
 
 /** Everything that a check needs, around one example. `replies` come first, and then the model says "ok". */
-function stage(path, { replies = [], repository, ...options } = {}) {
-  const space = workspace({ script: (_body, number) => replies[number] ?? "ok", ...options });
+function stage(path, { replies = [], repository, alias, ...options } = {}) {
+  const bin = scratch(STAND_INS);
+  for (const name of Object.keys(STAND_INS)) chmodSync(join(bin, name), 0o755);
+  const env = { PATH: `${bin}:${process.env.PATH}` };
+  const space = workspace({ script: (_body, number) => replies[number] ?? "ok", env, ...options });
+  if (alias) {
+    // The example asks for a vendor's model by name.
+    const { providers } = JSON.parse(readFileSync(join(space.home, "models.json"), "utf8"));
+    providers[alias.provider] = { ...providers.mock, models: [{ id: alias.id, api: providers.mock.api }] };
+    const settings = { defaultProvider: "mock", defaultModel: "m" };
+    writeFiles(space.home, { "models.json": { providers }, "settings.json": settings });
+  }
   writeFiles(space.userHome, { ".gitconfig": IDENTITY });
   const sh = (command) => Bun.spawnSync(["sh", "-c", command], space).stdout.toString().trim();
   if (repository) sh("echo one > a.txt && git init && git add . && git commit -m first");
@@ -31,7 +44,14 @@ function stage(path, { replies = [], repository, ...options } = {}) {
     return client;
   };
   const print = (message) => space.run(["-e", path, "-p", message]);
-  return { ...space, sh, open, print, sent: () => space.requests.map(lastTextOf) };
+  const screen = async (...lines) => {
+    const ui = inTerminal({ place: space, args: ["-e", path], rows: 50 });
+    screens.push(ui);
+    await ui.ready();
+    for (const line of lines) await ui.send(line);
+    return ui;
+  };
+  return { ...space, path, sh, open, print, screen, sent: () => space.requests.map(lastTextOf) };
 }
 
 const notified = (client, text) => client.next((record) => record.method === "notify" && record.message.includes(text));
@@ -334,21 +354,248 @@ const CHECKS = {
   },
 };
 
+/** Opens a game, makes a move, and leaves it. */
+const game = (command, title) => async (start) => {
+  const ui = await start().screen(command);
+  await ui.shows(title);
+  const before = ui.text();
+  ui.type(KEYS.down);
+  await ui.waitFor(() => ui.text() !== before, "the game moves");
+  ui.type("q");
+  await ui.hides(title);
+  await ui.idle();
+};
+
+const option = (label) => ({ label, value: label.toLowerCase() });
+
+const WITH_COMPONENTS = {
+  async "bash-spawn-hook"(start) {
+    const { print, sent, userHome } = start({ replies: [bash("echo $PI_SPAWN_HOOK $FROM_PROFILE")] });
+    writeFiles(userHome, { ".profile": "FROM_PROFILE=yes" });
+    await print("go");
+    equal(sent()[1].trim(), "1 yes");
+  },
+  async "built-in-tool-renderer"(start) {
+    const edit = call("edit", { path: "a.txt", edits: [{ oldText: "one", newText: "two" }] });
+    const write = call("write", { path: "a.txt", content: "one\n" });
+    const { screen, sh } = start({ replies: [write, edit, call("read", { path: "a.txt" }), bash("cat a.txt")] });
+    const ui = await screen("go");
+    await ui.shows(/write a\.txt \(2 lines\).*Written.*\+1 \/ -1.*read a\.txt.*\$ cat a\.txt.*done \(1 lines\)/s);
+    equal(sh("cat a.txt"), "two");
+  },
+  async "custom-compaction"(start) {
+    const long = "word ".repeat(30_000);
+    const alias = { provider: "google", id: "gemini-2.5-flash" };
+    const { open, requests } = start({ replies: [long, long, "Their summary"], alias });
+    const client = open();
+    for (const message of ["one", "two"]) await ask(client, message);
+    await client.send({ type: "compact" });
+    await ask(client, "three");
+    equal(requests[2].model, alias.id);
+    match(allTextOf(requests[2]), /conversation summarizer.*\[user\] one/s);
+    match(allTextOf(requests[3]), /Their summary/);
+  },
+  async "custom-footer"(start) {
+    const ui = await start({ repository: true }).screen("/footer");
+    await ui.shows(/↑0 ↓0 \$0\.000 +m \(main\)/);
+    ui.send("/footer");
+    await ui.hides("↑0 ↓0");
+  },
+  async "custom-header"(start) {
+    const ui = await start().screen();
+    await ui.shows("██");
+    ui.send("/builtin-header");
+    await ui.hides("██");
+  },
+  async "dynamic-resources"(start) {
+    const { print, requests, sent } = start();
+    await print("/dynamic");
+    match(systemPromptOf(requests[0]), /Example skill loaded from resources_discover/);
+    match(sent()[0], /^Summarize the current repository/);
+  },
+  async "entry-renderer"(start) {
+    await (await start().screen("/status-card all green")).shows("[status] all green");
+  },
+  async handoff(start) {
+    const { screen, sent } = start({ replies: ["First answer", "The new prompt"] });
+    const ui = await screen("hello");
+    await ui.shows("First answer");
+    await ui.idle();
+    ui.send("/handoff go on");
+    await ui.shows("Edit handoff prompt");
+    ui.type(KEYS.enter);
+    await ui.shows("Handoff ready");
+    await ui.draftIs("The new prompt");
+    match(sent()[1], /hello.*First answer.*go on/s);
+  },
+  async "message-renderer"(start) {
+    await (await start().screen("/status warn low disk")).shows("[WARN] low disk");
+  },
+  async "overlay-test"(start) {
+    const ui = await start().screen("/overlay-test");
+    await ui.shows("Overlay Test");
+    ui.type("abc");
+    await ui.shows("abc");
+    ui.type(KEYS.enter);
+    await ui.shows(/Search: "abc"/);
+  },
+  async "plan-mode"(start) {
+    const { open, sent, requests, sh } = start({ replies: [bash("touch made")] });
+    const client = open();
+    const { commands } = (await client.send({ type: "get_commands" })).data;
+    await ask(client, `/${commands.find(({ name, source }) => source === "extension" && /plan/.test(name)).name}`);
+    await client.send({ type: "prompt", message: "go" });
+    await until(() => requests.length === 2);
+    match(sent()[1], /Plan mode: command blocked/);
+    deepEqual([sh("ls"), toolNamesOf(requests[0]).includes("write")], ["", false]);
+  },
+  async preset(start) {
+    const presets = { calm: { instructions: "Stay calm." }, terse: { tools: ["read"], instructions: "Be terse." } };
+    const { screen, requests } = start({ config: { "presets.json": presets } });
+    const ui = await screen("/preset");
+    await ui.shows("Select Preset");
+    ui.type(KEYS.down + KEYS.enter);
+    await ui.shows('Preset "terse" activated');
+    ui.send("hi");
+    await until(() => requests.length === 1);
+    match(systemPromptOf(requests[0]), /Be terse\./);
+    deepEqual(toolNamesOf(requests[0]), ["read"]);
+  },
+  async qna(start) {
+    const ui = await start({ replies: ["Which one?", "Q: Which one?"] }).screen("hello");
+    await ui.shows("Which one?");
+    await ui.idle();
+    ui.send("/qna");
+    await ui.draftIs("Q: Which one?");
+  },
+  async question(start) {
+    const { screen, sent } = start({ replies: [call("question", { question: "Pet?", options: [{ label: "Cat" }] })] });
+    const ui = await screen("go");
+    await ui.shows("2. Type something.");
+    await ui.shows("navigate");
+    ui.type(KEYS.down + KEYS.enter);
+    await ui.shows("Your answer");
+    ui.send("a newt");
+    await ui.shows("✓ (wrote) a newt");
+    await until(() => sent()[1] === "User wrote: a newt");
+  },
+  async questionnaire(start) {
+    const questions = ["pet", "toy"].map((id) => ({ id, prompt: `Which ${id}?`, options: ["A", "B"].map(option) }));
+    const { screen, sent } = start({ replies: [call("questionnaire", { questions })] });
+    const ui = await screen("go");
+    await ui.shows("Which pet?");
+    ui.type(KEYS.down + KEYS.enter);
+    await ui.shows("Which toy?");
+    ui.type(KEYS.enter);
+    await ui.shows("Ready to submit");
+    ui.type(KEYS.enter);
+    match(await until(() => sent()[1]), /2\. B.*1\. A/s);
+  },
+  snake: game("/snake", "SNAKE"),
+  "space-invaders": game("/invaders", "SPACE INVADERS"),
+  async "structured-output"(start) {
+    const answer = call("structured_output", { headline: "Title", summary: "Words", actionItems: ["Ship"] });
+    const { screen, requests } = start({ replies: [answer] });
+    const ui = await screen("go");
+    await ui.shows(/Title\n\s*Words\n\s*1\. Ship/);
+    await ui.idle();
+    equal(requests.length, 1);
+  },
+  async subagent(start) {
+    const config = { "agents/scout.md": "---\nname: scout\ndescription: Looks\ntools: read\n---\nYou are a scout." };
+    const replies = [call("subagent", { agent: "scout", task: "look" }), call("read", { path: "a" }), "Found **it**"];
+    const { screen, sent, requests } = start({ config, replies, files: { a: "text" } });
+    await (await screen("go")).shows(/✓ scout.*Found/s);
+    match(systemPromptOf(requests[1]), /You are a scout/);
+    match(await until(() => sent()[3]), /Found \*\*it/);
+  },
+  async summarize(start) {
+    const alias = { provider: "openai", id: "gpt-5.2" };
+    const ui = await start({ replies: ["First answer", "All **went** well"], alias }).screen("hello");
+    await ui.shows("First answer");
+    await ui.idle();
+    ui.send("/summarize");
+    await ui.shows(/Conversation Summary.*All went well/s);
+    ui.type(KEYS.escape);
+    await ui.hides("Conversation Summary");
+  },
+  async "tic-tac-toe"(start) {
+    const { screen, sent } = start({ replies: [call("tic_tac_toe", { action: "play" })] });
+    const ui = await screen("/tic-tac-toe");
+    await ui.shows(" Tic-Tac-Toe ");
+    await ui.hides("Ask anything");
+    ui.type(KEYS.enter);
+    match(await until(() => sent()[1]), /Placed O/);
+  },
+  async todo(start) {
+    const ui = await start({ replies: [call("todo", { action: "add", text: "water plants" }), "Noted"] }).screen("go");
+    await ui.shows(/✓ Added #1 water plants.*Noted/s);
+    ui.send("/todos");
+    await ui.shows("0/1 completed");
+    ui.type(KEYS.escape);
+    await ui.hides("0/1 completed");
+  },
+  async tools(start) {
+    const { screen, requests } = start();
+    const ui = await screen("/tools");
+    await ui.shows(/read +enabled/);
+    ui.type(KEYS.enter);
+    await ui.shows(/read +disabled/);
+    ui.type(KEYS.escape);
+    await ui.idle();
+    ui.send("hi");
+    equal(toolNamesOf(await until(() => requests[0])).includes("read"), false);
+  },
+  async "truncated-tool"(start) {
+    const { screen, sent } = start({ replies: [call("rg", { pattern: "x" })] });
+    await (await screen("go")).shows(/rg "x"\n\s*3000 matches \(truncated\)/);
+    match(await until(() => sent()[1]), /showing 2000 of 300\d lines/);
+  },
+};
+
+/** These only change Pi's looks, with parts that do nothing in pith. The value is what `pith doctor` must list. */
+const COSMETIC = {
+  "border-status-editor": "setEditorComponent",
+  "github-issue-autocomplete": "addAutocompleteProvider",
+  "hidden-thinking-label": "setHiddenThinkingLabel",
+  "mac-system-theme": "setTheme",
+  "modal-editor": "setEditorComponent",
+  "rainbow-editor": "setEditorComponent",
+  "working-indicator": "setWorkingIndicator",
+  "working-message-test": "setWorkingMessage",
+};
+
+const doesNothing = (part) => async (start) => {
+  const { screen, run, home, path } = start({ repository: true, replies: ["The answer"] });
+  await (await screen("hello")).shows("The answer");
+  writeFiles(home, { "extensions/one/package.json": { pi: { extensions: [path] } } });
+  match((await run(["doctor"])).stdout, new RegExp(`does nothing in pith.*${part}`));
+};
+
+const ALL = { ...CHECKS, ...WITH_COMPONENTS };
+for (const [name, part] of Object.entries(COSMETIC)) ALL[name] = doesNothing(part);
+
+const folder = resolve(pi, "examples/extensions");
+const examples = readdirSync(folder).flatMap((file) => (file === "README.md" ? [] : file.replace(/\.ts$/, "")));
 const clients = [];
-const names = only.length > 0 ? only : Object.keys(CHECKS);
+const screens = [];
+const names = only.length > 0 ? only : Object.keys(ALL);
 let passed = 0;
 for (const name of names) {
-  const path = resolve(pi, "examples/extensions", name === "with-deps" ? name : `${name}.ts`);
+  const path = join(folder, existsSync(join(folder, name)) ? name : `${name}.ts`);
   try {
-    await CHECKS[name]((options) => stage(path, options));
+    await ALL[name]((options) => stage(path, options));
     doesNotMatch(JSON.stringify(clients.map(({ records }) => records)), /extension_error/);
-    console.log(`ok      ${name}`);
+    for (const ui of screens) doesNotMatch(ui.text(), /failed in|not draw/);
+    console.log(`ok      ${name}${name in COSMETIC ? " (cosmetic: loads, and does nothing)" : ""}`);
     passed++;
   } catch (error) {
     console.log(`FAILED  ${name}: ${error.message}`);
   }
   clients.length = 0;
+  screens.length = 0;
   await cleanUp();
 }
-console.log(`${passed} of ${names.length} examples behave`);
+console.log(`Not supported: ${examples.filter((name) => !(name in ALL)).join(", ")}`);
+console.log(`${passed} of ${examples.length} examples behave`);
 process.exit(passed === names.length ? 0 : 1);

@@ -76,7 +76,7 @@ const NOTIFICATIONS = `load close doctor session_opened session_start session_sh
   thinking_level_select thinking_level_changed agent_start agent_end agent_settled turn_start turn_end message_start
   message_update message_end before_provider_headers after_provider_response tool_execution_start tool_decided
   tool_execution_update tool_execution_end queue_update auto_retry_start auto_retry_end files_changed entry_appended
-  bash_execution_update project_trust before_extensions_load find_resources before_quit plan_mode_changed`;
+  bash_execution_update project_trust before_extensions_load context_full find_resources before_quit plan_mode_changed`;
 
 export const EVENT_NAMES = [...Object.keys(CHECKS), ...NOTIFICATIONS.split(/\s+/)];
 

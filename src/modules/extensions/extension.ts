@@ -141,18 +141,22 @@ export class Extension {
   #addCommand(name: string, definition: SlashCommand): Dispose {
     expect(/^[^\s/]+$/.test(name), `The command name "${name}" must be one word, without a slash.`);
     expect(typeof definition?.handler === "function", `The command "${name}" needs a handler function.`);
-    const context = this.common.dialect?.commandContext;
+    const { pith, dialect } = this.common;
     const command: SlashCommand = {
       ...definition,
       source: "extension",
       sourceInfo: this.source,
-      handler: (args) => this.#guard(`/${name}`, () => (definition.handler as Callback)(args, context)),
+      handler: (args) => this.#guard(`/${name}`, () => (definition.handler as Callback)(args, dialect?.commandContext)),
       getArgumentCompletions: async (prefix) => {
         const items = await this.#guard(`completing /${name}`, () => definition.getArgumentCompletions?.(prefix));
         return Array.isArray(items) ? items : [];
       },
     };
-    return this.#keep(this.common.pith.registerCommand(name, command));
+    // pith's own commands cannot be replaced, and the user may not be the one who could rename this one.
+    const own = pith.prompts.commands().get(name);
+    const isTaken = own !== undefined && own.source === undefined;
+    if (isTaken) pith.ui.warnOnce(`/${name} is taken, so the one in ${this.source.path} is /ext:${name}.`);
+    return this.#keep(pith.registerCommand(isTaken ? `ext:${name}` : name, command));
   }
 
   #addShortcut(key: string, shortcut: { description?: string; handler: Callback }): Dispose {

@@ -2,13 +2,12 @@
 
 import type { EventEmitter } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
-import { resolve } from "node:path";
 import { messageOf, writeErr } from "../../core.ts";
 import { lacking } from "../../shared/extension-checks.ts";
 
 const FAILURES = ["uncaughtException", "unhandledRejection"];
 /** How a stack names pith's files: run from source, embedded as bytecode, or compiled to machine code. */
-const OWN_CODE = [resolve(import.meta.dir, "../.."), "/$bunfs/", "at ./", "(./"];
+const OWN_CODE = [import.meta.dir.replace(/modules\/extensions$/, ""), "/$bunfs/", "at ./", "(./"];
 /** The runtime's words for the call of a member that is not there, on the API or a context under their usual names. */
 const MISSING_MEMBER = /^(?:pi|ctx|tui)\.[\w.]+(?= is not a function)/;
 const isOwn = (frames: string): boolean => OWN_CODE.some((place) => frames.includes(place));

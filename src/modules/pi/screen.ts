@@ -4,24 +4,29 @@ import { type DialogOptions, orUndefined, type Pith } from "../../core.ts";
 import type { PausedDuring } from "../../shared/dialect.ts";
 import type * as api from "../../shared/extension-api.ts";
 import { lacking } from "../../shared/extension-checks.ts";
+import { branchOf } from "../../shared/git.ts";
 import type { Call, Painter, Space, Terminal } from "../../shared/terminal/components.ts";
 import { showForeign, stylesOnly } from "../../shared/terminal/foreign.ts";
 import { hints, keybindings, PLAIN_THEME, THEME, tui } from "./theme.ts";
 
-export const COSMETIC_UI = `setHeader setFooter setEditorComponent getEditorComponent setWorkingIndicator setTheme
+export const COSMETIC_UI = `setEditorComponent getEditorComponent setWorkingMessage setWorkingIndicator setTheme
   setWorkingVisible setHiddenThinkingLabel addAutocompleteProvider getToolsExpanded setToolsExpanded`.split(/\s+/);
+const [HEADER, FOOTER] = ["pith:header", "pith:footer"];
 
 /** Extensions are not type-checked when they load, so all is made text here. */
 export function createUi(pith: Pith, pausedDuring: PausedDuring, terminal?: Terminal): api.ExtensionUI {
   const { ui } = pith;
   const text = (value: unknown): string | undefined => (value == null ? undefined : String(value));
   const statuses = new Set<string>();
+  const footerData = { getGitBranch: () => branchOf(pith.place.root) ?? null, onBranchChange: () => () => {} };
   const widgets = new Map<string, api.Component | undefined>();
   function clear(): void {
     for (const key of statuses) members.setStatus(key, undefined);
     for (const key of widgets.keys()) members.setWidget(key, undefined);
   }
   pith.on("load", clear, "early");
+  // A header would scroll away with the first prompt.
+  pith.on("agent_start", () => widgets.get(HEADER) && members.setHeader(undefined));
 
   /** A dialog that opens during a run closes when the run is aborted. */
   function ask<T>(more: DialogOptions | undefined, open: (options: { signal: AbortSignal }) => Promise<T>): Promise<T> {
@@ -52,7 +57,9 @@ export function createUi(pith: Pith, pausedDuring: PausedDuring, terminal?: Term
       const widgetLines = content ? [content].flat().map(String) : undefined;
       ui.show({ method: "setWidget", widgetKey, widgetLines, widgetPlacement: options?.placement });
     },
-    setWorkingMessage: (message) => ui.show({ method: "setWorkingMessage", message: text(message) }),
+    setHeader: (content) => members.setWidget(HEADER, content),
+    setFooter: (create) =>
+      members.setWidget(FOOTER, create && (() => create(tui, THEME, footerData)), { placement: "belowEditor" }),
     setTitle: (title) => ui.show({ method: "setTitle", title: String(title) }),
     setEditorText: (draft) => ui.show({ method: "set_editor_text", text: String(draft) }),
     getEditorText: () => terminal?.draft ?? "",

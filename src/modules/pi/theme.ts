@@ -13,9 +13,10 @@ function fg(colour: string, text: string): string {
   const [, paint] = Object.entries({ ...COLOURS, dim }).find(([name]) => colour.toLowerCase().endsWith(name)) ?? [];
   return paint?.(text) ?? text;
 }
-export const THEME: Theme = { ...STYLES, fg, bg: unchanged, getFgAnsi: () => "", getBgAnsi: () => "" };
+const bg = (colour: string, text: string): string => (colour === "selectedBg" ? inverse(text) : text);
+export const THEME: Theme = { ...STYLES, fg, bg, getFgAnsi: () => "", getBgAnsi: () => "" };
 const unstyled = Object.fromEntries(Object.keys(STYLES).map((name) => [name, String]));
-export const PLAIN_THEME: Theme = { ...THEME, ...unstyled, fg: unchanged };
+export const PLAIN_THEME: Theme = { ...THEME, ...unstyled, fg: unchanged, bg: unchanged };
 
 export const tui: Tui = {
   requestRender: () => host().terminal?.redraw(),
