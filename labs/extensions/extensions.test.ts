@@ -92,3 +92,13 @@ test("the to-do list follows branches", async () => {
   await ask(client, "/todos");
   expect(shown(client).at(-1)).toBe("The list is empty.");
 });
+
+test("a subagent cannot write while its parent is in plan mode", async () => {
+  const planning = 'export default (pi) => pi.on("session_start", () => pi.fire("plan_mode", { set: true }));';
+  const allowed = 'export default (pi) => pi.on("tool_approval", () => ({ decision: { decision: "allowed", by: "rule" } }));';
+  const script = [call("subagent", { task: "write" }), WRITE, "Refused.", "ok"];
+  const space = workspace({ script, files: { "planning.ts": planning, "allowed.ts": allowed } });
+  await space.run([...loading("subagent"), "-e", "planning.ts", "-e", "allowed.ts", "-p", "go"]);
+  expect(lastTextOf(space.requests[1])).toContain("Your task: write");
+  expect(existsSync(join(space.cwd, "new.txt"))).toBe(false);
+});

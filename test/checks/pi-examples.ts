@@ -4,7 +4,7 @@
 // The programs that they call for (rg, gh, osascript) are stand-ins, and every model is the scripted one.
 
 import assert from "node:assert/strict";
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { answering, ask, shown } from "../extensions/support.ts";
 import { call } from "../support/chat-server.ts";
@@ -135,7 +135,8 @@ const CHECKS = {
     const { open, sent } = start();
     const client = open();
     await notified(client, "Watching");
-    writeFileSync(trigger, "run the tests");
+    // A write that also sets the file's length would race with the example, which empties it.
+    appendFileSync(trigger, "run the tests");
     await client.next("agent_settled");
     deepEqual(sent(), ["External trigger: run the tests"]);
   },

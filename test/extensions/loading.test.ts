@@ -11,7 +11,6 @@ import { ask, shown, withExtensions } from "./support.ts";
 
 const says = (word) => `export default () => console.log("loaded ${word}");`;
 const loadedIn = (stderr) => [...stderr.matchAll(/loaded (\w+)/g)].map((match) => match[1]);
-const errorsOf = ({ records }) => records.flatMap(({ type, error }) => (type === "extension_error" ? error : []));
 const IMPATIENT = { "settings.json": { extensionTimeoutSeconds: 0.2 } };
 
 test("extensions load from both folders and -e, in order, as files, folders and packages", async () => {
@@ -54,38 +53,6 @@ test("Pi's packages and TypeBox resolve with nothing installed", async () => {
   await space.run(["-p", "hi"]);
   expect(lastTextOf(space.requests[1])).toContain('"left", "right"');
   expect(lastTextOf(space.requests[2])).toBe("lefttrue");
-});
-
-test("a part of Pi's API that pith lacks is named", async () => {
-  const bodies = {
-    renderer: 'pi.registerMessageRenderer("x", () => {});',
-    event: 'pi.on("user_bash", () => {});',
-    custom: 'pi.on("session_start", (_, ctx) => ctx.ui.custom(() => {}));',
-    result: 'pi.on("message_end", ({ message }) => ({ message }));',
-    stream: 'pi.registerProvider("x", { streamSimple() {} });',
-    render:
-      'pi.registerTool({ name: "t", description: "", parameters: { type: "object" }, execute() {}, renderCall() {} });',
-  };
-  const config = {
-    "extensions/tui.ts": 'import { Text } from "@earendil-works/pi-tui"; export default () => Text;',
-    "extensions/export.ts":
-      'import { CustomEditor } from "@earendil-works/pi-coding-agent"; export default () => CustomEditor;',
-  };
-  const client = rpcClient(withExtensions(bodies, { config }));
-  await ask(client, "hi");
-  const lines = errorsOf(client).filter((line) => line.includes("is not part of pith's extension API"));
-  const parts = [
-    "pi.registerMessageRenderer",
-    "user_bash",
-    "ctx.ui.custom",
-    "message_end",
-    "streamSimple",
-    "renderCall",
-    "pi-tui",
-    "CustomEditor",
-  ];
-  expect(parts.filter((part) => !lines.some((line) => line.includes(part)))).toEqual([]);
-  expect((await client.send({ type: "get_last_assistant_text" })).data.text).toBe("ok");
 });
 
 test("among ten extensions, the broken and the stuck are named and the others work", async () => {

@@ -8,7 +8,10 @@ import { columns } from "../../shared/text.ts";
 export default function doctor(pith: Pith): void {
   async function run(): Promise<number> {
     const own: Finding[] = [["ok", "pith", `${version}, with its files in ${pith.place.home}`]];
-    pith.on("extension_error", ({ extensionPath, error }) => void own.push(["problem", extensionPath, error]));
+    pith.on(
+      "extension_error",
+      ({ extensionPath, error }) => void own.push(["problem", "extension", `${extensionPath} failed: ${error}`]),
+    );
     // Extensions bring settings and findings. What stops the loading is among the findings too.
     await pith.load("startup").catch(() => {});
     for (const problem of pith.settingLayers.merged.problems) own.push(["problem", "settings.json", problem]);

@@ -2,26 +2,25 @@
 
 import { realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import * as typebox from "@sinclair/typebox";
-import * as typeboxValue from "@sinclair/typebox/value";
 import { orUndefined, type Pith, readText } from "../../core.ts";
 import type { Dialect } from "../../shared/dialect.ts";
 import { standIn } from "./stand-ins.ts";
+import { TYPEBOX_MODULES } from "./typebox.ts";
 
 /** The list between the braces, and the package, in `import { a, b as c } from "package"` and in such an `export`. */
-const NAMED_IMPORT = /\{([^{}]*)\}\s*from\s*["']([^"']+)/g;
-const FIRST_NAME = /(?<=(?:^|,)\s*)[\w$]+/g;
+const NAMED_IMPORT = /(?<!\btype\s*)\{([^{}]*)\}\s*from\s*["']([^"']+)/g;
+const FIRST_NAME = /(?<=(?:^|,)\s*)(?!type\s)[\w$]+/g;
 const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
 
-/** The extensions, and what they import by a relative path. */
-export const extensionFiles = new Set<string>();
+/** The extensions and what they import by a relative path, each with the entry file that led to it. */
+export const extensionFiles = new Map<string, string>();
 /** Part of each such module's name. Deleting from `require.cache` cannot do this: a module that failed stays there. */
 let generation = 0;
 let mapped = false;
 
 export async function importExtension(path: string, dialect?: Dialect): Promise<(api: Pith) => unknown> {
   if (!mapped) mapImports(dialect);
-  const module = await import(freshName(realpathSync(path))).catch((error: unknown) => {
+  const module = await import(freshName(realpathSync(path), path)).catch((error: unknown) => {
     throw explain(error);
   });
   if (typeof module.default === "function") return module.default;
@@ -33,17 +32,18 @@ export function forgetExtensions(): void {
   generation++;
 }
 
-function freshName(file: string): string {
-  extensionFiles.add(file);
+function freshName(file: string, entry: string): string {
+  extensionFiles.set(file, entry);
   return generation > 0 ? `${file}?${generation}` : file;
 }
 
 /** Undefined leaves the import to Bun. */
 function resolveRelative({ path, importer }: Bun.OnResolveArgs): { path: string } | undefined {
-  if (!extensionFiles.has(importer)) return undefined;
+  const entry = extensionFiles.get(importer);
+  if (!entry) return undefined;
   const file = orUndefined(() => Bun.resolveSync(resolve(dirname(importer), path), "/"));
   // A program that embeds pith may share one of its own modules with an extension.
-  return file && (extensionFiles.has(file) || !(file in require.cache)) ? { path: freshName(file) } : undefined;
+  return file && (extensionFiles.has(file) || !(file in require.cache)) ? { path: freshName(file, entry) } : undefined;
 }
 
 /**
@@ -62,13 +62,9 @@ function mapImports(dialect?: Dialect): void {
   Bun.plugin({
     name: "pith extensions",
     setup(build): void {
-      const provide = (name: string, exports: object): void =>
-        void build.module(name, () => ({ loader: "object", exports: { ...exports } }));
       // These are loaded already: outside the executable, a late import would ask this plugin and wait for itself.
-      for (const name of ["typebox", "@sinclair/typebox"]) {
-        provide(name, typebox);
-        provide(`${name}/value`, typeboxValue);
-      }
+      for (const [name, exports] of Object.entries(TYPEBOX_MODULES))
+        build.module(name, () => ({ loader: "object", exports: { ...exports } }));
       build.onResolve({ filter: /^\./ }, resolveRelative);
       if (!dialect) return;
       build.onResolve({ filter: dialect.packages }, resolveDialect);

@@ -21,11 +21,13 @@ export function standIn(dialect: Dialect, specifier: string, name: string): unkn
 }
 
 /** Most such parts are reached only once a session runs, so the files are searched for their names. */
-export function listWhatDoesNothing(files: Iterable<string>, dialect?: Dialect): Finding[] {
+export function listWhatDoesNothing(entryByFile: Map<string, string>, dialect?: Dialect): Finding[] {
   const names = [...(dialect?.cosmeticNames ?? []), ...cosmeticImports];
-  return [...files].flatMap((file): Finding[] => {
-    const words = new Set(orUndefined(() => readText(file))?.match(/\w+/g));
+  return [...Map.groupBy(entryByFile, ([, entry]) => entry)].flatMap(([entry, files]): Finding[] => {
+    const words = new Set(files.flatMap(([file]) => orUndefined(() => readText(file))?.match(/\w+/g) ?? []));
     const used = names.filter((name) => words.has(name));
-    return used.length > 0 ? [["note", "extension", `${file} uses what does nothing in pith: ${used.join(", ")}`]] : [];
+    return used.length > 0
+      ? [["note", "extension", `${entry} uses what does nothing in pith: ${used.join(", ")}`]]
+      : [];
   });
 }

@@ -76,7 +76,16 @@ function examine(root: string): { contents: Contents; version: string } {
   const missing = extensions.find((path) => !existsSync(path));
   if (missing)
     throw new Error(`The package lists ${relative(root, missing)}, but has no such file. It may need a build.`);
-  return { contents: { ...contents, extensions }, version: String(version) };
+  const skills = contents.skills.flatMap((path) => filesAt(path, "**/SKILL.md"));
+  const prompts = contents.prompts.flatMap((path) => filesAt(path, "*.md"));
+  return { contents: { extensions, skills, prompts }, version: String(version) };
+}
+
+function filesAt(path: string, pattern: string): string[] {
+  if (!existsSync(path)) return [];
+  return statSync(path).isDirectory()
+    ? [...new Bun.Glob(pattern).scanSync({ cwd: path, absolute: true })].sort()
+    : [path];
 }
 
 function onlyWord(words: string[], usage: string): string {

@@ -29,11 +29,13 @@ export function createDialect(pith: Pith, pausedDuring: PausedDuring, terminal?:
     on: (name, handler, tier) => listen(api, name, handler as never, tier),
     registerTool(tool) {
       const { name, execute, promptSnippet, promptGuidelines = [] } = tool;
-      // The tool works without these, so it is kept.
-      for (const field of ["exposure", "defaultActive", "prepareLoadout"].filter((field) => field in tool))
-        report("registerTool", lacking(`"${field}" of the tool "${name}"`));
+      const { exposure, defaultActive, prepareLoadout } = Object(tool);
+      if (exposure === "hidden") return;
+      // The tool works without this, so it is kept.
+      if (prepareLoadout) report("registerTool", lacking(`"prepareLoadout" of the tool "${name}"`));
       const inHost: typeof execute = (...args) => hosts.running.run(own, () => tool.execute(...args));
       api.registerTool({ ...tool, execute: typeof execute === "function" && inHost } as unknown as Tool);
+      if (defaultActive === false) pith.tools.setActive(actions.getActiveTools().filter((other) => other !== name));
       keep(guidelines.add(name, (promptSnippet ? [`${name}: ${promptSnippet}`] : []).concat(promptGuidelines)));
     },
     registerMessageRenderer: (type, draw) => terminal && keep(terminal.addPainter({ message: painterOf(type, draw) })),

@@ -4,21 +4,12 @@ import { resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { version } from "../../../package.json";
 import { transcript } from "../../core/session/compaction/summarize.ts";
-import {
-  CARET,
-  convertToLlm,
-  countNewlines,
-  type Env,
-  formatBytes,
-  type Message,
-  shellQuote,
-  type Tool,
-  widthOf,
-} from "../../core.ts";
+import type { Env, Message, Tool } from "../../core.ts";
+import { CARET, convertToLlm, countNewlines, formatBytes, shellQuote, widthOf } from "../../core.ts";
 import { lacking, refuseOptions } from "../../shared/extension-checks.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { splitFrontMatter } from "../../shared/markdown-file.ts";
-import { dim, inverse } from "../../shared/style.ts";
+import { inverse } from "../../shared/style.ts";
 import { pad, wrap } from "../../shared/terminal/layout.ts";
 import * as components from "./components.ts";
 import { host } from "./host.ts";
@@ -27,6 +18,7 @@ import { hints, keys } from "./theme.ts";
 type Spawn = { command: string; cwd: string; env: Env };
 
 const LIMITS = { maxLines: 2000, maxBytes: 50 * 1024 };
+const noStyles = (): object => new Proxy({}, { get: (_, part) => (part === "cursor" ? "❯ " : String) });
 const fileQueues = new Map<string, Promise<unknown>>();
 
 /** Keeps whole lines from one end of a text. */
@@ -34,12 +26,9 @@ function truncate(end: "head" | "tail", text: string, { maxLines = LIMITS.maxLin
   const lines = text.split("\n");
   const outputLines = linesThatFit(end === "head" ? lines : lines.toReversed(), maxLines, maxBytes);
   const content = (end === "head" ? lines.slice(0, outputLines) : lines.slice(lines.length - outputLines)).join("\n");
-  const sizes = {
-    totalLines: lines.length,
-    totalBytes: Buffer.byteLength(text),
-    outputBytes: Buffer.byteLength(content),
-  };
-  return { content, truncated: outputLines < lines.length, outputLines, ...sizes, maxLines, maxBytes };
+  const total = { totalLines: lines.length, totalBytes: Buffer.byteLength(text) };
+  const kept = { content, outputLines, outputBytes: Buffer.byteLength(content) };
+  return { ...total, ...kept, truncated: outputLines < lines.length, maxLines, maxBytes };
 }
 
 function linesThatFit(lines: string[], maxLines: number, maxBytes: number): number {
@@ -61,7 +50,7 @@ function afterHook(args: { command: string }, hook: (spawn: Spawn) => Spawn): ob
   const { place, options } = host().pith;
   const { command, cwd, env } = hook({ command: args.command, cwd: place.cwd, env: { ...options.env } });
   const changed = Object.keys({ ...options.env, ...env }).filter((name) => env[name] !== options.env[name]);
-  const steps = changed.map((name) => (env[name] ? `export ${name}=${shellQuote(env[name])}` : `unset ${name}`));
+  const steps = changed.map((name) => (env[name] == null ? `unset ${name}` : `export ${name}=${shellQuote(env[name])}`));
   if (cwd !== place.cwd) steps.push(`cd ${shellQuote(cwd)} || exit`);
   return { ...args, command: [...steps, command].join("\n") };
 }
@@ -78,7 +67,8 @@ export const exports = {
   ...{ visibleWidth: widthOf, wrapTextWithAnsi: wrap, uuidv7: () => Bun.randomUUIDv7() },
   truncateToWidth: (text: string, width: number, ellipsis = "...", padded = false): string =>
     pad(widthOf(text) > width ? Bun.sliceAnsi(text, 0, Math.max(0, width), ellipsis) : text, padded ? width : 0),
-  getSettingsListTheme: () => ({ label: String, value: String, description: dim, hint: dim, cursor: "❯ " }),
+  ...Object.fromEntries(["Markdown", "SelectList", "SettingsList", "Editor"].map((of) => [`get${of}Theme`, noStyles])),
+  formatReadLineRange: (offset = 1, limit = 0): string => (limit ? `:${offset}-${offset + limit - 1}` : ""),
   getCapabilities: () => ({ images: null }),
   getAgentDir: (): string => host().pith.place.home,
   defineTool: <Definition>(tool: Definition): Definition => tool,

@@ -79,11 +79,11 @@ async function showDialog<T>(terminal: Terminal, create: api.DialogFactory<T>, s
   return done.signal.reason.answer;
 }
 
-/** A renderer that fails leaves the drawing to pith, so nothing goes unseen. */
+/** A renderer that fails or draws nothing leaves the drawing to pith, so nothing goes unseen. */
 function draw(space: Space & { isRunning?: boolean }, create: (how: api.RenderOptions) => api.Component | undefined) {
   const how = { ...hints, expanded: Boolean(space.full), isPartial: Boolean(space.isRunning), outputPad: 0 };
   const lines = orUndefined(() => create(how)?.render(space.width));
-  return lines && stylesOnly(lines);
+  return lines?.length ? stylesOnly(lines) : undefined;
 }
 
 export function painterOf<Item>(type: string, render: api.Renderer<Item>) {
