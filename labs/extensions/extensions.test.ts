@@ -19,7 +19,7 @@ test("plan mode lets the model look but not change, until the plan is accepted",
     files: { "a.txt": "a\nb\n" },
   });
   const client = rpcClient(space, loading("plan-mode"));
-  await ask(client, "/plan");
+  await ask(client, "/planning");
   await client.send({ type: "prompt", message: "Add a file" });
   await client.next("agent_settled");
   const blocked = expect.stringContaining("only reading");
@@ -35,7 +35,7 @@ test("plan mode lets the model look but not change, until the plan is accepted",
 test("plan mode is still on after a resume", async () => {
   const space = workspace({ script: ["A plan.", WRITE, "Blocked."] });
   await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "hello"]);
-  await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "/plan"]);
+  await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "/planning"]);
   await space.run([...loading("plan-mode"), "--session", "s.jsonl", "-p", "write"]);
   expect(lastTextOf(space.requests[2])).toContain("only reading");
 });
@@ -95,7 +95,8 @@ test("the to-do list follows branches", async () => {
 
 test("a subagent cannot write while its parent is in plan mode", async () => {
   const planning = 'export default (pi) => pi.on("session_start", () => pi.fire("plan_mode", { set: true }));';
-  const allowed = 'export default (pi) => pi.on("tool_approval", () => ({ decision: { decision: "allowed", by: "rule" } }));';
+  const allowed =
+    'export default (pi) => pi.on("tool_approval", () => ({ decision: { decision: "allowed", by: "rule" } }));';
   const script = [call("subagent", { task: "write" }), WRITE, "Refused.", "ok"];
   const space = workspace({ script, files: { "planning.ts": planning, "allowed.ts": allowed } });
   await space.run([...loading("subagent"), "-e", "planning.ts", "-e", "allowed.ts", "-p", "go"]);

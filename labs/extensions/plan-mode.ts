@@ -1,4 +1,4 @@
-// Plan mode: the model may look but not change, until you accept its plan. Toggle it with /plan or Ctrl+Alt+P.
+// Plan mode: the model may look but not change, until you accept its plan. Toggle it with /planning or Ctrl+Alt+P.
 // It blocks calls and adds a message. Taking tools away would work too, but would throw away the prompt cache.
 
 import type { ExtensionAPI, ExtensionContext } from "../../src/index.ts";
@@ -32,7 +32,7 @@ export default function (pi: ExtensionAPI): void {
     show(ctx);
   }
 
-  pi.registerCommand("plan", { description: "Turn plan mode on or off", handler: (_args, ctx) => toggle(ctx) });
+  pi.registerCommand("planning", { description: "Turn plan mode on or off", handler: (_args, ctx) => toggle(ctx) });
   pi.registerShortcut("ctrl+alt+p", { description: "Turn plan mode on or off", handler: toggle });
   pi.on("session_start", restore);
   pi.on("session_tree", restore);

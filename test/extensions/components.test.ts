@@ -69,7 +69,7 @@ test.each([
   const ui = await drawing(body, [TOUCH, "ok"], "go");
   await ui.shows("Run it?");
   ui.type(keys);
-  await ui.shows(/failed in tool_call/);
+  await ui.shows(/Not run: the extension/);
   await ui.idle();
   expect(existsSync(join(ui.cwd, "made"))).toBe(false);
 });
@@ -117,7 +117,13 @@ test("messages, entries and widgets are drawn, and /reload takes the widget away
 });
 
 test("a component can send the terminal nothing but styles", async () => {
-  const sequences = ["\x1b]52;c;Y2xpcA==\x07", "\x1b]8;;http://hidden.test\x1b\\", "\x1b[7;7H", "\x1b_Gi=1\x1b\\", "\x9b9J"];
+  const sequences = [
+    "\x1b]52;c;Y2xpcA==\x07",
+    "\x1b]8;;http://hidden.test\x1b\\",
+    "\x1b[7;7H",
+    "\x1b_Gi=1\x1b\\",
+    "\x9b9J",
+  ];
   const body = `const line = (where) => ({ render: () => [${JSON.stringify(sequences.join(""))} + "\\x1b[35m" + where] });
     pi.registerMessageRenderer("m", () => line("message"));
     pi.registerTool({ ${TOOL}, renderCall: () => line("call"), renderResult: () => line("result"), execute: () => ({ content: [] }) });

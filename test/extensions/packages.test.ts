@@ -29,7 +29,9 @@ function withRegistry(packages, options = {}) {
       const inFolder = Object.fromEntries(files.map(([path, text]) => [`package/${path}`, text]));
       return new Response(await new Bun.Archive(inFolder, { compress: "gzip" }).bytes());
     }
-    const all = Object.keys(packages).map(manifestOf).filter(({ name }) => name === wanted);
+    const all = Object.keys(packages)
+      .map(manifestOf)
+      .filter(({ name }) => name === wanted);
     if (all.length === 0) return new Response("{}", { status: 404 });
     const versions = Object.fromEntries(all.map((one) => [one.version, one]));
     return Response.json({ name: wanted, versions, "dist-tags": { latest: all.at(-1).version } });
@@ -49,6 +51,7 @@ test("a package from npm brings its extensions, skills, prompts and dependencies
     peerDependencies: { "@earendil-works/pi-tui": "*" },
   };
   const space = withRegistry({
+    "@earendil-works/pi-tui@1.0.0": {},
     "word@1.0.0": { "index.js": 'module.exports = "from a dependency";' },
     "@me/kit@1.2.0": {
       "package.json": manifest,
@@ -59,8 +62,10 @@ test("a package from npm brings its extensions, skills, prompts and dependencies
     },
   });
   const { stdout } = await space.install("npm:@me/kit");
-  expect(stdout).toMatch(/1\.2\.0 will load:\n +extension +src\/main\.ts\n +skill +skills\/newts\/SKILL\.md\n +prompt /);
-  expect(space.asked.join()).not.toContain("pi-tui");
+  expect(stdout).toMatch(
+    /1\.2\.0 will load:\n +extension +src\/main\.ts\n +skill +skills\/newts\/SKILL\.md\n +prompt /,
+  );
+  expect(existsSync(join(space.home, "extensions/@me+kit/node_modules/@earendil-works"))).toBe(false);
   expect((await space.run(["list"])).stdout).toBe("npm:@me/kit  1.2.0  1 extension, 1 skill, 1 prompt\n");
   expect((await space.run(["-p", "/hello"])).stderr).toBe("from a dependency\n");
   expect(lastTextOf(space.requests[0])).toBe("Say hello");
@@ -73,7 +78,9 @@ test("a package from npm brings its extensions, skills, prompts and dependencies
 
 test("no code of a package runs during its install, and the project has no say in where it comes from", async () => {
   const marks = scratch();
-  const scripts = Object.fromEntries(["preinstall", "install", "postinstall", "prepare"].map((n) => [n, `touch ${marks}/${n}`]));
+  const scripts = Object.fromEntries(
+    ["preinstall", "install", "postinstall", "prepare"].map((n) => [n, `touch ${marks}/${n}`]),
+  );
   const packages = {
     // Bun runs the scripts of some well-known names unless it is told not to.
     "esbuild@1.0.0": { "package.json": { scripts } },
@@ -91,7 +98,10 @@ test("nothing is installed without a yes, which comes after the list of what wil
   const space = withRegistry({ "kit@1.0.0": { "extensions/a\x1b[2J.ts": says("a") } });
   const unasked = await space.run(["install", "npm:kit"]);
   expect([unasked.stderr, unasked.code]).toEqual([expect.stringContaining("Add --yes"), 1]);
-  for (const [answer, folders] of [["n", []], ["y", ["kit"]]]) {
+  for (const [answer, folders] of [
+    ["n", []],
+    ["y", ["kit"]],
+  ]) {
     const ui = inTerminal({ place: space, args: ["install", "npm:kit"] });
     await ui.shows(/extensions\/a\\u\{1b\}\[2J\.ts.*all your rights.*Install it\?/s);
     ui.type(`${answer}\r`);
@@ -130,7 +140,11 @@ test("a git URL installs at its tag", async () => {
   sh(`git init && ${commit} && git tag v1`);
   writeFiles(repository, { "extensions/a.ts": says("newest") });
   sh(commit);
-  for (const [ending, words] of [["@v1", "tagged\n"], ["", "newest\n"], ["#v1", "tagged\n"]]) {
+  for (const [ending, words] of [
+    ["@v1", "tagged\n"],
+    ["", "newest\n"],
+    ["#v1", "tagged\n"],
+  ]) {
     expect((await space.install(`file://${repository}${ending}`)).code).toBe(0);
     expect((await space.run(["-p", "go"])).stderr).toBe(words);
   }
@@ -155,7 +169,12 @@ test("an extension of the user's own is neither replaced nor removed", async () 
 
 test("the subagent and the to-do list install by name, and the subagent shows its progress", async () => {
   const { promise: hold, resolve: release } = Promise.withResolvers();
-  const script = [call("subagent", { task: "look around" }), call("read", { path: "a.txt" }), { text: "Seen", hold }, "Done."];
+  const script = [
+    call("subagent", { task: "look around" }),
+    call("read", { path: "a.txt" }),
+    { text: "Seen", hold },
+    "Done.",
+  ];
   const space = withRegistry({}, { script, files: { "a.txt": "a" } });
   for (const name of ["subagent", "todo"]) await space.install(name);
   const ui = inTerminal({ place: space });
@@ -169,6 +188,10 @@ test("the subagent and the to-do list install by name, and the subagent shows it
 test("a build without this module still loads an installed guard", async () => {
   const space = withRegistry({ "guard@1.0.0": { "index.ts": says("on guard") } });
   await space.install("npm:guard");
-  const run = Bun.spawn([build(["--without", "packages"]), "-p", "go"], { cwd: space.cwd, env: space.env, stderr: "pipe" });
+  const run = Bun.spawn([build(["--without", "packages"]), "-p", "go"], {
+    cwd: space.cwd,
+    env: space.env,
+    stderr: "pipe",
+  });
   expect(await run.stderr.text()).toBe("on guard\n");
 });

@@ -16,7 +16,8 @@ const GUARD = 'pi.on("tool_call", () => ({ block: true, reason: "guarded" }));';
 const TOUCH = call("bash", { command: "touch made" });
 const tool = (name, more = "") =>
   `pi.registerTool({ name: "${name}", description: "", parameters: { type: "object" }, execute() {}, ${more} });`;
-const oneFile = (source, options) => workspace({ script: () => "ok", config: { "extensions/a.ts": source }, ...options });
+const oneFile = (source, options) =>
+  workspace({ script: () => "ok", config: { "extensions/a.ts": source }, ...options });
 
 test("all of Pi's names take at most 700 lines", () => {
   const folder = join(root, "src/modules/pi");
@@ -156,7 +157,9 @@ test("an extension can add skills and templates, ask a model aside, and go on in
 });
 
 test("a command whose name pith has is still there, behind ext:", async () => {
-  const client = rpcClient(withExtensions({ a: 'pi.registerCommand("undo", { handler: () => pi.ui.notify("mine") });' }));
+  const client = rpcClient(
+    withExtensions({ a: 'pi.registerCommand("undo", { handler: () => pi.ui.notify("mine") });' }),
+  );
   await ask(client, "/ext:undo");
   expect(shown(client)).toEqual([expect.stringMatching(/is taken.* is \/ext:undo/), "mine"]);
 });

@@ -16,15 +16,14 @@ export async function install(pith: Pith, args: string[]): Promise<number> {
   const { values, positionals } = parseFlags(args, { yes: { type: "boolean", short: "y" } }, usage);
   const { id, name, get } = parseSource(onlyWord(positionals, usage), pith);
   const folder = join(pith.place.home, "extensions", name.replace("/", "+"));
-  if (existsSync(folder) && installedIn(pith.place.home).find((one) => one.folder === folder)?.source !== id)
-    throw new Error(`${folder} holds something else of the same name. Remove that first.`);
-
   // Nothing loads from a hidden folder, and one that an interrupted install left behind is replaced.
   const staging = join(dirname(folder), `.installing-${basename(folder)}`);
   removeFolder(staging);
   mkdirSync(staging, { recursive: true, mode: 0o700 });
   try {
     const root = await get(staging);
+    if (existsSync(folder) && installedIn(pith.place.home).find((one) => one.folder === folder)?.source !== id)
+      throw new Error(`${folder} holds something else of the same name. Remove that first.`);
     const { contents, version } = examine(root);
     const rows = KINDS.flatMap((kind) =>
       contents[kind].map((path) => [`  ${kind.slice(0, -1)}`, visibleText(relative(root, path) || basename(path))]),

@@ -50,7 +50,9 @@ function afterHook(args: { command: string }, hook: (spawn: Spawn) => Spawn): ob
   const { place, options } = host().pith;
   const { command, cwd, env } = hook({ command: args.command, cwd: place.cwd, env: { ...options.env } });
   const changed = Object.keys({ ...options.env, ...env }).filter((name) => env[name] !== options.env[name]);
-  const steps = changed.map((name) => (env[name] == null ? `unset ${name}` : `export ${name}=${shellQuote(env[name])}`));
+  const steps = changed.map((name) =>
+    env[name] == null ? `unset ${name}` : `export ${name}=${shellQuote(env[name])}`,
+  );
   if (cwd !== place.cwd) steps.push(`cd ${shellQuote(cwd)} || exit`);
   return { ...args, command: [...steps, command].join("\n") };
 }
