@@ -105,7 +105,8 @@ async function compile(outfile: string, form: Form, modules: string[], platform?
       ...(platform && { target: `bun-${platform}`, executablePath: fetchRuntime(platform) }),
     },
     // Tells the sandbox that it can start its supervisor through this executable.
-    define: { IS_PITH_EXECUTABLE: "true" },
+    // Machine code leaves Bun's package manager out, so `pith install` uses the Bun that compiled it.
+    define: { IS_PITH_EXECUTABLE: "true", COMPILED_BY: JSON.stringify(form === "bytecode" ? "" : process.execPath) },
     bytecode: form === "bytecode",
     format: "esm",
     splitting: true,

@@ -59,7 +59,8 @@ const CHECKS = {
       "prompts/look.md": "---\nmodel: mock/other\nskill: care\n---\nLook at $1",
       "skills/care/SKILL.md": "---\nname: care\ndescription: Care\n---\nBe careful.",
     };
-    const space = start({ config });
+    // The package polls for the start of the turn, and misses one that a scripted model ends at once.
+    const space = start({ config, script: () => ({ text: "ok", hold: Bun.sleep(200) }) });
     const models = JSON.parse(readFileSync(join(space.home, "models.json"), "utf8"));
     models.providers.mock.models.push({ id: "other" });
     writeFiles(space.home, { "models.json": models });

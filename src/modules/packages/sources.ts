@@ -1,10 +1,10 @@
 // The places that a package can come from. Nothing here runs any code of the package.
 
-import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import subagent from "../../../labs/extensions/subagent.ts" with { type: "text" };
 import todo from "../../../labs/extensions/todo.ts" with { type: "text" };
-import { type Env, expandHome, type Pith } from "../../core.ts";
+import { type Env, expandHome, type Pith, statsOf } from "../../core.ts";
 import { runProgram } from "../../shared/run-program.ts";
 
 export interface Source {
@@ -14,6 +14,9 @@ export interface Source {
   /** Puts what is needed into an empty folder, and gives the path of the package or the script. */
   get(folder: string): Promise<string>;
 }
+
+/** Set in an executable that lacks Bun's package manager. */
+declare const COMPILED_BY: string | undefined;
 
 const OWN = new Map(Object.entries({ subagent, todo }));
 const NPM = /^npm:((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:@(.+))?$/;
@@ -55,18 +58,28 @@ async function writeScript(path: string, script: string): Promise<string> {
 }
 
 /**
- * The executable acts as Bun's package manager. The package is only a dependency of the empty folder, so no `.npmrc`
- * or `bunfig.toml` of the package or the project is read. Peers are left out: those are the agent's own packages.
+ * The package is only a dependency of the empty folder, so no `.npmrc` or `bunfig.toml` of the package or the project
+ * is read. Peers are left out: those are the agent's own packages.
  */
 async function download(name: string, spec: string, folder: string, env: Env): Promise<string> {
   const cache = join(folder, ".cache");
   writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [name]: spec } }));
   const flags = ["--ignore-scripts", "--omit=peer", "--no-save", "--linker=hoisted", `--cache-dir=${cache}`];
-  const { code, stderr } = await runProgram([process.execPath, "install", ...flags], {
+  const { code, stderr } = await runProgram([findBun(env), "install", ...flags], {
     cwd: folder,
     env: { ...env, BUN_BE_BUN: "1", GIT_TERMINAL_PROMPT: "0" },
   });
   if (code !== 0) throw new Error(`Could not download ${name}, so nothing was changed.\n${String(stderr).trim()}`);
   rmSync(cache, { recursive: true, force: true });
   return join(folder, "node_modules", name);
+}
+
+/** npm cannot stand in, since it may run the `prepare` script of a git dependency even when told to run no scripts. */
+function findBun(env: Env): string {
+  if (typeof COMPILED_BY === "undefined" || !COMPILED_BY) return process.execPath;
+  // The folder may be gone, and someone else may have made another in its place.
+  const owner = statsOf(COMPILED_BY, statSync)?.uid;
+  const bun = owner === 0 || owner === process.getuid?.() ? COMPILED_BY : Bun.which("bun", { PATH: env.PATH });
+  if (bun) return bun;
+  throw new Error("This pith downloads with the Bun that compiled it, which is gone. Put `bun` on your PATH.");
 }

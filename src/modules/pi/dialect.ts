@@ -12,6 +12,8 @@ import { hosts } from "./host.ts";
 import { exports } from "./library.ts";
 import { COSMETIC_UI, createUi, painterOf, toolPainter } from "./screen.ts";
 
+const COSMETIC = { registerMarkdownTransformer() {}, registerToolRenderer() {} };
+
 export function createDialect(pith: Pith, pausedDuring: PausedDuring, terminal?: Terminal): Dialect {
   const actions = createActions(pith, pausedDuring);
   const listen = createListener(pith);
@@ -40,7 +42,7 @@ export function createDialect(pith: Pith, pausedDuring: PausedDuring, terminal?:
     },
     registerMessageRenderer: (type, draw) => terminal && keep(terminal.addPainter({ message: painterOf(type, draw) })),
     registerEntryRenderer: (type, draw) => terminal && keep(terminal.addPainter({ entry: painterOf(type, draw) })),
-    ...{ registerMarkdownTransformer() {}, registerToolRenderer() {} },
+    ...COSMETIC,
     registerProvider(name, config) {
       if (typeof name !== "string") throw lacking("registerProvider with a Provider object");
       refuseOptions("registerProvider", config, ["streamSimple", "refreshModels", "images", "classifiers"]);
@@ -62,6 +64,6 @@ export function createDialect(pith: Pith, pausedDuring: PausedDuring, terminal?:
     exports,
     packages: /^@(earendil-works|mariozechner)\/pi-/,
     cosmeticImport: /pi-tui|(Component|Editor|Theme) from/,
-    cosmeticNames: [...COSMETIC_UI, ...SILENT_EVENTS, "registerMarkdownTransformer", "registerToolRenderer"],
+    cosmeticNames: [...COSMETIC_UI, ...SILENT_EVENTS, ...Object.keys(COSMETIC), "project_trust"],
   };
 }
