@@ -84,7 +84,7 @@ export class PromptBox {
     const text = draft.value.trimEnd();
     this.set("");
     if (!text) return;
-    this.#history.add(text);
+    this.#history.add(text, (raw) => this.client.pith.mask(raw));
     void this.client.submit(text, queue);
   }
 

@@ -1,6 +1,7 @@
 // The main screens, whole. After a change that is meant, look at them and run this file with --update-snapshots.
 
 import { expect, test } from "bun:test";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { call } from "../../support/chat-server.ts";
 import { workspace } from "../../support/pith.ts";
@@ -30,7 +31,11 @@ async function expectScreen(ui, sign) {
   await ui.shows(sign);
   // A frame may arrive in pieces, and is whole when the terminal's synchronized mode ends.
   await ui.waitFor(() => !ui.terminal.modes.synchronizedOutputMode);
-  const steady = (line) => line.replace(/^pith \S+/, "pith VERSION").replace(/ {2}\d+s$/, "");
+  const steady = (line) =>
+    line
+      .replace(ui.userHome, "~")
+      .replace(/^pith \S+/, "pith VERSION")
+      .replace(/ {2}\d+s$/, "");
   expect(`\n${ui.screen().map(steady).join("\n")}\n`).toMatchSnapshot();
 }
 
@@ -72,6 +77,19 @@ test("the transcript's pager", async () => {
 test("going back to a prompt", async () => {
   const ui = await afterRun(12);
   ui.type(KEYS.escape + KEYS.escape);
+  await expectScreen(ui, "Enter choose");
+});
+
+// A diff names its file by the whole path, which would wrap under a long temporary folder.
+test.skipIf(tmpdir().length > 30).each([
+  ["a command", call("bash", { command: "npm publish --dry-run" })],
+  ["a long diff", RUN[1]],
+])("the approval of %s", async (_, asking) => {
+  const ui = await opened({
+    script: [asking],
+    config: { "settings.json": { permissions: { ask: ["bash", "write"] } } },
+  });
+  ui.send("go");
   await expectScreen(ui, "Enter choose");
 });
 

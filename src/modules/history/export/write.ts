@@ -4,7 +4,16 @@ import { mkdirSync, statSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import type { AppOptions, Pith } from "../../../core.ts";
-import { expandHome, plainText, readSnapshot, Session, statsOf, writeErr, writeOut } from "../../../core.ts";
+import {
+  expandHome,
+  MemoryStore,
+  plainText,
+  readSnapshot,
+  Session,
+  statsOf,
+  writeErr,
+  writeOut,
+} from "../../../core.ts";
 import { MARK } from "./cards.ts";
 import { htmlExport } from "./html.ts";
 import { markdownExport } from "./markdown.ts";
@@ -35,7 +44,11 @@ export async function writeExport(pith: Pith, session: Session, output = "", for
   await refuseOtherFile(path);
   mkdirSync(dirname(path), { recursive: true });
   const render = format === "md" ? markdownExport : htmlExport;
-  await writeFile(path, render(session, pith.tools.all()), { mode: 0o600 });
+  // An export is made to be passed on, and the session may be older than the masking of its secrets.
+  const entries = [...session.store.newestFirst()].reverse().map((entry) => pith.mask(entry));
+  await writeFile(path, render(new Session(new MemoryStore(session.header, entries)), pith.tools.all()), {
+    mode: 0o600,
+  });
   return path;
 }
 

@@ -21,13 +21,14 @@ export class History {
     return [...new Set([...this.#saved, ...this.#added].reverse())].filter((entry) => typeof entry === "string");
   }
 
-  add(text: string): void {
+  /** The file gets the text through `mask`. */
+  add(text: string, mask: (text: string) => string = String): void {
     this.#browsing = undefined;
     this.#added.push(text);
     if (!this.path || text.length > MAX_SAVED_LENGTH) return;
     try {
       mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
-      appendFileSync(this.path, `${JSON.stringify(text)}\n`, { mode: 0o600 });
+      appendFileSync(this.path, `${JSON.stringify(mask(text))}\n`, { mode: 0o600 });
       const lines = statSync(this.path).size > MAX_FILE_BYTES ? this.#lines() : [];
       if (lines.length > 0) replaceFile(this.path, lines.slice(lines.length / 2).join("\n"));
     } catch {}
