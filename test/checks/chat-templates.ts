@@ -65,7 +65,11 @@ async function converse() {
     equal(replies.length, 0, `after ${name}: a request is missing`);
   }
   const read = (path) => ({ name: "read", args: { path } });
-  const wasSent = (words) => ok(accepted.some((body) => body.includes(words)), `"${words}" was never sent`);
+  const wasSent = (words) =>
+    ok(
+      accepted.some((body) => body.includes(words)),
+      `"${words}" was never sent`,
+    );
 
   await step("a call", [{ thinking: "Hm", text: "Looking.", calls: [read("a.txt")] }, "Done."]);
   await step("parallel calls", [{ calls: [read("a.txt"), read("b.txt")] }, "Done."]);
@@ -73,7 +77,9 @@ async function converse() {
   await step("a failure", [new Response("No", { status: 400 })], "error");
   await step("a failure after a call", [call("read", { path: "a.txt" }), new Response("No", { status: 400 })], "error");
   const abort = async () => {
-    void rpc.next((event) => event.assistantMessageEvent?.delta === "Cut short").then(() => rpc.send({ type: "abort" }));
+    void rpc
+      .next((event) => event.assistantMessageEvent?.delta === "Cut short")
+      .then(() => rpc.send({ type: "abort" }));
     return { text: "Cut short", hold: new Promise(() => {}) };
   };
   await step("an abort", [abort], "aborted");
@@ -104,5 +110,7 @@ for (const name of templates.sort()) {
   }
   await cleanUp();
 }
-console.log(`${counts.passed} of ${counts.passed + counts.failed} templates; llama-server cannot use ${counts.unusable} more`);
+console.log(
+  `${counts.passed} of ${counts.passed + counts.failed} templates; llama-server cannot use ${counts.unusable} more`,
+);
 process.exit(counts.failed > 0 ? 1 : 0);

@@ -141,6 +141,34 @@ test("think tags are found wherever the deltas are cut, and only at the start", 
   fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
+test.each([
+  ["Let me see.\n</think>\n\nHi", "Let me see.\n", "Hi"],
+  ["Done.</think>Hi</think>", "Done.", "Hi</think>"],
+  ["</think>\nHi", "", "Hi"],
+  ["Close it with `</think>`, or </think>.", "", "Close it with `</think>`, or </think>."],
+  ["Like so:\n```\n</think>\n```", "", "Like so:\n```\n</think>\n```"],
+])("with only a closing tag, %j is the reasoning %j and the answer %j", (whole, thinking, text) => {
+  const property = fc.property(fc.array(fc.nat()), (cuts) => {
+    const reply = new Reply(fauxProvider([]).model);
+    const reader = decoder(reply);
+    for (const content of cutAt(whole, cuts)) reader.read(chunk({ content }));
+    reader.read(STOP);
+    reader.finish();
+    expect([joined(reply.message, "thinking"), joined(reply.message, "text")]).toEqual([thinking, text]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test.each([
+  [{ cost: 0.015 }, 0.015],
+  [{ cost: 0.015, is_byok: true, cost_details: { upstream_inference_cost: 0.3 } }, 0.315],
+  [{ cost: 0, is_byok: true, cost_details: { upstream_inference_cost: null } }, 2],
+])("OpenRouter's usage %j costs $%d", async (bill, dollars) => {
+  const usage = { prompt_tokens: 1_000_000, completion_tokens: 0, ...bill };
+  const reply = await chat([chunk({ content: "Hi" }), { ...STOP, usage }], { model: { cost: { input: 2 } } }).ask();
+  expect(reply.usage.cost.total).toBeCloseTo(dollars, 6);
+});
+
 test("server events survive any cuts, line endings, comments and a missing last blank line", async () => {
   const data = fc.array(fc.string({ unit: "grapheme", minLength: 1 }), { minLength: 1, maxLength: 3 });
   const property = fc.asyncProperty(

@@ -37,6 +37,39 @@ test.each([
   ["overflow", 400, error("request (9000 tokens) exceeds the available context size (8192 tokens)"), "/compact"],
   ["overflow", 400, { error: "the prompt is longer than the context length currently available" }, "/compact"],
   ["overflow", 413, "", "/compact"],
+  ...[
+    "Input is too long for requested model.",
+    "Prompt too long",
+    "Prompt exceeds max length",
+    "Input length 9000 exceeds the maximum allowed input length of 8000 tokens.",
+    "The input (9000 tokens) is longer than the model's context length (8000 tokens).",
+    "prompt token count of 9000 exceeds the limit of 8000",
+    "invalid params, context window exceeds limit",
+    "Your request exceeded model token limit: 8000",
+    "Prompt has 9000 tokens, but the configured context size is 8000 tokens",
+    "Range of input length should be [1, 8000]",
+    "Context size has been exceeded.",
+    "The number of tokens to keep from the initial prompt is greater than the context length",
+    "Input validation error: `inputs` tokens + `max_new_tokens` must be at most 8000",
+    // No host is known to say these three.
+    "Your conversation has grown too large",
+    "The messages do not fit in the context of this deployment",
+    "Sequence overflows the model's context",
+  ].map((words) => ["overflow", 400, error(words), "/compact"]),
+  [
+    "overflow",
+    429,
+    error("Request too large for m on tokens per min (TPM): Limit 30000, Requested 31538."),
+    "your plan",
+  ],
+  ["rateLimit", 400, error("Too many tokens, please wait before trying again."), "Wait"],
+  ["refused", 400, error("tools[0].function.description: string too long"), "pith doctor"],
+  ["refused", 403, error("Country, region, or territory not supported"), "from where you are"],
+  ["refused", 403, "<html><title>Blocked by policy</title></html>", "firewall"],
+  ["auth", 403, { message: "The security token included in the request is expired" }, "pith login"],
+  ["refused", 429, error("Limit reached", { code: "subscription_sharing_usage_limit_exceeded" }), "settings/usage"],
+  ["refused", 403, error("No", { code: "subscription_sharing_user_not_eligible" }), "Use an API key"],
+  ["network", 403, error("Later", { code: "subscription_sharing_user_unavailable" }), "Try again"],
   ["network", 529, error("Overloaded"), "Try again"],
   ["network", 502, "<html><head><title>502 Bad Gateway</title></head><body>…</body></html>", "502 Bad Gateway"],
   ["network", 408, "", "Try again"],
@@ -132,6 +165,28 @@ test("Gemini's wait is read from the body, and x-should-retry is obeyed", async 
   expect((await failing(429, gemini).ask()).failure).toEqual({ kind: "rateLimit", delayMs: 48_000 });
   expect((await failing(500, "", { "x-should-retry": "false" }).ask()).failure.kind).toBe("refused");
   expect((await failing(400, "", { "x-should-retry": "true" }).ask()).failure.kind).toBe("network");
+});
+
+test("the five retries of a rate limit outlast a minute, and a wait in the server's words is obeyed", async () => {
+  const delays = [1, 2, 3, 4, 5].map((attempt) => retryDelay({ kind: "rateLimit" }, attempt));
+  expect(delays.reduce((sum, delay) => sum + delay)).toBeGreaterThan(60_000);
+  const groq = error("Rate limit reached: Limit 5000, Used 5747, Requested 4251. Please try again in 59.5s.");
+  expect((await failing(429, groq).ask()).failure).toEqual({ kind: "rateLimit", delayMs: 59_500 });
+});
+
+test.each([
+  ["a line", 200, "text/event-stream", "x", "over 32 MB"],
+  ["an event", 200, "text/event-stream", `data: ${"x".repeat(1017)}\n`, "over 32 MB"],
+  ["a JSON body", 200, "application/json", "x", "over 32 MB"],
+  ["an error", 400, "text/plain", "x", "(400): xxx"],
+])("%s that never ends is given up", async (_, status, type, text, words) => {
+  const bytes = Buffer.alloc(1 << 20, text);
+  const body = () => new ReadableStream({ pull: (stream) => Bun.sleep(0).then(() => stream.enqueue(bytes)) });
+  const reply = await mock(
+    "openai-completions",
+    () => new Response(body(), { status, headers: { "content-type": type } }),
+  ).ask();
+  expect(reply).toMatchObject({ failure: { kind: "refused" }, errorMessage: expect.stringContaining(words) });
 });
 
 test("backoff doubles up to eight seconds", () => {

@@ -29,6 +29,13 @@ test.each([
   ["MOONSHOT_API_KEY", "api.moonshot.ai", "authorization", "/chat/completions"],
   ["ZAI_API_KEY", "api.z.ai", "authorization", "/chat/completions"],
   ["DASHSCOPE_API_KEY", "dashscope-intl.aliyuncs.com", "authorization", "/chat/completions"],
+  ["ANTHROPIC_AUTH_TOKEN", "api.anthropic.com", "authorization", "/v1/messages"],
+  ["AWS_BEARER_TOKEN_BEDROCK", "bedrock-mantle.us-east-1.api.aws", "authorization", "/v1/messages"],
+  ["GOOGLE_CLOUD_API_KEY", "aiplatform.googleapis.com", "x-goog-api-key", ":streamGenerateContent?alt=sse"],
+  ["AI_GATEWAY_API_KEY", "ai-gateway.vercel.sh", "x-api-key", "/v1/messages"],
+  ["CEREBRAS_API_KEY", "api.cerebras.ai", "authorization", "/chat/completions"],
+  ["TOGETHER_API_KEY", "api.together.ai", "authorization", "/chat/completions"],
+  ["FIREWORKS_API_KEY", "api.fireworks.ai", "authorization", "/chat/completions"],
 ])("%s alone gives a priced default model at %s", async (variable, host, header, path) => {
   const env = { [variable]: KEY };
   const usual = await modelsWith({ env }).defaultModel();
@@ -43,10 +50,114 @@ test.each([
   expect(requests[0].path).toEndWith(path);
 });
 
-test("a key that is set beside OPENAI_BASE_URL goes to that address", async () => {
-  const env = { OPENAI_API_KEY: KEY, OPENAI_BASE_URL: "https://gateway.test/v1/" };
-  const model = await modelsWith({ env }).defaultModel();
-  expect(model.baseUrl).toBe("https://gateway.test/v1");
+test.each([
+  ["OPENAI_API_KEY", "OPENAI_BASE_URL", "/v1/", "/v1/responses"],
+  ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "", "/v1/messages"],
+  ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "/gemini", "/gemini/v1beta/models/gemini"],
+  ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "/v1beta/", "/v1beta/models/gemini"],
+  ["GOOGLE_CLOUD_API_KEY", "GOOGLE_VERTEX_BASE_URL", "", "/v1beta1/publishers/google/models/gemini"],
+  ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", "/", "/openai/v1/responses"],
+  ["AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "/anthropic", "/anthropic/v1/messages"],
+  ["OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "/api/v1", "/api/v1/chat/completions"],
+  ["ZAI_API_KEY", "ZAI_BASE_URL", "/v4", "/v4/chat/completions"],
+  ["GROQ_API_KEY", "GROQ_BASE_URL", "", "/openai/v1/chat/completions"],
+  ["CEREBRAS_API_KEY", "CEREBRAS_BASE_URL", "", "/v1/chat/completions"],
+  ["TOGETHER_API_KEY", "TOGETHER_BASE_URL", "/v1", "/v1/chat/completions"],
+  ["FIREWORKS_API_KEY", "FIREWORKS_BASE_URL", "/inference", "/inference/v1/chat/completions"],
+])("%s goes to %s, set to HOST%s", async (keyVariable, urlVariable, ending, path) => {
+  const { origin, requests } = server(() => replyAs(model.api, "Hi"));
+  const models = modelsWith({ env: { [keyVariable]: KEY, [urlVariable]: origin + ending } });
+  const model = await models.defaultModel();
+  expect(model.baseUrl).toStartWith(origin);
+  expect((await ask(models.provider, model)).stopReason).toBe("stop");
+  expect(requests[0].path).toStartWith(path);
+  expect(JSON.stringify(requests[0].headers)).toContain(KEY);
+});
+
+test("the headers that an SDK takes from variables are sent as they are, and a key among them is a secret", async () => {
+  const headers = "X-Gateway-Key: !made$up:key\r\n\nX-Team: tools";
+  const env = { OPENAI_API_KEY: KEY, OPENAI_ORG_ID: "org-1", OPENAI_CUSTOM_HEADERS: headers };
+  const models = modelsWith({ env });
+  expect(models.keys.secrets(models.keyHolders())).toContain("!made$up:key");
+  expect((await models.authorize(await models.defaultModel())).headers).toEqual({
+    "openai-organization": "org-1",
+    "x-gateway-key": "!made$up:key",
+    "x-team": "tools",
+  });
+});
+
+test("a gateway's token wins over Anthropic's key, and the region and the choice of Vertex are followed", async () => {
+  const both = modelsWith({ env: { ANTHROPIC_API_KEY: KEY, ANTHROPIC_AUTH_TOKEN: "token" } });
+  expect(await both.authorize(await both.defaultModel())).toEqual({ headers: { authorization: "Bearer token" } });
+  const hostFor = async (env) => new URL((await modelsWith({ env }).defaultModel()).baseUrl).host;
+  expect(await hostFor({ AWS_BEARER_TOKEN_BEDROCK: KEY, AWS_REGION: "eu-west-1" })).toContain(".eu-west-1.");
+  expect(await hostFor({ GOOGLE_API_KEY: KEY, GOOGLE_GENAI_USE_VERTEXAI: "True" })).toBe("aiplatform.googleapis.com");
+  expect(modelsWith({ env: { AZURE_OPENAI_API_KEY: KEY } }).problem("azure")).toContain("AZURE_OPENAI_ENDPOINT");
+});
+
+test("the manual's recipes for Vertex with a project, and for OpenAI's models on Bedrock", async () => {
+  const manual = await Bun.file(new URL("../../docs/models.md", import.meta.url)).text();
+  const { origin, requests } = server(({ path }) =>
+    replyAs(path.includes("google") ? "google-generative-ai" : "openai-responses", "Hi"),
+  );
+  const recipes = /### Clouds.*?```json(.*?)```/s.exec(manual)[1];
+  const local = recipes.replace(/https:\/\/[^/]+/g, origin).replace(/!gcloud[^"]+/, "!echo made-up-token");
+  const models = modelsWith({ files: { "models.json": local }, env: { AWS_BEARER_TOKEN_BEDROCK: KEY } });
+  for (const name of ["google-vertex/gemini-3.8-flash", "bedrock-openai/openai.gpt-6.2-sol"]) {
+    expect((await ask(models.provider, await models.match(name), { thinkingLevel: "high" })).stopReason).toBe("stop");
+  }
+  expect(requests).toMatchObject([
+    {
+      path: expect.stringMatching(/^\/v1\/projects\/.*\/google\/models\/gemini/),
+      headers: { authorization: "Bearer made-up-token" },
+    },
+    {
+      path: "/openai/v1/responses",
+      headers: { authorization: `Bearer ${KEY}` },
+      body: { reasoning: { effort: "high" } },
+    },
+  ]);
+});
+
+test.each([
+  ["claude-opus-5-6", "adaptive", 1_000_000],
+  ["anthropic/claude-sonnet-4.6", "adaptive", 1_000_000],
+  ["us.anthropic.claude-opus-4-6-v1:0", "adaptive", 1_000_000],
+  ["claude-haiku-4-5@20251001", "enabled", 200_000],
+])("%s behind a gateway keeps its limits and thinks as %s", async (id, type, contextWindow) => {
+  const { origin, requests } = server(() => replyAs("anthropic-messages", "Hi"));
+  const models = modelsWith({
+    providers: { gateway: { api: "anthropic-messages", baseUrl: origin, models: [{ id }] } },
+  });
+  const model = await models.defaultModel();
+  expect(model).toMatchObject({ id, contextWindow, input: ["text", "image"] });
+  await ask(models.provider, model, { thinkingLevel: "high" });
+  expect(requests[0].body).toMatchObject({ model: id, thinking: { type } });
+  expect(requests[0].body.max_tokens).toBeGreaterThan(60_000);
+});
+
+test("the user's own figures win over the maker's, and open weights on the user's server get none", () => {
+  const models = modelsWith({
+    providers: {
+      far: { baseUrl: "https://gateway.test", models: [{ id: "gpt-5.4", contextWindow: 9000 }] },
+      near: { baseUrl: "http://127.0.0.1:1" },
+    },
+  });
+  expect(models.find("far", "gpt-5.4")).toMatchObject({ contextWindow: 9000, maxTokens: 128_000, guessed: undefined });
+  expect(models.find("far", "zai-org/GLM-5.4").contextWindow).toBe(1_000_000);
+  expect(models.find("near", "zai-org/GLM-5.4").contextWindow).toBe(128_000);
+  expect(models.find("near", "gpt-5.4")).toMatchObject({ guessed: ["contextWindow"], cost: { input: 0 } });
+});
+
+test("every row of the catalog is a whole model that its exact name finds", async () => {
+  const models = modelsWith();
+  const all = models.all();
+  expect(all.length).toBeGreaterThan(800);
+  for (const model of all) {
+    expect([model.contextWindow, model.maxTokens, model.cost.input + 1].every((number) => number >= 1)).toBe(true);
+    expect(thinkingLevelsOf(model)).not.toBeEmpty();
+  }
+  for (const model of models.modelsOf("openai")) expect((await models.match(model.id)).id).toBe(model.id);
 });
 
 const gemini = (thinkingConfig) => ({ generationConfig: { thinkingConfig } });
@@ -121,6 +232,20 @@ test("the session keys the cache at OpenAI and OpenRouter", async () => {
   );
 });
 
+test("the session keys the cache at Mistral", async () => {
+  const { body, headers } = await (await vendor("mistral/mistral-large-4")).sent({ sessionId: "s1" });
+  expect([body.prompt_cache_key, headers["x-affinity"]]).toEqual(["s1", "s1"]);
+});
+
+test("a ChatGPT plan gets its tools in a namespace and no reply limit, and costs nothing", async () => {
+  const { send, sent } = await vendor("chatgpt/gpt-6.2-sol");
+  const [reply] = await send();
+  const { body } = await sent({ messages: [GO, reply, resultFor(toolCallsOf(reply)[0])] });
+  expect([body.max_output_tokens, reply.usage.cost.total]).toEqual([undefined, 0]);
+  expect(body.tools).toMatchObject([{ type: "namespace", name: "pith", tools: [{ name: "read" }] }]);
+  expect(body.input.at(-2)).toMatchObject({ type: "function_call", namespace: "pith" });
+});
+
 test("a long prompt is priced at its tier", async () => {
   const { send } = await vendor("anthropic/claude-haiku-5-5", { text: "Hi", usage: { input: 200_000, output: 0 } });
   expect((await send())[0].usage.cost.total).toBeCloseTo(0.1);
@@ -147,6 +272,11 @@ test("DeepSeek gets a reasoning field on every reply, and Gemini a stand-in sign
   expect((await afterForeignCall("deepseek/deepseek-flash"))[0].messages[2].reasoning_content).toBe("");
   const [{ contents }] = await afterForeignCall("google/gemini-3.8-flash");
   expect(contents[1].parts[1].thoughtSignature).toBe("skip_thought_signature_validator");
+});
+
+test("Gemini gets results in a turn of their own, as Vertex demands", async () => {
+  const [, { contents }] = await afterForeignCall("google-vertex/gemini-3.8-flash");
+  expect(contents.slice(2).map(({ parts }) => parts.flatMap(Object.keys))).toEqual([["functionResponse"], ["text"]]);
 });
 
 test("budgeted thinking waits for the next prompt when a turn began without it", async () => {

@@ -218,7 +218,7 @@ function wordsIn(value: unknown): string | undefined {
     return [upstream, value.error, value.message, value.detail, value.msg].map(wordsIn).find(Boolean);
   }
   if (typeof value !== "string") return undefined;
-  if (/^\s*</.test(value)) return /<title>([^<]{1,200})/i.exec(value)?.[1];
+  if (/^\s*<\D/.test(value)) return /<title>([^<]{1,200})/i.exec(value)?.[1];
   return /^\s*(\{|\[\s*\{)/.test(value) ? wordsIn(parseJson(value)) : value.trim();
 }
 

@@ -1,6 +1,6 @@
 // What can be changed about a request. The session's messages stay as they are: only what is sent differs.
 
-import type { Content, Message, Model, ModelRequest, Quirks, ReplyBlock } from "../../core.ts";
+import type { Content, Message, Model, ModelRequest, Quirks, ReplyBlock, ToolSpec } from "../../core.ts";
 import { mergeFields, withoutReasoning } from "../../core.ts";
 
 export interface Adjustments extends Partial<Pick<Model, "contextWindow" | "maxTokens" | "input" | "reasoning">> {
@@ -11,6 +11,8 @@ export interface Adjustments extends Partial<Pick<Model, "contextWindow" | "maxT
   droppedImages?: string[];
   /** For a template that cannot show calls or results at all. */
   callsAsText?: boolean;
+  /** For a template that mistakes a schema's `items` for the method of that name. It does not look into `anyOf`. */
+  listsInAnyOf?: boolean;
 }
 
 const DROPPED: Content = { type: "text", text: "[An image was left out: the provider rejected it.]" };
@@ -30,6 +32,7 @@ export function adjusted(request: ModelRequest, adjustments: Adjustments): Model
   const adjust = (message: Message): Message => adjustedMessage(message, adjustments);
   return {
     ...request,
+    tools: adjustments.listsInAnyOf ? request.tools.map(withListsInAnyOf) : request.tools,
     model,
     messages: request.messages.map((message) => messages.getOrInsertComputed(message, adjust)),
   };
@@ -58,4 +61,15 @@ function adjustedMessage(message: Message, { reasoningUntil = -1, droppedImages,
 function callAsText(block: ReplyBlock): ReplyBlock {
   if (block.type !== "toolCall") return block;
   return { type: "text", text: `I called ${block.name} with ${JSON.stringify(block.arguments)}.` };
+}
+
+function withListsInAnyOf(tool: ToolSpec): ToolSpec {
+  const { properties = {} } = tool.parameters as {
+    properties?: Record<string, { type?: string; description?: string }>;
+  };
+  const wrapped = Object.entries(properties).map(([name, schema]) => [
+    name,
+    schema.type === "array" ? { description: schema.description, anyOf: [schema] } : schema,
+  ]);
+  return { ...tool, parameters: { ...tool.parameters, properties: Object.fromEntries(wrapped) } };
 }
