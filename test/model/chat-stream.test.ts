@@ -159,6 +159,15 @@ test.each([
   fc.assert(property, { seed: 1, numRuns: 50 });
 });
 
+test("once a model has left out the opening tag, its reasoning streams as such, and a plain answer is still one", async () => {
+  const texts = ["One.</think>Hi", "Two.</think>Ho", "Just this <"];
+  const { ask } = mock("openai-completions", ({ number }) => streamed(sse([chunk({ content: texts[number] }), STOP])));
+  const [, second, third] = [await ask(), await ask(), await ask()];
+  const deltas = second.events.flatMap(({ type, delta }) => (delta ? `${type} ${delta}` : []));
+  expect(deltas).toEqual(["thinking_delta Two.", "text_delta Ho"]);
+  expect([joined(third, "thinking"), joined(third, "text")]).toEqual(["", "Just this <"]);
+});
+
 test.each([
   [{ cost: 0.015 }, 0.015],
   [{ cost: 0.015, is_byok: true, cost_details: { upstream_inference_cost: 0.3 } }, 0.315],

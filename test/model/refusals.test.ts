@@ -259,6 +259,12 @@ test.each([
   expect([await ask(), await ask(), refused.length]).toEqual([undefined, undefined, 1]);
 });
 
+test("a server that refuses both of two opposite changes gets each once", async () => {
+  const words = '"thinking.type.enabled" is not supported, nor is "adaptive"';
+  const { ask, refused } = host(() => refusal(words), { api: ANTHROPIC });
+  expect([await ask(), refused.length]).toEqual([expect.stringContaining(words), 4]);
+});
+
 test("what was learned holds for one model and one session, and until a reload", async () => {
   const { ask, app, refused } = host((body) => body.stream_options && refusal("Unknown field stream_options"));
   await ask();

@@ -25,8 +25,6 @@ export interface ProviderConfig extends Partial<Pick<Model, "api" | "baseUrl" | 
   stream?: Provider;
 }
 
-/** What pith asks Ollama for: enough for real work, and small enough for a laptop's memory. */
-export const WANTED_WINDOW = 32_768;
 const GUESSED_WINDOW = 128_000;
 const GUESSED_REPLY_LIMIT = 16_384;
 const FREE = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
@@ -88,16 +86,15 @@ export function buildModel(provider: string, vendor: ProviderConfig, id: string)
     guessed.push("contextWindow");
   }
   if (!listed && config.reasoning === undefined) guessed.push("reasoning");
-  const api = config.api ?? vendor.api ?? "openai-completions";
   return {
     id,
     name: config.name ?? id,
     provider,
-    api,
+    api: config.api ?? vendor.api ?? "openai-completions",
     baseUrl: (config.baseUrl ?? vendor.baseUrl ?? "").replace(/\/+$/, ""),
     reasoning: config.reasoning ?? !listed,
     input: config.input ?? (listed ? ["text"] : ["text", "image"]),
-    contextWindow: config.contextWindow ?? (api === "ollama-chat" ? WANTED_WINDOW : GUESSED_WINDOW),
+    contextWindow: config.contextWindow ?? GUESSED_WINDOW,
     maxTokens: config.maxTokens ?? GUESSED_REPLY_LIMIT,
     cost: { ...FREE, ...config.cost },
     thinkingLevelMap: config.thinkingLevelMap,

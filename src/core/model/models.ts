@@ -23,6 +23,7 @@ export class Models {
   readonly configPath: string;
   readonly keys: Keys;
   protected readonly fields = PROVIDER_FIELDS;
+  protected readonly encode = encodeRequest;
   /** Each loads on first use. */
   protected readonly protocols = new Map<string, () => Promise<Protocol>>([
     ["openai-completions", () => import("./chat.ts")],
@@ -47,7 +48,7 @@ export class Models {
       const custom = this.config(model.provider)?.stream;
       if (custom) return await custom(request, sink);
       const protocol = await this.protocolOf(model);
-      const http = encodeRequest(request, protocol, await this.authorize(model, signal));
+      const http = this.encode(request, protocol, await this.authorize(model, signal));
       await streamReply({ ...options, http, protocol, reply, sink, signal });
     } catch (error) {
       if (signal?.aborted) reply.abort();

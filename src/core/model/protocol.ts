@@ -19,12 +19,9 @@ export interface HttpRequest {
   url: string;
   headers: HeaderValues;
   payload: JsonObject;
-  /** In place of JSON.stringify. */
-  serialize?(payload: JsonObject): Body;
+  /** In place of JSON.stringify. It may add to the headers. */
+  serialize?(payload: JsonObject, headers: Headers): RequestInit["body"];
 }
-
-/** Text, or pieces that are sent one after another. */
-export type Body = string | Uint8Array[];
 
 export interface Decoder {
   /** Adds one event to the reply. Returns true for the event that ends the stream. */

@@ -25,23 +25,7 @@ export function prepare(request: ModelRequest): WireRequest {
 }
 
 export function encodeRequest(request: ModelRequest, protocol: Protocol, { key, headers }: Authorization): HttpRequest {
-  const { baseUrl, compat, samplingParams = {} } = request.model;
   const http = protocol.encode({ ...prepare(request), key });
-  if (compat?.sessionHeader) http.headers[compat.sessionHeader] = request.sessionId;
-  // The user's headers win, but a list of betas grows: the body may rely on one that the protocol named.
-  const betas = [http.headers["anthropic-beta"], headers["anthropic-beta"]].filter(Boolean).join(",");
-  return {
-    ...http,
-    url: withQueryLast(http.url, baseUrl),
-    headers: { ...http.headers, ...headers, "anthropic-beta": betas || undefined },
-    payload: mergeFields(http.payload, samplingParams),
-  };
-}
-
-/** A gateway's `baseUrl` may end in a query, such as `?api-version=1`, behind which the protocol put its path. */
-function withQueryLast(url: string, baseUrl: string): string {
-  const [, query] = baseUrl.split("?");
-  if (!query) return url;
-  const rest = url.replace(`?${query}`, "");
-  return `${rest}${rest.includes("?") ? "&" : "?"}${query}`;
+  const payload = mergeFields(http.payload, request.model.samplingParams ?? {});
+  return { url: http.url, headers: { ...http.headers, ...headers }, payload };
 }

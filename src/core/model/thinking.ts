@@ -4,15 +4,12 @@ import type { Model, ThinkingLevel } from "./types.ts";
 
 export const THINKING_LEVELS: readonly ThinkingLevel[] = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
 
-/** For models that take a number of tokens. */
-const BUDGETS = { off: 0, minimal: 1024, low: 4096, medium: 10_240, high: 20_480, xhigh: 24_576, max: 24_576 };
-
 /** A level in the terms that a protocol needs. */
 export interface Thinking {
   on: boolean;
   /** The vendor's word for it. Few have one for `off`. */
   effort?: string;
-  budget: number;
+  level: ThinkingLevel;
 }
 
 /** `xhigh` and `max` are offered only where the model's map names them. */
@@ -36,5 +33,5 @@ export function thinkingFor(model: Model, wanted: ThinkingLevel): Thinking | und
   const level = nearestThinkingLevel(model, wanted);
   const on = level !== "off";
   if (!model.reasoning || (!on && model.guessed?.includes("reasoning"))) return undefined;
-  return { on, effort: model.thinkingLevelMap?.[level] ?? (on ? level : undefined), budget: BUDGETS[level] };
+  return { on, effort: model.thinkingLevelMap?.[level] ?? (on ? level : undefined), level };
 }

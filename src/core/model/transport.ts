@@ -87,16 +87,11 @@ async function applyHooks(http: HttpRequest, hooks: WireHooks): Promise<RequestI
     }
   }
 
-  const copy: unknown = hooks.payload && JSON.parse(JSON.stringify(http.payload));
-  const { serialize = JSON.stringify } = http;
-  const body = hooks.payload ? JSON.stringify((await hooks.payload(copy)) ?? copy) : serialize(http.payload);
-  if (typeof body === "string") return { method: "POST", headers, body };
-  // Not every server takes a body of unknown length. A redirect reads the pieces anew.
-  headers.set("content-length", String(body.reduce((sum, piece) => sum + piece.length, 0)));
-  async function* pieces(): AsyncGenerator<Uint8Array> {
-    yield* body as Uint8Array[];
+  if (hooks.payload) {
+    const copy: unknown = JSON.parse(JSON.stringify(http.payload));
+    return { method: "POST", headers, body: JSON.stringify((await hooks.payload(copy)) ?? copy) };
   }
-  return { method: "POST", headers, body: { [Symbol.asyncIterator]: pieces } };
+  return { method: "POST", headers, body: http.serialize?.(http.payload, headers) ?? JSON.stringify(http.payload) };
 }
 
 /** The events of a good response, in batches. Any other response throws. */

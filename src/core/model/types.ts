@@ -140,8 +140,6 @@ export interface Quirks {
   singleToolCalls?: boolean;
   /** Call ids must be nine letters or digits. */
   shortToolCallIds?: boolean;
-  /** A header that takes the session id, to reach the machine that holds the cache. */
-  sessionHeader?: string;
 }
 
 export interface ToolSpec {

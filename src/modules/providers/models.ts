@@ -2,14 +2,14 @@
 // models.json, extensions. Local servers are asked only when nothing else answers.
 
 import type { Env, Model, Protocol, ProviderConfig } from "../../core.ts";
-import { ADDRESS, imagesOf, isSelfHosted, Models, mergeFields, nameOf, PROVIDER_FIELDS } from "../../core.ts";
+import { ADDRESS, isSelfHosted, Models, mergeFields, nameOf, PROVIDER_FIELDS } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Credentials } from "./auth/credentials.ts";
-import { bodyWithImages } from "./body.ts";
 import { bareId, catalogModel, catalogRows, isCatalogId, makersModel } from "./catalog.ts";
 import { withEnvironment } from "./environment.ts";
 import type { Server } from "./local/servers.ts";
-import { isLocalName, notRunning, VENDORS } from "./vendors.ts";
+import { encodeForAnyHost } from "./request.ts";
+import { isLocalName, notRunning, VENDORS, WANTED_WINDOW } from "./vendors.ts";
 
 const SET_UP_ADVICE =
   "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
@@ -24,6 +24,7 @@ type Listing = Pick<Model, "provider" | "id" | "name">;
 export class AllModels extends Models {
   override readonly keys: Credentials;
   protected override readonly fields = { ...PROVIDER_FIELDS, oauth: OAUTH };
+  protected override readonly encode = encodeForAnyHost;
   protected override readonly protocols = new Map<string, () => Promise<Protocol>>([
     ["openai-completions", () => import("./protocols/chat.ts")],
     ["openai-responses", () => import("./protocols/responses.ts")],
@@ -134,15 +135,6 @@ export class AllModels extends Models {
     return `${name} has no "models" in models.json. List them there, or name one as ${name}/ID.`;
   }
 
-  override async protocolOf(model: Model): Promise<Protocol> {
-    const protocol = await super.protocolOf(model);
-    const encode: Protocol["encode"] = (request) => {
-      const hasImages = request.messages.some(({ content }) => imagesOf(content).length > 0);
-      return { ...protocol.encode(request), serialize: hasImages ? bodyWithImages : undefined };
-    };
-    return { ...protocol, encode };
-  }
-
   protected override layersOf(name: string): (ProviderConfig | undefined)[] {
     const vendor = vendorNamed(name);
     return [vendor && withEnvironment(vendor, this.env), this.servers.get(name), ...super.layersOf(name)];
@@ -163,7 +155,9 @@ export class AllModels extends Models {
     const listed = known ? mergeFields(known, own ?? {}) : own;
     const family = (config.families ?? []).flatMap(([pattern, quirks]) => (pattern.test(id) ? [quirks] : []));
     const compat = Object.assign({}, config.compat, ...family);
-    return super.build(provider, { ...config, compat, models: listed && [listed] }, id);
+    const model = super.build(provider, { ...config, compat, models: listed && [listed] }, id);
+    const isOllamasGuess = model.api === "ollama-chat" && model.guessed?.includes("contextWindow");
+    return isOllamasGuess ? { ...model, contextWindow: WANTED_WINDOW } : model;
   }
 
   /** The provider's own models, then the catalog's. */

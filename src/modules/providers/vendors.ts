@@ -14,6 +14,8 @@ declare module "../../core/model/config.ts" {
 
 declare module "../../core/model/types.ts" {
   interface Quirks {
+    /** A header that takes the session id, to reach the machine that holds the cache. */
+    sessionHeader?: string;
     /** Chat Completions: whose fields turn thinking on. */
     thinkingFormat?: "openai" | "openrouter" | "together" | "deepseek" | "zai" | "qwen" | "qwen-chat-template";
     /** Chat Completions: the prompt is cached only up to a `cache_control` mark. */
@@ -216,6 +218,9 @@ export const VENDORS: Record<string, ProviderConfig> = {
     families: [[/kimi|deepseek/, KEEPS_REASONING]],
   },
 };
+
+/** What pith asks Ollama for: enough for real work, and small enough for a laptop's memory. */
+export const WANTED_WINDOW = 32_768;
 
 /** Where local servers listen unless told otherwise. */
 export const LOCAL_PORTS: Record<string, number[]> = {

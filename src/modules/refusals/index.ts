@@ -1,12 +1,12 @@
 // Gets past a server that refuses a request for its form. The refusal's wording picks one change (remedies.ts), the user
 // is told in a line, and the request goes out again. A change that helped holds for that model for the rest of the
-// session, and is stored in it. A change is never tried twice, so the retries end.
+// session, and is stored in it. No change is tried twice for one request, so the retries end.
 //
 //   400 "This model only supports single tool-calls at once!"  →  { compat: { singleToolCalls: true } }
 
-import type { Pith, Provider } from "../../core.ts";
-import { isObject, nameOf } from "../../core.ts";
-import type { Adjustments } from "./adjustments.ts";
+import type { AssistantMessage, ModelRequest, Pith, Provider, StreamSink } from "../../core.ts";
+import { isObject, mergeFields, nameOf } from "../../core.ts";
+import { type Adjustments, adjusted } from "./adjustments.ts";
 
 /** The `customType` of an entry whose data is all the adjustments in force, by model. */
 const ADJUSTMENTS = "pith.adjustments";
@@ -14,11 +14,31 @@ const ADJUSTMENTS = "pith.adjustments";
 export default function refusals(pith: Pith): void {
   let byModel: Record<string, Adjustments> = {};
 
-  function store(all: typeof byModel): void {
-    if (Object.keys({ ...byModel, ...all }).length > 0)
-      pith.session.append({ type: "custom", customType: ADJUSTMENTS, data: all });
-    byModel = all;
+  function store(data: typeof byModel): void {
+    const isEmpty = Object.keys({ ...byModel, ...data }).length === 0;
+    if (!isEmpty) pith.session.append({ type: "custom", customType: ADJUSTMENTS, data });
+    byModel = data;
   }
+
+  async function sendUntilTaken(send: Provider, request: ModelRequest, sink: StreamSink): Promise<AssistantMessage> {
+    const name = nameOf(request.model);
+    const known = byModel[name];
+    const changes: Adjustments[] = [];
+    for (let tried = known; ; ) {
+      const sent = tried ? adjusted(request, tried) : request;
+      const reply = await send(sent, sink);
+      const remedy = reply.failure && (await import("./remedies.ts")).remedyFor({ reply, sent, tried }, changes);
+      if (!remedy) {
+        const kept = worthKeeping(reply, known, tried);
+        if (kept && kept !== known) store({ ...byModel, [name]: kept });
+        return reply;
+      }
+      pith.ui.warn(`${name} refused the request. Trying again ${remedy.how}.`);
+      changes.push(remedy.change);
+      tried = mergeFields(tried ?? {}, remedy.change);
+    }
+  }
+  pith.registerRequests("refusals", (send) => (request, sink) => sendUntilTaken(send, request, sink));
 
   pith.on("session_start", ({ reason }) => {
     // The user may have raised a limit or replaced the server.
@@ -30,37 +50,16 @@ export default function refusals(pith: Pith): void {
   pith.on("session_compact", () => store(byModel));
 
   // Compaction and the budgets go by the agent's model, so it must have the window too.
-  pith.on("before_request", async () => {
+  pith.on("before_request", () => {
     const { model } = pith.agent.state;
     const { contextWindow = Infinity } = byModel[nameOf(model)] ?? {};
-    if (contextWindow < model.contextWindow) await pith.modelChoice.adopt({ model: { ...model, contextWindow } });
+    if (contextWindow < model.contextWindow) return pith.modelChoice.adopt({ model: { ...model, contextWindow } });
   });
+}
 
-  const withRemedies =
-    (send: Provider): Provider =>
-    async (request, sink) => {
-      const name = nameOf(request.model);
-      const known = byModel[name];
-      for (let tried = known; ; ) {
-        const sent = tried ? (await import("./adjustments.ts")).adjusted(request, tried) : request;
-        const reply = await send(sent, sink);
-        const { failure, errorMessage = "", content } = reply;
-        const remedy =
-          failure &&
-          content.length === 0 &&
-          (await import("./remedies.ts")).remedyFor({ failure, errorMessage, sent, tried });
-        if (remedy) {
-          pith.ui.warn(`${name} refused the request. Trying again ${remedy.how}.`);
-          tried = remedy.adjustments;
-          continue;
-        }
-        // A window that the server named is right even if the request is still too long for it.
-        if (failure?.kind === "overflow")
-          tried = tried?.contextWindow ? { ...known, contextWindow: tried.contextWindow } : known;
-        else if (failure?.kind === "refused" || failure?.kind === "image") tried = known;
-        if (tried && !Bun.deepEquals(tried, known)) store({ ...byModel, [name]: tried });
-        return reply;
-      }
-    };
-  pith.registerRequests("refusals", withRemedies);
+/** Changes that did not get the request through are forgotten, except for a window that the server named. */
+function worthKeeping(reply: AssistantMessage, known?: Adjustments, tried?: Adjustments): Adjustments | undefined {
+  if (!reply.failure && reply.stopReason !== "aborted") return tried;
+  const contextWindow = tried?.contextWindow;
+  return contextWindow === known?.contextWindow ? known : { ...known, contextWindow };
 }

@@ -1,7 +1,8 @@
 // Asks a model server what it is, which models it has, and how large a window each really gets.
 
-import { type Model, type ModelConfig, type ProviderConfig, send, WANTED_WINDOW } from "../../../core.ts";
+import { type Model, type ModelConfig, type ProviderConfig, send } from "../../../core.ts";
 import { makersModel } from "../catalog.ts";
+import { WANTED_WINDOW } from "../vendors.ts";
 
 export interface Server extends ProviderConfig {
   /** The program that answered, which also names the provider. */

@@ -3,7 +3,7 @@
 import type * as llm from "../../../core/model/types.ts";
 import type { Decoder, HttpRequest, JsonObject, Part, Reply, WireRequest } from "../../../core.ts";
 import { imagesOf, oncePerMessage, unlessEmpty } from "../../../core.ts";
-import { finishReply, mergeTurns } from "./common.ts";
+import { BUDGETS, finishReply, mergeTurns } from "./common.ts";
 
 /** Anthropic still serves this version, and it is the only one that most compatible servers know. */
 const VERSION = "2023-06-01";
@@ -41,7 +41,7 @@ function encodeThinking({ model, thinking, maxTokens, messages }: WireRequest): 
     const block_binding = { prefix_mismatch_behavior: "drop_block" };
     return { thinking: { ...adaptive, block_binding }, output_config, beta: "thinking-binding-controls-2026-08-01" };
   }
-  const budget_tokens = Math.min(thinking.budget, maxTokens - MIN_BUDGET);
+  const budget_tokens = Math.min(BUDGETS[thinking.level], maxTokens - MIN_BUDGET);
   if (budget_tokens < MIN_BUDGET || !turnBeganWithThinking(messages)) return { thinking: { type: "disabled" } };
   return { thinking: { type: "enabled", budget_tokens }, beta: "interleaved-thinking-2025-05-14" };
 }

@@ -2,6 +2,9 @@
 
 import { badStop, cutOff, type Reply } from "../../../core.ts";
 
+/** By thinking level, for models that take a number of tokens. */
+export const BUDGETS = { off: 0, minimal: 1024, low: 4096, medium: 10_240, high: 20_480, xhigh: 24_576, max: 24_576 };
+
 /** Where roles must alternate: joins the parts of neighbouring turns that have one role. */
 export function mergeTurns<Part>(turns: [role: string, parts: Part[]][]): [role: string, parts: Part[]][] {
   const merged: [string, Part[]][] = [];

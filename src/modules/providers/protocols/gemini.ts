@@ -3,7 +3,7 @@
 import type * as llm from "../../../core/model/types.ts";
 import type { Decoder, HttpRequest, JsonObject, Reply, WireRequest } from "../../../core.ts";
 import { imagesOf, isObject, oncePerMessage, textOf, unlessEmpty } from "../../../core.ts";
-import { finishReply, mergeTurns } from "./common.ts";
+import { BUDGETS, finishReply, mergeTurns } from "./common.ts";
 
 /** What Google accepts in place of a signature, on a call that another model made. */
 const UNSIGNED = "skip_thought_signature_validator";
@@ -38,7 +38,7 @@ function isGemini2(model: llm.Model): boolean {
 
 function encodeThinking({ model, thinking }: WireRequest): JsonObject | undefined {
   if (!thinking) return undefined;
-  if (isGemini2(model)) return { includeThoughts: thinking.on, thinkingBudget: thinking.budget };
+  if (isGemini2(model)) return { includeThoughts: thinking.on, thinkingBudget: BUDGETS[thinking.level] };
   // Later models cannot stop thinking, only think little.
   return { includeThoughts: thinking.on, thinkingLevel: (thinking.effort ?? "low").toUpperCase() };
 }

@@ -1,13 +1,16 @@
 // A server without a reasoning parser leaves `<think>…</think>` at the start of the text, and that part becomes thinking.
 // Many templates write `<think>` themselves, so the reply holds only `</think>`. All before it is then reasoning too,
-// though it has already streamed as text. Tags anywhere else are the model talking about tags, and stay text.
+// though the first time it has already streamed as text. The model's later replies start as reasoning.
+// Tags anywhere else are the model talking about tags, and stay text.
 
-import type { Reply } from "../../../core.ts";
+import type { Model, Reply } from "../../../core.ts";
 
 const OPEN = "<think>";
 const CLOSE = "</think>";
 /** After a blank or a quote, the tag is a word in a sentence. */
 const LONE_CLOSE = /[^ `'"(]<\/think>/;
+
+const omitsOpenTag = new WeakSet<Model>();
 
 /** `unsure` is text that a lone closing tag may yet turn into reasoning. */
 type State = "start" | "unsure" | "thinking" | "after" | "text";
@@ -18,6 +21,8 @@ export class ThinkTags {
   #held = "";
   /** The end of the text so far, since a tag can span deltas. */
   #tail = "";
+  /** Whether the reply is taken for reasoning only because this model's earlier ones began so. */
+  #isAssumed = false;
 
   constructor(private readonly reply: Reply) {}
 
@@ -35,10 +40,16 @@ export class ThinkTags {
   /** Gives up the held text, once nothing can follow that would complete a tag. */
   flush(): void {
     const held = this.#held;
-    if (!held) return;
     this.#held = "";
     if (this.#state === "thinking") this.#think(held);
     else if (held.trim()) this.#continueAs("text", held);
+    if (this.#state !== "thinking" || !this.#isAssumed) return;
+    // No closing tag came, so it was the answer after all.
+    omitsOpenTag.delete(this.reply.model);
+    const { block } = this.reply.thinking();
+    const answer = block.thinking;
+    Object.assign(block, { thinking: "", thinkingSignature: undefined });
+    this.#continueAs("text", answer);
   }
 
   #readStart(text: string): void {
@@ -46,7 +57,11 @@ export class ThinkTags {
     if (start.startsWith(OPEN)) this.#continueAs("thinking", start.slice(OPEN.length));
     else if (start.startsWith(CLOSE)) this.#continueAs("after", start.slice(CLOSE.length));
     else if ((OPEN.startsWith(start) || CLOSE.startsWith(start)) && text.length < 100) this.#held = text;
-    else this.#continueAs(this.reply.message.content.length > 0 ? "text" : "unsure", text);
+    else if (this.reply.message.content.length > 0) this.#continueAs("text", text);
+    else {
+      this.#isAssumed = omitsOpenTag.has(this.reply.model);
+      this.#continueAs(this.#isAssumed ? "thinking" : "unsure", text);
+    }
   }
 
   #readUnsure(text: string): void {
@@ -61,6 +76,7 @@ export class ThinkTags {
     const isInCodeBlock = thinking.split("```").length % 2 === 0;
     const isReasoning = !isInCodeBlock && !thinking.includes(OPEN);
     if (isReasoning) {
+      omitsOpenTag.add(this.reply.model);
       this.reply.end(part);
       this.reply.message.content[part.contentIndex] = { type: "thinking", thinking, thinkingSignature: "tags" };
     }
