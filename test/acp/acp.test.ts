@@ -200,6 +200,15 @@ test("cancel needs no answer to an open permission request, and catches a prompt
   expect(existsSync(join(space.cwd, "ran"))).toBe(false);
 });
 
+test("a prompt that follows a cancel at once is not cancelled with it", async () => {
+  const space = workspace({ script: [{ text: "Slow", hold: new Promise(() => {}) }, "Quick."] });
+  const session = await (await editor(space)).open();
+  const first = session.prompt("one");
+  await until(() => session.text());
+  const endings = await Promise.all([first, session.cancel(), session.prompt("two")]);
+  expect([endings[0], endings[2], session.text()]).toEqual(["cancelled", "end_turn", "SlowQuick."]);
+});
+
 test("the model and the thinking level are config options that change no default", async () => {
   const space = workspace({ script: ["Hi."] });
   const { providers } = JSON.parse(read(space.home, "models.json"));

@@ -84,6 +84,7 @@ test("arguments are repaired by the server's schema, and bad ones never reach it
   const sent = { count: "3", force: null, at: '{"tags":"a","next":{}}' };
   expect(argumentsIn(await say({ tool: "echo", arguments: sent }))).toBe('{"count":3,"at":{"tags":["a"],"next":{}}}');
   expect(await say({ tool: "echo", arguments: { force: "maybe" } })).toMatch(/Bad arguments.*count.*force/);
+  expect(await say({ arguments: sent })).toContain('Name the "tool"');
   expect(server.seen().filter(({ method }) => method === "tools/call")).toHaveLength(1);
 });
 

@@ -54,7 +54,7 @@ export async function serve(host: Pith): Promise<number> {
     sessions.set(sessionId, opened);
     if (shouldReplay) await opened.replay();
     const options = await opened.configOptions();
-    // An editor drops what it hears of a session before the response, which is on its way by the next turn of the event loop.
+    // An editor drops what it hears of a session before the response, which goes out first this way.
     setImmediate(() => opened.announce());
     return { ...(!storedId && { sessionId }), configOptions: options };
   }

@@ -21,6 +21,8 @@ export class EditorSession {
   /** A question came before the editor knew the session, such as whether to trust the project. */
   #askedTooEarly = false;
   #cancelCount = 0;
+  /** A prompt that follows a cancel at once waits for it, or it would be cancelled too. */
+  #cancelled: Promise<unknown> = Promise.resolve();
   #repeat: Timer | undefined;
   #ending: { halt?: Halt; reply?: AssistantMessage } = {};
   /** The last update of each kind that describes a state. */
@@ -35,11 +37,9 @@ export class EditorSession {
     pith.on("tool_decided", ({ call, verdict }) =>
       verdict.decision === "allowed" ? this.#send(this.#transcript.callRuns(call.id)) : undefined,
     );
-    const compact = async (instructions: string): Promise<void> =>
-      void (await pith.compaction.compact(instructions || undefined));
     pith.registerCommand("compact", {
       description: "Summarise the conversation to free the context",
-      handler: compact,
+      handler: (instructions) => pith.compaction.compact(instructions || undefined),
     });
   }
 
@@ -82,6 +82,7 @@ export class EditorSession {
   async prompt(blocks: Block[]): Promise<string> {
     const cancelsBefore = this.#cancelCount;
     const isCancelled = (): boolean => this.#cancelCount > cancelsBefore;
+    await this.#cancelled;
     this.#ending = {};
     try {
       if (this.#askedTooEarly) {
@@ -103,10 +104,9 @@ export class EditorSession {
     return halt?.kind === "limit" ? "max_turn_requests" : "end_turn";
   }
 
-  async cancel(): Promise<void> {
+  cancel(): void {
     this.#cancelCount++;
-    await this.pith.prompts.abort();
-    this.pith.agent.clearQueues();
+    this.#cancelled = this.pith.prompts.abort().then(() => this.pith.agent.clearQueues());
   }
 
   close(): Promise<void> {

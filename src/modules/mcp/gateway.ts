@@ -15,6 +15,7 @@ import {
 } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import { AuthFile } from "../../shared/oauth/auth-file.ts";
+import type { FoundSecrets } from "../../shared/secrets.ts";
 import { argumentsFor, parseKeepingDigits } from "./arguments.ts";
 import { inBrief, searchResult, toolsOf } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
@@ -62,17 +63,16 @@ export class Gateway {
       const { target } = config;
       const { access, refresh, client } = orUndefined(() => tokens?.stored()) ?? {};
       const own = { access_token: access, refresh_token: refresh, client_secret: client?.clientSecret };
-      const values = "url" in target ? { url: target.url, ...target.headers, ...own } : target.env;
+      const values: FoundSecrets["values"] = "url" in target ? { url: target.url, ...target.headers, ...own } : target.env;
       await this.pith.fire("secrets_found", { values });
     }
   }
 
   server(name: string): Server {
     const server = this.#servers.find(({ config }) => config.name === name);
-    if (server) return server;
-    throw new Error(
-      `No MCP server is named "${name}". Choose from: ${this.#servers.map(({ config }) => config.name).join(", ")}.`,
-    );
+    const names = this.#servers.map(({ config }) => config.name);
+    if (!server) throw new Error(`No MCP server is named "${name}". Choose from: ${names.join(", ")}.`);
+    return server;
   }
 
   /** Lists the servers' tools afresh. Returns a sentence for each server that failed. */
@@ -117,6 +117,7 @@ export class Gateway {
     signal: AbortSignal,
     onUpdate: (partial: ToolResult) => void,
   ) {
+    if (!args.tool && Object.keys(args.arguments ?? {}).length > 0) throw new Error('Name the "tool" that gets these arguments.');
     if (!args.tool) {
       await within(this.waitMs, this.refresh(this.#servers, signal), signal);
       return searchResult(this.#servers, args.search ?? "");
@@ -148,12 +149,8 @@ export class Gateway {
     const failures = (await within(waitMs, this.refresh(stale, signal))) ?? [];
     const tool = matches().find(({ id }) => id === wanted);
     if (tool) return tool;
-    if (matches().length > 0)
-      throw new Error(
-        `Name one of: ${matches()
-          .map(({ id }) => id)
-          .join(", ")}.`,
-      );
+    const fullNames = matches().map(({ id }) => id);
+    if (fullNames.length > 0) throw new Error(`Name one of: ${fullNames.join(", ")}.`);
     if (failures.length === servers.length) throw new Error(failures.join("\n"));
     throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));
   }

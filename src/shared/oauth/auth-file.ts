@@ -78,7 +78,7 @@ export class AuthFile {
   }
 }
 
-export function credentialIn(file: JsonObject, name: string): Credential | undefined {
+function credentialIn(file: JsonObject, name: string): Credential | undefined {
   const entry = Object.hasOwn(file, name) ? file[name] : undefined;
   const key = isObject(entry) ? entry.key : entry;
   if (typeof key === "string") return { type: "api_key", key };
