@@ -63,7 +63,8 @@ export class Gateway {
       const { target } = config;
       const { access, refresh, client } = orUndefined(() => tokens?.stored()) ?? {};
       const own = { access_token: access, refresh_token: refresh, client_secret: client?.clientSecret };
-      const values: FoundSecrets["values"] = "url" in target ? { url: target.url, ...target.headers, ...own } : target.env;
+      const values: FoundSecrets["values"] =
+        "url" in target ? { url: target.url, ...target.headers, ...own } : target.env;
       await this.pith.fire("secrets_found", { values });
     }
   }
@@ -117,7 +118,8 @@ export class Gateway {
     signal: AbortSignal,
     onUpdate: (partial: ToolResult) => void,
   ) {
-    if (!args.tool && Object.keys(args.arguments ?? {}).length > 0) throw new Error('Name the "tool" that gets these arguments.');
+    if (!args.tool && Object.keys(args.arguments ?? {}).length > 0)
+      throw new Error('Name the "tool" that gets these arguments.');
     if (!args.tool) {
       await within(this.waitMs, this.refresh(this.#servers, signal), signal);
       return searchResult(this.#servers, args.search ?? "");
