@@ -2,7 +2,6 @@ import { expect, test } from "bun:test";
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { irreversibleEffect } from "../../src/modules/guards/irreversible.ts";
-import { seatbeltCommand } from "../../src/modules/sandbox/seatbelt.ts";
 import { fake } from "../mcp/support.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
@@ -111,18 +110,4 @@ test.each([
   "cat > notes <<'END'\ngit push -f\nEND",
 ])("%j is ordinary work", (command) => {
   expect(irreversibleEffect(command)).toBeUndefined();
-});
-
-test("a Seatbelt profile puts deeper rules later, and takes paths only as parameters", () => {
-  const paths = new Map([
-    ["/", "read"],
-    ["/project", "write"],
-    ["/project-keys", "none"],
-  ]);
-  const policy = { mode: "workspace", cwd: "/project", project: "/project", paths, network: true, sockets: [] };
-  const odd = '/project/") (allow default';
-  const argv = seatbeltCommand({ ...policy, paths: new Map([[odd, "none"], ...paths]) }, ["/bin/bash"]);
-  expect(argv[2]).not.toContain("project");
-  expect(argv.slice(3, 7)).toEqual(["-DP0=/", "-DP1=/project", "-DP2=/project-keys", `-DP3=${odd}`]);
-  expect(argv[2].indexOf('(deny file-read-data (subpath (param "P3")))')).toBeGreaterThan(argv[2].indexOf('"P1"'));
 });

@@ -1,5 +1,7 @@
 // Reads from a connection's first bytes which host it is meant for. Nothing is decrypted: TLS sends the name in the clear.
 
+import { isIPv6 } from "node:net";
+
 export type Greeting =
   /** For a web server. `host` is missing if the client gave none. */
   | { kind: "tls" | "http"; host?: string }
@@ -38,7 +40,9 @@ export function parseGreeting(bytes: Buffer): Greeting | undefined {
 
 /** One spelling for each host: in lower case, and without a port, brackets or a final dot. */
 export function hostName(authority: string | undefined): string | undefined {
-  const name = authority && URL.parse(`http://${authority}`)?.hostname.replace(/^\[|[\].]$/g, "");
+  const name =
+    authority &&
+    URL.parse(`http://${isIPv6(authority) ? `[${authority}]` : authority}`)?.hostname.replace(/^\[|[\].]$/g, "");
   // A name comes from a command, and may end up in a rule, where `*` would fit every host.
   return name && /^[\w.:-]+$/.test(name) ? name : undefined;
 }

@@ -2,8 +2,10 @@
 
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
+import { hostname, networkInterfaces } from "node:os";
 import { type Pith, within } from "../../../core.ts";
 import { brokenRule, matchingRule, type Permissions, patternOf } from "../../../shared/rules.ts";
+import { hostName } from "./greeting.ts";
 import { portOf, usersProxies } from "./proxies.ts";
 import type { Remotes } from "./remotes.ts";
 import { SetUp } from "./set-up.ts";
@@ -74,11 +76,17 @@ export class Hosts {
     );
   }
 
+  /** Java and others reach a server on this machine by the machine's name, which need not stand for loopback. */
+  async isOwnAddress(address: string): Promise<boolean> {
+    const isOnInterface = Object.values(networkInterfaces()).some((all) => all?.some((one) => one.address === address));
+    return isOnInterface && (await this.#withAddress([hostname()], address)) !== undefined;
+  }
+
   async isUsersProxy(address: string, port: number): Promise<boolean> {
     const inVariables = usersProxies(this.pith.options.env).filter((proxy) => portOf(proxy) === port);
     if (
       await this.#withAddress(
-        inVariables.map(({ hostname }) => hostname.replace(/^\[|\]$/g, "")),
+        inVariables.flatMap((proxy) => hostName(proxy.host) ?? []),
         address,
       )
     )

@@ -4,9 +4,10 @@ import type { Socket } from "node:net";
 import { join } from "node:path";
 import { messageOf, orUndefined, type PendingCall, type Pith, readText } from "../../../core.ts";
 import type { Gate, Proxy as ProxySetup, Route, SocketCall } from "../gate.ts";
+import { hostName } from "./greeting.ts";
 import { Hosts } from "./hosts.ts";
 import { isLocal, portOf, usersProxies, variablesForRelay } from "./proxies.ts";
-import { type Judge, Relay, type Target } from "./relay.ts";
+import { isWaiting, type Judge, Relay, type Target } from "./relay.ts";
 import type { Remotes } from "./remotes.ts";
 
 interface Question {
@@ -43,16 +44,18 @@ export class Network implements Gate, Judge {
     this.#hosts = new Hosts(pith, remotes);
   }
 
-  route(call: SocketCall): Route | Promise<Route> {
+  async route(given: SocketCall): Promise<Route> {
+    const call = { ...given, address: hostName(given.address) ?? given.address };
     const { protocol, address, port } = call;
+    const isHere = isLocal(address) || (await this.#hosts.isOwnAddress(address));
     // A proxy on this machine leads to every host, so it is the one part of loopback that goes through the relay.
-    const isProxyPort = () => usersProxies(this.pith.options.env).some((proxy) => portOf(proxy) === port);
-    if ((isLocal(address) && !isProxyPort()) || this.#hosts.isOpen) return "direct";
+    const isProxy = protocol === "tcp" && usersProxies(this.pith.options.env).some((proxy) => portOf(proxy) === port);
+    if ((isHere && !isProxy) || this.#hosts.isOpen) return "direct";
     if (protocol === "udp") return this.#routeDatagram(call);
     // A refused datagram to the same port was only the resolver at work.
     this.#refusedDatagrams.delete(port);
     const relay = this.#startRelay();
-    return relay.port.then((port) => ({ port, onConnect: (localPort) => relay.expect(localPort, call) }));
+    return { port: await relay.port, onConnect: (localPort) => relay.expect(localPort, call) };
   }
 
   async proxy(): Promise<ProxySetup | undefined> {
@@ -78,12 +81,14 @@ export class Network implements Gate, Judge {
     // A server that is allowed by its address may be called by any name, unless a rule asks about that name.
     if (ofAddress?.is === "allowed" && !verdict.isByRule) return address;
     if (!this.pith.ui.available || !this.pith.hears("host_approval")) {
-      return this.#refuse(host, `It is not an allowed host. To allow it, start pith with --allow-host ${host}.`);
+      const wayOut = `It is not an allowed host. To allow it, start pith with --allow-host ${host}.`;
+      return this.#refuse(host, verdict.isByRule ? `${verdict.why} Nobody can be asked.` : wayOut);
     }
     const key = `${command ?? this.latestCall()?.call.id} ${host}`;
     const question = this.#questions.getOrInsertComputed(key, () => this.#ask(key, host, verdict.why));
     question.clients = [...question.clients.filter(isWaiting), client];
     client.once("end", () => this.#dropIdleQuestions()).once("close", () => this.#dropIdleQuestions());
+    void this.#dropIdleQuestions();
     return (await question.isAllowed) ? host : undefined;
   }
 
@@ -104,6 +109,7 @@ export class Network implements Gate, Judge {
   /** Gives what the model has not yet been told. */
   async finishCall(hasFailed: boolean): Promise<string[]> {
     await this.#dropIdleQuestions();
+    await this.#relay?.finishAbandoned();
     for (const [port, address] of hasFailed ? this.#refusedDatagrams : []) {
       this.#note(`The sandbox refused UDP to ${address}, port ${port}. It needs --allow-host ${address}.`);
     }
@@ -149,8 +155,7 @@ export class Network implements Gate, Judge {
   /** A datagram carries no name and cannot wait for a question, so only the resolver and the rules let one out. */
   async #routeDatagram({ address, port }: SocketCall): Promise<Route> {
     const resolvers = () => orUndefined(() => readText("/etc/resolv.conf"))?.match(/(?<=^nameserver\s+)[^\s%]+/gm);
-    if (isLocal(address) || (port === DNS_PORT && resolvers()?.some((one) => one.toLowerCase() === address)))
-      return "direct";
+    if (port === DNS_PORT && resolvers()?.some((one) => one.toLowerCase() === address)) return "direct";
     if (QUIETLY_REFUSED_UDP_PORTS.includes(port)) return "refuse";
     const host = (await this.#hosts.ruledNameOf(address)) ?? address;
     if ((await this.#hosts.judge(host, port, true)).is === "allowed") return "direct";
@@ -172,8 +177,4 @@ export class Network implements Gate, Judge {
     this.#relay ??= new Relay(this, this.pith.options.env);
     return this.#relay;
   }
-}
-
-function isWaiting(client: Socket): boolean {
-  return !client.destroyed && !client.readableEnded;
 }

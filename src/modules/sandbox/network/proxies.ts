@@ -11,7 +11,7 @@ const TUNNEL =
   "read -u 3; read -u 3; cat <&0 >&3 & cat <&3; kill $!";
 
 export function isLocal(host: string): boolean {
-  return isLoopback(`http://${host.includes(":") ? `[${host}]` : host}`);
+  return host === "::1" || host === "::" || isLoopback(`http://${host}`);
 }
 
 export function usersProxies(env: Env): URL[] {

@@ -11,7 +11,7 @@ import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { connect as connectWithTls } from "node:tls";
 import { type Env, within } from "../../../core.ts";
 import type { SocketCall } from "../gate.ts";
-import { END_OF_HEAD, type Greeting, MAX_GREETING_BYTES, parseGreeting } from "./greeting.ts";
+import { END_OF_HEAD, type Greeting, hostName, MAX_GREETING_BYTES, parseGreeting } from "./greeting.ts";
 import { portOf, proxyFor } from "./proxies.ts";
 
 export interface Target {
@@ -35,6 +35,7 @@ export interface Judge {
 
 /** How long a client may be silent before it is taken to wait for the server, as in SMTP or MySQL. */
 const SILENCE_MS = { toKnownName: 200, toOthers: 2000 };
+const ABANDONED_MS = 3000;
 const WEB_PORTS = [80, 443];
 /** An answer, unlike a closed connection, keeps a package manager from retrying for a minute. */
 const FORBIDDEN = "HTTP/1.1 403 Host not allowed by pith\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
@@ -44,11 +45,12 @@ export class Relay {
   readonly port: Promise<number>;
   /** By the port that a detoured connection comes from. */
   readonly #detours = new Map<number | undefined, SocketCall & { pid: number }>();
-  readonly #clients = new Set<Socket>();
+  /** Each promise settles when the client has been joined to a server, or refused. */
+  readonly #clients = new Map<Socket, Promise<unknown>>();
   readonly #server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
-    this.#clients.add(client);
-    client.on("error", () => {}).on("close", () => this.#clients.delete(client));
-    this.#serve(client).catch(() => client.destroy());
+    const served = this.#serve(client).catch(() => client.destroy());
+    this.#clients.set(client, served);
+    client.on("error", () => {}).on("close", () => served.then(() => this.#clients.delete(client)));
   });
 
   constructor(
@@ -63,9 +65,15 @@ export class Relay {
     this.#detours.set(localPort, { ...call, pid: call.command() });
   }
 
+  /** `echo hi > /dev/tcp/host/9` has ended before its host is judged, and its result must still name a refusal. */
+  async finishAbandoned(): Promise<void> {
+    const abandoned = [...this.#clients].flatMap(([client, served]) => (isWaiting(client) ? [] : served));
+    await within(ABANDONED_MS, Promise.all(abandoned));
+  }
+
   close(): void {
     this.#server.close();
-    for (const client of this.#clients) client.destroy();
+    for (const client of this.#clients.keys()) client.destroy();
   }
 
   async #serve(client: Socket): Promise<void> {
@@ -76,6 +84,8 @@ export class Relay {
 
     const { address, port, pid: command } = detour;
     let greeting = await within(WEB_PORTS.includes(port) ? Infinity : SILENCE_MS.toKnownName, opening.greeting);
+    // A browser opens connections that it never uses.
+    if (WEB_PORTS.includes(port) && opening.isEmpty) return void client.destroy();
     const knownName = !greeting || greeting.kind === "other" ? await this.judge.nameOf(address) : undefined;
     greeting ??= (await within(knownName ? 0 : SILENCE_MS.toOthers, opening.greeting)) ?? { kind: "other" };
 
@@ -101,7 +111,7 @@ export class Relay {
     if (proxy) {
       const login = Buffer.from(decodeURIComponent(`${proxy.username}:${proxy.password}`)).toString("base64");
       if (proxy.username) opening.editHead((head) => `${head}\r\nProxy-Authorization: Basic ${login}`);
-      const address = proxy.hostname.replace(/^\[|\]$/g, "");
+      const address = hostName(proxy.host) ?? proxy.hostname;
       return opening.joinProxy(await this.#dial(address, portOf(proxy), proxy.protocol === "https:"), greeting);
     }
     const server = await this.#dial(host, port);
@@ -129,7 +139,7 @@ class Opening {
   #bytes = Buffer.alloc(0);
 
   constructor(readonly client: Socket) {
-    this.greeting = new Promise((resolve, reject) => {
+    this.greeting = new Promise((resolve) => {
       // Reading goes on during a question, because that is how a client that gives up is noticed.
       client.on("data", (chunk: Buffer) => {
         this.#bytes = Buffer.concat([this.#bytes, chunk]);
@@ -138,10 +148,12 @@ class Opening {
         const greeting = parseGreeting(this.#bytes);
         if (greeting || isFull) resolve(greeting ?? { kind: "other" });
       });
-      client.on("end", () => (this.#bytes.length > 0 ? resolve({ kind: "other" }) : client.destroy()));
-      client.on("close", reject);
+      for (const event of ["end", "close"]) client.on(event, () => resolve({ kind: "other" }));
     });
-    this.greeting.catch(() => {});
+  }
+
+  get isEmpty(): boolean {
+    return this.#bytes.length === 0;
   }
 
   /** Replaces the request line and headers. Empty text removes them. */
@@ -172,6 +184,10 @@ class Opening {
       proxy.end();
     });
   }
+}
+
+export function isWaiting(client: Socket): boolean {
+  return !client.destroyed && !client.readableEnded;
 }
 
 function asLastRequest(head: string): string {
