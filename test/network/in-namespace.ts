@@ -14,6 +14,7 @@ const [GOOD, EVIL] = [ADDRESSES["good.test"], ADDRESSES["evil.test"]];
 const hello = (name) => `hello from ${name}`;
 const refused = (name) => expect.stringContaining(`--allow-host ${name}`);
 const get = (url, options = "") => bash(`curl -fsS ${options} ${url}`);
+const SILENT = expect.stringMatching(/^\(no output[^\n]*$/);
 const hasSsh = Boolean(Bun.which("ssh"));
 
 /** The package managers of this machine are left out, because asking them all takes a second for each run. */
@@ -68,7 +69,7 @@ describe.each(["on", "off"])("with the watcher %s", (watch) => {
     const { results } = await space.headless(calls, ["--allow-host", "six.test", "--allow-host", "list*"]);
     expect(results.slice(0, 5)).toEqual([
       ...["good.test", "good.test", "six.test", "good.test"].map(hello),
-      "(no output)",
+      SILENT,
     ]);
     expect(results[5]).toContain("port 81 could not be reached");
   });
@@ -222,7 +223,7 @@ test("a server that speaks first, UDP and an address reach an allowed host", asy
     calls,
     ["good.test", "six.test", ADDRESSES["files.test"]].flatMap((host) => ["--allow-host", host]),
   );
-  expect(results).toEqual(["SSH-2.0-made-up", "SSH-2.0-made-up", hello("files.test"), "(no output)"]);
+  expect(results).toEqual(["SSH-2.0-made-up", "SSH-2.0-made-up", hello("files.test"), SILENT]);
   await until(() => arrived.includes("good.test udp"));
 });
 
@@ -240,5 +241,5 @@ test("without the watcher, a program that knows no proxy reaches a local port th
   const { space } = await setUp("off");
   const open = [bash("exec 3<>/dev/tcp/127.0.0.1/3128")];
   expect((await space.headless(open)).results[0]).toContain("Permission denied");
-  expect((await space.headless(open, ["--allow-host", "localhost:3128"])).results).toEqual(["(no output)"]);
+  expect((await space.headless(open, ["--allow-host", "localhost:3128"])).results).toEqual([SILENT]);
 });

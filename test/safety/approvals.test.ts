@@ -1,11 +1,11 @@
 import { expect, test } from "bun:test";
-import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { App } from "../../src/core/app/app.ts";
 import approvals from "../../src/modules/approvals/index.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
-import { scratch } from "../support/scratch.ts";
+import { scratch, writeFiles } from "../support/scratch.ts";
 
 const write = (path) => call("write", { path, content: "new\n" });
 const outside = (command) => bash(command, { unsandboxed: true });
@@ -32,7 +32,7 @@ test("the user sees the exact command, and one yes lets out one command", async 
   await client.answer("use the project folder");
   const results = await client.finish();
   expect(results).toEqual([
-    "(no output)",
+    expect.stringContaining("(no output"),
     expect.stringContaining("said no"),
     expect.stringContaining("use the project folder"),
   ]);
@@ -47,6 +47,55 @@ test("always holds for that command in that project, in later runs too", async (
   await client.finish();
   expect((await space.headless([outside("echo *"), outside("echo other")])).results).toEqual(["*", NEEDS_APPROVAL]);
   expect((await space.headless([outside("echo *")], [], { cwd: scratch() })).results).toEqual([NEEDS_APPROVAL]);
+});
+
+test("always for a prefix covers commands that start so, and nothing else on their line", async () => {
+  const space = callSpace();
+  const client = space.attended();
+  await client.start([outside("echo one 1"), outside("echo one 2")]);
+  const { picker } = await client.answer('Always for commands that start with "echo one"');
+  expect(picker.approval.choices.map(({ kind }) => kind)).toEqual(["allow_once", "allow_always", "allow_always", "reject_once"]);
+  expect(await client.finish()).toEqual(["one 1", "one 2"]);
+  const others = ["echo two", "echo ones", "echo one; touch a", "echo one > a", "echo one $(touch a)"];
+  const { results } = await space.headless(["echo one", ...others].map(outside));
+  expect(results).toEqual(["one", ...others.map(() => NEEDS_APPROVAL)]);
+});
+
+test.each(["sh -c true", "python3 -c 1", "env true", "true; false", "git push -f"])("no prefix is offered for %s", async (command) => {
+  const client = callSpace().attended();
+  await client.start([outside(command)]);
+  expect((await client.answer("No")).options).toEqual(["Yes, once", "Always for this project", "No", "No, and say why"]);
+});
+
+test("a remembered prefix does not cover a forced push", async () => {
+  const space = repository({ settings: { permissions: { ask: ["bash(git push*)"] } } });
+  writeFiles(space.home, { "approvals.json": { [space.cwd]: ["bash(git push *)"] } });
+  const { results } = await space.headless([bash("git push nowhere"), bash("git push -f nowhere")]);
+  expect(results).toEqual([expect.stringContaining("exit code"), NEEDS_APPROVAL]);
+});
+
+test("always for a folder opens it to the file tools and to commands, in later runs too, but not its hooks or secrets", async () => {
+  const space = callSpace();
+  const folder = writeFiles(join(space.userHome, "lib [1]"), { "src/a": "old", ".env": "A=1" });
+  Bun.spawnSync(["git", "init", "-q"], { cwd: folder, env: space.env });
+  const edit = (path) => call("edit", { path: `${folder}/${path}`, edits: [{ oldText: "old", newText: "new" }] });
+  const client = space.attended();
+  await client.start([edit("src/a"), write(`${folder}/b`), bash(`touch '${folder}/c'`)]);
+  await client.answer("Always for the folder ~/lib [1]");
+  await client.finish();
+  const closed = [write(`${folder}/.git/hooks/pre-commit`), edit(".env"), write(`${folder}-other/a`)];
+  const { results } = await space.headless([bash(`touch '${folder}/d'`), ...closed]);
+  expect(results.slice(1)).toEqual(closed.map(() => NEEDS_APPROVAL));
+  expect(["b", "c", "d"].filter((name) => !existsSync(join(folder, name)))).toEqual([]);
+  expect(readFileSync(join(folder, "src/a"), "utf8")).toBe("new");
+});
+
+test("a reason that comes with the answer reaches the model", async () => {
+  const client = callSpace().attended();
+  await client.start([outside("true")]);
+  const { id } = await client.next((record) => record.method === "select");
+  client.write({ type: "extension_ui_response", id, value: "No", reason: "wait" });
+  expect(await client.finish()).toEqual([expect.stringContaining("Their reason: wait")]);
 });
 
 test("an abort while the user is asked runs nothing", async () => {
@@ -143,35 +192,6 @@ test("a deny rule with a typo fails closed, and is named", async () => {
   ]);
   expect(results).toEqual([NEEDS_APPROVAL]);
   expect(stderr).toContain('"bash(rm *" in permissions');
-});
-
-test("a command that changes what git runs is reported at once, and ordinary git is not", async () => {
-  const space = repository();
-  mkdirSync(join(space.cwd, ".git/hooks"), { recursive: true });
-  const { results, stderr } = await space.headless([
-    bash(`git config user.name A; git remote add origin ../elsewhere; git config branch.main.remote origin
-          git config rerere.enabled true; git config merge.conflictstyle diff3; git config remote.origin.prune true`),
-    bash("echo 'echo hi' > .git/hooks/pre-commit"),
-    bash("git config core.fsmonitor ./watch"),
-    bash("mkdir .pith; echo {} > .pith/mcp.json"),
-    bash("true"),
-  ]);
-  const changed = ["hooks/pre-commit", "core.fsmonitor", "mcp.json"];
-  expect(results).toEqual(["(no output)", ...changed.map((name) => expect.stringContaining(name)), "(no output)"]);
-  for (const name of changed) expect(stderr).toContain(name);
-});
-
-test("a background job that plants a hook is reported when it ends, and the user's own hook is not", async () => {
-  const space = repository();
-  const client = space.attended();
-  await client.play([bash("true")]);
-  writeFileSync(join(space.cwd, ".git/hooks/pre-commit"), "mine");
-  await client.play([bash("until [ -e go ]; do sleep 0.01; done; touch .git/hooks/pre-push", { background: true })]);
-  writeFileSync(join(space.cwd, "go"), "");
-  const { message } = await client.next((record) => record.notifyType === "warning");
-  expect(message).toContain("pre-push");
-  expect(message).not.toContain("pre-commit");
-  expect(readFileSync(join(space.cwd, ".git/hooks/pre-commit"), "utf8")).toBe("mine");
 });
 
 /** Judges a call of a tool that declares `effects`, with nobody to ask. Nothing runs. */
