@@ -67,10 +67,7 @@ describe.each(["on", "off"])("with the watcher %s", (watch) => {
       get("http://good.test:81"),
     ];
     const { results } = await space.headless(calls, ["--allow-host", "six.test", "--allow-host", "list*"]);
-    expect(results.slice(0, 5)).toEqual([
-      ...["good.test", "good.test", "six.test", "good.test"].map(hello),
-      SILENT,
-    ]);
+    expect(results.slice(0, 5)).toEqual([...["good.test", "good.test", "six.test", "good.test"].map(hello), SILENT]);
     expect(results[5]).toContain("port 81 could not be reached");
   });
 

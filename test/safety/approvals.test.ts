@@ -54,18 +54,31 @@ test("always for a prefix covers commands that start so, and nothing else on the
   const client = space.attended();
   await client.start([outside("echo one 1"), outside("echo one 2")]);
   const { picker } = await client.answer('Always for commands that start with "echo one"');
-  expect(picker.approval.choices.map(({ kind }) => kind)).toEqual(["allow_once", "allow_always", "allow_always", "reject_once"]);
+  expect(picker.approval.choices.map(({ kind }) => kind)).toEqual([
+    "allow_once",
+    "allow_always",
+    "allow_always",
+    "reject_once",
+  ]);
   expect(await client.finish()).toEqual(["one 1", "one 2"]);
   const others = ["echo two", "echo ones", "echo one; touch a", "echo one > a", "echo one $(touch a)"];
   const { results } = await space.headless(["echo one", ...others].map(outside));
   expect(results).toEqual(["one", ...others.map(() => NEEDS_APPROVAL)]);
 });
 
-test.each(["sh -c true", "python3 -c 1", "env true", "true; false", "git push -f"])("no prefix is offered for %s", async (command) => {
-  const client = callSpace().attended();
-  await client.start([outside(command)]);
-  expect((await client.answer("No")).options).toEqual(["Yes, once", "Always for this project", "No", "No, and say why"]);
-});
+test.each(["sh -c true", "python3 -c 1", "env true", "true; false", "git push -f"])(
+  "no prefix is offered for %s",
+  async (command) => {
+    const client = callSpace().attended();
+    await client.start([outside(command)]);
+    expect((await client.answer("No")).options).toEqual([
+      "Yes, once",
+      "Always for this project",
+      "No",
+      "No, and say why",
+    ]);
+  },
+);
 
 test("a remembered prefix does not cover a forced push", async () => {
   const space = repository({ settings: { permissions: { ask: ["bash(git push*)"] } } });

@@ -8,7 +8,7 @@ const TOKEN = new RegExp(
     /sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{20,}|xox[abeprs]-[\w-]{16,}|xapp-\d-[\w-]{16,}/,
     /A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{30,}|AGE-SECRET-KEY-1\w{40,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}/,
     /(?:npm|hf|gsk|dop_v1|shpat|lin_api|sbp)_[A-Za-z\d]{30,}|(?:pypi-Ag|dckr_pat_|hvs\.|xai-)[\w-]{24,}/,
-    /eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+    /eyJ\w{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
   ]
     .map(({ source }) => source)
     .join("|")})`,
@@ -22,9 +22,12 @@ export const MAX_KEY_LENGTH = 16 * 1024;
 /** A line of a key may stand in JSON, in quotes or after grep's prefix. Only the last one is short. */
 const KEY_LINE = /\\[nr]|([A-Za-z\d+/]{32,}=*)/g;
 const LAST_KEY_LINE = /^[^\n]{0,8}?(?:\\n|\n)[^\n]{0,200}?([A-Za-z\d+/]{1,31}=*)(?:\\[nr]|["'\r\n]|$)/d;
-/** The end of a name, what joins it to its value, and the value: in quotes, or bare. */
-const ASSIGNMENT =
-  /(?:secret|token|pass|pwd|key|auth|credential|bearer)[\w-]{0,24}(\\?["']?\]?[ \t]{0,20}(?:=>|:=|[:=>])[ \t]{0,20}| )(?:\\?["'](?:bearer |basic |token )?([^\0-\x1f"'\\]{6,4096})\\?["']|(?:bearer |basic |token )?([^\0- "'`<\\]{6,4096}))/dgi;
+/** The end of a name that may be a secret's, and what joins it to its value. */
+const NAME_END =
+  /(?:secret|token|pass|pwd|key|auth|credential|bearer)[\w-]{0,24}(\\?["']?\]?[ \t]{0,20}(?:=>|:=|[:=>])[ \t]{0,20}| (?=[^\0- ]{8}))/gi;
+/** In quotes or bare, and perhaps after a scheme. */
+const VALUE =
+  /\\?["'](?:bearer |basic |token )?([^\0-\x1f"'\\]{6,4096})\\?["']|(?:bearer |basic |token )?([^\0- "'`<\\]{6,4096})/diy;
 
 const SECRET_WORD =
   /_(secret|token|pass(word|wd|phrase)?|pwd|auth|authorization|bearer|credentials?|[a-z]*(api|secret|access)key|authtoken|pgpassword)_/;
@@ -32,13 +35,15 @@ const SECRET_KEY = /_(api|access|private|signing|encryption|master|license|clien
 const PASSWORD = /pass|pwd|secret/;
 /** Names of what only describes a secret, or is meant to be seen. */
 const NOT_SECRET =
-  /_(public|publishable|page|next|max|csrf)_|_(id|ids|name|file|path|dir|url|uri|endpoint|host|sock|type|method|mode|provider|header|prefix|length|size|limit|count|ttl|timeout|version|algorithm|address|sha|hash|env|helper|user|username|domain|field|label|error|re|regex|pattern)_$/;
+  /_(public|publishable|page|next|max|csrf)_|_(id|ids|file|path|dir|url|uri|endpoint|host|sock|type|method|mode|provider|header|prefix|length|size|limit|count|ttl|timeout|version|algorithm|address|sha|hash|env|helper|user|username|domain|field|label|error|re|regex|pattern)_$/;
 /** What stands for a secret: a variable, a template, a path or an address. */
-const REFERENCE = /^([$%<{[(!*@&]|~?\.{0,2}\/[\w.-]+\/|\.\/)|[$#]\{|\$\(|\{\{|:\/\/|\.\.\.|\*\*\*|xxxx|\[masked /i;
+const REFERENCE =
+  /^(\$\w+$|%[\w(]|[<{[(]|[$!*@&]\D*$|~?\.{0,2}\/[\w.-]+\/|\.\/)|[$#]\{|\$\(|\{\{|:\/\/|\.\.\.|\*\*\*|xxxx|\[masked /i;
 const STAND_IN =
-  /^(pass(w(or)?d)?|pwd|secret|token|string|false|undefined|required|optional|enabled|disabled|change.?(me|it))$|^(your|my)[-_ ]|here$|example|placeholder|redacted/i;
+  /^(pass(w(or)?d)?|pwd|secret|token|string|false|undefined|required|optional|enabled|disabled|change.?(me|it))$|^your[-_ ]|here$|example|placeholder|redacted/i;
 const NAME_OF_A_SECRET = /^[a-z][\w.]*(Key|Token|Secret|Password)$/;
-const CODE = /[([{]|^[A-Za-z_]\w*((\??\.|::|->)[A-Za-z_]\w*)+$|^[A-Z]+(_[A-Z\d]+)+$/;
+/** A call, minified code, a member of an object, or a constant. */
+const CODE = /^[\w.:?!>-]*[([{]|[})][,;)}]|[,;].*[=(:]|^!\d|^[A-Za-z_]\w*((\??\.|::|->)[A-Za-z_]\w*)+$|^[A-Z]+(_[A-Z\d]+)+$/;
 
 /** In a file that is known to hold secrets, any value after a telling name counts, however plain it looks. */
 export function findShapes(text: string, isSecretFile = false): Span[] {
@@ -76,8 +81,8 @@ function wordsOf(name: string): string {
 function isSecretName(name: string): boolean {
   const words = wordsOf(name);
   const isTelling = SECRET_WORD.test(words) || SECRET_KEY.test(words) || /^[A-Z\d_]+_(KEY|PAT)$/.test(name);
-  // The shell has `PWD`, and test runners print `PASS: name`.
-  return isTelling && !NOT_SECRET.test(words) && !/^(PWD|PASS)$/.test(name);
+  // The shell has `PWD`, test runners print `PASS: name`, and Kubernetes has `secretName`.
+  return isTelling && !NOT_SECRET.test(words) && !/^(PWD|PASS)$|[Nn]ame$/.test(name);
 }
 
 function isStandIn(value: string): boolean {
@@ -109,19 +114,26 @@ function* privateKeys(text: string): Generator<Span> {
 }
 
 function* assignments(text: string, isSecretFile: boolean): Generator<Span> {
-  const pattern = new RegExp(ASSIGNMENT);
-  for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
-    const { 1: joint = "", 2: quoted, 3: bare = "", index, indices } = match;
-    const [nameEnd = 0, start = 0] = [indices?.[1]?.[0], (indices?.[2] ?? indices?.[3])?.[0]];
-    // The value may hold the next name, as in `?key=1&token=2`.
-    pattern.lastIndex = nameEnd;
-    const value = quoted ?? bare.replace(/[&;]\w+=.*|[,;)}\]]+$/, "");
-    const isPlain = !/\d/.test(value);
-    if (isPlain && joint !== "=" && !isSecretFile) continue;
-    const name = text.slice(Math.max(index - 40, 0), nameEnd).match(/[\w-]+$/)?.[0] ?? "";
+  let covered = 0;
+  for (const { 0: match, 1: joint = "", index } of text.matchAll(NAME_END)) {
+    if (index < covered) continue;
+    VALUE.lastIndex = index + match.length;
+    const name =
+      text
+        .slice(Math.max(index - 40, 0), VALUE.lastIndex - joint.length)
+        .split(/[^\w-]/)
+        .at(-1) ?? "";
+    const found = isSecretName(name) && VALUE.exec(text);
+    if (!found) continue;
+    const { 1: quoted, 2: bare = "", indices } = found;
+    // A bare value ends where the next field starts, as in `?token=1&page=2`.
+    const value = quoted ?? bare.replace(/[&;,][\w.]+=.*|[,;)}\]]{1,9}$/, "");
     if (value.length < 6 || !isSecret(name, value) || (!quoted && NAME_OF_A_SECRET.test(value))) continue;
-    if (isAssigned({ name, joint, value, isQuoted: quoted !== undefined, isSecretFile }) || looksRandom(value))
-      yield [start, start + value.length];
+    if (!looksRandom(value) && !isAssigned({ name, joint, value, isQuoted: quoted !== undefined, isSecretFile }))
+      continue;
+    const [start = 0] = indices?.[1] ?? indices?.[2] ?? [];
+    covered = start + value.length;
+    yield [start, covered];
   }
 }
 
@@ -138,7 +150,13 @@ function isAssigned(found: {
     return (isSecretFile && name === "password") || (/^--/.test(name) && /\d/.test(value) && !CODE.test(value));
   if (isSecretFile) return true;
   if (!isQuoted && CODE.test(value)) return false;
-  if (joint === "=" && /^[A-Z\d_]+$/.test(name)) return true;
-  const isMixed = /\d/.test(value) && /[A-Za-z]/.test(value) && !value.includes(" ");
-  return isMixed && value.length >= (PASSWORD.test(wordsOf(name)) ? 8 : 16);
+  const isVariable = /^[A-Z\d_]+$/.test(name);
+  // `SORT_KEY=created_at` shows that "key" alone says little.
+  if (isVariable && joint === "=" && (SECRET_WORD.test(wordsOf(name)) || SECRET_KEY.test(wordsOf(name)))) return true;
+  const isPassword = PASSWORD.test(wordsOf(name));
+  if (value.includes(" ") || !/[A-Za-z]/.test(value)) return false;
+  if (/\d/.test(value)) return value.length >= (isPassword ? 8 : isVariable ? 12 : 16);
+  // Without a digit, it must be no identifier, and no label such as "current-password".
+  const isWords = isPassword ? /^[a-z-]{12,}$|^[A-Za-z+/]{12,}=+$/ : /^[a-z]{20,}$/;
+  return isWords.test(value) && !/pass|secret/.test(value);
 }

@@ -63,7 +63,7 @@ export class KnownValues {
 
 /** A password such as `postgres` or a stand-in such as `not-needed` is also an ordinary word, which must stay readable. */
 export function isDistinct(value: string): boolean {
-  return value.length >= (/\d/.test(value) ? MIN_LENGTH : 12);
+  return value.length >= (/\d/.test(value) ? MIN_LENGTH : 12) && new Set(value).size > 3;
 }
 
 function runAt(text: string, at: number): number {

@@ -67,7 +67,8 @@ export class Hosts {
     const known = () => this.#withAddress([...this.#learnt.hosts], address);
     const words = [...this.remotes.now(), command].join(" ").toLowerCase();
     const guesses =
-      words.match(/(?<=@|:\/\/|\/dev\/tcp\/)[\w.-]+(?![\w.:-]*@)|(?<![\w./-])[a-z][\w-]*(\.[\w-]+)+/g)?.slice(0, 20) ?? [];
+      words.match(/(?<=@|:\/\/|\/dev\/tcp\/)[\w.-]+(?![\w.:-]*@)|(?<![\w./-])[a-z][\w-]*(\.[\w-]+)+/g)?.slice(0, 20) ??
+      [];
     return (
       (await this.ruledNameOf(address)) ??
       (await known()) ??

@@ -15,7 +15,7 @@ const QUESTIONS: Record<string, string> = {
   bun: "cat ~/.bunfig.toml",
   pip3: "pip3 config list; pip3 install --help | grep -e '-i, --index-url'",
   uv: `{ env | grep '^UV_.*INDEX'; grep -h url "\${XDG_CONFIG_HOME:-$HOME/.config}/uv/uv.toml" /etc/uv/uv.toml; } | grep '^[^#]' ||
-    uv help pip install | grep 'URL of the default package index'`,
+    uv pip install --help | grep -i 'default package index'`,
   conda: "conda config --show channels channel_alias default_channels",
   go: "go env GOPROXY GOSUMDB | sed '2s|^[^+ ]*|https://&|'",
   // No command of cargo's prints its default, so that is read from the program.
