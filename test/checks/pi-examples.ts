@@ -587,7 +587,7 @@ for (const name of names) {
   try {
     await ALL[name]((options) => stage(path, options));
     doesNotMatch(JSON.stringify(clients.map(({ records }) => records)), /extension_error/);
-    for (const ui of screens) doesNotMatch(ui.text(), /failed in|not draw/);
+    for (const ui of screens) doesNotMatch(ui.text(), /is not part of|not draw|^✗/m);
     console.log(`ok      ${name}${name in COSMETIC ? " (cosmetic: loads, and does nothing)" : ""}`);
     passed++;
   } catch (error) {

@@ -126,7 +126,7 @@ let passed = 0;
 for (const name of names) {
   try {
     await CHECKS[name]((options) => stage(name, options));
-    for (const ui of screens) doesNotMatch(ui.text(), /failed in|not draw/);
+    for (const ui of screens) doesNotMatch(ui.text(), /is not part of|not draw|^✗/m);
     console.log(`ok      ${name}`);
     passed++;
   } catch (error) {

@@ -115,6 +115,7 @@ test("installing again changes the version, and a failed install keeps the one t
     "kit@1.0.0": { "index.ts": says("one") },
     "kit@1.5.0": { "README.md": "Nothing here" },
     "kit@1.6.0": { "package.json": { pi: { extensions: ["dist/main.js"] } } },
+    "kit@1.7.0": { "package.json": { pi: { prompts: ["../../../../models.json"] } } },
     "kit@2.0.0": { "index.ts": says("two") },
   });
   const loaded = async () => (await space.run(["-p", "go"])).stderr;
@@ -123,6 +124,7 @@ test("installing again changes the version, and a failed install keeps the one t
     ["npm:kit@9", "Could not download kit"],
     ["npm:kit@1.5.0", "holds no extension"],
     ["npm:kit@1.6.0", "lists dist/main.js"],
+    ["npm:kit@1.7.0", "models.json, which is not part of it"],
     ["kit", "Give npm:NAME"],
   ]) {
     expect(await space.install(source)).toMatchObject({ stderr: expect.stringContaining(cause), code: 1 });

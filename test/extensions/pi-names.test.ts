@@ -8,6 +8,8 @@ import { call } from "../support/chat-server.ts";
 import { root, workspace } from "../support/pith.ts";
 import { allTextOf, lastTextOf, systemPromptOf, toolNamesOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
+import { scratch } from "../support/scratch.ts";
+import { inTerminal } from "../support/terminal.ts";
 import { ask, shown, withExtensions } from "./support.ts";
 
 const AGENT = '"@earendil-works/pi-coding-agent"';
@@ -177,4 +179,30 @@ test("without the pi module, pith's own API works, and what needs Pi's names fai
 
   const importing = oneFile(`import { Text } from ${TUI}; export default () => Text;`, { program });
   expect(await importing.run(["-p", "go"])).toMatchObject({ stderr: expect.stringContaining("pi-tui"), code: 1 });
+});
+
+test("with two piths in one process, a built-in tool from Pi's package runs in the one that called it", async () => {
+  const source = `import { createBashTool } from ${AGENT};
+    export default (pi) => pi.registerTool(createBashTool(process.cwd()));`;
+  const space = oneFile(source, { script: [call("bash", { command: "pwd" }), "ok"] });
+  const other = scratch();
+  const program = `import { App } from "${root}/src/index.ts";
+    const open = (cwd) => new App({ cwd, home: "${space.home}", env: process.env, mode: "print", sandbox: "off" });
+    const apps = [open("${other}"), open(process.cwd())];
+    for (const app of apps) await app.start();
+    await apps[0].send({ type: "prompt", message: "go" });
+    await apps[0].idle();
+    for (const app of apps) await app.close();`;
+  await Bun.spawn([process.execPath, "-e", program], { cwd: space.cwd, env: space.env }).exited;
+  expect(lastTextOf(space.requests[1]).trim()).toBe(other);
+});
+
+test("the manual's example of a component runs", async () => {
+  const manual = readFileSync(join(root, "docs/extensions.md"), "utf8");
+  const ui = inTerminal({ place: oneFile(manual.split("## Components")[1].split(/```\w*/)[1]) });
+  await ui.ready();
+  ui.send("/pet");
+  await ui.shows("❯ Cat");
+  ui.type("\r");
+  await ui.shows("You chose cat.");
 });

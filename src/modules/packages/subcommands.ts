@@ -2,9 +2,9 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { isTerminal, type Pith, readConfig, writeOut } from "../../core.ts";
+import { canonicalPath, isTerminal, isWithin, type Pith, readConfig, writeOut } from "../../core.ts";
 import { extensionsAt, listedIn } from "../../shared/manifest.ts";
-import { columns, plural, visibleText } from "../../shared/text.ts";
+import { columns, oneLine, plural, visibleText } from "../../shared/text.ts";
 import { parseFlags, UsageError } from "../../shared/usage.ts";
 import { byKind, type Contents, installedIn, KINDS, writeRecord } from "./installed.ts";
 import { parseSource } from "./sources.ts";
@@ -25,6 +25,9 @@ export async function install(pith: Pith, args: string[]): Promise<number> {
     if (existsSync(folder) && installedIn(pith.place.home).find((one) => one.folder === folder)?.source !== id)
       throw new Error(`${folder} holds something else of the same name. Remove that first.`);
     const { contents, version } = examine(root);
+    const isOutside = (path: string): boolean => !isWithin(canonicalPath(path), canonicalPath(staging));
+    const stray = isWithin(root, staging) && Object.values(contents).flat().find(isOutside);
+    if (stray) throw new Error(`${id} lists ${stray}, which is not part of it. Nothing was installed.`);
     const rows = KINDS.flatMap((kind) =>
       contents[kind].map((path) => [`  ${kind.slice(0, -1)}`, visibleText(relative(root, path) || basename(path))]),
     );
@@ -77,7 +80,7 @@ function examine(root: string): { contents: Contents; version: string } {
     throw new Error(`The package lists ${relative(root, missing)}, but has no such file. It may need a build.`);
   const skills = contents.skills.flatMap((path) => filesAt(path, "**/SKILL.md"));
   const prompts = contents.prompts.flatMap((path) => filesAt(path, "*.md"));
-  return { contents: { extensions, skills, prompts }, version: String(version) };
+  return { contents: { extensions, skills, prompts }, version: oneLine(String(version)) };
 }
 
 function filesAt(path: string, pattern: string): string[] {

@@ -7,8 +7,6 @@ import { customMessage, refuseOptions } from "../../shared/extension-checks.ts";
 import { followReply } from "../../shared/reply-so-far.ts";
 import type {} from "../../shared/resource-paths.ts";
 
-type PiHandler = (event: object, context?: object) => unknown;
-
 /** A handler of these can only watch, so it is taken, though pith never sends them. */
 export const SILENT_EVENTS = ["provider_stream_event", "ui_prompt_start", "ui_prompt_end", "mcp_servers_change"];
 /** Pi lets these notifications return something. */
@@ -43,7 +41,7 @@ export function createListener(pith: Pith) {
     if ("preparation" in event) return { preparation: { turnPrefixMessages: [], ...event.preparation } };
   }
 
-  return (api: Pith, name: string, handler: PiHandler, tier?: Tier): Dispose => {
+  return (api: Pith, name: string, handler: (event: object, context?: object) => unknown, tier?: Tier): Dispose => {
     if (SILENT_EVENTS.includes(name)) return () => {};
     async function translated(event: EventOf<EventName>, context?: object): Promise<object> {
       const answer = Object(await handler(Object.assign(event, moreFields(event)), context));

@@ -4,8 +4,8 @@ import { resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import { version } from "../../../package.json";
 import { transcript } from "../../core/session/compaction/summarize.ts";
-import type { Env, Message, Tool } from "../../core.ts";
-import { CARET, convertToLlm, countNewlines, formatBytes, shellQuote, widthOf } from "../../core.ts";
+import type { Entry, Env, Message, Tool } from "../../core.ts";
+import { CARET, contextItems, convertToLlm, countNewlines, formatBytes, shellQuote, widthOf } from "../../core.ts";
 import { lacking, refuseOptions } from "../../shared/extension-checks.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { splitFrontMatter } from "../../shared/markdown-file.ts";
@@ -75,6 +75,7 @@ export const exports = {
   getAgentDir: (): string => host().pith.place.home,
   defineTool: <Definition>(tool: Definition): Definition => tool,
   isToolCallEventType: (name: string, event: { toolName: string }): boolean => event.toolName === name,
+  buildSessionContext: (branch: Entry[]) => ({ messages: contextItems(branch).map(({ message }) => message) }),
   serializeConversation: (messages: Message[]): string => transcript(messages, Infinity),
   /** Some providers reject the `anyOf` that a union of literals gives. */
   StringEnum: (values: string[], options?: object) => Type.Unsafe({ type: "string", enum: values, ...options }),
