@@ -567,7 +567,9 @@ const COSMETIC = {
 };
 
 const doesNothing = (part) => async (start) => {
-  const { screen, run, home, path } = start({ repository: true, replies: ["The answer"] });
+  const { screen, run, sh, home, path } = start({ repository: true, replies: ["The answer"] });
+  // Only the stand-in for gh is told of this address.
+  sh("git remote add origin https://github.com/made/up.git");
   await (await screen("hello")).shows("The answer");
   writeFiles(home, { "extensions/one/package.json": { pi: { extensions: [path] } } });
   match((await run(["doctor"])).stdout, new RegExp(`does nothing in pith.*${part}`));

@@ -204,3 +204,16 @@ test("every event of the types can be heard, and is in the manual", async () => 
   const space = withExtensions({ all: `for (const name of ${JSON.stringify(names)}) pi.on(name, () => {});` });
   expect(await space.run(["-p", "hi"])).toMatchObject({ stdout: "ok\n", stderr: "" });
 });
+
+test("piths that start at once in one process share no variable of an extension", async () => {
+  const config = {
+    "extensions/a/state.ts": "export const loads = [];",
+    "extensions/a/index.ts": 'import { loads } from "./state.ts"; export default () => console.log(loads.push(1));',
+  };
+  const { cwd, env, home } = workspace({ config });
+  const program = `import { App } from "${root}/src/index.ts";
+    const apps = [1, 2, 3].map(() => new App({ cwd: process.cwd(), home: "${home}", env: process.env, mode: "print" }));
+    await Promise.all(apps.map((app) => app.start()));
+    for (const app of apps) await app.close();`;
+  expect(await Bun.spawn([process.execPath, "-e", program], { cwd, env }).stdout.text()).toBe("1\n1\n1\n");
+});

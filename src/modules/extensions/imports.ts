@@ -16,6 +16,7 @@ const COMMENT = /\/\/.*|\/\*[\s\S]*?\*\//g;
 export const extensionFiles = new Map<string, string>();
 /** Part of each such module's name. Deleting from `require.cache` cannot do this: a module that failed stays there. */
 let generation = 0;
+let lastLoad: Promise<unknown> = Promise.resolve();
 let mapped = false;
 
 export async function importExtension(path: string, dialect?: Dialect): Promise<(api: Pith) => unknown> {
@@ -27,14 +28,22 @@ export async function importExtension(path: string, dialect?: Dialect): Promise<
   throw new Error("It needs a default export like `export default function (pi) { ... }`.");
 }
 
-/** Makes the next import read each extension, and the files that it imports, from disk again. Packages stay. */
-export function forgetExtensions(): void {
-  generation++;
+/**
+ * In `load`, each extension and the files that it imports are read from disk again, and get variables of their own.
+ * Packages stay. Loads take turns, because an import does not tell which of several piths in this process it is for.
+ */
+export function withFreshModules<T>(load: () => Promise<T>): Promise<T> {
+  const loaded = lastLoad.then(() => {
+    generation++;
+    return load();
+  });
+  lastLoad = loaded.catch(() => {});
+  return loaded;
 }
 
 function freshName(file: string, entry: string): string {
   extensionFiles.set(file, entry);
-  return generation > 0 ? `${file}?${generation}` : file;
+  return `${file}?${generation}`;
 }
 
 /** Undefined leaves the import to Bun. */

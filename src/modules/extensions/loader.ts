@@ -3,7 +3,7 @@
 import { type Hooks, type Pith, Registry, type SourceInfo } from "../../core.ts";
 import { Clock } from "./clock.ts";
 import { type Common, Extension } from "./extension.ts";
-import { extensionFiles, forgetExtensions } from "./imports.ts";
+import { extensionFiles, withFreshModules } from "./imports.ts";
 import { listWhatDoesNothing } from "./stand-ins.ts";
 import { catchStrayErrors } from "./stray-errors.ts";
 
@@ -33,7 +33,9 @@ export class Loader {
     this.pith.tools.setActive(this.pith.tools.all().map(({ name }) => name));
     this.#extensions = sources.map((source) => new Extension(source, this.#common));
     const failed: string[] = [];
-    for (const extension of this.#extensions) if (!(await extension.load())) failed.push(extension.source.path);
+    await withFreshModules(async () => {
+      for (const extension of this.#extensions) if (!(await extension.load())) failed.push(extension.source.path);
+    });
     await this.#common.loadHandlers.fire("load", { reason });
     return failed;
   }
@@ -45,7 +47,6 @@ export class Loader {
 
   #unload(): void {
     for (const extension of this.#extensions) extension.unload();
-    forgetExtensions();
   }
 
   /** Each error is told once, because a broken `message_update` handler fails for every delta. */
