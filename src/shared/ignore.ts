@@ -12,15 +12,9 @@ interface Rule {
 }
 
 export class IgnoreRules {
-  static readonly defaults = new IgnoreRules([], "").with("", "node_modules/\n__pycache__/");
-  /** For the inside of an ignored folder. */
-  static readonly everything = new IgnoreRules([], "").with("", "*");
+  static readonly defaults = new IgnoreRules([]).with("", "node_modules/\n__pycache__/");
 
-  private constructor(
-    private readonly rules: Rule[],
-    /** Equal keys mean equal rules. */
-    readonly key: string,
-  ) {}
+  private constructor(private readonly rules: Rule[]) {}
 
   /** The rules that `folder` inherits in its repository. If they ignore the whole folder, the defaults apply. */
   static above(folder: string): IgnoreRules {
@@ -41,8 +35,7 @@ export class IgnoreRules {
   inside(folder: string, names: string[]): IgnoreRules {
     const isRepository = names.includes(".git") && gitFolderOf(folder);
     const inherited = isRepository ? IgnoreRules.defaults.withFile(folder, ".git/info/exclude") : this;
-    if (inherited === IgnoreRules.everything || !names.includes(".gitignore")) return inherited;
-    return inherited.withFile(folder, ".gitignore");
+    return names.includes(".gitignore") ? inherited.withFile(folder, ".gitignore") : inherited;
   }
 
   ignores(path: string): boolean {
@@ -61,7 +54,7 @@ export class IgnoreRules {
 
   private with(folder: string, text: string): IgnoreRules {
     const added = text.split(/\r?\n/).flatMap((line) => parseRule(folder, line) ?? []);
-    return new IgnoreRules([...this.rules, ...added], Bun.hash(this.key + folder + text).toString(36));
+    return new IgnoreRules([...this.rules, ...added]);
   }
 }
 

@@ -1,66 +1,138 @@
-// Changes in words: previews, reports and warnings.
+// Changes in words: previews, reports and warnings. Secrets in them are masked.
 
 import { relative } from "node:path";
-import { plural } from "../../shared/text.ts";
-import type { Change } from "./file-state.ts";
-import type { Reversal } from "./history.ts";
-import type { Journal } from "./journal.ts";
-import type { Plan } from "./restore.ts";
+import { type FileChange, isWithin } from "../../core.ts";
+import { oneLine, plural } from "../../shared/text.ts";
+import type { Change, FileState, Item } from "./file-state.ts";
+import { GitFolders } from "./git/folders.ts";
+import { describeGit, partName } from "./git/words.ts";
+import { byPath, type Reversal } from "./history.ts";
+import type { Plan } from "./plan.ts";
+import type { Restored } from "./restore.ts";
 import type { Scope } from "./scope.ts";
 
 const MAX_LISTED = 200;
+const MAX_NAMED_IN_SENTENCE = 5;
+const UNATTRIBUTED = "? This changed while a call ran that pith could not watch. If the change is yours, leave it out.";
+
+/** One line of a preview: a file, a folder, or all that changes in one git folder. */
+export interface Row {
+  path: string;
+  text: string;
+}
 
 /** Relative inside the project. A name with a control character is quoted, so that it cannot pose as other lines. */
 export function shownPath({ root, cwd }: Scope, path: string): string {
-  const name = path.startsWith(`${root}/`) ? relative(cwd, path) || "." : path;
-  return /\p{Cc}/u.test(name) ? JSON.stringify(name) : name;
+  const name = isWithin(path, root) ? relative(cwd, path) || "." : path;
+  return /[\p{Cc}\p{Cs}]/u.test(name) ? JSON.stringify(name) : name;
 }
 
-export function kindOf({ before, after }: Change): "added" | "modified" | "deleted" {
+export function listOfPaths(scope: Scope, paths: string[], most = MAX_NAMED_IN_SENTENCE): string {
+  const names = paths.slice(0, most).map((path) => shownPath(scope, path));
+  return scope.mask(names.join(", ")) + (paths.length > most ? ` and ${paths.length - most} more` : "");
+}
+
+export function kindOf({ before, after }: Change): FileChange["change"] {
   if (before.kind === "none") return "added";
   return after.kind === "none" ? "deleted" : "modified";
 }
 
-export function isAboutFiles({ before, after }: Change): boolean {
-  return [before, after].some(({ kind }) => kind !== "folder" && kind !== "none");
+/** Whether one of the states is more than a folder. */
+export function hasFile(...states: FileState[]): boolean {
+  return states.some(({ kind }) => kind !== "folder" && kind !== "none");
 }
 
-export function title({ kind, label, session, journals }: Reversal, ownSession = session): string {
+/** The changes that people think of as files: no folders, and nothing of git's own. */
+export function fileChanges(changes: Change[]): Change[] {
+  const git = new GitFolders(changes);
+  return changes.filter(
+    ({ path, before, after, skipReason }) => !skipReason && hasFile(before, after) && !git.of(path),
+  );
+}
+
+/** For the end of a run. All that changed in a git folder counts as one file. */
+export function changedFiles(scope: Scope, changes: Change[]): FileChange[] {
+  const git = new GitFolders(changes);
+  const inGit = changes.filter((change) => !git.isNote(change.path) && !git.isNewObject(change));
+  const folders = new Set(inGit.flatMap(({ path }) => git.of(path) ?? []));
+  return scope.mask([
+    ...fileChanges(changes.toSorted(byPath)).map((change) => ({
+      path: shownPath(scope, change.path),
+      change: kindOf(change),
+    })),
+    ...[...folders].map((folder) => {
+      const head = changes.find(({ path }) => path === `${folder}/HEAD`);
+      return { path: `${shownPath(scope, folder)}/`, change: head ? kindOf(head) : "modified" };
+    }),
+  ]);
+}
+
+export function title(
+  scope: Scope,
+  { kind, label, session, journals, unfinished }: Reversal,
+  ownSession = session,
+): string {
   const when = new Date(journals[0]?.time ?? 0).toString().slice(4, 21);
   const whose = session === ownSession ? "" : ", in another session";
-  return `${kind === "undo" ? "Undo" : "Redo"} "${label}" (${when}${whose})`;
+  const verb = unfinished ? `Finish the ${kind} of` : { undo: "Undo", redo: "Redo", run: "Run" }[kind];
+  return scope.mask(`${verb} "${label}" (${when}${whose})`);
 }
 
-export function preview(scope: Scope, { journals }: Reversal, plan: Plan): string {
-  const verbs = { added: "restore", modified: "revert ", deleted: "delete " };
-  const nameOf = (step: Change): string => shownPath(scope, step.path) + (isAboutFiles(step) ? "" : "/");
-  const steps = plan.steps.map((step) => `  ${verbs[kindOf(step)]} ${nameOf(step)}`);
+export async function rowsOf(scope: Scope, { steps, git }: Plan): Promise<Row[]> {
+  const mark = (items: Item[]): string => (items.some(({ isUnattributed }) => isUnattributed) ? "?" : " ");
+  const byFolder = Map.groupBy(steps, ({ path }) => git.of(path));
+  const rows: Row[] = [];
+  for (const [folder, items] of byFolder) {
+    const files = items.filter(({ path, now, wanted }) => hasFile(now, wanted) && !git.isNote(path));
+    if (!folder || files.length === 0) continue;
+    const words = await describeGit(scope, folder, files);
+    const where = folder === `${scope.root}/.git` ? "" : `${shownPath(scope, folder)}: `;
+    rows.push({ path: folder, text: `${mark(files)} git     ${where}${oneLine(words, 2000)}` });
+  }
+  for (const step of byFolder.get(undefined) ?? []) {
+    const { path, now, wanted } = step;
+    const verb = now.kind === "none" ? "restore" : wanted.kind === "none" ? "delete " : "revert ";
+    rows.push({ path, text: `${mark([step])} ${verb} ${shownPath(scope, path)}${hasFile(now, wanted) ? "" : "/"}` });
+  }
+  return rows;
+}
+
+export function preview(scope: Scope, { journals }: Reversal, plan: Plan, rows: Row[]): string {
   const gaps = new Set(journals.flatMap(({ gap }) => (gap ? [gapWarning(gap)] : [])));
-  const lines = steps.length > 0 ? capped(steps) : ["  No file will change."];
-  return [...lines, ...leftAlone(scope, plan), ...gaps].join("\n");
+  const lines = rows.length > 0 ? capped(rows.map(({ text }) => text)) : ["  No file will change."];
+  const legend = rows.some(({ text }) => text.startsWith("?")) ? [UNATTRIBUTED] : [];
+  const branch = plan.otherBranch && rows.length > 0 ? [plan.otherBranch] : [];
+  return scope.mask(
+    [...lines, ...legend, ...withReasons(scope, "Left alone:", plan, plan.leftAlone), ...gaps, ...branch].join("\n"),
+  );
 }
 
-export function report(scope: Scope, done: Plan): string {
-  return [`Restored ${plural(done.steps.filter(isAboutFiles).length, "file")}.`, ...leftAlone(scope, done)].join("\n");
+export function report(scope: Scope, { kind }: Reversal, done: Restored, leftAlone = done.leftAlone): string {
+  const { steps, git, failed, isStillNext } = done;
+  const files = steps.filter(({ path, now, wanted }) => hasFile(now, wanted) && !git.of(path));
+  const hasGit = steps.some(({ path }) => git.of(path) && !git.isNote(path));
+  const lines = [
+    `Restored ${plural(files.length, "file")}${hasGit ? " and git's state" : ""}.`,
+    ...withReasons(scope, "Left alone:", done, leftAlone),
+    ...withReasons(scope, `Not restored. Run ${kind} again to finish, or leave these out with --keep:`, done, failed),
+  ];
+  if (isStillNext) lines.push(`This stays the next ${kind}. --force overwrites later changes, and --keep . skips it.`);
+  return scope.mask(lines.join("\n"));
 }
 
-function leftAlone(scope: Scope, plan: Plan): string[] {
-  const lines = plan.leftAlone.map(({ path, reason }) => `  ${shownPath(scope, path)} (${reason})`);
-  return lines.length > 0 ? ["Left alone:", ...capped(lines)] : [];
+function withReasons(scope: Scope, heading: string, { git }: Plan, items: Item[]): string[] {
+  const lines = items.flatMap(({ path, reason, now, wanted }) => {
+    const folder = git.of(path);
+    if (!folder) return `  ${shownPath(scope, path)} (${reason})`;
+    if (git.isNote(path) || !hasFile(now, wanted)) return [];
+    const part = git.isNew(folder) ? "the repository" : oneLine(partName(git.nameOf(path)));
+    return `  ${shownPath(scope, folder)}: ${part} (${reason})`;
+  });
+  return lines.length > 0 ? [heading, ...capped([...new Set(lines)])] : [];
 }
 
 export function gapWarning(reason: string): string {
-  return `What commands change cannot be undone: ${reason}.`;
-}
-
-/** Names what a run changed and undo will not be able to reverse. */
-export function uncoveredWarning(scope: Scope, { changes = [] }: Journal): string | undefined {
-  const lines = changes.flatMap(({ path, before, after, skipReason }) => {
-    const state = [before, after].find((one) => one.kind === "uncopied");
-    return state && !skipReason ? [`  ${shownPath(scope, path)} (${state.why})`] : [];
-  });
-  if (lines.length === 0) return undefined;
-  return ["Undo has no copy of these, and the run changed them:", ...capped(lines)].join("\n");
+  return `What commands change may be missing from undo: ${reason}.`;
 }
 
 export function capped(lines: string[]): string[] {

@@ -1,63 +1,102 @@
-// A folder's history is one list of journals. Undo, redo and a move in the session tree each reverse some journals and
-// add a new one. Journals never change afterwards, so whether one is undone is counted from the later journals' `toggles`:
-// a journal that is named there an odd number of times is undone.
+// A project's history is one list of journals. Undo, redo and a move in the session tree each reverse some journals and
+// add a new one. Whether a journal is undone is counted from the later journals' `toggles`: a journal that is named
+// there an odd number of times is undone.
 
-import { existsSync } from "node:fs";
-import { finishAbandonedJournals } from "./attribution.ts";
 import { type Change, isRealChange, sameState } from "./file-state.ts";
-import { type Journal, type JournalHeader, readJournals } from "./journal.ts";
-import type { Scope } from "./scope.ts";
+import { GitFolders } from "./git/folders.ts";
+import type { Journal, JournalHeader, Step } from "./journal.ts";
+
+export const BETWEEN_RUNS = "changed between the runs";
 
 export interface Reversal extends JournalHeader {
   /** Oldest first. */
   journals: Journal[];
+  /** What was checked out when they ended. */
+  heads?: Journal["heads"];
+  /** A part of these journals has been reversed already. */
+  isRetry?: boolean;
+  /** The restore that was cut off, which this one finishes. */
+  unfinished?: Journal;
 }
 
-/** The finished journals, oldest first. */
-export async function load(scope: Scope): Promise<Journal[]> {
-  if (!existsSync(scope.store.path)) return [];
-  await scope.store.locked(() => finishAbandonedJournals(scope));
-  return readJournals(scope.store).filter(({ changes }) => changes);
-}
-
-/** What the next undo or redo reverses. */
-export function next(kind: "undo" | "redo", history: Journal[], session?: string): Reversal | undefined {
+/** What the next undo or redo reverses. With `force`, that is first what the last one left alone. */
+export function next(kind: "undo" | "redo", history: Journal[], session?: string, force = false): Reversal | undefined {
+  const last = history.at(-1);
+  const reversed = history.filter(({ id }) => last?.reverses?.includes(id));
+  if (last && last.kind !== "run" && !last.hasEnded) {
+    if (last.kind !== kind) throw new Error(`The last ${last.kind} was cut off. Run ${last.kind} again to finish it.`);
+    return { ...last, journals: reversed, isRetry: true, unfinished: last };
+  }
+  if (force && last?.kind === kind && last.hasLeftovers && reversed.length > 0)
+    return { ...last, journals: reversed, isRetry: true, toggles: [], prompt: undefined };
   const [journal] = inEffect(kind === "undo" ? "run" : "undo", history, session);
-  return journal && { kind, session: journal.session, label: journal.label, journals: [journal] };
+  return journal && { ...journal, kind, journals: [journal], toggles: togglesOf([journal]) };
 }
 
-/** The reversal of every change in `history` after `time`, on whichever branch of the session tree. */
+/** The reversal of every change in `history` from `time` on, on whichever branch of the session tree. */
 export function returnTo(history: Journal[], session: string, time: number): Reversal {
-  const journals = history.flatMap((journal) => partAfter(journal, time) ?? []);
-  return { kind: "undo", session, label: "the changes after that point", journals };
+  const isLater = ({ at }: Step): boolean => at >= time;
+  const later = history.filter((journal) => journal.time >= time || journal.steps.some(isLater));
+  const journals = later.map((journal) => ({ ...journal, steps: journal.steps.filter(isLater) }));
+  // A run of which only the end is reversed stays in effect.
+  const toggles = togglesOf(later.filter(({ steps }) => steps.every(isLater)));
+  const heads = Object.assign({}, ...later.map((journal) => journal.heads));
+  return { kind: "undo", session, label: "the changes after that point", journals, toggles, heads };
+}
+
+/**
+ * One change for each path of a journal. If someone else changed a path between two steps, the way back ends at their
+ * version: undo must keep their work.
+ */
+export function changesOf(steps: Step[]): Change[] {
+  const net = new Map<string, Change>();
+  for (const { path, before, after, isUnattributed, skipReason } of steps) {
+    if (!after || sameState(before, after)) continue;
+    const earlier = net.get(path);
+    const step = { path, before, after, isUnattributed, skipReason };
+    net.set(path, earlier && sameState(earlier.after, before) ? joined(earlier, step) : step);
+  }
+  return [...net.values()].filter(isRealChange);
 }
 
 /** The changes of several journals as one list, in which a folder comes before its content. */
 export function netChanges(journals: Journal[]): Change[] {
   const net = new Map<string, Change>();
-  for (const change of journals.flatMap(({ changes }) => changes ?? [])) {
+  for (const change of journals.flatMap(({ steps }) => changesOf(steps))) {
     const earlier = net.get(change.path);
-    const broken = earlier && !sameState(earlier.after, change.before) ? "changed between the runs" : undefined;
-    const skipReason = earlier?.skipReason ?? change.skipReason ?? broken;
-    net.set(change.path, { ...change, before: (earlier ?? change).before, skipReason });
+    if (earlier && !sameState(earlier.after, change.before)) change.skipReason ??= BETWEEN_RUNS;
+    net.set(change.path, earlier ? joined(earlier, change) : change);
   }
-  return [...net.values()].filter(isRealChange).sort((a, b) => (a.path < b.path ? -1 : 1));
+  return [...net.values()].filter(isRealChange).sort(byPath);
 }
 
-/**
- * The `toggles` of a restore that reverses `journals`. Reversing a run marks that run as undone. Reversing an undo marks
- * the undo as undone, and puts its run back in effect. A journal that would switch twice is left out.
- */
-export function togglesOf(journals: Journal[]): string[] {
-  return [...oddOnes(journals.flatMap(({ id, toggles = [] }) => [id, ...toggles]))];
+export function byPath(a: { path: string }, b: { path: string }): number {
+  return a.path < b.path ? -1 : 1;
+}
+
+/** A run that only looked, or only filled a build folder, must not hide the last one that changed something. */
+export function isWorthUndoing(changes: Change[]): boolean {
+  const git = new GitFolders(changes);
+  return changes.some((change) => !change.skipReason && !git.isNote(change.path) && !git.isNewObject(change));
 }
 
 /** The journals of `session` that are not undone, newest first. A session without a run gets those of all sessions. */
 export function inEffect(kind: Journal["kind"], history: Journal[], session?: string): Journal[] {
-  const undone = oddOnes(history.flatMap(({ toggles }) => toggles ?? []));
-  const hasRuns = history.some((journal) => journal.session === session && journal.kind === "run");
-  const candidates = hasRuns ? history.filter((journal) => journal.session === session) : history;
+  const ended = history.filter(({ hasEnded }) => hasEnded);
+  const undone = oddOnes(ended.flatMap(({ toggles }) => toggles ?? []));
+  const hasRuns = ended.some((journal) => journal.session === session && journal.kind === "run");
+  const candidates = hasRuns ? ended.filter((journal) => journal.session === session) : ended;
   return candidates.filter((journal) => journal.kind === kind && !undone.has(journal.id)).reverse();
+}
+
+function joined(earlier: Change, later: Change): Change {
+  const isUnattributed = earlier.isUnattributed ?? later.isUnattributed;
+  return { ...later, before: earlier.before, isUnattributed, skipReason: earlier.skipReason ?? later.skipReason };
+}
+
+/** Reversing a run marks that run as undone. Reversing an undo marks the undo as undone, and puts its run back in effect. */
+function togglesOf(journals: Journal[]): string[] {
+  return [...oddOnes(journals.flatMap(({ id, hasEnded, toggles = [] }) => (hasEnded ? [id, ...toggles] : [])))];
 }
 
 /** The ids that occur an odd number of times. */
@@ -65,32 +104,4 @@ function oddOnes(ids: string[]): Set<string> {
   const odd = new Set<string>();
   for (const id of ids) if (!odd.delete(id)) odd.add(id);
   return odd;
-}
-
-/** The part of a journal that came after `time`, which may lie in the middle of a run. Undefined if there is none. */
-function partAfter(journal: Journal, time: number): Journal | undefined {
-  const { spans, seenStates, edits, changes = [] } = journal;
-  if (journal.time >= time) return journal;
-  const moments = [...spans.flatMap(([from, to = Infinity]) => [from, to]), ...seenStates.map(({ at }) => at)];
-  if (moments.every((at) => at <= time)) return undefined;
-  if (moments.every((at) => at >= time)) return journal;
-
-  // A file that the run edited and then put back is not in `changes`, but may have been different at `time`.
-  const putBack = [...edits.values()].map((edit) => ({ ...edit, after: edit.before }));
-  const touched = new Map([...putBack, ...changes].map((change) => [change.path, change]));
-  const seenByPath = Map.groupBy(seenStates, ({ path }) => path);
-
-  /** A file was seen at the run's ends and around each edit. In between, only a command can have changed the file. */
-  function changeAfter(change: Change): Change {
-    const seen = seenByPath.get(change.path);
-    const last = seen?.findLast(({ at }) => at <= time) ?? { state: change.before, at: 0 };
-    const next = seen?.find(({ at }) => at > time) ?? { state: change.after, at: Infinity };
-    const ranBefore = spans.some(([from, to = Infinity]) => from < time && to > last.at);
-    const ranAfter = spans.some(([from, to = Infinity]) => from < next.at && to > time);
-    if (sameState(last.state, next.state) || (ranAfter && !ranBefore)) return { ...change, before: last.state };
-    if (ranBefore && !ranAfter) return { ...change, before: next.state };
-    return { ...change, skipReason: change.skipReason ?? "not seen at that point" };
-  }
-  // The part has an id of its own, so that reversing it does not mark the whole run as undone.
-  return { ...journal, id: `${journal.id}@${time}`, changes: [...touched.values()].map(changeAfter) };
 }

@@ -1,23 +1,41 @@
-// Each run and each restore has a journal: JSON lines that are appended as things happen, so a crash loses none.
+// Each run and each restore has a journal: JSON lines that are written ahead of the changes that they describe.
+// One line opens a step with the state `before`, and a later line closes it with the state `after`:
+//
+//   {"version":2,"kind":"run","label":"Tidy up","root":"/p",…}
+//   {"step":{"path":"/p/a.ts","before":{"kind":"file",…},"at":1799070253735}}
+//   {"step":{"path":"/p/a.ts","after":{"kind":"none"}}}
+//   {"hasEnded":true}
+//
 // While a run is being recorded, a lock file stands beside its journal.
 
-import { appendFileSync } from "node:fs";
+import * as fs from "node:fs";
 import { basename } from "node:path";
-import { pathsIn, readText, tryLock } from "../../core.ts";
+import { isWithin, parseObject, pathsIn, readText, tryLock } from "../../core.ts";
 import type { Change, FileState } from "./file-state.ts";
+import type { Head } from "./git/folders.ts";
 import type { Store } from "./store.ts";
 
-const VERSION = 1;
-/** Version 1 stores a change's `skipReason` under another name. Inside a JSON string, these quotes would be escaped. */
-const [KEY_IN_CODE, KEY_ON_DISK] = [',"skipReason":', ',"doubt":'];
+export const VERSION = 2;
+
+export interface Step extends Omit<Change, "after"> {
+  after?: FileState;
+  /** When the step was opened. */
+  at: number;
+}
 
 export interface JournalHeader {
   kind: "run" | "undo" | "redo";
   session: string;
-  /** The prompt, or what was restored. */
+  /** The start of the prompt, or what was restored. */
   label: string;
+  /** All of the prompt, which /undo gives back. */
+  prompt?: string;
   /** pith itself writes this file, and others whose names begin with it, so they never count as changes of the run. */
   sessionFile?: string;
+  /** For a restore: the ids of the journals that it reverses. */
+  reverses?: string[];
+  /** For a restore: the ids of the journals that its end switches from "in effect" to "undone", or back (history.ts). */
+  toggles?: string[];
 }
 
 /** The lines of a journal, merged. */
@@ -26,39 +44,33 @@ export interface Journal extends JournalHeader {
   id: string;
   version: number;
   time: number;
-  /** The hash of the snapshot from before the run's first command. */
-  baseline?: string;
-  /** Set when undo cannot tell what the run's commands changed. It gives the reason. */
+  /** Where the project was. A later line may say that it has moved. */
+  root: string;
+  steps: Step[];
+  /** What was checked out at the end, by git folder. */
+  heads?: Record<string, Head>;
+  /** Why some changes of the run are missing from `steps`. */
   gap?: string;
-  /** When commands ran. The last span has no end if a command still ran when the journal stopped. */
-  spans: [from: number, to?: number][];
-  /** What `edit` and `write` did, and the saves noticed between commands, one change for each path. */
-  edits: Map<string, Change>;
-  /** The state of each path in `edits`, just before and just after each edit. */
-  seenStates: { path: string; state: FileState; at: number }[];
-  /** The final list of changes. A run without this list is still going, or was cut off. */
-  changes?: Change[];
-  /** The ids of the journals that this restore switched from "in effect" to "undone", or back (history.ts). */
-  toggles?: string[];
+  /** The snapshot beside the journal has not been compared with the files yet. */
+  isComparing?: boolean;
+  /** A restore left out files that `--force` would restore. */
+  hasLeftovers?: boolean;
+  hasEnded?: boolean;
 }
 
-/** `busy` and `idle` are the times at which a span begins and ends, and `at` is the time of an `edit`. */
-type Line = Partial<Journal> & { busy?: number; idle?: number; edit?: Change; at?: number };
+export type Line = Partial<Journal> & { step?: Partial<Step> & { path: string } };
 
 export class JournalFile {
   readonly path: string;
+  readonly snapshotPath: string;
+  #file: number | undefined;
 
   constructor(
     private readonly store: Store,
-    readonly id: string,
+    readonly id: string = Bun.randomUUIDv7(),
   ) {
     this.path = store.pathOf("journals", `${id}.jsonl`);
-  }
-
-  static start(store: Store, header: JournalHeader): JournalFile {
-    const file = new JournalFile(store, Bun.randomUUIDv7());
-    file.append({ version: VERSION, time: Date.now(), ...header });
-    return file;
+    this.snapshotPath = store.pathOf("journals", `${id}.snapshot`);
   }
 
   /** Oldest first. With `.lock`, only the journals of runs that are still going or were cut off. */
@@ -68,30 +80,58 @@ export class JournalFile {
   }
 
   /** The newline comes first, so a line that a full disk cut short cannot spoil the next. */
-  append(line: Line): void {
-    appendFileSync(this.path, `\n${JSON.stringify(line).replaceAll(KEY_IN_CODE, KEY_ON_DISK)}`, { mode: 0o600 });
+  append(lines: Line[]): void {
+    this.#file ??= fs.openSync(this.path, "a", 0o600);
+    fs.writeFileSync(this.#file, lines.map((line) => `\n${JSON.stringify(line)}`).join(""));
+  }
+
+  /** Waits until the lines are on the disk. */
+  flush(): void {
+    if (this.#file !== undefined) fs.fdatasyncSync(this.#file);
+  }
+
+  close(): void {
+    if (this.#file !== undefined) fs.closeSync(this.#file);
+    this.#file = undefined;
   }
 
   tryLock(): (() => void) | undefined {
     return tryLock(this.store.pathOf("journals", `${this.id}.lock`));
   }
 
-  /** Undefined when the file is gone, has lost its first line, or comes from a later pith. */
-  read(): Journal | undefined {
-    const journal = { id: this.id, spans: [], edits: new Map(), seenStates: [] } as unknown as Journal;
-    const stored = readText(this.path, { lenient: true }) ?? "";
-    for (const text of stored.replaceAll(KEY_ON_DISK, KEY_IN_CODE).split("\n")) {
-      const { busy, idle, edit, at, ...fields } = (Bun.JSONL.parseChunk(text).values[0] ?? {}) as Line;
-      if (busy) journal.spans.push([busy]);
-      if (idle) journal.spans.at(-1)?.push(idle);
-      if (edit) journal.edits.set(edit.path, edit);
-      if (edit && at) journal.seenStates.push({ path: edit.path, state: edit.after, at });
+  lines(): object[] {
+    const texts = (readText(this.path, { lenient: true }) ?? "").split("\n");
+    return texts.map(parseObject).filter((line) => line !== undefined);
+  }
+
+  /** With the paths as they are for a project at `root`. Undefined when the file is gone, or is of another version. */
+  read(root?: string): Journal | undefined {
+    const journal = { id: this.id, steps: [] } as unknown as Journal;
+    const latest = new Map<string, Step>();
+    const lines = this.lines() as Line[];
+    let writtenAt = lines.find((line) => line.root)?.root ?? "";
+    const moved = (path: string): string => movedPath(path, writtenAt, root ?? writtenAt);
+    for (const { step, heads, ...fields } of lines) {
       Object.assign(journal, fields);
+      writtenAt = fields.root ?? writtenAt;
+      for (const [folder, head] of Object.entries(heads ?? {}))
+        journal.heads = { ...journal.heads, [moved(folder)]: head };
+      if (!step) continue;
+      step.path = moved(step.path);
+      if (step.before) {
+        latest.set(step.path, step as Step);
+        journal.steps.push(step as Step);
+      } else Object.assign(latest.get(step.path) ?? {}, step);
     }
     return journal.version === VERSION ? journal : undefined;
   }
 }
 
-export function readJournals(store: Store): Journal[] {
-  return JournalFile.list(store).flatMap((file) => file.read() ?? []);
+/** Where a path is after its project has moved. */
+export function movedPath(path: string, oldRoot: string, root: string): string {
+  return oldRoot !== root && isWithin(path, oldRoot) ? root + path.slice(oldRoot.length) : path;
+}
+
+export function readJournals(store: Store, root?: string): Journal[] {
+  return JournalFile.list(store).flatMap((file) => file.read(root) ?? []);
 }

@@ -1,142 +1,307 @@
-// Writes one run's journal. A file tool costs a copy of its one file. Commands can change anything,
-// so a run's commands share one snapshot of the project, and the journal notes when they ran.
+// Writes one run's journal, from the reports of the watcher, from the files that a tool declares, and from comparisons.
+//
+// A report opens a step: the old state goes into the store and the journal, and only then does the change happen. The
+// step closes, with the new state, as soon as the command has finished with the path, not when the command ends. So in
+//
+//   sed -i s/a/b/ f; npm test
+//
+// a save of `f` by the user during the tests is no part of the run, and undo finds `f` "changed afterwards".
 
-import { utimes } from "node:fs";
+import { renameSync, rmSync, type Stats, utimes, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { foldersDownTo, messageOf, statsOf } from "../../core.ts";
-import * as attribution from "./attribution.ts";
-import { type Change, capture, type FileState, NONE, sameState } from "./file-state.ts";
-import { type Journal, JournalFile, type JournalHeader } from "./journal.ts";
-import { takeSnapshot } from "./scan.ts";
-import type { Scope } from "./scope.ts";
-import { compareSnapshots, pathCount, type Snapshot, stateIn } from "./snapshot.ts";
+import { foldersDownTo, orUndefined } from "../../core.ts";
+import type { Change as Report } from "../../shared/watching.ts";
+import { Coverage } from "./coverage.ts";
+import { directStats, pathsBeneath, statsAt } from "./disk.ts";
+import * as files from "./file-state.ts";
+import { headsOf } from "./git/folders.ts";
+import { changesOf, isWorthUndoing } from "./history.ts";
+import { JournalFile, type JournalHeader, type Step, VERSION } from "./journal.ts";
+import { filesBeingWritten, isBusy } from "./processes.ts";
+import type { OwnRun } from "./prune.ts";
+import { HEARTBEAT_MS, recoverKilledRuns } from "./recovery.ts";
+import { noteProject, type Scope } from "./scope.ts";
+import { changesSince, inodesIn, readSnapshot, type Snapshot, snapshotText, takeSnapshot } from "./snapshot.ts";
+import type { Fate } from "./store.ts";
 
-/** The user may save files while the model thinks. A snapshot goes stale after this many times the time that it took. */
-const STALE_AFTER_SCAN_TIMES = 20;
-/** After a pause this long between two commands, a small project is scanned again for such saves. */
-export const LONG_PAUSE_MS = 500;
-const SMALL_PROJECT_PATHS = 10_000;
+/** A burst of changes, such as an unpacking, is over when no report has come for this long. */
+const QUIET_MS = 20;
+/** After this long, a reported call has taken effect, however busy its process is. */
+const SURELY_DONE_MS = 500;
+/** How far the kernel's clock for files may lag. */
+const TICK_MS = 10;
+/** /diff needs the new content too, in case the user changes the file. It shows no more files than this. */
+const MAX_COPIES_FOR_DIFF = 200;
+
+interface OpenStep {
+  step: Step;
+  /** The thread that made the last report, and when. */
+  pid: number;
+  reportedAt: number;
+}
 
 export class Recorder {
-  readonly #journal: Promise<JournalFile>;
-  readonly #edits = new Map<string, Change>();
-  readonly #spans: attribution.Span[] = [];
-  #unlockJournal: (() => void) | undefined;
-  #preparing: Promise<string | undefined> | undefined;
-  #baseline: Snapshot | undefined;
-  #staleAt = Infinity;
-  #runningCommands = 0;
-  #heartbeat: Timer | undefined;
+  readonly coverage: Coverage;
+  readonly #steps: Step[] = [];
+  readonly #open = new Map<string, OpenStep>();
+  /** The last closed step of each path. */
+  readonly #closed = new Map<string, Step>();
+  /** The versions that undo would return to. One may have no copy yet, as long as its file still exists. */
+  readonly #oldVersions = new Set<string>();
+  /** By inode: whether a file that is older than the run was first seen at a path where the run put it. */
+  readonly #isFromOutside = new Map<number, boolean>();
+  /** For each hard link that the run made, the other name. */
+  readonly #otherNames = new Map<string, string>();
+  /** The paths that running tools have declared. Their steps stay open until those tools end. */
+  readonly #declared = new Set<string>();
+  /** While a comparison is open, it alone records what it covers. A report then says only that a change is the run's. */
+  #comparison: { snapshot: Snapshot; at: number; reported: Set<string> } | undefined;
+  #lastSnapshot: Snapshot | undefined;
+  readonly #startedAt = Date.now();
+  #lastReportAt = 0;
+  #lastCallEndedAt = 0;
+  #hasGap = false;
+  #timer: Timer | undefined;
 
-  /** `signal` aborts the first snapshot. */
-  constructor(
+  private constructor(
     readonly scope: Scope,
-    header: Omit<JournalHeader, "kind">,
-    private readonly signal?: AbortSignal,
+    readonly journal: JournalFile,
+    sessionFile: string | undefined,
+    private readonly unlock: (() => void) | undefined,
   ) {
-    this.#journal = scope.store.locked(async () => {
-      await attribution.finishAbandonedJournals(scope);
-      const journal = JournalFile.start(scope.store, { kind: "run", ...header });
-      this.#unlockJournal = journal.tryLock();
-      return journal;
+    this.coverage = new Coverage(scope, sessionFile);
+    scope.store.room = scope.maxBytes;
+  }
+
+  static start(scope: Scope, header: Omit<JournalHeader, "kind">): Promise<Recorder> {
+    return scope.store.locked(async () => {
+      noteProject(scope);
+      await recoverKilledRuns(scope);
+      const journal = new JournalFile(scope.store);
+      const unlock = journal.tryLock();
+      const heads = await headsOf(scope, []);
+      journal.append([{ version: VERSION, time: Date.now(), root: scope.root, kind: "run", ...header, heads }]);
+      return new Recorder(scope, journal, header.sessionFile, unlock);
     });
   }
 
-  /** Takes the baseline snapshot. Gives the reason if that fails. Once a command has run, the baseline stays. */
-  prepare(): Promise<string | undefined> {
-    if (this.#spans.length === 0 && Date.now() > this.#staleAt) {
-      this.#preparing = undefined;
-      this.#staleAt = Infinity;
-    }
-    this.#preparing ??= this.#locked(async (journal) => {
-      const [snapshot, baseline] = await takeSnapshot(this.scope, this.signal);
-      journal.append({ baseline });
-      this.#baseline = snapshot;
-      this.#staleAt = Date.now() + STALE_AFTER_SCAN_TIMES * (Date.now() - snapshot.time + 1);
-      return undefined;
-    }).catch(messageOf);
-    return this.#preparing;
+  get isComparing(): boolean {
+    return this.#comparison !== undefined;
   }
 
-  /** Returns the function to call when the command has ended. */
-  async beforeCommand(): Promise<() => void> {
-    const journal = await this.#journal;
-    const gap = await this.prepare();
-    // The command must be noted even if this scan fails.
-    await this.#noteSaves().catch(() => {});
-    const span: attribution.Span = [Date.now(), Infinity];
-    this.#spans.push(span);
-    if (this.#runningCommands++ === 0) {
-      journal.append({ busy: span[0], gap });
-      const touch = (): unknown => utimes(journal.path, new Date(), new Date(), () => {});
-      this.#heartbeat = setInterval(touch, attribution.HEARTBEAT_MS).unref();
-    }
-    return () => {
-      span[1] = Date.now();
-      if (--this.#runningCommands > 0) return;
-      clearInterval(this.#heartbeat);
-      journal.append({ idle: span[1] });
+  get ownRun(): OwnRun {
+    return { id: this.journal.id, states: [...this.#open.values()].map(({ step }) => step.before) };
+  }
+
+  noteGap(gap: string): void {
+    this.#hasGap = true;
+    orUndefined(() => this.journal.append([{ gap }]));
+  }
+
+  /** Call before a command's change goes on. Gives the paths whose old state it would destroy for good. */
+  beforeChange({ kind, path, from, pid }: Pick<Report, "kind" | "path" | "from" | "pid">): string[] {
+    const { coverage } = this;
+    const fates: [string, Fate][] = [];
+    const addMove = (source: string, target: string): void => {
+      const moved = (inner: string): string => target + inner.slice(source.length);
+      const enters = (folder: string): boolean => coverage.enters(folder) || !coverage.isGenerated(folder);
+      for (const inner of [source, ...pathsBeneath(source, enters)])
+        fates.push([inner, coverage.covers(moved(inner)) ? "left" : "unlinked"], [moved(inner), "left"]);
     };
+    if (kind === "remove" || kind === "rename") fates.push([path, "unlinked"]);
+    if (kind === "write" || kind === "mode") {
+      for (const name of [path, this.#otherNames.get(path)])
+        if (name) fates.push([name, kind === "write" ? "overwritten" : "left"]);
+    }
+    if (kind === "create" && !statsAt(path)) fates.push([path, "left"]);
+    if (kind === "create" && from) this.#otherNames.set(path, from).set(from, path);
+    else if (from && (coverage.covers(from) || coverage.covers(path))) addMove(from, path);
+    if (kind === "exchange" && from) addMove(path, from);
+    return fates.filter(([one, fate]) => coverage.covers(one) && !this.#openStep(one, fate, pid)).map(([one]) => one);
   }
 
-  /** The paths are canonical. Returns the function to call when the tool has ended. */
-  async beforeEdit(files: string[]): Promise<() => Promise<void>> {
+  /** The same for a tool that declares the files that it writes, wherever they are. */
+  beforeWrite(paths: string[]): string[] {
     // A write also makes the folders that lead to its file.
-    const newFolders = files.flatMap((file) => foldersDownTo(dirname(file)).filter((folder) => !statsOf(folder)));
-    const paths = [...files, ...newFolders];
-    await this.#noteEdits(paths, (now, path) => this.#stateToReturnTo(path, now));
-    return () => this.#noteEdits(paths, (now, path) => this.#edits.get(path)?.before ?? now);
+    const newFolders = paths.flatMap((path) => foldersDownTo(dirname(path)).filter((folder) => !statsAt(folder)));
+    const all = [...newFolders, ...paths];
+    for (const path of all) this.#declared.add(path);
+    return all.filter((path) => !this.#openStep(path, "overwritten", 0));
   }
 
-  /** Undefined when the run changed nothing. */
-  async finish(): Promise<Journal | undefined> {
-    clearInterval(this.#heartbeat);
-    return this.#locked(async (journal) => {
-      if (this.#runningCommands > 0) journal.append({ idle: Date.now() });
-      const finished = await attribution.finishJournal(this.scope, journal);
-      this.#unlockJournal?.();
-      return finished;
+  /** Call before a call that the watcher cannot see. Gives the paths that have no copy. */
+  async beginComparison(signal?: AbortSignal): Promise<string[]> {
+    const { scope, journal } = this;
+    const previous = this.#lastSnapshot ?? readSnapshot(scope.store.pathOf("snapshot"));
+    const snapshot = await takeSnapshot(scope, this.coverage, previous, signal);
+    const isAsSaved = this.#lastSnapshot && Bun.deepEquals(snapshot, this.#lastSnapshot);
+    if (!isAsSaved) {
+      // Overwriting the file would make ext4 flush it.
+      rmSync(journal.snapshotPath, { force: true });
+      writeFileSync(journal.snapshotPath, snapshotText(snapshot), { mode: 0o600 });
+    }
+    journal.append([{ isComparing: true }]);
+    this.#lastSnapshot = snapshot;
+    this.#comparison = { snapshot, at: Date.now(), reported: new Set() };
+    this.#keepTicking();
+    return [...snapshot.entries.entries().flatMap(([path, { isUnsafe }]) => (isUnsafe ? [path] : []))];
+  }
+
+  async endComparison(): Promise<void> {
+    if (!this.#comparison) return;
+    const { snapshot, at, reported } = this.#comparison;
+    const changes = await changesSince(this.scope, this.coverage, snapshot).finally(() => {
+      this.#comparison = undefined;
     });
+    const steps = changes
+      .filter(({ path }) => !this.#open.has(path))
+      .map((change): Step => ({ ...change, at, isUnattributed: !reported.has(change.path) || undefined }));
+    for (const step of steps) this.#remember(step);
+    const isAnyNew = steps.some(({ before }) => before.kind === "none");
+    for (const inode of isAnyNew ? inodesIn(snapshot) : []) this.#isFromOutside.getOrInsert(inode, false);
+    this.#noteNewStates(steps);
+    this.journal.append([...steps.map((step) => ({ step })), { isComparing: false }]);
   }
 
-  /** The next command may destroy a file that the user saved since the last command. Undo then returns to that save. */
-  async #noteSaves(): Promise<void> {
-    const [baseline, pause] = [this.#baseline, Date.now() - (this.#spans.at(-1)?.[1] ?? Infinity)];
-    if (!baseline || this.#runningCommands > 0 || pause < LONG_PAUSE_MS || pathCount(baseline) > SMALL_PROJECT_PATHS)
+  /** Call when no call runs any more. A file that a background job still writes gets its state now, and stays open. */
+  async afterCalls(): Promise<void> {
+    this.#declared.clear();
+    this.settle();
+    // A move in the session tree goes by time, so the result must be saved later than its steps were opened.
+    while (Date.now() === this.#steps.at(-1)?.at) await Bun.sleep(1);
+    this.#lastCallEndedAt = Date.now();
+  }
+
+  settle(): void {
+    const open = [...this.#open.values()];
+    if (open.length === 0) return;
+    const beingWritten = open.some(({ pid }) => pid) ? filesBeingWritten() : undefined;
+    this.#closeSteps(open, beingWritten);
+    noteProject(this.scope);
+  }
+
+  /** Makes the run available to undo, and gives its changes. Until `close`, its background jobs are still recorded. */
+  async end(): Promise<files.Change[]> {
+    await this.endComparison();
+    await this.afterCalls();
+    const changes = changesOf(this.#steps);
+    this.journal.append([{ hasEnded: true, heads: changes.length > 0 ? await headsOf(this.scope, changes) : {} }]);
+    noteProject(this.scope);
+    this.scope.store.saveSize();
+    return changes;
+  }
+
+  /** A run that changed nothing leaves no journal. */
+  close(): void {
+    const { journal, scope } = this;
+    clearInterval(this.#timer);
+    try {
+      this.settle();
+      if (this.#lastSnapshot) renameSync(journal.snapshotPath, scope.store.pathOf("snapshot"));
+      if (!this.#hasGap && !isWorthUndoing(changesOf(this.#steps))) rmSync(journal.path, { force: true });
+      scope.store.saveSize();
+    } finally {
+      journal.close();
+      this.unlock?.();
+    }
+  }
+
+  /** False if the old state is about to be lost. */
+  #openStep(path: string, fate: Fate, pid: number): boolean {
+    const { store } = this.scope;
+    const open = this.#open.get(path);
+    if (!open && this.#comparison && this.coverage.covers(path)) return Boolean(this.#comparison.reported.add(path));
+    const reportedAt = Date.now();
+    this.#lastReportAt = reportedAt;
+    if (open) Object.assign(open, { pid, reportedAt });
+    const stats = open && (fate === "left" || this.#oldVersions.size === 0) ? undefined : statsAt(path);
+    // This may be an old state that was only renamed so far.
+    const isSafe =
+      !stats?.isFile() || !this.#oldVersions.has(files.versionOf(path, stats)) || store.keepWhole(path, stats, fate);
+    if (open) return isSafe;
+
+    const { state, isLost } = this.#runsOwnState(path, stats) ?? store.keep(path, stats, fate);
+    if (stats) this.#isFromOutside.getOrInsert(stats.ino, false);
+    const step = { path, before: state, at: reportedAt };
+    // After the folder is gone, nobody could tell that it was a build folder.
+    if (state.kind === "folder") this.coverage.isGenerated(path);
+    this.journal.append([{ step }]);
+    this.#remember(step);
+    this.#open.set(path, { step, pid, reportedAt });
+    this.#keepTicking();
+    return isSafe && !isLost;
+  }
+
+  /** What the run itself left needs no copy, except for a move to a point between two calls. That is worth a small one. */
+  #runsOwnState(path: string, stats: Stats | undefined): ReturnType<Scope["store"]["keep"]> | undefined {
+    const last = this.#closed.get(path);
+    if (last?.after?.kind !== "file" || files.sameState(last.before, last.after)) return undefined;
+    if (last.at < this.#lastCallEndedAt && !files.isVersion(last.after.id)) return undefined;
+    const state = files.stateSince(last.after, path, stats);
+    return files.sameState(state, last.after) ? { state } : undefined;
+  }
+
+  #remember(step: Step): void {
+    this.#steps.push(step);
+    const last = this.#closed.get(step.path);
+    const isRunsOwn = last?.after && files.sameState(last.after, step.before);
+    const id = files.idOf(step.before);
+    if (id && files.isVersion(id) && !isRunsOwn) this.#oldVersions.add(id);
+  }
+
+  #closeSteps(open: OpenStep[], beingWritten?: Set<string>): void {
+    const look = directStats();
+    const steps = open.map(({ step }) => step);
+    for (const step of steps) {
+      step.after = files.stateSince(step.before, step.path, look(step.path));
+      if (!beingWritten?.has(step.path)) this.#open.delete(step.path);
+    }
+    this.#noteNewStates(steps);
+    this.journal.append(steps.map(({ path, after, skipReason }) => ({ step: { path, after, skipReason } })));
+  }
+
+  #noteNewStates(steps: Step[]): void {
+    const { store } = this.scope;
+    let copies = 0;
+    for (const step of steps) {
+      const { path, before, after } = step;
+      this.#closed.set(path, step);
+      if ([before, after].some((state) => state?.kind === "folder") && this.coverage.isGenerated(path))
+        step.skipReason = "a dependency or build folder";
+      if (after?.kind !== "file") continue;
+      store.release(after.id);
+      const stats = statsAt(path);
+      if (!files.isVersion(after.id) && copies++ < MAX_COPIES_FOR_DIFF) store.keep(path, stats, "left");
+      // After `mv /tmp/data.csv .`, undo must not delete the new file, because it cannot bring the old one back.
+      const isOlderThanRun =
+        stats?.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < this.#startedAt - TICK_MS;
+      if (before.kind === "none" && isOlderThanRun && this.#isFromOutside.getOrInsert(stats.ino, true))
+        step.skipReason = "moved here, and may be the only copy";
+    }
+  }
+
+  #keepTicking(): void {
+    this.#timer ??= setInterval(() => orUndefined(() => this.#tick()), HEARTBEAT_MS).unref();
+  }
+
+  /** Closes the steps that commands have finished with, and shows that pith is still alive (recovery.ts). */
+  #tick(): void {
+    if (this.#open.size === 0 && !this.#comparison) {
+      clearInterval(this.#timer);
+      this.#timer = undefined;
       return;
-    const saved = await this.#locked(async () => {
-      const [now] = await takeSnapshot(this.scope);
-      const changes = compareSnapshots(this.scope.store, baseline, now);
-      return changes
-        .filter(({ path, after }) => after.kind === "file" && !sameState(after, this.#edits.get(path)?.after ?? NONE))
-        .map(({ path }) => path)
-        .filter((path) => attribution.changedOutsideCommands(path, this.#spans, baseline.time));
-    });
-    await this.#noteEdits(saved, (now) => now);
-  }
-
-  #noteEdits(paths: string[], beforeOf: (now: FileState, path: string) => FileState): Promise<void> {
-    return this.#locked((journal) => {
-      for (const path of paths) {
-        const after = capture(this.scope, path);
-        const edit = { path, before: beforeOf(after, path), after };
-        this.#edits.set(path, edit);
-        journal.append({ edit, at: Date.now() });
-      }
-    });
-  }
-
-  /** The state from before the run, unless someone else has changed the file since: undo must keep their work. */
-  #stateToReturnTo(path: string, now: FileState): FileState {
-    const earlier = this.#edits.get(path);
-    if (earlier && sameState(earlier.after, now)) return earlier.before;
-    if (!this.#baseline || this.#spans.length === 0) return now;
-    if (attribution.changedOutsideCommands(path, this.#spans, this.#baseline.time)) return now;
-    return earlier?.before ?? stateIn(this.scope.store, this.#baseline, path) ?? now;
-  }
-
-  async #locked<T>(work: (journal: JournalFile) => Promise<T> | T): Promise<T> {
-    const journal = await this.#journal;
-    return this.scope.store.locked(() => work(journal));
+    }
+    const now = Date.now();
+    utimes(this.journal.path, new Date(now), new Date(now), () => {});
+    const busy = new Map<number, boolean>();
+    const isQuiet = now - this.#lastReportAt > QUIET_MS;
+    const hasTakenEffect = ({ step, pid, reportedAt }: OpenStep): boolean =>
+      !this.#declared.has(step.path) &&
+      (now - reportedAt > SURELY_DONE_MS || (isQuiet && !busy.getOrInsertComputed(pid, isBusy)));
+    const due = [...this.#open.values()].filter(hasTakenEffect);
+    if (due.length === 0) return;
+    const beingWritten = filesBeingWritten();
+    const finished = due.filter(({ step }) => !beingWritten.has(step.path));
+    if (finished.length > 0) this.#closeSteps(finished);
   }
 }

@@ -1,32 +1,25 @@
-// What every part of undo works on: a folder, its store and its limits.
+// What every part of undo works on: a project, its store and its limit.
 
-import { join } from "node:path";
-import { canonicalPath, type Env, type Pith, type Place } from "../../core.ts";
-import { IgnoreRules } from "../../shared/ignore.ts";
-import { hashOf, Store } from "./store.ts";
+import { existsSync, statSync } from "node:fs";
+import { type Env, type Pith, type Place, statsOf } from "../../core.ts";
+import type { Store } from "./store.ts";
 
-const MEGABYTE = 1024 * 1024;
-const MAX_FILE_BYTES = 64 * MEGABYTE;
-
-/** `root` is the folder that snapshots cover. They leave out `home`, which holds the store itself. */
 export interface Scope extends Place {
   env: Env;
   store: Store;
   /** For the stores of all projects together. */
   maxBytes: number;
-  maxFileBytes: number;
+  mask: Pith["mask"];
 }
 
-/** One store for each folder, so that work in this process waits its turn without polling a lock. */
-const stores = new Map<string, Store>();
+/** Call it after changes too: an overlay file system gives a folder a new identity at the first write. */
+export function noteProject({ store, root }: Scope): void {
+  const identity = identityOf(root);
+  if (store.read("project") !== identity && existsSync(root)) store.write("project", identity);
+}
 
-export function openScope({ place, options, settings }: Pith): Scope {
-  const cwd = canonicalPath(place.cwd);
-  // When the repository ignores the working folder, a snapshot of the repository would leave that folder out.
-  const root = IgnoreRules.reaching(cwd) ? place.root : cwd;
-  const path = join(place.home, "undo", hashOf(root).slice(0, 16));
-  const store = stores.getOrInsertComputed(path, () => new Store(path));
-  const maxBytes = settings.undo.maxMegabytes * MEGABYTE;
-  const maxFileBytes = Math.min(MAX_FILE_BYTES, maxBytes / 4);
-  return { ...place, root, cwd, env: options.env, store, maxBytes, maxFileBytes };
+/** When a folder was made and its inode, which a rename keeps. Where the time is not recorded, the path must do. */
+export function identityOf(root: string): string {
+  const stats = statsOf(root, statSync);
+  return stats?.birthtimeMs ? `${stats.birthtimeMs} ${stats.ino}` : `0 ${root}`;
 }

@@ -2,10 +2,12 @@
 
 import { isTerminal, type Pith, plainText, writeOut } from "../../core.ts";
 import { parseFlags, UsageError } from "../../shared/usage.ts";
-import { preview, report, title } from "./describe.ts";
+import { preview, report, rowsOf, title } from "./describe.ts";
 import * as history from "./history.ts";
-import { planRestore, restore } from "./restore.ts";
-import { openScope } from "./scope.ts";
+import { openScope } from "./open-scope.ts";
+import { planRestore } from "./plan.ts";
+import { loadHistory } from "./recovery.ts";
+import { restore } from "./restore.ts";
 
 const OPTIONS = {
   yes: { type: "boolean", short: "y" },
@@ -19,7 +21,7 @@ const USAGE = `Usage: pith undo [--yes] [--force] [--keep PATH]... [--redo]
 Shows what the last run in this folder changed, and restores it.
 
   -y, --yes    do not ask
-  --force      also restore files that were changed afterwards
+  --force      also restore files that were changed afterwards, or on another branch
   --keep PATH  leave this file or folder as it is
   --redo       reverse the last undo`;
 
@@ -28,20 +30,28 @@ export async function undoFromShell(pith: Pith, args: string[]): Promise<number>
   if (positionals.length > 0) throw new UsageError(`Unexpected argument '${positionals[0]}'.\n${USAGE}`);
   if (flags.help) return say(USAGE);
 
-  const scope = openScope(pith);
+  const scope = await openScope(pith);
   const kind = flags.redo ? "redo" : "undo";
-  const reversal = history.next(kind, await history.load(scope));
+  const reversal = history.next(kind, await loadHistory(scope), undefined, flags.force);
   if (!reversal) return say(`Nothing to ${kind} in ${scope.root}.`);
 
   const plan = await planRestore(scope, reversal, flags);
-  say(`${title(reversal)}\n${preview(scope, reversal, plan)}`);
-  if (!flags.yes) {
-    if (!(await isTerminal(0))) throw new Error("Nothing was changed. Add --yes to go ahead.");
+  say(`${title(scope, reversal)}\n${preview(scope, reversal, plan, await rowsOf(scope, plan))}`);
+  const needsForce = plan.otherBranch !== undefined && plan.steps.length > 0 && !flags.force;
+  if (!flags.yes || needsForce) {
+    if (!(await isTerminal(0)))
+      throw new Error(`Nothing was changed. Add --yes${needsForce ? " --force" : ""} to go ahead.`);
     if (!confirm("Go ahead?")) return say("Nothing was changed.", 1);
   }
-  const done = await restore(scope, reversal, plan);
-  const failures = done.leftAlone.slice(plan.leftAlone.length);
-  return say(report(scope, { ...done, leftAlone: failures }), failures.length > 0 ? 1 : 0);
+  const show = (text: string): void => writeOut(`\r${text}\x1b[K`);
+  const onProgress = (share: number): void => show(`Restoring files: ${Math.floor(share * 100)}%`);
+  const hasScreen = await isTerminal(1);
+  const done = await restore(scope, reversal, plan, hasScreen ? { onProgress } : {}).finally(
+    () => hasScreen && show(""),
+  );
+  const surprises = done.leftAlone.slice(plan.leftAlone.length);
+  const isComplete = surprises.length === 0 && done.failed.length === 0 && !done.isStillNext;
+  return say(report(scope, reversal, done, surprises), isComplete ? 0 : 1);
 }
 
 function say(text: string, exitCode = 0): number {

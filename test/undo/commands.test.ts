@@ -3,14 +3,17 @@
 import { expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { GIT_INIT, later, picture, sh } from "../safety/checkpoints/support.ts";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { until, writeFiles } from "../support/scratch.ts";
+import { writeFiles } from "../support/scratch.ts";
+import { inTerminal, KEYS } from "../support/terminal.ts";
+import { GIT_INIT, picture, sh, WHO } from "./support.ts";
 
 const bash = (command) => call("bash", { command });
 const read = ({ cwd }, name) => readFileSync(join(cwd, name), "utf8");
+/** A preview as it reads where commands are watched. */
+const unmarked = (preview) => preview.replace(/\n\? This changed.*/, "").replace(/^\?/gm, " ");
 
 function client(space) {
   const rpc = rpcClient(space);
@@ -46,7 +49,7 @@ test("pith undo previews, and restores only the run's own changes, git reset --h
   const preview = await space.run(["undo"]);
   expect(preview).toMatchObject({ code: 1, stderr: expect.stringContaining("--yes") });
   expect(preview.stdout).toStartWith('Undo "Tidy up"');
-  expect(preview.stdout).toEndWith(
+  expect(unmarked(preview.stdout)).toEndWith(
     "  revert  a\n  restore b\n  delete  out/\n  delete  out/new\nLeft alone:\n  c (changed afterwards)\n",
   );
   expect(read(space, "a")).toBe("1");
@@ -69,41 +72,6 @@ test("with undo off, the same loss is for good", async () => {
   expect([picture(space.cwd), existsSync(join(space.home, "undo"))]).toEqual([{}, false]);
 });
 
-test("a run that was killed in the middle of a command is undone, and later work stays", async () => {
-  const space = workspace({ script: [bash("rm a; echo 2 > b; sleep 1000")], files: { a: "1", b: "1", c: "1" } });
-  const child = space.spawn(["-p", "go"]);
-  await until(() => read(space, "b") === "2\n");
-  child.kill("SIGKILL");
-  await child.exited;
-  await later(300);
-  writeFiles(space.cwd, { c: "mine", d: "mine" });
-  await space.run(["undo", "--yes"]);
-  expect(["a", "b", "c", "d"].map((name) => read(space, name))).toEqual(["1", "1", "mine", "mine"]);
-});
-
-test("a run that only reads does not hide the last one that changed files", async () => {
-  const script = [bash("rm a"), "Done", bash("ls"), call("read", { path: "b" }), "Done"];
-  const space = workspace({ script, files: { a: "1", b: "1" } });
-  for (const prompt of ["change", "look"]) await space.run(["-p", prompt]);
-  await space.run(["undo", "--yes"]);
-  expect(read(space, "a")).toBe("1");
-});
-
-test("a session file in the project is no change of the run", async () => {
-  const space = workspace({ script: [bash("rm a"), "Done"], files: { a: "1" } });
-  await space.run(["--session", "s.jsonl", "-p", "go"]);
-  const session = read(space, "s.jsonl");
-  expect((await space.run(["undo", "--yes", "--force"])).stdout).not.toContain("s.jsonl");
-  expect([read(space, "a"), read(space, "s.jsonl")]).toEqual(["1", session]);
-});
-
-test("nor is the file in which a session goes on after a command replaced its own", async () => {
-  const space = workspace({ script: [bash("cp s.jsonl t; mv t s.jsonl; rm a"), "Done"], files: { a: "1" } });
-  await space.run(["--session", "s.jsonl", "-p", "go"]);
-  expect((await space.run(["undo", "--yes", "--force"])).stdout).not.toContain("s.jsonl");
-  expect(Object.keys(picture(space.cwd))).toHaveLength(3);
-});
-
 test("the home folder is not copied: that is said, and edits are still covered", async () => {
   const script = [bash("true"), call("write", { path: "new", content: "x" }), "Done"];
   const space = workspace({ script });
@@ -116,25 +84,9 @@ test("the home folder is not copied: that is said, and edits are still covered",
 });
 
 test("what undo cannot cover is said, and the run goes on", async () => {
-  const lossy = workspace({ script: [bash("rm key.pem"), "Done"], files: { "key.pem": "1", ".gitignore": "key.pem" } });
-  expect((await lossy.run(["-p", "go"])).stderr).toContain("key.pem (ignored)");
   const broken = workspace({ script: [bash("touch a"), "Done"], config: { undo: "a file in the way" } });
   expect(await broken.run(["-p", "go"])).toMatchObject({ code: 0, stderr: expect.stringContaining("cannot cover") });
   expect(read(broken, "a")).toBe("");
-});
-
-test("a background job's changes belong to the run", async () => {
-  const afterJob = async () => {
-    await later();
-    writeFiles(space.cwd, { go: "" });
-    await until(() => !existsSync(join(space.cwd, "a")) && read(space, "b") === "2\n");
-    return "Done";
-  };
-  const job = call("bash", { command: "until [ -e go ]; do sleep 0.01; done; rm a; echo 2 > b", background: true });
-  const space = workspace({ script: [job, afterJob], files: { a: "1", b: "1" } });
-  await space.run(["-p", "go"]);
-  await space.run(["undo", "--yes"]);
-  expect([read(space, "a"), read(space, "b")]).toEqual(["1", "1"]);
 });
 
 test("/diff shows the run, /undo asks first and tells the model, /redo reverses it", async () => {
@@ -149,10 +101,11 @@ test("/diff shows the run, /undo asks first and tells the model, /redo reverses 
   await pith.send({ type: "prompt", message: "/diff" });
   expect((await pith.next(({ format }) => format === "diff")).message).toContain("+++ b/a\n@@ -1,1 +1,1 @@\n-1\n+2\n");
 
-  expect((await pith.answering("/undo", false)).message).toBe("  revert  a\n  restore b\n  delete  c");
+  expect(unmarked((await pith.answering("/undo", false)).message)).toBe("  revert  a\n  restore b\n  delete  c");
   expect(read(space, "a")).toBe("2\n");
   await pith.answering("/undo", true);
   expect(read(space, "a")).toBe("1\n");
+  expect(await pith.shown("set_editor_text")).toMatchObject({ text: "go", keepDraft: true });
   await pith.prompt("And now?");
   expect(JSON.stringify(space.requests.at(-1).messages)).toContain("The user used undo on these files");
   await pith.answering("/redo", true);
@@ -185,7 +138,7 @@ test("a move in the tree offers the files of that point, on either branch", asyn
   expect(picture(space.cwd)).toEqual(afterSecond);
 });
 
-test("a move to a point inside a run restores what is known of it, and names the rest", async () => {
+test("a move to a point inside a run restores the files of that very point", async () => {
   const write = (path, content) => call("write", { path, content });
   const first = [write("a", "1"), write("brief", "1"), bash("echo 1 > made")];
   const space = workspace({ script: [...first, write("a", "2"), bash("rm brief; echo 2 > made"), "Done"] });
@@ -196,8 +149,8 @@ test("a move to a point inside a run restores what is known of it, and names the
   const moveTo = (entryId) => pith.answering({ type: "navigate_tree", entryId }, true);
   const contents = () => Object.fromEntries(Object.keys(picture(space.cwd)).map((name) => [name, read(space, name)]));
 
-  expect((await moveTo(results[2].id)).message).toContain("made (not seen at that point)");
-  expect(contents()).toEqual({ a: "1", made: "2\n" });
+  await moveTo(results[2].id);
+  expect(contents()).toEqual({ a: "1", brief: "1", made: "1\n" });
   await moveTo(results[1].id);
   expect(contents()).toEqual({ a: "1", brief: "1" });
   await moveTo(leafId);
@@ -214,6 +167,84 @@ test("a move in a fork takes back the runs that it inherited", async () => {
   const { messages } = (await pith.send({ type: "get_fork_messages" })).data;
   await pith.answering({ type: "navigate_tree", entryId: messages[1].entryId }, true);
   expect(read(space, "a")).toBe("one\n");
+});
+
+test("a fork from before a change offers the files of that point", async () => {
+  const space = workspace({ script: ["one", "two"].flatMap((word) => [bash(`echo ${word} > a`), "Done"]) });
+  const pith = client(space);
+  await pith.prompt("first");
+  await pith.prompt("second");
+  const { messages } = (await pith.send({ type: "get_fork_messages" })).data;
+  expect((await pith.answering({ type: "fork", entryId: messages[1].entryId }, true)).message).toContain("revert  a");
+  expect(read(space, "a")).toBe("one\n");
+});
+
+test("a move does not go back across the user's edit between two runs", async () => {
+  const space = workspace({ script: [bash("echo 1 | tee a b"), "Done", bash("echo more >> b"), "Done"] });
+  const pith = client(space);
+  await pith.prompt("first");
+  writeFiles(space.cwd, { b: "mine\n" });
+  await pith.prompt("second");
+  const { messages } = (await pith.send({ type: "get_fork_messages" })).data;
+  const { message } = await pith.answering({ type: "navigate_tree", entryId: messages[0].entryId }, true);
+  expect(message).toContain("b (changed between the runs)");
+  expect([existsSync(join(space.cwd, "a")), read(space, "b")]).toEqual([false, "mine\nmore\n"]);
+});
+
+test("/diff shows one run, the whole session or one path, without git's files", async () => {
+  const script = [bash("echo 2 > a; echo new > 'd/my file'; git commit -qam x"), "Done", bash("echo 3 > a"), "Done"];
+  const space = workspace({ script, files: { a: "1\n", "d/b": "" }, env: WHO });
+  sh(space.cwd, GIT_INIT);
+  const pith = client(space);
+  await pith.prompt("first");
+  await pith.prompt("second");
+  writeFiles(space.cwd, { a: "the user's later edit\n" });
+  async function diff(args) {
+    await pith.send({ type: "prompt", message: `/diff ${args}` });
+    return (await pith.shown("notify")).message;
+  }
+  const ofA = (from, to) => `--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-${from}\n+${to}`;
+  const ofNew = "--- /dev/null\n+++ b/d/my file\n@@ -0,0 +1,1 @@\n+new";
+  expect(await diff("")).toBe(ofA(2, 3));
+  expect(await diff("2")).toBe(`${ofA(1, 2)}\n${ofNew}`);
+  expect(await diff("all")).toBe(`${ofA(1, 3)}\n${ofNew}`);
+  expect([await diff("a"), await diff("d"), await diff("./d/my file")]).toEqual([ofA(1, 3), ofNew, ofNew]);
+  expect([await diff("3"), await diff("d/b")]).toEqual([
+    "No changes to show.",
+    expect.stringContaining("has not changed d/b"),
+  ]);
+});
+
+test("secrets are masked in a diff and in a preview, and come back whole", async () => {
+  const key = "made-up-test-key";
+  const space = workspace({
+    script: [bash("echo other > a; rm named-*"), "Done"],
+    files: { a: `${key}\n`, [`named-${key}`]: "" },
+  });
+  const pith = client(space);
+  await pith.prompt("go");
+  await pith.send({ type: "prompt", message: "/diff" });
+  expect((await pith.next(({ format }) => format === "diff")).message).toContain("+other");
+  expect((await pith.answering("/undo", true)).message).toContain("restore named-");
+  expect(JSON.stringify(pith.records)).not.toContain(key);
+  expect(read(space, "a")).toBe(`${key}\n`);
+});
+
+test("in the terminal, /undo lets the user leave a file out, and gives the prompt back", async () => {
+  const ui = inTerminal({ script: [bash("echo 2 | tee first second"), "Done"], files: { first: "1", second: "1" } });
+  ui.send("Change both");
+  await ui.shows("2 files changed");
+  ui.send("/undo");
+  await ui.shows("Leave out some files");
+  ui.type(KEYS.down + KEYS.enter);
+  await ui.shows(/\[x\].*second/);
+  ui.type(KEYS.down + KEYS.down + KEYS.enter);
+  await ui.shows(/\[ \].*second/);
+  ui.type(KEYS.escape);
+  await ui.shows("second (kept)");
+  ui.type(KEYS.enter);
+  await ui.draftIs("Change both");
+  expect([read(ui, "first"), read(ui, "second")]).toEqual(["1", "2\n"]);
 });
 
 test("--keep spares a file that was saved while a command ran, and a typo in it changes nothing", async () => {

@@ -1,0 +1,37 @@
+// Finds a project's store. A store is named after the project's path, and notes which folder stood there. So the store
+// follows a project that is renamed, and a new project at the old path starts afresh.
+
+import { existsSync, renameSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { canonicalPath, orUndefined, type Pith, pathsIn } from "../../core.ts";
+import { IgnoreRules } from "../../shared/ignore.ts";
+import { hashOf } from "./file-state.ts";
+import { identityOf, type Scope } from "./scope.ts";
+import { Store } from "./store.ts";
+
+const MEGABYTE = 1024 * 1024;
+
+export async function openScope(pith: Pith): Promise<Scope> {
+  const { place, options, settings } = pith;
+  const cwd = canonicalPath(place.cwd);
+  // A folder that the repository ignores is a piece of work of its own.
+  const root = IgnoreRules.reaching(cwd) ? place.root : cwd;
+  const store = new Store(join(place.home, "undo", hashOf(root).slice(0, 16)));
+  const maxBytes = settings.undo.maxMegabytes * MEGABYTE;
+  const scope = { ...place, root, cwd, env: options.env, store, maxBytes, mask: pith.mask.bind(pith) };
+  if (existsSync(store.path) && !store.read("project")) await (await import("./version-1.ts")).migrate(scope);
+  followProject(scope);
+  return scope;
+}
+
+function followProject({ store, root }: Scope): void {
+  const [identity, noted] = [identityOf(root), store.read("project")];
+  // Some shared file systems number their inodes anew at each mount, so at the same path the time alone decides.
+  if (noted && Number.parseFloat(noted) === Number.parseFloat(identity)) return;
+  const own = pathsIn(dirname(store.path)).find(
+    (path) => orUndefined(() => new Store(path).read("project")) === identity,
+  );
+  // Another pith may be doing the same at this moment.
+  if (noted) orUndefined(() => renameSync(store.path, `${store.path}-${hashOf(noted).slice(0, 8)}`));
+  if (own) orUndefined(() => renameSync(own, store.path));
+}
