@@ -61,5 +61,4 @@ export * from "./core/tools/files/match.ts";
 export * from "./core/tools/local-files.ts";
 export * from "./core/tools/local-shell.ts";
 export * from "./core/tools/operations.ts";
-export * from "./core/tools/output.ts";
 export * from "./core/tools/read.ts";

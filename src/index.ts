@@ -37,13 +37,13 @@ export { type Entry, type Header, newHeader } from "./core/session/entries.ts";
 export { FileStore } from "./core/session/file-store.ts";
 export { Session } from "./core/session/session.ts";
 export { MemoryStore, type SessionStore } from "./core/session/store.ts";
-export type { BashDetails } from "./core/tools/bash.ts";
 export type { ChangeDetails } from "./core/tools/files/diff.ts";
 export type { Operations } from "./core/tools/operations.ts";
 export type { ReadDetails } from "./core/tools/read.ts";
 export type * from "./shared/extension-api.ts";
 export { memoryOperations } from "./shared/memory-operations.ts";
 export type { Command, Result } from "./shared/rpc.ts";
+export type { BashDetails } from "./shared/shell/details.ts";
 
 /** The core with every module: commands in, events out, both plain data. */
 export class App extends CoreApp {

@@ -66,7 +66,9 @@ test.each([
   ["makes a diff", /\b(structuredPatch|createPatch|diffLines)\b.* from "diff"/, "core/tools/files/diff.ts"],
   ["validates", /\b(Check|Errors)\(/, "core/io/schema.ts"],
 ])("only one file %s", (_, pattern, only) => {
-  expect(files.filter((file) => pattern.test(textOf(file)))).toEqual([only]);
+  // The relay is a program of its own, which can import nothing.
+  const others = files.filter((file) => file !== "shared/shell/relay-entry.ts");
+  expect(others.filter((file) => pattern.test(textOf(file)))).toEqual([only]);
 });
 
 test("the core has at most 8,000 lines", () => {

@@ -1,6 +1,7 @@
 // The modules, one line each. To remove one, delete its folder and its line. The order here means nothing.
 
 export { default as acp } from "./acp/index.ts";
+export { default as aliases } from "./aliases/index.ts";
 export { default as approvals } from "./approvals/index.ts";
 export { default as attachments } from "./attachments/index.ts";
 export { default as audit } from "./audit/index.ts";
@@ -8,7 +9,9 @@ export { default as completion } from "./completion/index.ts";
 export { default as demo } from "./demo/index.ts";
 export { default as doctor } from "./doctor/index.ts";
 export { default as extensions } from "./extensions/index.ts";
+export { default as facts } from "./facts/index.ts";
 export { default as guards } from "./guards/index.ts";
+export { default as hints } from "./hints/index.ts";
 export { default as history } from "./history/index.ts";
 export { default as limits } from "./limits/index.ts";
 export { default as looseEdits } from "./loose-edits/index.ts";

@@ -1,8 +1,8 @@
 // Makes a result from outside pith, an MCP server's or an extension's, into one that a model can take.
 
-import { type Content, messageOf, Output, type Pith, type ToolResult, textOf } from "../core.ts";
+import { type Content, messageOf, type Pith, type ToolResult, textOf } from "../core.ts";
 import { prepareImage } from "./image.ts";
-import { LogFile } from "./shell/log-file.ts";
+import { Output } from "./shell/output.ts";
 
 /** Texts share one result's room, or `budgets` times that, and are cut as a command's output is. Images must decode. */
 export async function capResult(pith: Pith, result: ToolResult, budgets = 1): Promise<ToolResult> {
@@ -14,9 +14,11 @@ export async function capResult(pith: Pith, result: ToolResult, budgets = 1): Pr
   const capped = content.map(async (block): Promise<Content> => {
     if (block.type === "image") return imageOrNote(Buffer.from(block.data, "base64"));
     if (share >= 1) return block;
-    const output = new Output(() => new LogFile(logFolder, "start"));
+    const output = new Output(logFolder);
     output.add(Buffer.from(block.text));
-    return { ...block, text: output.finish(Math.ceil(Buffer.byteLength(block.text) * share)).text };
+    const { text } = output.take(Math.ceil(Buffer.byteLength(block.text) * share));
+    output.close();
+    return { ...block, text };
   });
   return { ...result, content: await Promise.all(capped) };
 }

@@ -23,7 +23,7 @@ test.each([
   ["a lone string", { names: "20" }, { names: ["20"] }],
   ["numbers and booleans as strings", { limit: "20", force: "true", level: "3" }, { limit: 20, force: true, level: 3 }],
   ["nulls", { limit: null, edits: null }, {}],
-  ["extra keys", { why: "because", constructor: 1, edits: [{ ...edit, line: 3 }] }, { edits: [edit] }],
+  ["an unknown key that says nothing", { why: null }, {}],
 ])("repairs %s", (_, sent, repaired) => {
   expect(check({ path: "p", ...sent })).toEqual({ path: "p", ...repaired });
 });
@@ -60,4 +60,11 @@ test("checks plain JSON Schema too", () => {
   const schema = { type: "object", properties, required: ["kind"] };
   expect(check({ when: "2027-01-01", kind: "a", n: null }, schema)).toEqual({ when: "2027-01-01", kind: "a", n: null });
   expect(() => check({ kind: "c" }, schema)).toThrow('kind: Expected one of "a", "b"');
+});
+
+test("an unknown key is refused by name at any depth, unless the schema takes others", () => {
+  const sent = { path: "p", dry_run: true, constructor: 1, edits: [{ ...edit, line: 3 }] };
+  expect(() => check(sent)).toThrow(/dry_run: There is no such.*constructor: There.*edits\/0\/line: There/);
+  const open = Type.Object({ path: Type.String() }, { additionalProperties: true });
+  expect(check({ path: "p", more: 1 }, open)).toEqual({ path: "p", more: 1 });
 });

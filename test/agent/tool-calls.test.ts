@@ -90,3 +90,46 @@ test("a batch whose every result says terminate ends the task", async () => {
   expect(await agent.prompt("go")).toBeUndefined();
   expect(requests).toHaveLength(2);
 });
+
+const EFFECTS = {
+  command: { command: "true" },
+  wait: { reads: [], waits: true },
+  readA: { reads: ["/p/a"] },
+  readFolder: { reads: ["/p"] },
+  writeA: { writes: ["/p/a"] },
+  writeB: { writes: ["/p/b"] },
+  undeclared: {},
+};
+
+test.each([
+  ["command", "command", "in order"],
+  ["command", "readA", "in order"],
+  ["writeA", "command", "in order"],
+  ["wait", "readA", "in order"],
+  ["writeA", "readA", "in order"],
+  ["readA", "writeA", "in order"],
+  ["writeA", "readFolder", "in order"],
+  ["undeclared", "readA", "in order"],
+  ["writeA", "undeclared", "in order"],
+  ["readA", "readA", "together"],
+  ["writeA", "writeB", "together"],
+  ["readA", "writeB", "together"],
+])("%s and then %s are judged and run %s", async (first, second, how) => {
+  const log = [];
+  const slow = () => new Promise(setImmediate).then(() => void log.push("first ends"));
+  const tools = [
+    tool("first", slow, { effects: () => EFFECTS[first] }),
+    tool("second", undefined, { effects: () => EFFECTS[second] }),
+  ];
+  const beforeToolCall = ({ name }) => void (name === "second" && log.push("second is judged"));
+  await scriptedAgent([calls("first", "second"), "ok"], { tools, beforeToolCall }).agent.prompt("go");
+  expect(log[0]).toBe(how === "together" ? "second is judged" : "first ends");
+});
+
+test("a tool's name in another case is that tool, also for the hooks", async () => {
+  const judged = [];
+  const beforeToolCall = ({ name }) => void judged.push(name);
+  const { agent, texts } = scriptedAgent([calls("Read"), "ok"], { tools: [tool("read")], beforeToolCall });
+  await agent.prompt("go");
+  expect([judged, texts("toolResult")]).toEqual([["read"], ["read done"]]);
+});

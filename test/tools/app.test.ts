@@ -54,6 +54,37 @@ test("edits in one reply apply in order, in the shapes that models send", async 
   expect(readFileSync(join(space.cwd, "a"), "utf8")).toBe("four");
 });
 
+test("a command and an edit in one reply take effect in the order written", async () => {
+  const edit = { name: "edit", args: { path: "a", edits: [{ oldText: "first new", newText: "first old" }] } };
+  const calls = [...bash("sed -i.bak s/old/new/g a").calls, edit, ...bash("cat a").calls];
+  const { results } = await callSpace({ files: { a: "first old, second old" } }).headless([{ calls }]);
+  expect(results[2]).toBe("first old, second new");
+});
+
+test("other agents' arguments are honoured", async () => {
+  const space = callSpace({ files: { "build/a": "x x", "it's web/build/b": "" } });
+  const { results } = await space.headless([
+    call("Bash", { cmd: "rm -r build; pwd", workdir: "it's web" }),
+    bash("echo ran; echo ran", { cwd: "missing" }),
+    call("Edit", { file_path: "build/a", old_string: "x", new_string: "y", replace_all: true }),
+    call("read", { filePath: "build/a" }),
+    bash("echo hi", { run_in_background: true, timeout_ms: 60_000 }),
+  ]);
+  const expected = [/it's web$/, /^[^\n]*No such file[^\n]*\n\[Ended/, /^Edited/, /^y y$/, /Job 1|job 1/];
+  expect(results).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
+});
+
+test.each([
+  [{ dry_run: true }, "dry_run: There is no such argument"],
+  [{ cmd: "ls" }, "cmd: There is no such argument"],
+  [{ timeout: 120_000 }, "send 120"],
+  [{ job: 1 }, "either command or job"],
+])("a command with %j is refused, and says why", async (more, why) => {
+  const space = callSpace();
+  expect((await space.headless([bash("touch ran", more)])).results[0]).toContain(why);
+  expect(readdirSync(space.cwd)).toEqual([]);
+});
+
 test("a missing shell is a tool error", async () => {
   const { results, code } = await callSpace({ settings: { shellPath: "/no/such/shell" } }).headless([bash("true")]);
   expect([code, results]).toEqual([0, [expect.stringContaining('Correct "shellPath"')]]);

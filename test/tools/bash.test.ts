@@ -2,24 +2,15 @@ import { expect, test } from "bun:test";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { Output } from "../../src/core/tools/output.ts";
+import { bashTool } from "../../src/core/tools/bash.ts";
 import { Agent, fauxProvider, textOf } from "../../src/index.ts";
-import { bashWithJobs } from "../../src/modules/shell/bash.ts";
-import { Jobs } from "../../src/modules/shell/jobs.ts";
 import { MAX_LOG_BYTES } from "../../src/shared/shell/log-file.ts";
+import { Output } from "../../src/shared/shell/output.ts";
 import { descendantsOf } from "../../src/shared/shell/processes.ts";
 import { SupervisedShell } from "../../src/shared/shell/supervised-shell.ts";
 import { isRunning, pidIn } from "../support/processes.ts";
 import { scratch, until } from "../support/scratch.ts";
 import { callable, inOwnProcess, toolbox } from "./toolbox.ts";
-
-/** `notices` collects what the model is told when a job ends. */
-function toolboxWithJobs() {
-  const box = toolbox();
-  const notices = [];
-  const context = { operations: box.operations, logFolder: box.logFolder };
-  return { ...box, ...callable([bashWithJobs(context, new Jobs((text) => notices.push(text)))]), notices };
-}
 
 test("each command gets a fresh shell in the working folder, and its text as it was sent", async () => {
   const { bash, cwd } = toolbox();
@@ -72,9 +63,13 @@ test("nothing can wait for a person", async () => {
   expect(commit.text).toContain("empty commit message");
 });
 
-test("the default timeout applies, also when the call asks for none", async () => {
-  const result = await toolbox({}, { timeoutSeconds: () => 0.05 }).bash({ command: "sleep 600", timeout: 0 });
-  expect(result).toMatchObject({ isError: true, text: expect.stringContaining("Stopped after 0.05 s") });
+test("the core's own bash keeps the end of the output, and stops at the default timeout", async () => {
+  const { bash } = callable([bashTool({ ...toolbox(), outputBytes: () => 9, timeoutSeconds: () => 0.05 })]);
+  expect((await bash({ command: "seq 100; exit 3", timeout: 60 })).text).toMatch(
+    /left out.\]\n8\n99\n100\n\[Ended.* 3/,
+  );
+  const result = await bash({ command: "sleep 600", timeout: 0 });
+  expect(result).toMatchObject({ isError: true, text: expect.stringContaining("timeout of 0.05 s") });
 });
 
 test("an abort kills a group that ignores SIGTERM, and keeps the output so far", async () => {
@@ -90,26 +85,6 @@ test("an abort kills a group that ignores SIGTERM, and keeps the output so far",
 test("a death by signal is never a success", async () => {
   const result = await toolbox().bash({ command: "kill -KILL $$" });
   expect(result).toMatchObject({ isError: true, text: expect.stringContaining("exit code 137 (SIGKILL)") });
-});
-
-test("a background job returns at once, logs its output and reports its end", async () => {
-  const { bash, path, notices } = toolboxWithJobs();
-  const { details } = await bash({
-    command: "echo up; until [ -e stop ]; do sleep 0.01; done; exit 4",
-    background: true,
-  });
-  await until(() => readFileSync(details.job.logPath, "utf8") === "up\n");
-  expect(notices).toEqual([]);
-  writeFileSync(path("stop"), "");
-  expect(await until(() => notices[0])).toMatch(/^Job 1 .* ended with exit code 4/);
-});
-
-test("a job's log is capped, and keeps the latest output", async () => {
-  const { bash, notices } = toolboxWithJobs();
-  const { details } = await bash({ command: `yes | head -c ${MAX_LOG_BYTES + 1e6}; echo last`, background: true });
-  await until(() => notices[0]);
-  expect(statSync(details.job.logPath).size).toBeLessThan(2e6);
-  expect(readFileSync(details.job.logPath, "utf8")).toEndWith("last\n");
 });
 
 test("long output keeps its start and end, and the whole goes to a private file", async () => {
@@ -151,7 +126,31 @@ test("output that ends in one huge line shows its tail", async () => {
   const { text } = await toolbox().bash({
     command: "echo start; yes 字 | head -n 1000000 | tr -d '\\n'; echo THE-END",
   });
-  expect(text).toMatch(/^start\n字+\n\[The middle.*\]\n字{10000,}THE-END$/);
+  expect(text).toMatch(/^start\n字+ \[….*\n\[The middle.*\]\n字+ \[… \d+ characters …\] 字+THE-END$/);
+});
+
+test("one minified line does not crowd out the others, and is whole in the log", async () => {
+  const line = `needle${"x".repeat(60_000)}end`;
+  const { text, details } = await toolbox({ a: `${line}\nthe needle\n` }).bash({ command: "grep needle a" });
+  expect(text).toMatch(/^needlex+ \[… 59209 characters …\] x+end\nthe needle\n\[Long lines.*\.log\]$/);
+  expect(readFileSync(details.fullOutputPath, "utf8")).toBe(`${line}\nthe needle\n`);
+});
+
+test.if(process.platform === "linux")("a command is in no process's arguments, and in no variable", async () => {
+  const word = `word${process.pid}only`;
+  const command = `pattern='${word.replace("only", "onl[y]")}'; grep -ls "$pattern" /proc/$$/cmdline; env | grep "$pattern"; : ${word}`;
+  expect((await toolbox().bash({ command })).text).toStartWith("(no output");
+});
+
+test("git rebase -i does not open the user's editor, but takes one that the command names", async () => {
+  const { bash } = toolbox();
+  const setUp = `git init -q; git config user.name A; git config user.email a@example.com
+    git config sequence.editor 'echo OPENED; false'; for n in 1 2 3; do touch $n; git add .; git commit -qm $n; done`;
+  await bash({ command: setUp });
+  expect((await bash({ command: "git rebase -qi HEAD~2 && echo fine" })).text).toBe("fine");
+  const dropLast = "'sed -i.old 2d'";
+  await bash({ command: `git -c sequence.editor=${dropLast} rebase -qi HEAD~2` });
+  expect((await bash({ command: "git log --format=%s" })).text).toBe("2\n1");
 });
 
 test("NULs, colours, redraws and controls become clean text, wherever chunks are cut", () => {
@@ -159,10 +158,10 @@ test("NULs, colours, redraws and controls become clean text, wherever chunks are
     "\x1b[31m字\x1b[0m\0😀\r\n10%\r50%\x1b[2K\x1b[1G100%\n|\b/\bdone\x07\n\x1b]0;never ends\nlast",
   );
   const property = fc.property(fc.array(fc.nat(raw.length)), (cuts) => {
-    const output = new Output();
+    const output = new Output(scratch());
     const points = [0, ...cuts.sort((a, b) => a - b), raw.length];
     for (const [index, point] of points.slice(1).entries()) output.add(raw.subarray(points[index], point));
-    expect(output.finish(1000).text).toBe("字😀\n100%\ndone\n\nlast");
+    expect(output.take(1000).text).toBe("字😀\n100%\ndone\n\nlast");
   });
   fc.assert(property, { seed: 7 });
 });
@@ -195,7 +194,10 @@ test.if(process.platform === "linux")("a killed spare process is replaced", asyn
 
 test("many commands at once each get their own output", async () => {
   const { bash } = toolbox();
-  const words = Array.from({ length: 30 }, (_, index) => `  ${index}\\ 字\n\t${"x".repeat(index * 300)}.`);
+  const words = Array.from(
+    { length: 30 },
+    (_, index) => `  ${index}\\ 字\n\t${"x".repeat(300).concat("\n").repeat(index)}.`,
+  );
   const results = await Promise.all(words.map((word) => bash({ command: `printf %s '${word}'` })));
   expect(results.map(({ text }) => text)).toEqual(words);
 });

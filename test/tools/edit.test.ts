@@ -5,7 +5,7 @@ import { planEdits } from "../../src/core/tools/files/change.ts";
 import { describeChange } from "../../src/core/tools/files/diff.ts";
 import { decodeFile } from "../../src/core/tools/files/encoding.ts";
 import { findMatch } from "../../src/modules/loose-edits/match.ts";
-import { toolbox } from "./toolbox.ts";
+import { inOwnProcess, toolbox } from "./toolbox.ts";
 
 const bytesOf = (text) => Buffer.from(text, "latin1");
 
@@ -54,6 +54,17 @@ test.each([
   ],
   ["one tab", "x\n\tgo()\r\n", "  go()", "  if a:\n    go()", "x\n\tif a:\r\n\t\tgo()\r\n"],
   ["a missing level", "    a\n    b\n", "a\nb", "a\nif c:\n  b", "    a\n    if c:\n      b\n"],
+  [
+    "half an indent",
+    "if a:\n        b()\nd\n",
+    "    b()\n",
+    "    b()\n    c()\n",
+    "if a:\n        b()\n        c()\nd\n",
+  ],
+  ["half an indent that is deleted", "if a:\n        b()\nd\n", "    b()\n", "", "if a:\nd\n"],
+  ["a curly quote between two changes", "a = “it’s” + b\n", `a = "it's" + b`, `x = "it's" + y`, "x = “it’s” + y\n"],
+  ["a dash in a changed line", "\tone – two\n", "  one - two", "  1 - 2", "\t1 – 2\n"],
+  ["a plain quote that the model curled", "a 'q' b\n", "a ‘q’ b", "x ‘q’ y", "x 'q' y\n"],
   ["a missing last newline", "a\nb", "b\n", "c\n", "a\nc"],
 ])("a loose match allows for %s, fits the new text, and says so", async (_, before, oldText, newText, after) => {
   const { replace, text } = toolbox({ a: before });
@@ -129,4 +140,40 @@ test("whatever bytes surround an edit, they survive", async () => {
     expect(bytes).toEqual(file("newer"));
   });
   await fc.assert(property, { seed: 7, numRuns: 300 });
+});
+
+test("an error counts all the places, and names every bad edit of the call", async () => {
+  const { edit } = toolbox({ a: `one two\n${"go()\n".repeat(17)}` });
+  const edits = ["go()", "missing", "one", "one two", "absent"].map((oldText) => ({ oldText, newText: "x" }));
+  await expect(edit({ path: "a", edits })).rejects.toThrow(
+    /edits\[0\].*17 in all.*first 5.*edits\[1\].*edits\[4\].*edits\[2\] and edits\[3\] overlap/s,
+  );
+});
+
+test("replaceAll changes every place, exact or loose", async () => {
+  const { edit, text } = toolbox({ a: "aaa a\r\n", b: "“x” “x”\n" });
+  await edit({ path: "a", edits: [{ oldText: "a", newText: "b\n", replaceAll: true }] });
+  await edit({ path: "b", edits: [{ oldText: '"x"', newText: '"y"', replaceAll: true }] });
+  expect(["a", "b"].map(text)).toEqual(["b\r\nb\r\nb\r\n b\r\n\r\n", "“y” “y”\n"]);
+});
+
+test("a miss in a large file takes no more memory than a hit", () => {
+  const { cwd } = toolbox({ a: `${"  const value = other + 1;\n".repeat(800_000)}the last line\n` });
+  const edit = (oldText) =>
+    inOwnProcess(cwd, `return tools.edit({ path: "a", edits: [{ oldText: "${oldText}", newText: "x" }] })`);
+  const [miss, hit] = [edit("const value = the last word"), edit("the last line")];
+  expect([miss.value, hit.value]).toEqual([
+    expect.stringContaining("800001|the last line"),
+    expect.stringContaining("Edited"),
+  ]);
+  expect(miss.peakMb).toBeLessThan(hit.peakMb * 1.2);
+});
+
+test("an error says that nothing changed, names the file that was meant, and shows a short file", async () => {
+  const { replace, read, write } = toolbox({ "conf/setup.ini": "a = 1\n" });
+  const meant = "does not exist. Did you mean conf/setup.ini?";
+  await expect(read({ path: "/wrong/place/conf/setup.ini" })).rejects.toThrow(meant);
+  await expect(replace("/wrong/conf/setup.ini", "1", "2")).rejects.toThrow(meant);
+  await expect(replace("conf/setup.ini", "b", "c")).rejects.toThrow(/^Error: Nothing was changed.*\na = 1\n$/);
+  await expect(write({ path: ".", content: "" })).rejects.toThrow(/^Error: Nothing was changed.*file's name/);
 });

@@ -1,7 +1,10 @@
+import { dlopen } from "bun:ffi";
 import { expect, spyOn, test } from "bun:test";
 import * as fs from "node:fs";
 import { chmodSync, chownSync, linkSync, lstatSync, readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { createTools, memoryOperations } from "../../src/index.ts";
+import { bash, callSpace } from "../support/calls.ts";
+import { call } from "../support/chat-server.ts";
 import { callable, inOwnProcess, toolbox } from "./toolbox.ts";
 
 test("a new file gets its folders, and the content as it was sent", async () => {
@@ -13,12 +16,12 @@ test("a new file gets its folders, and the content as it was sent", async () => 
 
 test("a file is replaced only when the model has seen what it holds now", async () => {
   const { read, write, replace, text, path } = toolbox({ a: "theirs" });
-  await expect(write({ path: "a", content: "mine" })).rejects.toThrow("have not read it");
+  const refusal = (unseen) => ({ isError: true, text: expect.stringMatching(`have not seen.*\n${unseen}$`) });
   await replace("a", "theirs", "theirs, edited");
-  await expect(write({ path: "a", content: "mine" })).rejects.toThrow("have not read it");
+  expect(await write({ path: "a", content: "mine" })).toMatchObject(refusal("theirs, edited"));
   await read({ path: "a" });
   writeFileSync(path("a"), "the user's change");
-  await expect(write({ path: "a", content: "mine" })).rejects.toThrow("changed since");
+  expect(await write({ path: "a", content: "mine" })).toMatchObject(refusal("the user's change"));
   expect(text("a")).toBe("the user's change");
   await read({ path: "./a" });
   await write({ path: "a", content: "mine" });
@@ -117,4 +120,99 @@ test("a slow change to one file does not hold up another", async () => {
   expect(await memory.list("/project")).toEqual(["quick"]);
   gate.resolve();
   await slow;
+});
+
+test("a page is not the file, and each refusal shows the next one", async () => {
+  const lines = Array.from({ length: 5000 }, (_, index) => `${index + 1}\n`).join("");
+  const { read, write, text } = toolbox({ a: lines });
+  await read({ path: "a" });
+  await read({ path: "a", offset: 4900 });
+  expect((await write({ path: "a", content: "x" })).text).toMatch(/line 2001:\n2001\n.*offset=4001\.\]$/s);
+  expect((await write({ path: "a", content: "x" })).text).toEndWith("\n5000\n");
+  expect(text("a")).toBe(lines);
+  expect((await write({ path: "a", content: "x" })).text).toStartWith("Replaced");
+});
+
+test.each([
+  ["a binary file", "\0\0\0"],
+  ["a line longer than a page", "x".repeat(100_000)],
+])("%s is never taken as seen", async (_, content) => {
+  const { read, write, text } = toolbox({ a: content });
+  await read({ path: "a" });
+  for (const _ of [1, 2]) expect((await write({ path: "a", content: "x" })).text).toContain("cannot be shown whole");
+  expect(text("a")).toBe(content);
+});
+
+test("a file that a command made takes one retry, and a read in the same reply does not count", async () => {
+  const write = (path) => ({ name: "write", args: { path, content: "new" } });
+  const { results } = await callSpace({ files: { b: "theirs" } }).headless([
+    bash("echo made > a"),
+    { calls: [write("a"), write("a"), { name: "read", args: { path: "b" } }, write("b")] },
+    { calls: [write("a"), write("b")] },
+  ]);
+  const outcomes = [/\nmade\n$/, /^Error/, /theirs/, /^Error/, /^Replaced/, /^Replaced/];
+  expect(results.slice(1)).toEqual(outcomes.map((pattern) => expect.stringMatching(pattern)));
+});
+
+test("a refusal does not show a file that may not be read", async () => {
+  const space = callSpace({
+    files: { "private/a": "hidden words" },
+    settings: { permissions: { deny: ["read(private/)"] } },
+  });
+  const { results } = await space.headless(Array(2).fill(call("write", { path: "private/a", content: "x" })));
+  expect(results.join()).not.toContain("hidden words");
+  expect(fs.readFileSync(`${space.cwd}/private/a`, "utf8")).toBe("hidden words");
+});
+
+test("when several piths edit one file, each reported edit is in it", async () => {
+  const names = [..."abcd"].map((letter) => [..."0123456789"].map((digit) => letter + digit));
+  const { cwd, text } = toolbox({ a: `${names.flat().join(" todo\n")} todo\n${"filler\n".repeat(50_000)}` });
+  const run = (own) => {
+    const script = `import { createTools, localOperations } from ${JSON.stringify(`${import.meta.dir}/../../src/index.ts`)};
+      const edit = createTools({ operations: localOperations(process.cwd(), {}) })[2];
+      console.log("ready");
+      await Bun.stdin.text();
+      for (const name of ${JSON.stringify(own)})
+        await edit.execute("", { path: "a", edits: [{ oldText: name + " todo", newText: name }] }, AbortSignal.any([]));`;
+    return Bun.spawn([process.execPath, "-e", script], { cwd, env: {}, stdin: "pipe" });
+  };
+  const piths = names.map(run);
+  await Promise.all(piths.map(({ stdout }) => stdout.getReader().read()));
+  for (const { stdin } of piths) stdin.end();
+  expect(await Promise.all(piths.map(({ exited }) => exited))).toEqual([0, 0, 0, 0]);
+  expect(text("a")).not.toContain("todo");
+});
+
+test.each(["node_modules/x/a", ".venv/lib/site-packages/a"])(
+  "%s changes, and its package store does not",
+  async (name) => {
+    const { replace, text, path } = toolbox({ [name]: "old" });
+    linkSync(path(name), path("store"));
+    await replace(name, "old", "new");
+    expect([name, "store"].map(text)).toEqual(["new", "old"]);
+  },
+);
+
+test.if(process.platform === "linux")("an ACL stays, and the folder's default one is not added", async () => {
+  const { symbols: libc } = dlopen("libc.so.6", {
+    setxattr: { args: ["ptr", "ptr", "ptr", "u64", "i32"], returns: "i32" },
+    getxattr: { args: ["ptr", "ptr", "ptr", "u64"], returns: "i32" },
+  });
+  const { replace, path, cwd } = toolbox({ shared: "old", plain: "old" });
+  const c = (text) => Buffer.from(`${text}\0`);
+  // user::rw- user:4242:rw- group::--- mask::rw- other::---
+  const acl = Buffer.from(
+    "0200000001000600ffffffff020006009210000004000000ffffffff10000600ffffffff20000000ffffffff",
+    "hex",
+  );
+  const aclOf = (name) => {
+    const value = Buffer.alloc(100);
+    return value.subarray(0, Math.max(libc.getxattr(c(path(name)), c("system.posix_acl_access"), value, 100), 0));
+  };
+  const hasAcls = libc.setxattr(c(path("shared")), c("system.posix_acl_access"), acl, acl.length, 0) === 0;
+  if (!hasAcls) return console.warn("Skipped: this file system has no ACLs.");
+  await replace("shared", "old", "new");
+  libc.setxattr(c(cwd), c("system.posix_acl_default"), acl, acl.length, 0);
+  await replace("plain", "old", "new");
+  expect([aclOf("shared"), aclOf("plain").length]).toEqual([acl, 0]);
 });

@@ -4,12 +4,14 @@ import { fits, type JsonSchema, schemaProblems } from "../io/schema.ts";
 import { isObject, type JsonObject, parseJson } from "../io/values.ts";
 import type { Tool } from "./types.ts";
 
+type Checked = Pick<Tool, "name" | "parameters" | "prepareArguments">;
+
 /** Returns valid arguments as a new object, or throws what the model should change. */
-export function checkArguments(tool: Tool, sent: JsonObject): JsonObject {
+export function checkArguments(tool: Checked, sent: JsonObject): JsonObject {
   const schema = tool.parameters as JsonSchema;
   const copy = structuredClone(sent);
   const args = repairObject(schema, tool.prepareArguments?.(copy) ?? copy);
-  const problems = schemaProblems(schema, args);
+  const problems = [...unknownKeys(schema, args, ""), ...schemaProblems(schema, args)];
   if (problems.length === 0) return args;
   throw new Error(`Bad arguments for ${tool.name}. ${problems.join("; ")}. The schema is ${JSON.stringify(schema)}`);
 }
@@ -31,12 +33,25 @@ function repair(schema: JsonSchema, value: unknown): unknown {
   return parsed;
 }
 
-/** Drops unknown keys, and the nulls that models send for what they mean to leave out. */
+/** To drop a key such as `dry_run` would change what the call means, so each one is named and the call is refused. */
+function unknownKeys(schema: JsonSchema, value: unknown, place: string): string[] {
+  const { properties, items, additionalProperties } = schema;
+  if (Array.isArray(value) && isObject(items)) {
+    return value.flatMap((item, index) => unknownKeys(items, item, `${place}${index}/`));
+  }
+  if (!properties || !isObject(value)) return [];
+  return Object.entries(value).flatMap(([name, field]) => {
+    if (Object.hasOwn(properties, name)) return unknownKeys(properties[name] ?? {}, field, `${place}${name}/`);
+    return additionalProperties ? [] : [`${place}${name}: There is no such argument`];
+  });
+}
+
+/** Drops the nulls that models send for what they mean to leave out. */
 function repairObject({ properties, required, additionalProperties }: JsonSchema, value: JsonObject): JsonObject {
   if (!properties) return value;
   const entries = Object.entries(value).flatMap(([name, field]) => {
     const schema = Object.hasOwn(properties, name) ? properties[name] : undefined;
-    if (!schema) return additionalProperties ? [[name, field]] : [];
+    if (!schema) return additionalProperties || field !== null ? [[name, field]] : [];
     if (field === null && !required?.includes(name) && !fits(schema, null)) return [];
     return [[name, repair(schema, field)]];
   });

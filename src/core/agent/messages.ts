@@ -5,17 +5,23 @@ import type { Content, Message, ToolCall, ToolResultMessage } from "../model/typ
 import type { AgentMessage, CallIdentity, CustomMessage, Effects, Tool, ToolResult } from "./types.ts";
 
 /** A message from pith to the model. It is appended, so the start of the request stays the same. */
-export function notice(customType: string, content: string, display = true): CustomMessage {
-  return { role: "custom", customType, content, display, timestamp: Date.now() };
+export function notice(customType: string, content: string, display = true, details?: unknown): CustomMessage {
+  return { role: "custom", customType, content, display, details, timestamp: Date.now() };
 }
 
 export function textResult<Details = never>(text: string, isError = false, details?: Details): ToolResult<Details> {
   return { content: [{ type: "text", text }], details, isError };
 }
 
+/** Models that were trained on other agents write `Read` for `read`. */
+export function findTool(tools: readonly Tool[], name: string): Tool | undefined {
+  const inAnyCase = (tool: Tool): boolean => tool.name.toLowerCase() === name.toLowerCase();
+  return tools.find((tool) => tool.name === name) ?? tools.find(inAnyCase);
+}
+
 /** Nothing for a call of an unknown tool, or one whose arguments the tool cannot read. */
 export function effectsOf(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): Effects {
-  const effects = orUndefined(() => tools.find((tool) => tool.name === call.name)?.effects?.(call.arguments)) ?? {};
+  const effects = orUndefined(() => findTool(tools, call.name)?.effects?.(call.arguments)) ?? {};
   return [effects.reads ?? [], effects.writes ?? []].flat().every((path) => typeof path === "string") ? effects : {};
 }
 

@@ -1,13 +1,17 @@
 // The tool pipeline: repair the arguments, validate, before-hook, execute, after-hook.
 // Every call gets exactly one result, and what goes wrong becomes a result that tells the model what to change.
+//
+// The calls of one reply take effect in the order written. Each waits for the earlier ones that it conflicts with, and
+// is judged only then. In `edit a, edit b, bash test, read a` the edits run together, then the test, then the read.
 
+import { isWithin } from "../io/paths.ts";
 import { messageOf } from "../io/values.ts";
 import { within } from "../io/within.ts";
 import { toolCallsOf } from "../model/messages.ts";
 import type { AssistantMessage, ToolCall, ToolResultMessage } from "../model/types.ts";
 import { checkArguments } from "./arguments.ts";
-import { effectsOf, textResult, toolResultMessage } from "./messages.ts";
-import type { CallIdentity, Run, Tool, ToolResult } from "./types.ts";
+import { effectsOf, findTool, textResult, toolResultMessage } from "./messages.ts";
+import type { CallIdentity, Effects, Run, Tool, ToolResult } from "./types.ts";
 
 /** How long an aborted tool has to stop and hand in its partial result. */
 const ABORT_GRACE_MS = 2000;
@@ -23,36 +27,49 @@ type Admission = { tool: Tool; call: ToolCall } | { refusal: ToolResult };
 /** Returns the results in call order, whatever order they finish in. */
 export async function runToolCalls(run: Run, message: AssistantMessage): Promise<ToolResultMessage[]> {
   const calls = toolCallsOf(message);
-  const sequential = calls.some((call) => findTool(run, call)?.executionMode === "sequential");
-  const results: Promise<ToolResultMessage>[] = [];
-  const fileCalls: Promise<unknown>[] = [];
+  const { tools } = run.state;
+  const sequential = calls.some((call) => findTool(tools, call.name)?.executionMode === "sequential");
+  const started: { effects: Effects; result: Promise<ToolResultMessage> }[] = [];
   // Calls are admitted one by one, so approvals come singly and tools start in call order.
   for (const call of calls) {
+    const resolved = calls.length > 1 ? await run.hooks.resolveEffects?.(call).catch(() => undefined) : undefined;
+    const effects = resolved ?? effectsOf(tools, call);
+    for (const earlier of started) if (conflict(earlier.effects, effects)) await earlier.result;
     await run.emit({ type: "tool_execution_start", ...identify(call), args: call.arguments });
     const admission = message.stopReason === "length" ? refuse(CUT_OFF) : await admit(run, call).catch(refuse);
-    const { reads, writes, command } = "call" in admission ? effectsOf(run.state.tools, admission.call) : {};
-    // One reply often edits a file and then runs the tests, so a command waits for the file calls before it.
-    if (command !== undefined) await Promise.all(fileCalls);
     const result = finish(run, call, admission);
-    if (reads || writes) fileCalls.push(result);
-    results.push(result);
-    if (sequential) await result;
+    started.push({ effects, result });
+    if (sequential || runsAlone(effects)) await result;
   }
-  return Promise.all(results);
+  return Promise.all(started.map(({ result }) => result));
+}
+
+function runsAlone({ command, waits }: Effects): boolean {
+  return command !== undefined || waits === true;
+}
+
+/** A call that declares nothing may touch any file. Between two such calls, only `executionMode` can ask for order. */
+function conflict(earlier: Effects, later: Effects): boolean {
+  const paths = ({ reads = [], writes = [] }: Effects): string[] => [...reads, ...writes];
+  const changes = ({ writes = [] }: Effects, other: Effects): boolean =>
+    writes.some((written) => paths(other).some((path) => isWithin(written, path) || isWithin(path, written)));
+  const isDeclared = ({ reads, writes }: Effects): boolean => Boolean(reads ?? writes);
+  if (runsAlone(later) || isDeclared(earlier) !== isDeclared(later)) return true;
+  return changes(earlier, later) || changes(later, earlier);
 }
 
 async function admit(run: Run, call: ToolCall): Promise<Admission> {
   if (run.signal.aborted) return refuse(INTERRUPTED);
-  const tool = findTool(run, call);
+  const tool = findTool(run.state.tools, call.name);
   if (!tool) {
     const names = run.state.tools.map(({ name }) => name).join(", ");
     return refuse(`There is no tool named "${call.name}". ${names ? `Use one of: ${names}.` : "Answer in text."}`);
   }
   if (call.argumentsError) return refuse(`The arguments are not valid JSON (${call.argumentsError}). Send them again.`);
 
-  const checked = { ...call, arguments: checkArguments(tool, call.arguments) };
+  const checked = { ...call, name: tool.name, arguments: checkArguments(tool, call.arguments) };
   const verdict = await run.hooks.beforeToolCall?.(checked, run.signal);
-  if (verdict) return refuse(verdict.block);
+  if (verdict) return refuse(verdict.block, verdict.shown);
   return run.signal.aborted ? refuse(INTERRUPTED) : { tool, call: checked };
 }
 
@@ -99,12 +116,8 @@ async function orError(work: () => Promise<ToolResult>): Promise<ToolResult> {
   }
 }
 
-function refuse(reason: unknown): Admission {
-  return { refusal: textResult(messageOf(reason), true) };
-}
-
-function findTool(run: Run, call: ToolCall): Tool | undefined {
-  return run.state.tools.find((tool) => tool.name === call.name);
+function refuse(reason: unknown, shown?: string): Admission {
+  return { refusal: textResult(messageOf(reason), true, { notRun: true, shown }) };
 }
 
 function identify(call: ToolCall): CallIdentity {

@@ -68,8 +68,12 @@ export interface Effects {
   unsandboxed?: boolean;
   /** The command goes on after the call has returned. */
   background?: boolean;
+  /** The call waits for something to happen. It holds back later calls, and making it again is not a loop. */
+  waits?: boolean;
   /** What the call is about, for people and for permission rules. */
   subject?: string;
+  /** One more line for people, shown after the subject. Rules do not see it. */
+  detail?: string;
 }
 
 export interface Tool<Parameters extends TSchema = TSchema, Details = unknown> {
@@ -118,6 +122,12 @@ export interface Review {
   nudge?: AgentMessage;
 }
 
+/** Why a call is not run: `block` is for the model, and `shown` for people. */
+export interface Block {
+  block: string;
+  shown?: string;
+}
+
 export interface CallIdentity {
   toolCallId: string;
   toolName: string;
@@ -154,8 +164,10 @@ export interface AgentHooks {
   convertToLlm?(messages: AgentMessage[]): MaybePromise<llm.Message[]>;
   /** After a failed reply: true asks again. `attempt` counts this turn's failures from 1. */
   recover?(failed: llm.AssistantMessage, attempt: number, signal: AbortSignal): MaybePromise<boolean>;
+  /** A call's effects with one spelling for each path, by which the calls of a reply are put in order. */
+  resolveEffects?(call: llm.ToolCall): Promise<Effects>;
   /** Sees valid arguments, in a copy that it may change. A block or a throw keeps the call from running. */
-  beforeToolCall?(call: llm.ToolCall, signal: AbortSignal): MaybePromise<{ block: string } | undefined>;
+  beforeToolCall?(call: llm.ToolCall, signal: AbortSignal): MaybePromise<Block | undefined>;
   afterToolCall?(call: llm.ToolCall, result: ToolResult): MaybePromise<ToolResult | undefined>;
   /** `incoming` entered just before the turn, and `more` says whether the run would go on. */
   reviewTurn?(turn: Turn, incoming: AgentMessage[], more: boolean): MaybePromise<Review>;

@@ -46,6 +46,7 @@ export class App extends Runtime {
       (await this.fire("request_failed", { message, attempt })).retry ||
       this.compaction.takeOverflow(message) ||
       this.requests.backOff(message, attempt, signal),
+    resolveEffects: (call) => this.tools.resolveEffects(call),
     beforeToolCall: (call, signal) => this.tools.admit(call, signal),
     afterToolCall: (call, result) => this.tools.review(call, result),
     reviewTurn: (...args) => this.#afterTurn(...args),

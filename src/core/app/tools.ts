@@ -2,7 +2,7 @@
 
 import { join } from "node:path";
 import { effectsOf } from "../agent/messages.ts";
-import type { Effects, Halt, Tool, ToolResult } from "../agent/types.ts";
+import type { Block, Effects, Halt, Tool, ToolResult } from "../agent/types.ts";
 import { expandHome } from "../io/paths.ts";
 import { budgetFor } from "../model/budget.ts";
 import type { ToolCall } from "../model/types.ts";
@@ -11,12 +11,17 @@ import { fourTools, plainOperations } from "../tools/index.ts";
 import type { ShellOptions } from "../tools/local-shell.ts";
 import type { Operations, ToolContext } from "../tools/operations.ts";
 import type { Concern, Decision } from "./hooks.ts";
+import { Table } from "./registry.ts";
 import type { Runtime } from "./runtime.ts";
 
 export class Tools {
   /** What the built-in tools are made of, for a module that makes another. */
   readonly context: ToolContext;
   readonly ledger: FileLedger;
+  readonly #wrappers = new Table<(tool: Tool) => Tool>();
+  /** Puts a layer around the tool of that name, whoever registers it. Call it before pith starts. */
+  readonly wrap = this.#wrappers.add;
+  readonly #wrapped = new WeakMap<Tool, Tool>();
   #inactive: string[] = [];
   #headlessRefusal: Halt | undefined;
 
@@ -33,7 +38,8 @@ export class Tools {
       timeoutSeconds: () => pith.settings.bashTimeoutSeconds,
       ...pith.options.toolContext,
     };
-    this.ledger = new FileLedger(this.context.operations);
+    this.ledger = new FileLedger(this.context.operations, () => pith.agent.state.messages.at(-1));
+    pith.on("session_compact", () => this.ledger.forget());
     for (const tool of fourTools(this.context, this.ledger)) pith.registerTool(tool, "early");
     for (const tool of pith.options.customTools ?? []) pith.registerTool(tool, "late");
   }
@@ -45,7 +51,11 @@ export class Tools {
   }
 
   all(): Tool[] {
-    return [...this.pith.registered.tools.byName().values()];
+    const wrap = (tool: Tool): Tool =>
+      this.#wrappers.entries.reduce((inner, { name, item }) => (name === tool.name ? item(inner) : inner), tool);
+    return [...this.pith.registered.tools.byName().values()].map((tool) =>
+      this.#wrapped.getOrInsertComputed(tool, wrap),
+    );
   }
 
   /** Those that the model gets. `--tools` is the user's limit, whatever was made active. */
@@ -60,13 +70,13 @@ export class Tools {
   }
 
   /** Hooks may change or block a call. Then it is judged, and one that needs a yes does not run without it. */
-  async admit(call: ToolCall, signal: AbortSignal): Promise<{ block: string } | undefined> {
+  async admit(call: ToolCall, signal: AbortSignal): Promise<Block | undefined> {
     const { pith } = this;
     const checked = await pith.fire("tool_call", { toolCallId: call.id, toolName: call.name, input: call.arguments });
     if (checked.block) return { block: checked.reason ?? "Not run: it was blocked." };
     call.arguments = checked.input;
 
-    const pending = { call, effects: await this.#resolvedEffects(call), signal };
+    const pending = { call, effects: await this.resolveEffects(call), signal };
     const lost: Concern = { about: "call", why: "A settings file has a mistake.", wayOut: "Correct that file." };
     const known = pith.settingLayers.merged.isGuardLost ? [lost] : [];
     const { concerns, decision } = await pith.fire("tool_approval", { ...pending, concerns: known });
@@ -78,10 +88,10 @@ export class Tools {
       const halt = `A ${call.name} call needed approval, and nobody could be asked. ${verdict.reason}`;
       this.#headlessRefusal ??= { kind: "error", reason: halt };
     }
-    if (verdict.decision !== "allowed") return { block: refusal(verdict) };
+    if (verdict.decision !== "allowed") return refusal(verdict);
 
     // The call may touch only the files that were judged, even if a link moved while the user was asked.
-    const { reads = [], writes = [] } = await this.#resolvedEffects(call);
+    const { reads = [], writes = [] } = await this.resolveEffects(call);
     const judged = [pending.effects.reads, pending.effects.writes].flat();
     const moved = [...reads, ...writes].find((path) => !judged.includes(path));
     return moved ? { block: `The path now leads to ${moved}. Try again.` } : undefined;
@@ -102,7 +112,7 @@ export class Tools {
     return halt;
   }
 
-  async #resolvedEffects(call: ToolCall): Promise<Effects> {
+  async resolveEffects(call: ToolCall): Promise<Effects> {
     const effects = effectsOf(this.pith.agent.state.tools, call);
     const resolveAll = async (paths?: string[]) =>
       paths && Promise.all(paths.map((path) => this.context.operations.resolve(path)));
@@ -110,11 +120,15 @@ export class Tools {
   }
 }
 
-/** What the model is told. */
-function refusal({ by, reason }: Decision): string {
+function refusal({ by, reason }: Decision): Block {
   const stop = "Do not try another way.";
-  if (by === "user") return `Not run: the user said no. ${reason ? `Their reason: ${reason}` : stop}`;
-  if (by === "rule") return `Not run: the user's rule "${reason}" forbids it. ${stop}`;
-  if (by !== "headless") return `Not run. ${reason}`;
-  return `Not run: it needs approval, and nobody is there to give it. ${stop} For the user: ${reason}`;
+  if (by === "user") {
+    const block = `Not run: the user said no. ${reason ? `Their reason: ${reason}` : stop}`;
+    return { block, shown: `Not run: you said no. ${reason ?? ""}`.trim() };
+  }
+  const rule = `rule "${reason}" forbids it.`;
+  if (by === "rule") return { block: `Not run: the user's ${rule} ${stop}`, shown: `Not run: your ${rule}` };
+  if (by !== "headless") return { block: `Not run. ${reason}` };
+  const unasked = "Not run: it needs approval, and nobody is there to give it.";
+  return { block: `${unasked} ${stop} For the user: ${reason}`, shown: `${unasked} ${reason}` };
 }

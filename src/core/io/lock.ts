@@ -5,10 +5,11 @@ import { dlopen } from "bun:ffi";
 import { closeSync, constants, existsSync, fstatSync, openSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { statsOf } from "./paths.ts";
-import { codeOf } from "./values.ts";
+import { codeOf, orUndefined } from "./values.ts";
 
 const { O_RDONLY, O_RDWR, O_CREAT, O_NOFOLLOW } = constants;
 const [LOCK_EX, LOCK_NB, LOCK_UN] = [2, 4, 8];
+const FOLDER_WAIT_MS = 10_000;
 
 let libc: { flock(fd: number, operation: number): number } | undefined;
 
@@ -16,8 +17,7 @@ let libc: { flock(fd: number, operation: number): number } | undefined;
 export function tryLock(path: string): (() => void) | undefined {
   if (statsOf(path)?.isSymbolicLink()) removeLink(path);
   const fd = openLockFile(path);
-  // Where not even unlocking works, the file system has no locks, and waiting for one would never end.
-  const isHeld = !flock(fd, LOCK_EX | LOCK_NB) && flock(fd, LOCK_UN);
+  const isHeld = !take(fd);
   // An owner deletes the file as it lets go, so what was opened just before may no longer be the lock.
   if (isHeld || fstatSync(fd).ino !== statsOf(path)?.ino) {
     closeSync(fd);
@@ -27,6 +27,19 @@ export function tryLock(path: string): (() => void) | undefined {
     rmSync(path, { force: true });
     closeSync(fd);
   };
+}
+
+/** For brief work, and it leaves no file. Whoever holds the folder for long is not a pith, and is not waited out. */
+export async function lockFolder(folder: string): Promise<Disposable | undefined> {
+  const fd = orUndefined(() => openSync(folder, O_RDONLY | constants.O_DIRECTORY));
+  if (fd === undefined) return undefined;
+  for (const deadline = Date.now() + FOLDER_WAIT_MS; !take(fd) && Date.now() < deadline; ) await Bun.sleep(2);
+  return { [Symbol.dispose]: () => closeSync(fd) };
+}
+
+/** Where not even unlocking works, the file system has no locks, and waiting for one would never end. */
+function take(fd: number): boolean {
+  return flock(fd, LOCK_EX | LOCK_NB) || !flock(fd, LOCK_UN);
 }
 
 /** Another user's file can be locked too, as long as it can be read. NFS alone needs it open for writing. */

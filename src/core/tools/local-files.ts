@@ -2,6 +2,7 @@
 
 import { mkdirSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { lockFolder } from "../io/lock.ts";
 import { canonicalPath, expandHome, statsOf } from "../io/paths.ts";
 import { replaceFile } from "../io/replace-file.ts";
 import type { FileInfo, FileOperations } from "./operations.ts";
@@ -21,6 +22,8 @@ export function localFiles(cwd: string, userHome: string): FileOperations {
       mkdirSync(dirname(path), { recursive: true });
       replaceFile(path, content);
     },
+    // A lock on the file itself would be lost when a new file is renamed over it.
+    lock: (path) => lockFolder(dirname(path)),
   };
 }
 

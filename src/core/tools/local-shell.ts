@@ -13,8 +13,8 @@ export interface ShellOptions {
   shellPath?: string;
 }
 
-/** Linux allows no more in one argument. */
-const MAX_COMMAND_BYTES = 128 * 1024;
+/** Linux allows 128 KB in one variable, with its name. */
+const MAX_COMMAND_BYTES = 128 * 1024 - 16;
 
 /** Nobody is there to type, page or look at colours. */
 export const NON_INTERACTIVE = {
@@ -27,6 +27,10 @@ export const NON_INTERACTIVE = {
   VISUAL: "false",
   // Accepts the message as it stands, so that `git rebase --continue` works and an empty commit message fails.
   GIT_EDITOR: "true",
+  // The same for the list of `git rebase -i`. Given this way, it beats the user's `sequence.editor`, and yields to
+  // an editor that the command itself names.
+  GIT_CONFIG_PARAMETERS: String.raw`'sequence.editor=sh -c "$GIT_EDITOR \"\$@\"" sh'`,
+  GIT_SEQUENCE_EDITOR: undefined,
   GIT_TERMINAL_PROMPT: "0",
   GCM_INTERACTIVE: "never",
   SSH_ASKPASS_REQUIRE: "never",
@@ -38,14 +42,21 @@ export const NON_INTERACTIVE = {
 export function spawnCommand(request: CommandRequest, options: ShellOptions): RunningCommand {
   checkCommand(request.command, options.cwd);
   // Both outputs go into one pipe, which keeps their order.
-  const argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', findShell(options), request.command];
-  const child = spawn(argv, { cwd: options.cwd, env: { ...(request.env ?? options.env), ...NON_INTERACTIVE } });
+  const shell = findShell(options);
+  const argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', shell, scriptFor(shell, request.command)];
+  const env = { ...(request.env ?? options.env), ...NON_INTERACTIVE, PITH_COMMAND: request.command };
+  const child = spawn(argv, { cwd: options.cwd, env });
   async function readToExit(): Promise<number> {
     for await (const chunk of outputOf(child, child.stdout)) request.onOutput(chunk);
     return child.exited;
   }
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
   return { pid: child.pid, exited: readToExit(), isRunning, survivors: () => [], stop: () => stopChild(child) };
+}
+
+/** What follows `-c`. The command itself comes in a variable, because `pgrep -f word` would find it as an argument. */
+export function scriptFor(shell: string, command: string): string {
+  return /\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell) ? 'eval "unset PITH_COMMAND; $PITH_COMMAND"' : command;
 }
 
 export function checkCommand(command: string, cwd: string): void {

@@ -15,6 +15,8 @@ export interface CommandRequest {
   command: string;
   /** The user agreed to run this command outside the sandbox. */
   unsandboxed?: boolean;
+  /** The command gets a terminal, where that is possible. */
+  terminal?: boolean;
   /** Replaces the usual variables. */
   env?: Env;
   /** Standard output and error, in the order written. The chunk is the callee's only during the call. */
@@ -34,6 +36,8 @@ export interface RunningCommand {
   stop(): Promise<void>;
   /** Lets the command outlive pith, where that is possible. From now on it appends to `logPath` itself. */
   keep?(logPath: string): void;
+  /** Only a command with a terminal has this. */
+  type?(keys: string): void;
 }
 
 export interface FileOperations {
@@ -47,6 +51,8 @@ export interface FileOperations {
   readChunks(path: string): AsyncIterable<Buffer>;
   /** All or nothing. Creates missing folders. */
   writeFile(path: string, content: Uint8Array): Promise<void>;
+  /** Keeps every other pith from changing the file until the result is disposed. */
+  lock?(path: string): Promise<Disposable | undefined>;
 }
 
 export interface Operations extends FileOperations {

@@ -42,7 +42,7 @@ export function readTool(context: ToolContext, ledger: FileLedger, viewImage?: V
     execute: (_id, { path, offset = 1, limit = MAX_LINES }, signal) =>
       ledger.inTurn(path, async (file) => {
         const info = await operations.stat(file);
-        if (!info) throw new Error(`${file} does not exist.`);
+        if (!info) throw new Error(`${file} does not exist.`, { cause: { missing: file } });
         if (info.kind === "special") throw new Error(`${path} is a pipe, socket or device, which read does not open.`);
         const wanted = { skip: Math.max(offset, 1) - 1, lines: limit, bytes: context.outputBytes() };
         const head = info.kind === "file" ? await headOf(operations, file) : Buffer.alloc(0);
@@ -50,14 +50,12 @@ export function readTool(context: ToolContext, ledger: FileLedger, viewImage?: V
         const isBinary = head.includes(0) && !utf16Encoding(head);
         const details = { kind: image ? "image" : "binary", lines: 0, truncated: false } as const;
         const note = `[A binary file of ${formatBytes(info.size)}. Inspect it with a command.]`;
-        let result: ToolResult<ReadDetails>;
-        if (image || isBinary) result = { content: image ?? [{ type: "text", text: note }], details };
-        else {
-          const chunks = info.kind === "file" ? operations.readChunks(file) : listing(operations, file);
-          result = pageResult(await readPage(chunks, wanted, signal), wanted.skip, file, info);
-        }
-        ledger.markSeen(file, info);
-        return result;
+        if (image) ledger.markShown(file, info, 0, Infinity);
+        if (image || isBinary) return { content: image ?? [{ type: "text", text: note }], details };
+        const chunks = info.kind === "file" ? operations.readChunks(file) : listing(operations, file);
+        const page = await readPage(chunks, wanted, signal);
+        ledger.markShown(file, info, wanted.skip, page.more ? wanted.skip + page.lines : Infinity);
+        return pageResult(page, wanted.skip, file, info);
       }),
   };
 }
@@ -75,7 +73,8 @@ function pageResult(page: Page, skip: number, file: string, { kind: type, size }
   const kind = type === "file" ? "text" : "directory";
   const details: ReadDetails = { kind, lines: page.lines, truncated: page.more };
   if (page.lines === 0 && !page.more) {
-    if (skip > 0) throw new Error(`offset ${skip + 1} is past the end, which comes after ${page.skipped} line breaks.`);
+    const end = `it ends after ${page.skipped} line breaks, and has no more to read. Leave out offset to see its start.`;
+    if (skip > 0) throw new Error(`Error: offset ${skip + 1} is past the end of ${file}: ${end}`);
     return textResult(`[The ${kind === "text" ? "file" : "folder"} is empty.]`, false, details);
   }
   const text = toLf(page.text);
@@ -85,6 +84,6 @@ function pageResult(page: Page, skip: number, file: string, { kind: type, size }
     page.cutAtByte === undefined
       ? `Lines ${skip + 1}-${last}${kind === "text" && size > 0 ? ` of a ${formatBytes(size)} file` : ""}. Continue with offset=${last + 1}.`
       : `Line ${last + 1} is too long and was cut. See more of it with bash: tail -c +${page.cutAtByte + 1} ` +
-        `${shellQuote(file)} | head -c ${Buffer.byteLength(text)}; or skip it with offset=${last + 2}.`;
+        `${shellQuote(file)} | head -c ${Buffer.byteLength(text)} | fold -bw 2000; or skip it with offset=${last + 2}.`;
   return textResult(`${text}\n[${note}]`, false, details);
 }

@@ -1,43 +1,81 @@
-// Finds the one place that an edit means: exactly if it can, loosely if that is still unique. All text here has LF.
+// Finds the places that an edit means: exactly if it can, loosely if that is still unique. All text here has LF.
+// A file may be 64 MB, so it is only ever searched, and never copied or split into lines.
 
-import { countNewlines, type Edit, excerpt, type Match, matchAt, onlyPlace, placesOf } from "../../core.ts";
+import { diffWordsWithSpace } from "diff";
+import { type Edit, type Match, matchAt, placesOf } from "../../core.ts";
+import { nearestLines, wantedPlaces } from "./errors.ts";
 
-const LOOKALIKES: [RegExp, string][] = [
-  [/[\u2018-\u201b]/g, "'"],
-  [/[\u201c-\u201f]/g, '"'],
-  [/[\u2010-\u2015\u2212]/g, "-"],
-  [/[\u00a0\u2002-\u200a\u202f\u3000]/g, " "],
-];
+/** Each plain character, then the typographic ones that look like it. */
+const LOOKALIKES = ["'\u2018-\u201b", '"\u201c-\u201f', "-\u2010-\u2015\u2212", " \u00a0\u2002-\u200a\u202f\u3000"].map(
+  (marks) => ({ plain: marks.charAt(0), any: new RegExp(`[${marks}]`, "g") }),
+);
+const BLANK = "[^\\S\\n]";
+/** A longer pattern is slow to compile. */
+const MAX_LOOSE_CHARACTERS = 30_000;
 
 /** Throws an error that shows the nearest lines, or the several places. */
-export function findMatch(text: string, edit: Edit): Match {
-  const exact = onlyPlace(text, placesOf(text, edit.oldText));
-  if (exact !== undefined) return matchAt(exact, edit, false);
-  const alike = onlyPlace(text, placesOf(plainMarks(text), plainMarks(edit.oldText)));
-  if (alike !== undefined) return matchAt(alike, edit, true);
-  const byLines = matchLines(text, edit);
-  if (byLines) return byLines;
+export function findMatch(text: string, edit: Edit): Match[] {
+  const exact = wantedPlaces(text, placesOf(text, edit), edit);
+  if (exact.length > 0) return exact.map((at) => matchWithIndent(text, at, edit));
+  const loose = edit.oldText.length <= MAX_LOOSE_CHARACTERS ? matchLoosely(text, edit) : [];
+  if (loose.length > 0) return loose;
   throw new Error(`oldText is not in the file.${nearestLines(text, edit.oldText)}`);
 }
 
-/** Matches whole lines whatever their blanks, and indents the new lines as the file indents the old. */
-function matchLines(text: string, { oldText, newText }: Edit): Match | undefined {
-  if (!oldText.trim()) return undefined;
-  const lines = text.split("\n");
+function matchLoosely(text: string, edit: Edit): Match[] {
+  const { oldText, newText } = edit;
+  const search = (pattern: string): number[] => {
+    const starts = text.matchAll(new RegExp(pattern, "g")).map(({ index }) => index);
+    return wantedPlaces(text, starts, edit);
+  };
+  const alike = search(patternFor(oldText)).map((at) => {
+    const found = text.slice(at, at + oldText.length);
+    return { ...matchWithIndent(text, at, { oldText: found, newText: respell(newText, found, edit) }), loose: true };
+  });
+  if (alike.length > 0 || !oldText.trim()) return alike;
+
   const oldLines = oldText.replace(/\n$/, "").split("\n");
-  const outline = `\n${lines.map(normalized).join("\n")}\n`;
-  const startOfLine = (line: number): number => lines.slice(0, line).reduce((sum, { length }) => sum + length + 1, 0);
-  const places = placesOf(outline, `\n${oldLines.map(normalized).join("\n")}\n`);
-  const firstLines = places.map((place) => countNewlines(outline.slice(0, place)));
-  const start = onlyPlace(text, firstLines.map(startOfLine));
-  if (start === undefined) return undefined;
-  const found = lines.slice(firstLines[0]).slice(0, oldLines.length);
+  const linePattern = (line: string): string =>
+    line.trim() && `${line.trim().split(/\s+/).map(patternFor).join(`${BLANK}+`)}${BLANK}*`;
+  const lines = oldLines.map((line) => `${BLANK}*${linePattern(line)}`).join("\\n");
+  const matches = search(`(?<![^\\n])${lines}(?![^\\n])`).map((start) => matchLines(text, start, oldLines, edit));
+  return matches.every((match) => match !== undefined) ? matches : [];
+}
+
+/** "    b()" is also found in a line that is indented by eight. The new lines then need the four that it lacks. */
+function matchWithIndent(text: string, at: number, edit: Edit): Match {
+  const { oldText, newText } = edit;
+  const changesLines = /^[ \t]+\S.*\n?$/.test(oldText) && (oldText + newText).includes("\n");
+  const lacking = changesLines ? text.slice(text.lastIndexOf("\n", at) + 1, at) : "";
+  if (!lacking || lacking.trim()) return matchAt(at, edit, false);
+  const indented = newText.replace(/^(?=.*\S)/gm, lacking);
+  return matchAt(at - lacking.length, { oldText: lacking + oldText, newText: indented }, true);
+}
+
+/** For whole lines that match whatever their blanks. It indents the new lines as the file indents the old. */
+function matchLines(text: string, start: number, oldLines: string[], edit: Edit): Match | undefined {
+  const { oldText, newText } = edit;
+  const found = text.slice(start).split("\n", oldLines.length);
   const fit = lineFitter(oldLines, found);
   if (!fit) return undefined;
   const end = Math.min(start + found.join("\n").length + (oldText.endsWith("\n") ? 1 : 0), text.length);
-  const replacement = newText.split("\n").map(fit).join("\n");
+  const replacement = respell(newText.split("\n").map(fit).join("\n"), text.slice(start, end), edit);
   const lacksNewline = oldText.endsWith("\n") && text[end - 1] !== "\n";
   return { start, end, replacement: lacksNewline ? replacement.replace(/\n$/, "") : replacement, loose: true };
+}
+
+/** Wherever `fresh` keeps a quote, dash or space of the text that was `found`, it gets the file's spelling of it. */
+function respell(fresh: string, found: string, { oldText, newText }: Edit): string {
+  const isRemovedOnPurpose = (mark: string): boolean => oldText.includes(mark) && !newText.includes(mark);
+  let [inFound, result] = [0, ""];
+  for (const { value, added, removed } of diffWordsWithSpace(plainMarks(found), plainMarks(fresh))) {
+    for (let index = 0; index < value.length && !removed; index++) {
+      const [own, sent] = [found.charAt(inFound + index), fresh.charAt(result.length)];
+      result += added || own === sent || isRemovedOnPurpose(own) ? sent : own;
+    }
+    if (!added) inFound += value.length;
+  }
+  return result;
 }
 
 /** Undefined when the old text is nested differently from the file, which no fitting could make up for. */
@@ -66,34 +104,16 @@ function fitIndent(indent: string, known: [string, string][]): string {
   return actual.slice(0, width).padEnd(width, lastActual.at(-1) ?? indent.at(-1));
 }
 
-/** Each word of the old text votes for the places where it would fit; a rare word counts for more. */
-function nearestLines(text: string, oldText: string): string {
-  const wordsOf = (line: string): Set<string> => new Set(line.match(/[\p{L}\p{N}_]+/gu));
-  const oldLines = oldText.split("\n").slice(0, 20);
-  const lines = text.split("\n");
-  const linesWith = new Map([...wordsOf(oldLines.join("\n"))].map((word): [string, number[]] => [word, []]));
-  for (const [number, line] of lines.entries()) for (const word of wordsOf(line)) linesWith.get(word)?.push(number);
-  const votes = new Float32Array(lines.length);
-  for (const [offset, line] of oldLines.entries()) {
-    for (const word of wordsOf(line)) {
-      const numbers = linesWith.get(word) ?? [];
-      for (const number of numbers) votes[number - offset] = (votes[number - offset] ?? 0) + 1 / numbers.length;
-    }
-  }
-  const best = votes.reduce((a, b) => Math.max(a, b), 0);
-  if (best === 0) return " Read the file again.";
-  return ` The nearest lines are:\n${excerpt(lines, votes.indexOf(best) - 1, oldLines.length + 2)}`;
+/** Matches the text with any spelling of its quotes, dashes and spaces. */
+function patternFor(text: string): string {
+  const one = (character: string): string =>
+    LOOKALIKES.find(({ plain }) => plain === character)?.any.source ?? RegExp.escape(character);
+  return [...plainMarks(text)].map(one).join("");
 }
 
 /** Replaces typographic quotes, dashes and spaces. Each is one character, so positions in the text do not move. */
 function plainMarks(text: string): string {
-  return LOOKALIKES.reduce((plain, [marks, ascii]) => plain.replace(marks, ascii), text);
-}
-
-function normalized(line: string): string {
-  return plainMarks(line)
-    .trim()
-    .replace(/[ \t]+/g, " ");
+  return LOOKALIKES.reduce((result, { plain, any }) => result.replace(any, plain), text);
 }
 
 function indentOf(line: string): string {

@@ -1,68 +1,80 @@
-// `bash` with background jobs and logs, built around the core's own.
+// The `bash` tool with jobs: what the model is told about it, and the effects of each call. calls.ts carries them out.
 
 import { type Static, Type } from "@sinclair/typebox";
-import type { BashDetails, CommandRequest, Log, RunningCommand, ShellContext, Tool, ToolContext } from "../../core.ts";
-import { BASH_PARAMETERS, bashTool, textOf, textResult, waitOrStop } from "../../core.ts";
-import { LogFile } from "../../shared/shell/log-file.ts";
-import type { Job, Jobs } from "./jobs.ts";
+import { BASH_PARAMETERS, type Effects, MAX_TIMEOUT_SECONDS, type Tool } from "../../core.ts";
+import type { BashDetails } from "../../shared/shell/details.ts";
+import type { Job } from "./job.ts";
+
+export type BashArguments = Static<typeof parameters>;
+export type BashTool = Tool<typeof parameters, BashDetails>;
 
 const { command, timeout, unsandboxed } = BASH_PARAMETERS.properties;
-const background = Type.Optional(
-  Type.Boolean({ description: "For servers and long work: returns a log path at once; you are told when it ends" }),
-);
-const parameters = Type.Object({ command, timeout, background, unsandboxed });
+const parameters = Type.Object({
+  command: Type.Optional(command),
+  timeout,
+  background: Type.Optional(Type.Boolean({ description: "Start as a job" })),
+  terminal: Type.Optional(Type.Boolean({ description: "As a job that takes input" })),
+  job: Type.Optional(Type.Integer({ description: "No command: wait for this job, up to timeout" })),
+  until: Type.Optional(Type.String({ description: "Regex of job output to wait for" })),
+  input: Type.Optional(Type.String({ description: "Keys to type; \\n is Enter" })),
+  unsandboxed,
+});
 
-export function bashWithJobs(context: ToolContext, jobs: Jobs): Tool<typeof parameters, BashDetails> {
-  const plain = bashTool(context);
+/** A command that sleeps between its looks at something is a way to wait. */
+const SLEEPS = /\bsleep\s+[0.]*[1-9]/;
+
+export function bashWithJobs(findJob: (id: number) => Job | undefined, execute: BashTool["execute"]): BashTool {
+  function effects(args: BashArguments): Effects {
+    const { command = "", job: id, input, until, unsandboxed } = args;
+    if (!id) {
+      // Keys can be a command too, so they are judged as one.
+      const all = input ? `${command}\n${input}` : command;
+      return {
+        command: all,
+        unsandboxed,
+        background: startsAsJob(args),
+        waits: SLEEPS.test(command),
+        subject: all.trim(),
+      };
+    }
+    const job = findJob(id);
+    if (!input)
+      return {
+        reads: [],
+        waits: job?.hasEnded === false,
+        subject: `wait for job ${id}${until ? ` to print ${until}` : ""}`,
+      };
+    return {
+      command: input,
+      unsandboxed: job?.request.unsandboxed,
+      background: true,
+      subject: input.trim() || "(Enter)",
+    };
+  }
   return {
-    ...plain,
+    name: "bash",
+    description: "Run a command in a fresh shell in the working folder, with no stdin.",
     parameters,
-    effects: (args) => ({ ...plain.effects?.(args), background: args.background }),
-    async execute(id, args, signal, onUpdate) {
-      if (args.background) {
-        const { id, logPath, pid } = await startJob(context, jobs, args);
-        const text = `Started job ${id}. Log: ${logPath}\nTo stop it: kill -- -${pid}`;
-        return textResult(text, false, { job: { id, logPath } });
-      }
-      const run = (watched: ShellContext) => bashTool(watched).execute(id, args, signal, onUpdate);
-      const { result, job, survivors } = await keepingLeftovers(context, jobs, run);
-      if (!job) return result;
-      const note = `[Still running as job ${job.id}, with its log in ${job.logPath}: ${survivors.join("; ")}]`;
-      const details = { ...result.details, job: { id: job.id, logPath: job.logPath } };
-      return textResult(`${textOf(result.content)}\n${note}`, result.isError, details);
-    },
+    prepareArguments,
+    effects,
+    execute,
   };
 }
 
-/** Calls `run`, which starts one command. The processes that the command leaves, as `server &` does, become a job. */
-export async function keepingLeftovers<Result>(
-  context: ToolContext,
-  jobs: Jobs,
-  run: (context: ShellContext) => Promise<Result>,
-): Promise<{ result: Result; job?: Job; survivors: string[] }> {
-  let started: { command: string; running: RunningCommand } | undefined;
-  let laterOutput: ((chunk: Uint8Array) => void) | undefined;
-  async function spawn(request: CommandRequest): Promise<RunningCommand> {
-    const onOutput = (chunk: Uint8Array): void => (laterOutput ?? request.onOutput)(chunk);
-    started = { command: request.command, running: await context.operations.spawn({ ...request, onOutput }) };
-    return started.running;
-  }
-  const openLog = (): Log => new LogFile(context.logFolder, "start");
-  const result = await run({ ...context, openLog, operations: { ...context.operations, spawn } });
-  const survivors = started?.running.survivors() ?? [];
-  const log = survivors.length > 0 ? new LogFile(context.logFolder, "latest") : undefined;
-  laterOutput = (chunk) => log?.append(chunk);
-  return { result, survivors, job: log && started && jobs.add(started.command, started.running, log) };
+export function startsAsJob({ background, terminal, until, input }: BashArguments): boolean {
+  return Boolean(background || terminal || until || input);
 }
 
-async function startJob(context: ToolContext, jobs: Jobs, args: Static<typeof parameters>): Promise<Job> {
-  const { command, unsandboxed, timeout } = args;
-  const log = new LogFile(context.logFolder, "latest");
-  try {
-    const running = await context.operations.spawn({ command, unsandboxed, onOutput: (chunk) => log.append(chunk) });
-    return jobs.add(command, running, log, waitOrStop(running, { command, timeoutSeconds: timeout }));
-  } catch (error) {
-    log.close();
-    throw error;
+/** Refuses what the schema alone cannot explain. */
+function prepareArguments(args: Record<string, unknown>): Record<string, unknown> {
+  const { command, job, timeout } = args;
+  if (Number(timeout) > MAX_TIMEOUT_SECONDS) {
+    const meant = `If you meant milliseconds, send ${Number(timeout) / 1000}`;
+    throw new Error(`timeout is in seconds, up to ${MAX_TIMEOUT_SECONDS}. ${meant}. For longer work, leave it out.`);
   }
+  if (command && job) throw new Error("Give either command or job. To type into a job, use input.");
+  if (job && (args.background || args.terminal)) throw new Error("background and terminal are only for a new command.");
+  if (!job && (command ?? undefined) === undefined)
+    throw new Error("Give a command, or the number of a job to wait for.");
+  return args;
 }

@@ -1,18 +1,19 @@
 // What the user does with the shell: `!command`, the RPC commands for the same, and `/jobs`.
 
 import { Type } from "@sinclair/typebox";
-import type { BashExecutionMessage, Hooks, Pith, ShellContext, Ui } from "../../core.ts";
-import { cleanOutput, runCommand } from "../../core.ts";
+import { type BashExecutionMessage, type Hooks, type Pith, waitOrStop } from "../../core.ts";
 import { command } from "../../shared/rpc.ts";
-import { keepingLeftovers } from "./bash.ts";
-import type { Job, Jobs } from "./jobs.ts";
+import { CleanLines } from "../../shared/shell/clean-output.ts";
+import { leftovers } from "./calls.ts";
+import { Job } from "./job.ts";
+import type { Jobs } from "./jobs.ts";
 
 declare module "../../shared/rpc.ts" {
   interface RpcCommands extends ReturnType<typeof shellCommands> {}
 }
 
-const MAX_HELD_BYTES = 64 * 1024;
-const CHOICES = { stop: "Stop it", keep: "Keep it running after pith exits" };
+const SHOWN_LOG_BYTES = 256 * 1024;
+const CHOICES = { log: "Show its log", stop: "Stop it", keep: "Keep it running after pith exits" };
 
 export function shellCommands(pith: Pith, jobs: Jobs) {
   let running = new AbortController();
@@ -37,26 +38,25 @@ export async function runUserCommand(
   jobs: Jobs,
   { id, command, excludeFromContext, signal }: Hooks["user_command"] & { id?: unknown },
 ): Promise<BashExecutionMessage & { fullOutputError?: string }> {
-  let held = Buffer.alloc(0);
-  const send = (length: number): void => {
-    const delta = pith.mask(cleanOutput(held.subarray(0, length)));
-    held = held.subarray(length);
-    if (delta) void pith.emit({ type: "bash_execution_update", id: id as string | undefined, delta });
-  };
-  // Whole lines only, so that no character, colour code or key is cut in two.
-  const onProgress = (_soFar: unknown, chunk: Uint8Array): void => {
-    held = Buffer.concat([held, chunk]);
-    send(held.lastIndexOf("\n") + 1 || (held.length > MAX_HELD_BYTES ? held.length : 0));
-  };
-  const run = (context: ShellContext) => runCommand(context, { command, unsandboxed: true, signal, onProgress });
-  const { output, exitCode, stoppedBy } = (await keepingLeftovers(pith.tools.context, jobs, run)).result;
-  send(held.length);
+  const lines = new CleanLines((text) => {
+    void pith.emit({ type: "bash_execution_update", id: id as string | undefined, delta: pith.mask(text) });
+  });
+  signal.throwIfAborted();
+  const { context } = pith.tools;
+  const job = await Job.start(context, { command, unsandboxed: true }, (chunk) => lines.add(chunk));
+  const cancelled = await waitOrStop(job.running, { signal });
+  const exitCode = await job.running.exited;
+  job.onOutput = undefined;
+  lines.flush();
+  leftovers(jobs, job);
+  const output = job.output.take(context.outputBytes(), true);
+  if (!job.id) job.output.close();
   const message = pith.mask<BashExecutionMessage>({
     role: "bashExecution",
     command,
     output: output.text,
-    exitCode: stoppedBy ? undefined : exitCode,
-    cancelled: stoppedBy !== undefined,
+    exitCode: cancelled ? undefined : exitCode,
+    cancelled,
     truncated: output.truncated,
     fullOutputPath: output.path,
     excludeFromContext,
@@ -66,31 +66,33 @@ export async function runUserCommand(
   return { ...message, fullOutputError: output.failure };
 }
 
-/** `/jobs` lists the background jobs, stops one, or keeps one after pith exits. */
-export async function jobsCommand(ui: Ui, jobs: Jobs, args: string): Promise<void> {
-  const all = jobs.list();
-  if (args.trim()) {
-    const [, verb, id] = args.trim().match(/^(stop|keep)\s+(\d+)$/) ?? [];
-    if (!verb) throw new Error("Use /jobs, /jobs stop ID or /jobs keep ID.");
-    const job = all.find((one) => String(one.id) === id);
-    if (!job) throw new Error(`No job ${id} is running.`);
-    return act(ui, job, verb === "stop" ? CHOICES.stop : CHOICES.keep);
+/** `/jobs` lists the jobs, shows the log of one, stops one, or keeps one after pith exits. */
+export async function jobsCommand(pith: Pith, jobs: Jobs, args: string): Promise<void> {
+  const { ui } = pith;
+  async function act(job: Job, choice: string | undefined): Promise<void> {
+    if (choice === CHOICES.stop) await job.stop("user");
+    if (choice === CHOICES.log) {
+      const log = pith.mask(await job.lastOutput(SHOWN_LOG_BYTES));
+      ui.notify(`Job ${job.id}: ${jobs.label(job)}\n${log || "(no output)"}`, "info", "page");
+    }
+    if (choice !== CHOICES.keep) return;
+    job.keep();
+    ui.notify(`Job ${job.id} will outlive pith. Its log is ${job.logPath}`);
   }
-  const labels = all.map(labelOf);
-  if (all.length === 0 || !ui.available) return ui.notify(labels.join("\n") || "No job is running.");
-  const job = all[labels.indexOf((await ui.select("Background jobs", labels)) ?? "")];
+
+  if (args.trim()) {
+    const [, verb = "log", id] = args.trim().match(/^(?:(log|stop|keep)\s+)?(\d+)$/) ?? [];
+    if (!id) throw new Error("Use /jobs, /jobs log ID, /jobs stop ID or /jobs keep ID.");
+    const job = jobs.find(Number(id));
+    if (!job || (job.hasEnded && verb !== "log")) throw new Error(`No job ${id} is running.`);
+    return act(job, CHOICES[verb as keyof typeof CHOICES]);
+  }
+  const running = jobs.running();
+  const labels = running.map((job) => `${job.id}  ${jobs.label(job)}${job.kept ? "  (kept)" : ""}`);
+  if (running.length === 0 || !ui.available) return ui.notify(labels.join("\n") || "No job is running.");
+  const job = running[labels.indexOf((await ui.select("Background jobs", labels)) ?? "")];
   if (!job) return;
-  const message = `${job.command}\n\nLog: ${job.logPath}`;
-  await act(ui, job, await ui.select(`Job ${job.id}`, Object.values(CHOICES), { message }));
-}
-
-async function act(ui: Ui, job: Job, choice: string | undefined): Promise<void> {
-  if (choice === CHOICES.stop) await job.stop();
-  if (choice !== CHOICES.keep) return;
-  job.keep();
-  ui.notify(`Job ${job.id} will outlive pith. Its log is ${job.logPath}`);
-}
-
-function labelOf({ id, command, kept }: Job): string {
-  return `${id}  ${command.replace(/\s+/g, " ").slice(0, 100)}${kept ? "  (kept)" : ""}`;
+  const last = (await job.lastOutput(2000)).split("\n").slice(-8).join("\n");
+  const message = pith.mask(`${job.request.command}\n\n${last}\n\nLog: ${job.logPath}`);
+  await act(job, await ui.select(`Job ${job.id}`, Object.values(CHOICES), { message }));
 }

@@ -1,18 +1,37 @@
-// What the shell can do beyond one command at a time: background jobs, logs of long output, and the user's own commands.
+// What the shell can do beyond one command at a time: jobs, logs of long output, and the user's own commands.
 
 import { tmpdir } from "node:os";
-import { notice, type Operations, type Pith } from "../../core.ts";
+import type { Operations, Pith } from "../../core.ts";
 import type { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
-import { bashWithJobs } from "./bash.ts";
-import { Jobs } from "./jobs.ts";
+import { type BashTool, bashWithJobs } from "./bash.ts";
+import type { Jobs } from "./jobs.ts";
+
+// A command that needs a terminal gets it from a second run of this executable, which never returns from here.
+if (process.argv[2] === "--terminal-relay") await import("../../shared/shell/relay-entry.ts");
 
 export default function shell(pith: Pith): void {
-  let isClosing = false;
+  const { context } = pith.tools;
   let supervisor: Promise<SupervisedShell> | undefined;
-  const jobs = new Jobs((sentence) => void (isClosing || pith.tell(notice("job", pith.mask(sentence)))));
+  let jobs: Jobs | undefined;
   const commands = (): Promise<typeof import("./commands.ts")> => import("./commands.ts");
+  async function loadJobs(): Promise<Jobs> {
+    const { Jobs } = await import("./jobs.ts");
+    jobs ??= new Jobs(pith);
+    return jobs;
+  }
 
-  pith.registerTool(bashWithJobs(pith.tools.context, jobs), "early");
+  const execute: BashTool["execute"] = async (_id, args, signal, onUpdate) =>
+    (await import("./calls.ts")).runCall({ context, jobs: await loadJobs(), args, signal }, onUpdate);
+  pith.registerTool(
+    bashWithJobs((id) => jobs?.find(id), execute),
+    "early",
+  );
+  pith.registerSection("jobs", () => {
+    const isOffered = pith.tools.active().some((tool) => tool.parameters.properties?.job);
+    return isOffered
+      ? `After ${context.timeoutSeconds()} s a command goes on as a job, but a timeout that you give kills it.`
+      : "";
+  });
   // The sandbox has a supervisor of its own, so this supervisor starts only in a build without the sandbox.
   const withSupervisor = (inner: Operations): Operations => ({
     ...inner,
@@ -25,17 +44,16 @@ export default function shell(pith: Pith): void {
   pith.registerOperations("supervisor", withSupervisor, "early");
 
   pith.registerCommand("jobs", {
-    description: "List background jobs, stop one, or keep one after exit",
-    handler: async (args) => (await commands()).jobsCommand(pith.ui, jobs, args),
+    description: "Show a job's log, stop it, or keep it after exit",
+    handler: async (args) => (await commands()).jobsCommand(pith, await loadJobs(), args),
   });
-  pith.on("user_command", async (event) => ({ message: await (await commands()).runUserCommand(pith, jobs, event) }));
-  pith.registerRpc("shell", async () => (await commands()).shellCommands(pith, jobs));
+  pith.on("user_command", async (event) => ({
+    message: await (await commands()).runUserCommand(pith, await loadJobs(), event),
+  }));
+  pith.registerRpc("shell", async () => (await commands()).shellCommands(pith, await loadJobs()));
 
   async function close(): Promise<void> {
-    isClosing = true;
-    for (const { id, command, kept } of jobs.list()) {
-      if (!kept) pith.ui.warn(`Job ${id} had not ended, and stops with pith: ${pith.mask(command)}`);
-    }
+    jobs?.close();
     await (await supervisor)?.close();
   }
   pith.on("close", close, "early");

@@ -1,68 +1,140 @@
-// Commands that go on in the background: those started as jobs, and what other commands left running.
+// The numbered jobs, and how the model hears that one has ended.
+//
+// During a run, the notice of an ending joins the next request, and gets a turn of its own if the model was about to
+// stop. A model that stops while its job runs is taken to be waiting. In the terminal, the ending then starts a new
+// run, unless the user pressed Esc. In a script nothing can, so the model is told once that the job will be killed.
 
-import { type CommandEnding, describeExit, type RunningCommand } from "../../core.ts";
-import type { LogFile } from "../../shared/shell/log-file.ts";
+import { type CustomMessage, type Hooks, notice, type Pith, type Review } from "../../core.ts";
+import { withShortLines } from "../../shared/shell/output.ts";
+import type {} from "../../shared/terminal/components.ts";
+import { oneLine, plural } from "../../shared/text.ts";
+import type { Job } from "./job.ts";
 
-export interface Job {
-  id: number;
-  pid: number;
-  command: string;
-  logPath: string;
-  /** The job will outlive pith. */
-  kept: boolean;
-  stop(): Promise<void>;
-  keep(): void;
-}
-
-/** No event announces the end of a process that is not our child. */
-const POLL_MS = 250;
+const LAST_LINES = 20;
+const LAST_BYTES = 2000;
+/** The exit code after a plain `kill`. Whoever sent that knows of the end. */
+const TERMINATED = 128 + 15;
 
 export class Jobs {
-  #running = new Map<number, Job>();
-  #lastId = 0;
+  readonly #all: Job[] = [];
+  /** The jobs whose end the model is waiting for. */
+  readonly #awaited = new Set<Job>();
+  /** Ended jobs that the model has yet to hear of, each with its notice. */
+  readonly #untold = new Map<Job, CustomMessage>();
+  /** Jobs that a call is waiting for, or whose end a call has reported. They need no notice. */
+  readonly #attended = new Set<Job>();
+  readonly #warnedOf = new Set<Job>();
+  #isClosing = false;
 
-  /** `onEnd` gets a sentence for the model. */
-  constructor(private readonly onEnd: (sentence: string) => void) {}
-
-  list(): Job[] {
-    return [...this.#running.values()];
-  }
-
-  /** `ending` is left out when the shell has already exited, and only its survivors remain. */
-  add(command: string, running: RunningCommand, log: LogFile, ending?: Promise<CommandEnding>): Job {
-    let stoppedByUser = false;
-    const job: Job = {
-      id: ++this.#lastId,
-      pid: running.pid,
-      command,
-      logPath: log.path,
-      kept: false,
-      async stop() {
-        stoppedByUser = true;
-        await running.stop();
-        await ended;
-      },
-      keep() {
-        if (!running.keep) throw new Error("This job cannot outlive pith.");
-        if (!job.kept) running.keep(log.path);
-        job.kept = true;
-      },
-    };
-    const ended = untilGone(running, ending).then((how) => {
-      log.close();
-      this.#running.delete(job.id);
-      const where = log.failure ? `Its log is incomplete: ${log.failure}` : `Log: ${log.path}`;
-      const what = stoppedByUser ? "was stopped by the user" : how;
-      this.onEnd(`Job ${job.id} (${command.slice(0, 200)}) ${what}. ${where}`);
+  constructor(private readonly pith: Pith) {
+    pith.on("before_request", () => this.#tell());
+    pith.on("after_turn", (turn) => this.#beforeStopping(turn));
+    pith.on("agent_settled", ({ halt }) => (halt ? this.#stopWaiting() : this.#showStatus()));
+    for (const event of ["escape", "session_changed"] as const) pith.on(event, () => this.#stopWaiting());
+    pith.on("before_quit", ({ stopping }) => {
+      for (const job of this.running()) if (!job.kept) stopping.push(`job ${job.id}: ${this.label(job)}`);
     });
-    this.#running.set(job.id, job);
-    return job;
   }
-}
 
-async function untilGone(running: RunningCommand, ending?: Promise<CommandEnding>): Promise<string> {
-  const end = await ending;
-  while (running.isRunning()) await new Promise((wake) => setTimeout(wake, POLL_MS).unref());
-  if (!end) return "has ended";
-  return end.stoppedBy ? "reached its timeout and was stopped" : `ended with ${describeExit(end.exitCode)}`;
+  running(): Job[] {
+    return this.#all.filter((job) => !job.hasEnded);
+  }
+
+  find(id: number): Job | undefined {
+    return this.#all[id - 1];
+  }
+
+  label(job: Job): string {
+    return oneLine(this.pith.mask(job.request.command), 100);
+  }
+
+  add(job: Job): void {
+    job.id = this.#all.push(job);
+    job.output.log().keeps = "latest";
+    void job.ended.then(() => this.#onEnd(job));
+    this.#showStatus();
+  }
+
+  /** Runs a call of the model's that looks at a job. If the job has ended by then, the call itself must say so. */
+  async attend<Result>(job: Job, call: () => Promise<Result>): Promise<Result> {
+    this.#awaited.add(job);
+    this.#attended.add(job);
+    this.#untold.delete(job);
+    const result = await call();
+    if (!job.hasEnded) this.#attended.delete(job);
+    return result;
+  }
+
+  close(): void {
+    this.#isClosing = true;
+    for (const job of this.running()) {
+      if (!job.kept) this.pith.ui.warn(`Job ${job.id} had not ended, and stops with pith: ${this.label(job)}`);
+    }
+  }
+
+  async #onEnd(job: Job): Promise<void> {
+    const { pith } = this;
+    const lines = withShortLines(await job.lastOutput(LAST_BYTES)).split("\n");
+    if (this.#isClosing) return;
+    this.#showStatus();
+    if (this.#attended.has(job)) return;
+    if (job.stoppedBy === "user" || (job.exitCode === TERMINATED && !job.stoppedBy)) this.#awaited.delete(job);
+    const { failure, path } = job.output.log();
+    const headline = `Job ${job.id} (${this.label(job)}) ${job.ending}.`;
+    const last = lines.slice(-LAST_LINES).join("\n");
+    const where = failure ? `Its log is incomplete: ${failure}` : `Log: ${path}`;
+    const shown = [headline, ...lines.slice(-3)].join("\n").trim();
+    const details = { shown, job: { id: job.id, logPath: path }, exitCode: job.exitCode };
+    const text = `${headline} ${where}${last && `\nIts last output:\n${last}`}`;
+    this.#untold.set(job, pith.mask(notice("job", text, true, details)));
+
+    while (pith.busy) await pith.idle();
+    if (this.#isClosing) return;
+    if (pith.options.mode === "tui" && this.#isAwaitedUntold()) pith.deliver(this.#takeUntold());
+    else await this.#tell();
+  }
+
+  #beforeStopping({ more, nudge, toolResults }: Hooks["after_turn"]): Review | undefined {
+    const { mode } = this.pith.options;
+    // An RPC client decides for itself when the model is asked.
+    if (more || nudge || toolResults.length > 0 || mode === "rpc") return undefined;
+    if (this.#isAwaitedUntold()) {
+      const [first, ...others] = this.#takeUntold();
+      for (const message of others) void this.pith.tell(message);
+      return { nudge: first };
+    }
+    const doomed = this.running().filter((job) => this.#awaited.has(job) && !this.#warnedOf.has(job));
+    if (mode === "tui" || doomed.length === 0) return undefined;
+    for (const job of doomed) this.#warnedOf.add(job);
+    const shown = doomed.map((job) => `Job ${job.id} (${this.label(job)}) is still running.`).join(" ");
+    const choice = `If it must finish, wait for it: bash {"job":${doomed[0]?.id}}. If not, give your final answer again.`;
+    return { nudge: notice("job", `${shown} It will be killed when you stop. ${choice}`, true, { shown }) };
+  }
+
+  #isAwaitedUntold(): boolean {
+    return this.#untold.keys().some((job) => this.#awaited.has(job));
+  }
+
+  #takeUntold(): CustomMessage[] {
+    const messages = [...this.#untold.values()];
+    this.#untold.clear();
+    return messages;
+  }
+
+  async #tell(): Promise<void> {
+    for (const message of this.#takeUntold()) await this.pith.tell(message);
+  }
+
+  #stopWaiting(): void {
+    this.#awaited.clear();
+    this.#showStatus();
+  }
+
+  #showStatus(): void {
+    if (this.pith.options.mode !== "tui" || this.#all.length === 0) return;
+    const running = this.running();
+    const willWake = running.some((job) => this.#awaited.has(job));
+    const text = plural(running.length, "job") + (willWake ? ", awaited (Esc cancels)" : "");
+    this.pith.ui.show({ method: "setStatus", statusKey: "jobs", statusText: running.length > 0 ? text : undefined });
+  }
 }

@@ -1,26 +1,27 @@
-// A private, capped file of command output. Failing to write it is never an error: the output is only not kept.
+// A private, capped file of clean command output. Failing to write it is never an error: the output is only not kept.
 
 import { accessSync, closeSync, constants, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { formatBytes, type Log, messageOf, orUndefined, pathsIn, statsOf } from "../../core.ts";
+import { formatBytes, messageOf, orUndefined, pathsIn, statsOf } from "../../core.ts";
+import { CleanLines } from "./clean-output.ts";
 
 export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 const MAX_FOLDER_BYTES = 256 * 1024 * 1024;
 const MAX_AGE_MS = 3 * 24 * 60 * 60 * 1000;
 
-export class LogFile implements Log {
+export class LogFile {
   readonly path: string;
   /** Why the file is missing or incomplete. */
   failure: string | undefined;
+  /** How much of the output the file holds. */
   extent = "All of it is";
+  /** When full, a log keeps its `start`, or is emptied to make room for the `latest`. */
+  keeps: "start" | "latest" = "start";
   #file: number | undefined;
   #size = 0;
+  readonly #lines = new CleanLines((text) => this.#attempt(() => this.#write(text)));
 
-  /** When full, a log keeps its `start`, or is emptied to make room for the `latest`. */
-  constructor(
-    folder: string,
-    private readonly keeps: "start" | "latest",
-  ) {
+  constructor(folder: string) {
     this.path = join(folder, `${Math.random().toString(36).slice(2, 10)}.log`);
     this.#attempt(() => {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -30,26 +31,27 @@ export class LogFile implements Log {
   }
 
   append(chunk: Uint8Array): void {
-    const file = this.#file;
-    if (file === undefined) return;
-    this.#attempt(() => {
-      this.#size += chunk.length;
-      if (this.#size > MAX_LOG_BYTES && this.keeps === "start") {
-        this.extent = `The first ${formatBytes(MAX_LOG_BYTES)} are`;
-        return this.close();
-      }
-      if (this.#size > MAX_LOG_BYTES) {
-        ftruncateSync(file);
-        writeFileSync(file, `[The log reached ${formatBytes(MAX_LOG_BYTES)} and began again.]\n`);
-        this.#size = chunk.length;
-      }
-      writeFileSync(file, chunk);
-    });
+    if (this.#size <= MAX_LOG_BYTES || this.keeps === "latest") this.#lines.add(chunk);
   }
 
   close(): void {
+    this.#lines.flush();
     if (this.#file !== undefined) closeSync(this.#file);
     this.#file = undefined;
+  }
+
+  #write(text: string): void {
+    if (this.#file === undefined || this.failure) return;
+    const limit = formatBytes(MAX_LOG_BYTES);
+    this.#size += Buffer.byteLength(text);
+    if (this.#size > MAX_LOG_BYTES) {
+      this.extent = this.keeps === "start" ? `The first ${limit} are` : "The latest of it is";
+      if (this.keeps === "start") return;
+      ftruncateSync(this.#file);
+      writeFileSync(this.#file, `[The log reached ${limit} and began again.]\n`);
+      this.#size = Buffer.byteLength(text);
+    }
+    writeFileSync(this.#file, text);
   }
 
   #attempt(work: () => void): void {
@@ -57,7 +59,6 @@ export class LogFile implements Log {
       work();
     } catch (error) {
       this.failure = messageOf(error);
-      this.close();
     }
   }
 }

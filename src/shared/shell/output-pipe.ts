@@ -78,7 +78,7 @@ export class OutputPipe {
 }
 
 /** Commands can write in the pipes' folder, so they could swap a pipe for a link to a file that they may not read. */
-function openPipe(path: string, flags: number): number {
+export function openPipe(path: string, flags: number): number {
   const file = openSync(path, flags | O_NOFOLLOW);
   if (fstatSync(file).isFIFO()) return file;
   closeSync(file);

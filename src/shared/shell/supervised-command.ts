@@ -3,6 +3,7 @@
 import { type Env, type RunningCommand, signalGroup } from "../../core.ts";
 import type { OutputPipe } from "./output-pipe.ts";
 import { childrenOf, commandLineOf, descendantsOf, type ProcessInfo } from "./processes.ts";
+import type { Keyboard } from "./terminal-relay.ts";
 
 /** What a command needs of its supervisor. */
 interface Supervisor {
@@ -29,13 +30,17 @@ export class SupervisedCommand implements RunningCommand {
   #exit = Promise.withResolvers<number>();
   readonly started = this.#start.promise;
   readonly exited = this.#exit.promise;
+  readonly type: RunningCommand["type"];
   #hasExited = false;
   #wasStopped = false;
 
   constructor(
     private readonly supervisor: Supervisor,
     private readonly pipe: OutputPipe,
-  ) {}
+    private readonly keyboard?: Keyboard,
+  ) {
+    this.type = keyboard && ((keys) => keyboard.type(keys));
+  }
 
   onStart(pid: number): void {
     this.pid = pid;
@@ -47,6 +52,7 @@ export class SupervisedCommand implements RunningCommand {
   onExit(code: number): void {
     if (this.#hasExited) return;
     this.#hasExited = true;
+    this.keyboard?.close();
     this.#start.resolve();
     const settle = (): void => {
       this.#adoptStrays();
@@ -118,6 +124,9 @@ export class SupervisedCommand implements RunningCommand {
 
   #orphans(): ProcessInfo[] {
     const { pid, hasEnded } = this.supervisor;
-    return hasEnded ? [] : childrenOf(pid).filter(({ group }) => group !== pid);
+    // Under bash 3.2 the supervisor's own subshells have groups of their own, and only their command line tells them.
+    const isOrphan = (child: ProcessInfo): boolean =>
+      child.group !== pid && commandLineOf(child.pid) !== commandLineOf(pid);
+    return hasEnded ? [] : childrenOf(pid).filter(isOrphan);
   }
 }

@@ -6,7 +6,7 @@
 // in any way, that input ends, and the supervisor ends every process beneath it. To save the time of a fork, a "spare"
 // process always waits for the next command.
 //
-//   pith → spare        pith_become PIPE FOLDER SHELL 'npm test'     the spare becomes the command
+//   pith → spare        pith_become PIPE … 'npm test' bash …         the spare becomes the command
 //   supervisor → pith   spare 4711 · taken                           the command runs as process group 4711
 //   command → pith      its output, through the named pipe PIPE      (output-pipe.ts)
 //   pith → supervisor   pith_prepare                                 fork the next spare
@@ -37,7 +37,7 @@ export class SupervisedShell {
     this.#shell ??= findShell(this.options);
     if (!this.#supervisor || this.#supervisor.hasEnded) {
       const variables = Object.entries({ ...(request.env ?? this.options.env), ...NON_INTERACTIVE });
-      const env = Object.fromEntries(variables.filter(([, value]) => value !== undefined));
+      const env = Object.fromEntries(variables.filter((entry): entry is [string, string] => entry[1] !== undefined));
       this.#supervisor = new Supervisor({ ...this.options, env });
     }
     return this.#supervisor.run(request, this.options.cwd, this.#shell);

@@ -11,6 +11,8 @@ pith_newline='
 
 # Forking takes as long as a small command, so one spare process always waits for the next, on descriptor 3.
 pith_prepare() {
+  # Without job control out here, bash 3.2 would start every command with SIGINT ignored.
+  case $BASH_VERSION in 3.*) set -m ;; esac
   (
     set -m
     { read -r pith_order <&3 && eval "$pith_order"; } &
@@ -20,11 +22,14 @@ pith_prepare() {
   ) &
 }
 
-# Run by the spare. Arguments: output pipe, folder, shell, command.
+# Run by the spare. Arguments: output pipe, input, folder, command, and the program that runs the command.
 pith_become() {
   echo taken
-  exec >"$1" 2>&1 </dev/null 3<&-
-  cd "$2" && exec $pith_setsid "$3" -c "$4"
+  exec >"$1" 2>&1 <"$2" 3<&-
+  cd "$3" || exit
+  export PITH_COMMAND="$4"
+  shift 4
+  exec $pith_setsid "$@"
 }
 
 # Adds the descendants of a process to pith_found. On Linux, orphans are handed to the supervisor, so none is missed.

@@ -3,11 +3,12 @@
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandRequest, RunningCommand, SpawnOptions } from "../../core.ts";
-import { readLines, sendLine, shellQuote, spawn } from "../../core.ts";
+import { readLines, scriptFor, sendLine, shellQuote, spawn } from "../../core.ts";
 import { runProgram } from "../run-program.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { SupervisedCommand } from "./supervised-command.ts";
 import SCRIPT from "./supervisor.sh" with { type: "text" };
+import { inTerminal, Keyboard } from "./terminal-relay.ts";
 
 export interface Launch {
   argv: string[];
@@ -87,12 +88,15 @@ export class Supervisor {
       await this.#ready;
       throw error;
     });
+    const keysPath = request.terminal && (await this.#makePipe());
     if (this.hasEnded) throw new Error("The shell has ended. Run the command again.");
-    const pipe = new OutputPipe(path, request.onOutput);
-    const command = new SupervisedCommand(this, pipe);
+    const keyboard = keysPath ? new Keyboard(keysPath) : undefined;
+    const command = new SupervisedCommand(this, new OutputPipe(path, request.onOutput), keyboard);
     this.commands.add(command);
     this.#waiting.push(command);
-    const words = [pipe.path, cwd, shell, request.command].map(shellQuote).join(" ");
+    const script = scriptFor(shell, request.command);
+    const program = keyboard ? inTerminal(shell, script) : [shell, "-c", script];
+    const words = [path, keysPath || "/dev/null", cwd, request.command, ...program].map(shellQuote).join(" ");
     this.#send(`pith_become ${words.replaceAll("\n", `'"$pith_newline"'`)}`, this.#toSpare);
     await command.started;
     return command;

@@ -18,11 +18,17 @@ export interface Change {
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const ASCII_ONLY = "The file is not UTF-8, so only ASCII can be matched and written without damaging it.";
 
+/** Chat Completions has no flag for a failed call, so the words must say it. */
+export function failUnchanged(error: unknown): never {
+  throw new Error(`Error: Nothing was changed. ${messageOf(error)}`, { cause: (error as Error).cause });
+}
+
 /** A file that does not exist yet is an empty one. */
 export async function loadText(files: FileOperations, path: string): Promise<TextFile> {
   const info = await files.stat(path);
   if (!info) return decodeFile(Buffer.alloc(0));
-  if (info.kind !== "file") throw new Error(`${path} is a ${info.kind === "special" ? "pipe or device" : "folder"}.`);
+  if (info.kind === "directory") throw new Error(`${path} is a folder. Give the file's name in path.`);
+  if (info.kind === "special") throw new Error(`${path} is a pipe or device.`);
   if (info.size > MAX_FILE_BYTES) {
     throw new Error(`${path} is over the limit of ${formatBytes(MAX_FILE_BYTES)}. Change it with a command.`);
   }
@@ -41,39 +47,46 @@ export function planWrite(file: TextFile, content: string): Change {
 export function planEdits(file: TextFile, edits: Edit[], find: Matcher): Change {
   const { text } = file;
   const lfText = toLf(text);
-  const matches = edits.map((edit, index) => {
+  const problems: string[] = [];
+  const matches = edits.flatMap((edit, index) => {
+    const name = `edits[${index}]`;
     try {
-      return locate(file, lfText, edit, find);
+      return locate(file, lfText, edit, find).map((match) => ({ ...match, name }));
     } catch (error) {
-      throw new Error(`Nothing was changed. ${edits.length > 1 ? `edits[${index}]: ` : ""}${messageOf(error)}`);
+      problems.push(`${edits.length > 1 ? `${name}: ` : ""}${messageOf(error)}`);
+      return [];
     }
   });
+  for (const [index, { start, name }] of matches.sort((a, b) => a.start - b.start).entries()) {
+    const previous = matches[index - 1];
+    if (!previous || (start >= previous.end && (start > previous.start || name === previous.name))) continue;
+    problems.push(`${previous.name} and ${name} overlap: merge them into one.`);
+  }
+  if (problems.length > 0) throw new Error([...new Set(problems)].join("\n"));
   const inText = indexMapper(text);
   let result = "";
   let copied = 0;
-  for (const [index, match] of matches.sort((a, b) => a.start - b.start).entries()) {
-    const start = inText(match.start);
-    if (start < copied || match.start === matches[index - 1]?.start)
-      throw new Error("Nothing was changed. Two of the edits overlap: merge them into one.");
-    const end = inText(match.end);
-    result +=
-      text.slice(copied, start) + withEndingsOf(text.slice(start, end), match.replacement, endingAt(text, start));
+  for (const match of matches) {
+    const [start, end] = [inText(match.start), inText(match.end)];
+    // Looking for the end of the line can take long, and only a new line needs it.
+    const ending = match.replacement.includes("\n") ? endingAt(text, start) : "\n";
+    result += text.slice(copied, start) + withEndingsOf(text.slice(start, end), match.replacement, ending);
     copied = end;
   }
   result += text.slice(copied);
-  if (result === text) throw new Error("Nothing was changed: newText is what the file already holds.");
+  if (result === text) throw new Error("newText is what the file already holds. Put the changed text in newText.");
   const loose = matches.some((match) => match.loose);
   return changeTo(file, result, loose);
 }
 
-function locate(file: TextFile, lfText: string, { oldText, newText }: Edit, find: Matcher): Match {
+function locate(file: TextFile, lfText: string, { oldText, newText, replaceAll }: Edit, find: Matcher): Match[] {
   if (!oldText && lfText) throw new Error("oldText is empty. Give the text to replace, or the text to insert beside.");
   if (!file.isUnicode && !isAscii(oldText + newText)) {
     throw new Error(`${ASCII_ONLY} Leave other characters out of oldText and newText.`);
   }
   return oldText
-    ? find(lfText, { oldText: toLf(oldText), newText: toLf(newText) })
-    : { start: 0, end: 0, replacement: newText, loose: false };
+    ? find(lfText, { oldText: toLf(oldText), newText: toLf(newText), replaceAll })
+    : [{ start: 0, end: 0, replacement: newText, loose: false }];
 }
 
 function changeTo(file: TextFile, text: string, loose: boolean): Change {

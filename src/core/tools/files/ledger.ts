@@ -1,13 +1,24 @@
-// Keeps the file tools out of each other's way, and remembers which version of each file the model has seen.
+// Keeps the file tools out of each other's way, and remembers how much of each file the model has been shown.
 
 import type { FileInfo, FileOperations } from "../operations.ts";
 
+interface Seen {
+  version: string;
+  /** From the first line on, without a gap. Infinity for the whole file. */
+  lines: number;
+  /** The reply that asked for the last of these lines. They reach the model only after that reply's other calls. */
+  reply?: object;
+}
+
 export class FileLedger {
-  #seen = new Map<string, string>();
+  #seen = new Map<string, Seen>();
   #lastInLine = new Map<string, Promise<unknown>>();
   #admitting: Promise<unknown> = Promise.resolve();
 
-  constructor(private readonly files: FileOperations) {}
+  constructor(
+    private readonly files: FileOperations,
+    private readonly currentReply: () => object | undefined = () => undefined,
+  ) {}
 
   /** Work on one file runs in the order asked for, however its path is spelled. Other files do not wait. */
   async inTurn<T>(path: string, work: (canonicalPath: string) => Promise<T>): Promise<T> {
@@ -17,14 +28,27 @@ export class FileLedger {
     return (await admitted).done;
   }
 
-  markSeen(file: string, info: FileInfo | undefined): void {
-    if (info) this.#seen.set(file, info.version);
+  /** A result shows the lines after `skipped`, up to line `last`. */
+  markShown(file: string, info: FileInfo, skipped: number, last: number): void {
+    const known = this.linesShown(file, info);
+    if (skipped > known || last <= known) return;
+    this.#seen.set(file, { version: info.version, lines: last, reply: this.currentReply() });
   }
 
-  /** Whether the model has seen the file as it is now. */
-  status(file: string, info: FileInfo): "unread" | "changed" | "current" {
-    if (!this.#seen.has(file)) return "unread";
-    return this.#seen.get(file) === info.version ? "current" : "changed";
+  /** The model made this version, from nothing or from one that it knew whole. */
+  markWritten(file: string, info: FileInfo | undefined): void {
+    if (info) this.#seen.set(file, { version: info.version, lines: Infinity });
+  }
+
+  linesShown(file: string, info: FileInfo): number {
+    const seen = this.#seen.get(file);
+    return seen?.version === info.version ? seen.lines : 0;
+  }
+
+  /** Whether all of the file, as it is now, had reached the model when it wrote the current reply. */
+  isKnown(file: string, info: FileInfo): boolean {
+    const reply = this.#seen.get(file)?.reply;
+    return this.linesShown(file, info) === Infinity && (!reply || reply !== this.currentReply());
   }
 
   /** For when the model's context is replaced. */

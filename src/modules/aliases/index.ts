@@ -1,0 +1,86 @@
+// Honours the arguments that models have learned from other agents. Without this module, each is refused by name.
+
+import { isObject, type JsonObject, type Pith, shellQuote, type Tool } from "../../core.ts";
+
+/** Each of pith's names, and what other agents call it. */
+type Names = Record<string, string[]>;
+
+const PATH = ["file_path", "filePath", "filepath", "file", "filename"];
+const EDIT: Names = {
+  oldText: ["old_string", "oldString", "old_str", "old_text"],
+  newText: ["new_string", "newString", "new_str", "new_text"],
+  replaceAll: ["replace_all"],
+};
+const BASH: Names = {
+  command: ["cmd"],
+  background: ["run_in_background", "is_background"],
+  terminal: ["tty"],
+  cwd: ["workdir", "working_directory", "dir_path"],
+};
+
+const TRANSLATIONS: Record<string, (args: JsonObject) => JsonObject> = {
+  read: (args) => renamed(args, { path: PATH }),
+  write: (args) => renamed(args, { path: PATH, content: ["contents", "file_text"] }),
+  edit: (args) => withEditList(renamed(args, { path: PATH, ...EDIT })),
+  bash: (args) => withFolderInCommand(withSeconds(renamed(args, BASH))),
+};
+
+export default function aliases(pith: Pith): void {
+  for (const [name, translate] of Object.entries(TRANSLATIONS))
+    pith.tools.wrap(name, (tool) => translating(tool, translate));
+}
+
+/** Displays and compaction ask for the effects of a call as the model sent it, so those are translated too. */
+function translating(tool: Tool, translate: (args: JsonObject) => JsonObject): Tool {
+  // An extension's tool of the same name may have other arguments, and those are never translated.
+  const own = new Set(Object.keys(tool.parameters.properties ?? {}));
+  function prepare(args: JsonObject): JsonObject {
+    const translated = translate(args);
+    const losesOwn = Object.keys(args).some((key) => own.has(key) && !(key in translated));
+    return losesOwn ? args : translated;
+  }
+  return {
+    ...tool,
+    execute: (...args) => tool.execute(...args),
+    prepareArguments: (args) => tool.prepareArguments?.(prepare(args)) ?? prepare(args),
+    effects: tool.effects && ((args) => tool.effects?.(prepare(args as JsonObject)) ?? {}),
+  };
+}
+
+/** An alias that contradicts pith's own name stays, and so the call is refused. */
+function renamed(args: JsonObject, names: Names): JsonObject {
+  const result = { ...args };
+  for (const [name, others] of Object.entries(names)) {
+    for (const other of others.filter((one) => one in args)) {
+      result[name] ??= args[other];
+      if (result[name] === args[other]) delete result[other];
+    }
+  }
+  return result;
+}
+
+/** A single edit may stand beside the path, and a `replaceAll` there is for every edit. */
+function withEditList(args: JsonObject): JsonObject {
+  const { oldText, newText, replaceAll, ...rest } = args;
+  const isSingle = oldText !== undefined || newText !== undefined;
+  const edits = [args.edits ?? { oldText, newText }].flat();
+  if ((isSingle && args.edits) || !edits.every(isObject)) return args;
+  const shared = replaceAll === undefined ? {} : { replaceAll };
+  return { ...rest, edits: edits.map((edit) => ({ ...shared, ...renamed(edit, EDIT) })) };
+}
+
+function withSeconds(args: JsonObject): JsonObject {
+  const { timeout_ms: ms, ...rest } = args;
+  return typeof ms === "number" && args.timeout === undefined ? { ...rest, timeout: ms / 1000 } : args;
+}
+
+/** As a part of the command, the folder is also seen by rules, approvals and the user. */
+function withFolderInCommand(args: JsonObject): JsonObject {
+  const { cwd, ...rest } = args;
+  if (typeof cwd !== "string" || typeof args.command !== "string") return args;
+  if (cwd === "" || cwd === ".") return rest;
+  const [, home = "", path = ""] = /^(~(?:\/|$))?(.*)/s.exec(cwd) ?? [];
+  // Without "./", `cd` would take a name for an option, or look for it along CDPATH.
+  const folder = (home || (/^\.{0,2}\//.test(path) ? "" : "./")) + (/^[\w./-]*$/.test(path) ? path : shellQuote(path));
+  return { ...rest, command: `cd ${folder} || exit; ${args.command}` };
+}

@@ -1,0 +1,82 @@
+// Loops that are not one call repeated exactly, and the things that only look like one.
+
+import { expect, test } from "bun:test";
+import { withoutLoop } from "../../src/shared/progress-guard.ts";
+import { bash, callSpace } from "../support/calls.ts";
+import { calls, scriptedAgent, tool } from "./harness.ts";
+
+const rounds = (count, ...names) => Array.from({ length: count }, () => names.map((name) => calls(name))).flat();
+
+test.each([[["a", "b"]], [["a", "b", "b", "c", "a"]]])("calls that take turns as %j are stopped", async (names) => {
+  const { agent, requests } = scriptedAgent(rounds(50, ...names), { tools: ["a", "b", "c"].map((name) => tool(name)) });
+  expect(await agent.prompt("go")).toMatchObject({ kind: "stuck" });
+  expect(requests.length).toBeLessThan(22);
+});
+
+test("results that differ only in their timing are the same result", async () => {
+  let run = 0;
+  const tools = [tool("test", () => `12:00:${10 + run} 1 failed in ${++run}.5ms`)];
+  expect(await scriptedAgent(rounds(50, "test"), { tools }).agent.prompt("go")).toMatchObject({ kind: "stuck" });
+});
+
+test("one check between changes, or a second look at many files, is no loop", async () => {
+  let edits = 0;
+  const files = [..."0123456789"];
+  const tools = [tool("edit", () => `edit ${edits++}`), tool("check"), ...files.map((name) => tool(name))];
+  const { agent, texts } = scriptedAgent([...rounds(12, "edit", "check"), ...rounds(3, ...files), "done"], { tools });
+  expect([await agent.prompt("go"), texts("custom")]).toEqual([undefined, []]);
+});
+
+test("polls and waits are no loop", async () => {
+  const polls = Array(9).fill(bash("sleep 0.01; test -e ready"));
+  const waits = Array(9).fill(bash(undefined, { job: 1, timeout: 0.01 }));
+  const start = bash("echo up; sleep 600", { until: "up" });
+  const { code, results } = await callSpace().headless([...polls, start, ...waits]);
+  expect([code, results.length]).toEqual([0, 19]);
+});
+
+test.each([
+  '```json\n{"name": "read", "arguments": {"path": "a"}}\n```',
+  '```\n[{"type": "function", "function": {"arguments": "{}", "name": "Read"}}]\n```',
+  '{"tool": "read", "args": {}}',
+])("a reply that is only %j is a call that did not run", async (reply) => {
+  const { agent } = scriptedAgent(Array(3).fill(reply), { tools: [tool("read")] });
+  expect(await agent.prompt("go")).toMatchObject({ kind: "stuck", reason: expect.stringContaining("as text") });
+});
+
+test.each(['```json\n{"name": "read", "version": "1"}\n```', 'Like so:\n```\n{"name":"read","arguments":{}}\n```'])(
+  "%j is an answer",
+  async (reply) => {
+    expect(await scriptedAgent([reply], { tools: [tool("read")] }).agent.prompt("go")).toBeUndefined();
+  },
+);
+
+test.each(["text", "thinking"])("%s that repeats until it is cut off is not sent back whole", async (kind) => {
+  const space = callSpace();
+  const reply = { [kind]: `Let me see. ${"I will fix it now. ".repeat(6000)}I wi`, finish: "length" };
+  expect((await space.headless([reply])).code).toBe(0);
+  expect(JSON.stringify(space.requests[1].messages).length).toBeLessThan(3000);
+  expect(space.requests[1].messages.at(-1).content).toContain("repeated itself");
+});
+
+test("only a loop is shortened, and the words around it stay", () => {
+  const list = Array.from({ length: 3000 }, (_, index) => `item ${index}`).join("\n");
+  expect(withoutLoop(list)).toBe(list);
+  expect(withoutLoop(`Start:${"ab;".repeat(5000)}End.`)).toBe("Start:ab;ab;\n[The same text came 5000 times.]\nEnd.");
+});
+
+test("one mistake with other numbers in it is a loop", async () => {
+  const reads = Array.from({ length: 9 }, (_, n) => ({
+    calls: [{ name: "read", args: { path: "a", offset: 100 + n } }],
+  }));
+  const { code, stderr } = await callSpace({ files: { a: "one\n" } }).headless(reads);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("kept repeating")]);
+});
+
+test("a model that stops right after a failed change is reminded once", async () => {
+  const space = callSpace();
+  const write = { calls: [{ name: "write", args: { path: ".", content: "x" } }] };
+  const { stdout } = await space.headless([write, "Done successfully.", "It failed."]);
+  expect(space.requests[2].messages.at(-1).content).toContain("last change to . failed");
+  expect([stdout, space.requests.length]).toEqual(["It failed.\n", 3]);
+});
