@@ -1,11 +1,22 @@
 // The race: each scenario does one piece of work, checks that it was done, and returns figures for its rows.
 // A row's `target` is how many times better than the best peer pith must be.
 
-import { closeSync, fsyncSync, openSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { readLines } from "../../src/core/io/lines.ts";
 import { screenshot } from "../support/images.ts";
-import { markdown, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
+import { writeFiles } from "../support/scratch.ts";
+import { markdown, projectFiles, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";
 import { cpuMs, endedChildrenCpuMs, settle, withPeakMemory } from "./processes.ts";
 import { median } from "./report.ts";
@@ -142,6 +153,41 @@ function resumeCompacted(player) {
   });
 }
 
+/** One repository for all players: 60,000 files of 10 KB, packed as a clone is. */
+function makeLargeRepository(player) {
+  const project = join(player.folder, "../large-repository");
+  if (existsSync(project)) return;
+  const code = sourceCode(10_000);
+  for (let number = 0; number < 60_000; number++)
+    writeFiles(project, { [`src/part${Math.floor(number / 50)}/module${number}.ts`]: `// Module ${number}\n${code}` });
+  const commit = "git -c gc.auto=0 -c user.name=bench -c user.email=bench@example.com commit -qm Start";
+  const script = `git init -q; git add .; ${commit}; git repack -qad --window=0; sync`;
+  check(Bun.spawnSync(["sh", "-ec", script], { cwd: project, env: player.env }).success, "git failed");
+}
+
+/** pith's undo store is deleted first, so that each run is the project's first. */
+async function firstWriteInLargeRepository(player, variables) {
+  const { project, env } = player;
+  rmSync(join(player.home, ".pith/undo"), { recursive: true, force: true });
+  Object.assign(player, { project: join(player.folder, "../large-repository"), env: { ...env, ...variables } });
+  try {
+    return await oneCommand(player, "echo more >> src/part0/module0.ts");
+  } finally {
+    Object.assign(player, { project, env });
+  }
+}
+
+function makeArchive(player) {
+  const folder = writeFiles(join(player.folder, "packed"), projectFiles(5000));
+  check(Bun.spawnSync(["tar", "cf", "../files.tar", "."], { cwd: folder }).success, "tar failed");
+}
+
+async function oneCommand(player, command) {
+  const turnTimes = playShellTurns(player, 1, (number) => `${command} && printf 'out-%s.' ${number}`);
+  const { wall } = await player.print(["Run the command"], ANSWER);
+  return { wall, turn: turnTimes()[0] };
+}
+
 async function launch(player) {
   const screen = player.open();
   return { time: (await screen.typeUntilShown(TYPED)) - screen.startedAt };
@@ -207,6 +253,30 @@ export const RACE = [
       row("turn", "the same: each turn", "ms", 1.5),
       row("memory", "the same: peak memory", "MB", 2),
     ],
+  },
+  {
+    name: "repository",
+    mode: "print",
+    agents: ["pith", "pi"],
+    prepare: makeLargeRepository,
+    run: (player) => firstWriteInLargeRepository(player, {}),
+    rows: [row("wall", "first run with a command that writes, in a repository of 60,000 files (600 MB)", "ms", 3)],
+  },
+  {
+    name: "unwatched",
+    mode: "print",
+    agents: ["pith", "pi"],
+    prepare: makeLargeRepository,
+    run: (player) => firstWriteInLargeRepository(player, { PITH_WATCH: "off" }),
+    rows: [row("wall", "the same with `PITH_WATCH=off`", "ms", 0.34)],
+  },
+  {
+    name: "unpack",
+    mode: "print",
+    agents: ["pith", "pi"],
+    prepare: makeArchive,
+    run: (player) => oneCommand(player, "mkdir unpacked && tar xf ../files.tar -C unpacked && rm -r unpacked"),
+    rows: [row("turn", "a command that unpacks and deletes 5,000 files", "ms", 0.67)],
   },
   {
     name: "screenshots",

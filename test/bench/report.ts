@@ -34,8 +34,9 @@ function raceRow({ figure, label, unit, target }, results) {
   const cells = [label, ...values.map((value) => cell(value, unit))];
   if (typeof ours !== "number" || rivals.length === 0) return [...cells, "", `${target}x`, "not judged"];
   // Rounded down, so that a near miss never reads as the target.
-  const ratio = Math.floor((Math.min(...rivals) / ours) * 10) / 10;
-  return [...cells, `${ratio.toFixed(1)}x`, `${target}x`, ratio >= target ? "met" : "**missed**"];
+  const digits = target < 1 ? 2 : 1;
+  const ratio = Math.floor((Math.min(...rivals) / ours) * 10 ** digits) / 10 ** digits;
+  return [...cells, `${ratio.toFixed(digits)}x`, `${target}x`, ratio >= target ? "met" : "**missed**"];
 }
 
 /** `outcomes` are `{ scenario, results }`. */

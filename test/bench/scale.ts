@@ -167,10 +167,13 @@ async function changeAndUndo(player) {
   return { change: change.wall, undo: undo.wall };
 }
 
-async function prepareUndo(player, count) {
-  growProject(player, count);
-  // The first snapshot of a project copies it; later ones only compare.
-  await changeAndUndo(player);
+async function undoManyFiles(player, count) {
+  const ranAll = playShellTurns(player, 1, (number) => `rm -r src && printf 'out-%s.' ${number}`);
+  const change = await player.print(["Delete it"], ANSWER);
+  ranAll();
+  const undo = await player.run([player.contender.executable, "undo", "--yes"]);
+  check(undo.stdout.includes(`Restored ${count + 1} files`), "the files did not come back");
+  return { change: change.wall, undo: undo.wall };
 }
 
 function installExtensions(player, count) {
@@ -258,9 +261,16 @@ export const SCALE = [
   {
     name: "undo",
     size: [5000, "files"],
-    prepare: prepareUndo,
+    prepare: growProject,
     run: changeAndUndo,
     rows: [row("change", "`-p` run whose command changes a file", "ms"), row("undo", "`pith undo --yes`", "ms")],
+  },
+  {
+    name: "undo-all",
+    size: [2000, "files"],
+    prepare: growProject,
+    run: undoManyFiles,
+    rows: [row("change", "`-p` run whose command deletes them all", "ms"), row("undo", "its `pith undo --yes`", "ms")],
   },
   {
     name: "extensions",
