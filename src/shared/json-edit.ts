@@ -2,7 +2,7 @@
 
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { JSON_TOKEN, type JsonObject, type Pith, readConfig, readText, replaceFile } from "../core.ts";
+import { isObject, JSON_TOKEN, type JsonObject, type Pith, readConfig, readText, replaceFile } from "../core.ts";
 import { withLock } from "./with-lock.ts";
 
 interface Span {
@@ -45,8 +45,16 @@ function rewrite(path: string, textFor: (config: JsonObject) => Promise<string>)
 export function setInJson(text: string, path: string[], value: unknown): string {
   const [key = "", ...rest] = path;
   const { open, members } = scanObject(text);
+  const gap = /^[ \t]*(\r?\n[ \t]*)/.exec(text.slice(open))?.[1] ?? "";
+  const lineStart = members.size > 0 ? gap : `${gap || "\n"}  `;
+  // An object is laid out over lines, as a person would write it.
+  const indent = isObject(value) && lineStart ? 2 : 0;
   const nested = (keys: string[]): string =>
-    JSON.stringify(keys.reduceRight((inner, name) => ({ [name]: inner }), value));
+    JSON.stringify(
+      keys.reduceRight((inner, name) => ({ [name]: inner }), value),
+      null,
+      indent,
+    ).replaceAll("\n", lineStart);
 
   const span = members.get(key);
   if (span && value === undefined && rest.length === 0) return withoutMember(text, span);
@@ -56,9 +64,8 @@ export function setInJson(text: string, path: string[], value: unknown): string 
     return text.slice(0, span.start) + changed + text.slice(span.end);
   }
   // A new member goes first, where no comma or comment of a neighbour is in the way.
-  const gap = /^[ \t]*(\r?\n[ \t]*)/.exec(text.slice(open))?.[1] ?? "";
   const member = `${JSON.stringify(key)}: ${nested(rest)}`;
-  const inserted = members.size > 0 ? `${gap}${member},` : `${gap || "\n"}  ${member}${gap ? "" : "\n"}`;
+  const inserted = members.size > 0 ? `${lineStart}${member},` : `${lineStart}${member}${gap ? "" : "\n"}`;
   return text.slice(0, open) + inserted + text.slice(open);
 }
 

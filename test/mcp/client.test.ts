@@ -205,7 +205,7 @@ test("a mistake in mcp.json is named and costs one server", () => {
 });
 
 test("an entry from another program's file works, with its nulls and its way to name a variable", async () => {
-  const entry = { ...fake().entry, url: null, cwd: null, timeout: null, env: { TOKEN: `\${env:MINE}` } };
+  const entry = { ...fake().entry, url: null, cwd: null, timeout: null, env: { NONE: null, TOKEN: `\${env:MINE}` } };
   const { say } = connect({ s: entry }, { MINE: "made-up" });
   expect(JSON.parse(await say({ tool: "s/env" })).TOKEN).toBe("made-up");
 });

@@ -136,3 +136,15 @@ test.each([1, 2])("with %d servers, a tool's bare name does not get past a rule 
   expect(space.requests[2].messages.at(-1).content).toContain("mcp(s/tool_0)");
   expect(server.seen().filter(({ method }) => method === "tools/call")).toEqual([]);
 });
+
+test("a person sees a call, its result and its mistakes without raw JSON", async () => {
+  const { gateway, use } = connect({ s: echoWith({ count: { type: "integer" } }).entry });
+  const effects = gateway.tool.effects({ tool: "s/echo", arguments: { owner: "ada", note: "two\nlines", count: 7 } });
+  expect(effects).toEqual({
+    subject: "s/echo",
+    detail: String.raw`owner: ada, note: "two\nlines", count: 7`,
+  });
+  expect((await use({ search: "echo" })).details.shown).toBe("s/echo: ");
+  expect((await use({ tool: "reply", arguments: { content: [text('{"a":1}')] } })).details.shown).toBe("a: 1");
+  expect((await use({ tool: "echo", arguments: { count: "x" } })).details.shown).toMatch(/^[^{]*count[^{]*$/);
+});

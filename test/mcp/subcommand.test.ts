@@ -33,7 +33,7 @@ test("--project writes the project's file, which stays inert until it is trusted
   const space = workspace();
   await space.run(["mcp", "add", "--project", "docs", "http://127.0.0.1:1/mcp", "-H", `Authorization: Bearer \${T}`]);
   const docs = { url: "http://127.0.0.1:1/mcp", headers: { Authorization: `Bearer \${T}` } };
-  expect(JSON.parse(textOf(space.cwd, ".pith/mcp.json"))).toEqual({ mcpServers: { docs } });
+  expect(textOf(space.cwd, ".pith/mcp.json")).toBe(`${JSON.stringify({ mcpServers: { docs } }, null, 2)}\n`);
   expect((await space.run(["mcp", "list"])).stderr).toContain("not trusted");
   expect((await space.run(["mcp", "list", "--approve"])).stderr).toContain("needs the variable T");
   expect((await space.run(["mcp", "remove", "docs"])).stderr).toContain("--project");

@@ -89,7 +89,7 @@ function entriesOf(file: string, warn: Warn): [string, unknown][] {
 }
 
 function parseServer(name: string, given: JsonObject, cwd: string, env: Env): ServerConfig {
-  const entry = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== null));
+  const entry: JsonObject = JSON.parse(JSON.stringify(given), (_, value) => value ?? undefined);
   for (const [key, field] of Object.entries(ENTRY.properties))
     if (key in entry) checkConfig(field, entry[key], `"${key}"`);
   const { timeout = DEFAULT_TIMEOUT_SECONDS, description }: Entry = entry;

@@ -3,6 +3,7 @@
 
 import { type Static, Type } from "@sinclair/typebox";
 import {
+  isObject,
   type JsonObject,
   messageOf,
   orUndefined,
@@ -16,6 +17,7 @@ import {
 import { capResult } from "../../shared/cap-result.ts";
 import { AuthFile } from "../../shared/oauth/auth-file.ts";
 import type { FoundSecrets } from "../../shared/secrets.ts";
+import { oneLine } from "../../shared/text.ts";
 import { argumentsFor, parseKeepingDigits } from "./arguments.ts";
 import { inBrief, searchResult, toolsOf } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
@@ -52,7 +54,10 @@ export class Gateway {
       // A server may depend on the order of calls, as when one creates what the next fills.
       executionMode: "sequential",
       prepareArguments: (args) => this.#prepare(args),
-      effects: ({ tool }) => ({ subject: tool || "search" }),
+      effects: ({ tool, search, arguments: args }) => ({
+        subject: tool || "search",
+        detail: tool ? inOneLine(args) : search,
+      }),
       execute: async (...call) => capResult(pith, await this.#execute(...call).finally(() => this.reportSecrets())),
     };
   }
@@ -133,7 +138,8 @@ export class Gateway {
       const checked = argumentsFor(tool, args.arguments ?? {}, unquoted);
       return toToolResult(await tool.server.call(tool, checked, { signal, onProgress }));
     } catch (error) {
-      return textResult(describeFailure(tool.server, error), true);
+      const failure = describeFailure(tool.server, error);
+      return textResult(failure, true, { shown: failure.replace(/ The schema is \{.*/s, "") });
     }
   }
 
@@ -156,6 +162,12 @@ export class Gateway {
     if (failures.length === servers.length) throw new Error(failures.join("\n"));
     throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));
   }
+}
+
+/** Such as `owner: ada, number: 7`. */
+function inOneLine(args: unknown): string {
+  const fields = Object.entries(isObject(args) ? args : {});
+  return oneLine(fields.map(([name, value]) => `${name}: ${Bun.YAML.stringify(value)}`).join(", "));
 }
 
 function describeFailure({ config }: Server, error: unknown): string {

@@ -35,10 +35,9 @@ export async function run(pith: Pith, args: string[], open: (trusted: string[]) 
   if (!isComplete || target.length > 0) throw new UsageError(USAGE);
   if (action === "remove") return remove(values.project ? [file, join(pith.place.root, ".mcp.json")] : [file], name);
 
-  pith.on(
-    "extension_ui_request",
-    (event) => void ("notifyType" in event && "message" in event && report(String(event.message))),
-  );
+  pith.subscribe((event) => {
+    if (event.type === "extension_ui_request" && event.method === "notify") report(event.message);
+  });
   const trusted = values.approve
     ? projectFolders(pith.place)
     : (await pith.fire("project_trust", { trusted: [] })).trusted;
