@@ -367,3 +367,11 @@ test("calls that a server gives one id stay apart, and a notice stays text", asy
   expect(new Set(updates("tool_call$").map(({ toolCallId }) => toolCallId)).size).toBe(2);
   expect(session.text()).toBe("Done.\n\n2\\*3\\*4 \\<b> `a*b`\n\n");
 });
+
+test("an extension keeps its state apart for each session", async () => {
+  const counter = 'let n = 0; export default (pi) => pi.registerCommand("count", { handler: (_, ctx) => ctx.ui.notify("n=" + ++n) });';
+  const { open } = await editor(workspace({ config: { "extensions/count.ts": counter } }));
+  const sessions = await Promise.all([open(), open()]);
+  for (const session of sessions) await session.prompt("/count");
+  expect(sessions.map((session) => session.text().trim())).toEqual(["n=1", "n=1"]);
+});

@@ -3,6 +3,8 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { mock } from "../model/harness.ts";
+import { APIS, replyAs } from "../model/streams.ts";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
 import { afterTest, scratch, until } from "../support/scratch.ts";
@@ -41,6 +43,11 @@ test("a long integer reaches the server whole, in the type that the schema or el
   const { messages } = space.requests[1];
   expect(messages.slice(-cases.length).map(({ content }) => argumentsIn(content))).toEqual(cases.map(([, got]) => got));
   expect(messages.at(-cases.length - 1).tool_calls[0].function.arguments).toContain(ID);
+});
+
+test.each(APIS)("a long integer in a call survives %s", async (api) => {
+  const { ask } = mock(api, () => replyAs(api, { calls: [{ id: "a", name: "mcp", args: { id: JSON.rawJSON(ID) } }] }));
+  expect((await ask()).content).toMatchObject([{ arguments: { id: ID }, longIntegers: [ID] }]);
 });
 
 test("a long integer comes back whole, and goes whole into a header", async () => {

@@ -52,7 +52,8 @@ export class ServerTokens {
   /** Says that a sign-in is the way out. Scopes that the server asks for are noted for that sign-in. */
   async explain(refusal: AccessRefused): Promise<void> {
     const { error, scope } = refusal.challenge;
-    const login = `\`pith mcp login ${Bun.$.escape(this.name)}\``;
+    const name = /^[\w.-]+$/.test(this.name) ? this.name : JSON.stringify(this.name);
+    const login = `\`pith mcp login ${name}\``;
     refusal.message = `it wants a sign-in. Run ${login}, or give it a token under "headers" in mcp.json`;
     if (error !== "insufficient_scope") return;
     refusal.message = `it needs more access (${scope}). Run ${login} to grant that`;

@@ -17,7 +17,7 @@ export interface Consent {
   code_verifier: string;
 }
 
-interface BrowserRequest {
+interface BrowserSignIn {
   authorizationUrl: string;
   /** On loopback. Port 0 stands for any free one. */
   redirectUri?: string;
@@ -26,15 +26,15 @@ interface BrowserRequest {
 }
 
 /** The code comes to a server on loopback, or the user pastes it. Undefined when the user gave up. */
-export async function askInBrowser(request: BrowserRequest, ask: Asker, env: Env): Promise<Consent | undefined> {
-  const callback = new URL(request.redirectUri ?? "http://127.0.0.1:0/callback");
+export async function askInBrowser(signIn: BrowserSignIn, ask: Asker, env: Env): Promise<Consent | undefined> {
+  const callback = new URL(signIn.redirectUri ?? "http://127.0.0.1:0/callback");
   const called = Promise.withResolvers<string>();
   let query: Fields | undefined;
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: Number(callback.port),
-    fetch(visit: Request): Response {
-      const url = new URL(visit.url);
+    fetch(request: Request): Response {
+      const url = new URL(request.url);
       if (!query || url.pathname !== callback.pathname || !isAnswer(url, query.state))
         return new Response("Not found", { status: 404 });
       called.resolve(url.href);
@@ -43,10 +43,10 @@ export async function askInBrowser(request: BrowserRequest, ask: Asker, env: Env
   });
   callback.port = String(server.port);
   try {
-    query = await request.query(callback.href);
+    query = await signIn.query(callback.href);
     const code_verifier = randomToken();
     const code_challenge = Bun.CryptoHasher.hash("sha256", code_verifier, "base64url");
-    const url = new URL(request.authorizationUrl);
+    const url = new URL(signIn.authorizationUrl);
     for (const pair of form({ ...query, code_challenge_method: "S256", code_challenge })) url.searchParams.set(...pair);
     ask.notify(`Open this address to sign in:\n${url}`);
     openBrowser(url.href, env);
