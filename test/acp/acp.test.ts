@@ -369,7 +369,8 @@ test("calls that a server gives one id stay apart, and a notice stays text", asy
 });
 
 test("an extension keeps its state apart for each session", async () => {
-  const counter = 'let n = 0; export default (pi) => pi.registerCommand("count", { handler: (_, ctx) => ctx.ui.notify("n=" + ++n) });';
+  const counter =
+    'let n = 0; export default (pi) => pi.registerCommand("count", { handler: (_, ctx) => ctx.ui.notify("n=" + ++n) });';
   const { open } = await editor(workspace({ config: { "extensions/count.ts": counter } }));
   const sessions = await Promise.all([open(), open()]);
   for (const session of sessions) await session.prompt("/count");
