@@ -111,6 +111,7 @@ describe.if(hasWatcher)("only with the watcher", () => {
     expect(statSync(join(space.userHome, ".ssh/id_ed25519")).mode).toBe(before);
     await expectGuarded(space, [
       "chmod 701 ~/notes.txt",
+      'chown -R "$(id -u)" ~/.config',
       "ln -sf ~/notes.txt link && chmod 702 link",
       "exec 5<~/notes.txt; chmod 703 /dev/fd/5",
       bun('fs.fchmodSync(fs.openSync(os.homedir() + "/notes.txt"), 0o704)'),

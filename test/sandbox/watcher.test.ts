@@ -80,6 +80,9 @@ describe.if(hasWatcher)("the watcher", () => {
       "exchange x y": [[316, HERE, "x", HERE, "y", 2]],
       "mode f": [
         [90, "f", 0o644],
+        [92, "f", -1, -1],
+        [94, "f", -1, -1],
+        [260, HERE, "f", -1, -1],
         [91, "FILE", 0o644],
         [268, HERE, "f", 0o644],
         [452, "FILE", "", 0o644, 0x1000],

@@ -29,9 +29,11 @@ const TRAP = [RETURN, 0x7fc00000];
 const [NUMBER, ARCHITECTURE] = [0, 4].map((offset) => [LOAD, offset]) as [Program, Program];
 const argument = (index: number, half = 0): Program => [LOAD, 16 + 8 * index + 4 * half];
 const failWith = (errno: number): Program => [RETURN, 0x50000 | errno];
+/** A jump holds how many instructions to skip: in its third byte if the test passes, and in its fourth if it fails. */
+const jump = (test: number, ifTrue: Program, ifFalse: Program): number => test | ((ifTrue.length / 2) << 16) | ((ifFalse.length / 2) << 24);
 /** Runs `body` if the loaded word passes the test, and skips it otherwise. `unless` does the opposite. */
-const when = (test: number, value: number, body: Program): Program => [test | (body.length << 23), value, ...body];
-const unless = (test: number, value: number, body: Program): Program => [test | (body.length << 15), value, ...body];
+const when = (test: number, value: number, body: Program): Program => [jump(test, [], body), value, ...body];
+const unless = (test: number, value: number, body: Program): Program => [jump(test, body, []), value, ...body];
 const whenOneOf = (values: number[], body: Program): Program => values.flatMap((value) => when(EQUALS, value, body));
 
 export function seccompFilter(options: FilterOptions): Program | undefined {

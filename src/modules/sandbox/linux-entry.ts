@@ -70,6 +70,7 @@ const RIGHTS = {
 /** CHOWN, DAC_OVERRIDE, FOWNER, FSETID, KILL, SETGID, SETUID and NET_BIND_SERVICE: what root needs for ordinary work. */
 const KEPT_CAPABILITIES = 0b100_1111_1011;
 
+// musl answers to this name too.
 const libc = dlopen("libc.so.6", {
   syscall: { args: ["i64", "i64", "i64", "i64", "i64", "i64"], returns: "i32" },
   signal: { args: ["i32", "ptr"], returns: "ptr" },

@@ -60,6 +60,10 @@ const SHAPES: Record<string, [x64: number, arm64: number | undefined, Shape]> = 
   fchmod: [91, 52, { kind: "mode", at: 0, mode: 1 }],
   fchmodat: [268, 53, { kind: "mode", at: 0, path: 1, follows: true, mode: 2 }],
   fchmodat2: [452, 452, { kind: "mode", at: 0, path: 1, follows: true, mode: 2, flags: 3 }],
+  // `fchown` is left out, because root's `tar` calls it for each file. It needs the file open, so it is no likely slip.
+  chown: [92, undefined, { kind: "mode", path: 0, follows: true }],
+  lchown: [94, undefined, { kind: "mode", path: 0 }],
+  fchownat: [260, 54, { kind: "mode", at: 0, path: 1, follows: true, flags: 4 }],
   // An access control list is an extended attribute, and setting one changes the mode.
   setxattr: [188, 5, { kind: "mode", path: 0, follows: true }],
   lsetxattr: [189, 6, { kind: "mode", path: 0 }],
@@ -103,8 +107,8 @@ export function decode(call: Call, shape: Shape): FileCall | undefined {
   const path = locate(call, shape, follows);
   const from = shape.from && locate(call, shape.from, (flags & AT_SYMLINK_FOLLOW) !== 0);
   // After this call, a name that was a folder may be a link.
-  if (from || kind === "remove") plainFolders.delete(path ?? "");
   if (from) forgetFolders();
+  else if (kind === "remove" && path) plainFolders.delete(path);
   if (!path) return undefined;
   const mode = shape.mode === undefined ? undefined : call.int(shape.mode) & 0o7777;
   const file: FileCall = { kind, path, from, mode, isFolder: shape.isFolder };
@@ -134,6 +138,13 @@ function readName(call: Call, address: number): string | undefined {
 
 /** Walks a path as the kernel will for the process `pid`. The root is the empty string. */
 function resolve(pid: number, start: string, path: string, followsLast: boolean): string | undefined {
+  // Most calls name a file in a folder that is known already.
+  const slash = path.lastIndexOf("/");
+  const whole = path.startsWith("/") ? path : `${start}/${path}`;
+  const isInKnownFolder = slash < 0 || plainFolders.has(whole.slice(0, whole.length - path.length + slash));
+  if (path === "" && start) return start;
+  if (isInKnownFolder && !followsLast && !path.endsWith(".") && !path.endsWith("/")) return whole;
+
   const names = path.split("/").reverse();
   let [here, links] = [start, 0];
   for (let name = names.pop(); name !== undefined; name = names.pop()) {

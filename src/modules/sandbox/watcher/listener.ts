@@ -27,26 +27,27 @@ const pollWords = new Int32Array(poll.buffer);
 const vectors = fixedBuffer(32);
 const vectorWords = new Uint32Array(vectors.buffer);
 
-export class CannotSee extends Error {}
+/** The words of `seccomp_notif`: id (2), pid, flags, number, architecture, instruction (2), six arguments (2 each). */
+const word = (index: number): number => notificationWords[index] as number;
 
-/** One system call that waits for its answer. */
+/** One system call that waits for its answer. Its arguments can be read only until the next call is received. */
 export class Call {
-  /** `seccomp_notif`: id (2 words), pid, flags, number, architecture, instruction (2), and six arguments (2 each). */
-  readonly #words = Array.from(notificationWords);
+  readonly #idLow = word(0);
+  readonly #idHigh = word(1);
   /** Of the thread. */
-  readonly pid = this.#word(2);
-  readonly number = this.#word(4);
+  readonly pid = word(2);
+  readonly number = word(4);
   /** False for a 32-bit program, whose calls have other numbers. */
-  readonly isNative = this.#word(5) >>> 0 === AUDIT_ARCH;
+  readonly isNative = word(5) >>> 0 === AUDIT_ARCH;
 
   constructor(private readonly listener: number) {}
 
   int(index: number): number {
-    return this.#word(8 + 2 * index);
+    return word(8 + 2 * index);
   }
 
   address(index: number): number {
-    return (this.int(index) >>> 0) + this.#word(9 + 2 * index) * 2 ** 32;
+    return (this.int(index) >>> 0) + word(9 + 2 * index) * 2 ** 32;
   }
 
   /** Copies the caller's memory. It gives fewer bytes where that memory ends, and none for a bad address. */
@@ -54,7 +55,7 @@ export class Call {
     setVector(0, into.address, length);
     setVector(4, address, length);
     const count = syscall(SYS.processVmReadv, this.pid, vectors.address, 1, vectors.address + 16, 1, 0);
-    if (count === -EPERM) throw new CannotSee("a command ran a program that pith may not look into");
+    if (count === -EPERM) throw new Error("a command ran a program that pith may not look into");
     return Math.max(count, 0);
   }
 
@@ -70,13 +71,9 @@ export class Call {
   }
 
   #ioctl(request: number): number {
-    responseWords[0] = this.#word(0);
-    responseWords[1] = this.#word(1);
+    responseWords[0] = this.#idLow;
+    responseWords[1] = this.#idHigh;
     return syscall(SYS.ioctl, this.listener, request, response.address);
-  }
-
-  #word(index: number): number {
-    return this.#words[index] as number;
   }
 }
 

@@ -77,7 +77,7 @@ export class Watcher implements Judge {
     if (kind === "mode" && !this.#isWritable(path)) {
       const stats = statsOf(path);
       const isNoChange = !stats || (stats.mode & 0o7777) === mode || OWN_DEVICE.test(path);
-      return isNoChange ? "continue" : this.#deny(`changing the mode of ${path}`, EPERM);
+      return isNoChange ? "continue" : this.#deny(`changing the mode or owner of ${path}`, EPERM);
     }
     // Landlock will deny these itself, with the error that fits.
     if (!this.#isWritable(kind === "write" || kind === "mode" ? path : dirname(path))) return this.#note(kind, path);
