@@ -79,7 +79,10 @@ const STEPS = {
   workers: [
     "node python3",
     "node --test; python3 -c 'import multiprocessing as m, pty; pty.openpty(); m.Pool(2).map(abs, [1])'",
-    numbered((n) => [`${n}.test.js`, `new (require("worker_threads").Worker)('require("fs").writeFileSync("${n}", "")', { eval: true })`]),
+    numbered((n) => [
+      `${n}.test.js`,
+      `new (require("worker_threads").Worker)('require("fs").writeFileSync("${n}", "")', { eval: true })`,
+    ]),
   ],
   cargo: [
     "cargo git",
@@ -96,11 +99,16 @@ const STEPS = {
     "mvn -B -s settings.xml install -Dmaven.compiler.source=8 -Dmaven.compiler.target=8",
     {
       ...java,
-      "pom.xml": "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version></project>",
+      "pom.xml":
+        "<project><modelVersion>4.0.0</modelVersion><groupId>a</groupId><artifactId>a</artifactId><version>1</version></project>",
       "settings.xml": `<settings><mirrors><mirror><id>m</id><mirrorOf>*</mirrorOf><url>${ORIGIN}</url></mirror></mirrors></settings>`,
     },
   ],
-  gradle: ["gradle", "gradle build; gradle --stop", { ...java, "build.gradle": "plugins { id 'java' }", "settings.gradle": "rootProject.name = 'a'" }],
+  gradle: [
+    "gradle",
+    "gradle build; gradle --stop",
+    { ...java, "build.gradle": "plugins { id 'java' }", "settings.gradle": "rootProject.name = 'a'" },
+  ],
   make: ["make cc", "make -j8 1 2 3 4 5 6 7 8; ./8", numbered((n) => [`${n}.c`, "int main(void) { return 0; }"])],
   sqlite: [
     "sqlite3",
@@ -118,7 +126,10 @@ const STEPS = {
     `node -e 'const s = http.createServer((_, r) => r.end()).listen(0, "127.0.0.1", () => fs.writeFileSync("port", "" + s.address().port))' &
      until [ -s port ]; do sleep 0.05; done; node -e "fetch('http://127.0.0.1:$(cat port)')"; kill $!; wait $! || true`,
   ],
-  chromium: ["chromium", `${chromium} ${process.getuid() ? "" : "--no-sandbox"} --screenshot --dump-dom ${ORIGIN}/page | grep 42`],
+  chromium: [
+    "chromium",
+    `${chromium} ${process.getuid() ? "" : "--no-sandbox"} --screenshot --dump-dom ${ORIGIN}/page | grep 42`,
+  ],
   pith: ["bun", `cd ${root}; bun test ./test/session ./test/agent ./test/tools/edit.test.ts`],
 };
 
@@ -143,7 +154,10 @@ async function attempt(space, command, args, options) {
   // Java takes its home from the user's account, not from HOME.
   const script = `export JAVA_TOOL_OPTIONS=-Duser.home=$HOME; (set -e; ${command}) >$TMPDIR/log 2>&1; code=$?
     [ $code = 0 ] || tail -n 30 $TMPDIR/log; ${LIST}; exit $code`;
-  return (await space.headless([bash(script, { timeout: 600 })], args, options)).results[0];
+  return (await space.headless([bash(script, { timeout: 600 })], args, options)).results[0].replace(
+    /\n\[A command changed.*/,
+    "",
+  );
 }
 
 let hasFailed = false;

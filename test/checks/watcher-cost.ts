@@ -10,7 +10,12 @@ const archive = new Bun.Archive(Object.fromEntries(numbers(5000).map((n) => [`tr
 const sources = numbers(40).map((n) => [`f${n}.c`, `#include <stdio.h>\nint f${n}(void) { return puts("${n}"); }\n`]);
 const WORK = {
   "unpack and delete 5,000 files": [{ "a.tar": await archive.bytes() }, "tar xf a.tar && rm -r tree"],
-  "compile 40 C files": [Object.fromEntries(sources), `make -sj2 ${numbers(40).map((n) => `f${n}.o`).join(" ")}`],
+  "compile 40 C files": [
+    Object.fromEntries(sources),
+    `make -sj2 ${numbers(40)
+      .map((n) => `f${n}.o`)
+      .join(" ")}`,
+  ],
 };
 const SETUPS = {
   unconfined: [["--sandbox", "off"], { undo: { enabled: false } }],
@@ -22,7 +27,10 @@ for (const [name, [files, command]] of Object.entries(WORK)) {
   const times = Object.fromEntries(Object.keys(SETUPS).map((setup) => [setup, []]));
   for (let round = 0; round < rounds; round++) {
     for (const [setup, [args, settings]] of Object.entries(SETUPS)) {
-      const { results } = await callSpace({ files, settings }).headless([bash(`TIMEFORMAT=%R; time { ${command}; }`)], args);
+      const { results } = await callSpace({ files, settings }).headless(
+        [bash(`TIMEFORMAT=%R; time { ${command}; }`)],
+        args,
+      );
       times[setup].push(Number(results[0]) * 1000);
       await cleanUp();
     }
@@ -30,6 +38,8 @@ for (const [name, [files, command]] of Object.entries(WORK)) {
   const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
   console.log(name);
   for (const [setup, values] of Object.entries(times)) {
-    console.log(`  ${setup}: ${median(values)} (${(median(values) / median(times.unconfined)).toFixed(2)}x), least ${Math.min(...values)}`);
+    console.log(
+      `  ${setup}: ${median(values)} (${(median(values) / median(times.unconfined)).toFixed(2)}x), least ${Math.min(...values)}`,
+    );
   }
 }

@@ -5,8 +5,8 @@ import { existsSync, mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
-import { writeFiles } from "../support/scratch.ts";
-import { bun, expectAllowed, expectGuarded, GIT, hasSandbox, hasWatcher, homeSpace, shell } from "./support.ts";
+import { afterTest, writeFiles } from "../support/scratch.ts";
+import { abi, bun, expectAllowed, expectGuarded, GIT, hasSandbox, hasWatcher, homeSpace, shell } from "./support.ts";
 
 describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the watcher %s", (PITH_WATCH) => {
   const env = { PITH_WATCH };
@@ -17,6 +17,34 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     await expectAllowed(space, ["mkdir ~/.npm/_cacache", "cat ~/.cache/editor/history"]);
     await expectGuarded(space, ["rm ~/.cache/editor/history", "mkdir ~/.cache/other"]);
   });
+
+  test("files move and link between the project, the temporary folder and caches", async () => {
+    const move = (from, to) => bun(`fs.renameSync(${from}, ${to})`);
+    const inTemporary = 'os.tmpdir() + "/a"';
+    const commands = [
+      `touch a && ${move('"a"', inTemporary)}`,
+      move(inTemporary, '"a"'),
+      "touch ~/.npm/b && ln ~/.npm/b b",
+    ];
+    await expectAllowed(callSpace({ env }), commands);
+  });
+
+  test.if(abi >= 9)(
+    "a server's socket in the project opens, after one denial if it is newer than the sandbox",
+    async () => {
+      const space = callSpace({ env });
+      const client = space.attended();
+      await client.play([bash("true")]);
+      const server = Bun.listen({ unix: join(space.cwd, "socket"), socket: { data() {} } });
+      afterTest(() => server.stop(true));
+      const connect = () =>
+        bash(bun('net.connect("socket", () => process.exit()).on("error", (error) => console.log(error.code))'));
+      expect((await client.play([connect(), connect()])).slice(1)).toEqual([
+        expect.stringContaining("try again"),
+        "(no output)",
+      ]);
+    },
+  );
 
   test("--add-dir opens a folder to commands and file tools, but no credentials", async () => {
     const space = homeSpace({ env });

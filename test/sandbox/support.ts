@@ -13,6 +13,7 @@ const env = { PATH: process.env.PATH, HOME, PITH_LOCAL_SERVERS: "" };
 const findings = String(Bun.spawnSync([binary(), "doctor"], { cwd: HOME, env }).stdout);
 rmSync(HOME, { recursive: true });
 
+if (!/^\w+ +sandbox/m.test(findings)) throw new Error(`pith doctor says nothing of the sandbox:\n${findings}`);
 export const hasSandbox = /^ok +sandbox/m.test(findings);
 export const hasWatcher = /^ok +watcher/m.test(findings);
 export const abi = Number(findings.match(/ABI (\d+)/)?.[1] ?? 0);

@@ -8,6 +8,7 @@ import type {} from "../../shared/watching.ts";
 import { GitWatch } from "./git-watch.ts";
 import { irreversibleEffect } from "./irreversible.ts";
 
+const MAX_NAMED = 5;
 const ENV_FILE = /^\.env(rc|\..+)?$/i;
 const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
 
@@ -27,7 +28,8 @@ export default function guards(pith: Pith): void {
     const changed = watch.changes(isConfined);
     isConfined = false;
     if (changed.length === 0) return undefined;
-    const report = `A command changed what git or pith will run outside the sandbox: ${changed.slice(0, 20).join(", ")}`;
+    const more = changed.length > MAX_NAMED ? `, and ${changed.length - MAX_NAMED} more` : "";
+    const report = `A command changed what git or pith will run outside the sandbox: ${changed.slice(0, MAX_NAMED).join(", ")}${more}`;
     pith.ui.warn(report);
     return `[${report}. The user has been told.]`;
   }

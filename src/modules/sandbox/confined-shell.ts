@@ -9,7 +9,7 @@ import { limitsOf } from "./describe.ts";
 import { seccompFilter } from "./filter.ts";
 import type { Gate, Proxy as ProxySettings } from "./gate.ts";
 import { landlockAbi } from "./kernel.ts";
-import { landlockGrants } from "./landlock.ts";
+import { landlockGrants, socketsOf } from "./landlock.ts";
 import { throughEntry } from "./launch.ts";
 import { type Access, closeDeniedReads, type Policy } from "./policy.ts";
 import { seatbeltCommand } from "./seatbelt.ts";
@@ -35,6 +35,7 @@ export class ConfinedShell {
   readonly #shell: SupervisedShell;
   readonly #watches: Watch[] = [];
   #proxy: ProxySettings | undefined;
+  #sockets: string[] = [];
   #hasStarted: Promise<unknown> | undefined;
 
   constructor(private readonly options: ConfinedOptions) {
@@ -50,6 +51,11 @@ export class ConfinedShell {
 
   get hasKeptJob(): boolean {
     return this.#shell.hasKeptJob;
+  }
+
+  /** A socket has appeared in the project that this sandbox cannot reach, unless one of its own commands made it. */
+  get missesSocket(): boolean {
+    return process.platform === "linux" && socketsOf(this.policy).some((path) => !this.#sockets.includes(path));
   }
 
   async spawn(request: CommandRequest): Promise<RunningCommand> {
@@ -105,6 +111,7 @@ export class ConfinedShell {
     const { policy } = this;
     const { observers, gate, onDenial, warn } = this.options;
     const grants = landlockGrants(policy);
+    this.#sockets = grants.flatMap(([path, access]) => (access === "connect" ? path : []));
     const filter = seccompFilter({ network: policy.network, isWatched, trapsReads: policy.deniedReads.length > 0 });
     const ports = policy.network === "gated" ? (this.#proxy?.ports ?? []) : undefined;
     if (!isWatched) {

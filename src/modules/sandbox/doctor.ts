@@ -4,8 +4,10 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { canonicalPath, type Finding, type Pith, shellQuote } from "../../core.ts";
+import { ownProgram } from "../../shared/shell/own-program.ts";
 import { SupervisorFailed } from "../../shared/shell/supervisor.ts";
 import { ConfinedShell } from "./confined-shell.ts";
+import TRIAL_PROGRAM from "./doctor-trial.ts" with { type: "text" };
 import type { Gate } from "./gate.ts";
 import { landlockAbi } from "./kernel.ts";
 import { buildPolicy } from "./policy.ts";
@@ -20,13 +22,7 @@ interface Trial {
   gap?: string | false;
 }
 
-/** `ps` cannot do this in a sandbox, so it would prove nothing. The numbers are CTL_KERN and KERN_PROCARGS2. */
-const READ_ENVIRONMENT_ON_MACOS = `
-  const sysctl = { args: ["ptr", "u32", "ptr", "ptr", "ptr", "u64"], returns: "i32" };
-  const { symbols } = require("bun:ffi").dlopen("libSystem.B.dylib", { sysctl });
-  const into = Buffer.alloc(1 << 18);
-  symbols.sysctl(Int32Array.of(1, 49, ${process.pid}), 3, into, BigUint64Array.of(1n << 18n), null, 0);
-  process.exit(into.includes("PATH=") ? 0 : 1);`;
+const BEFORE_ABI_3 = "before Linux 6.2 it does not stop truncating, and before 5.19 no file can move between folders";
 const FILES = [
   "project/work/file",
   "project/denied/file",
@@ -45,7 +41,7 @@ export async function tryGuards(pith: Pith): Promise<Finding[]> {
   const server = Bun.listen({ hostname: "127.0.0.1", port: 0, socket });
   // This one stands in for a host that is not allowed.
   const refused = Bun.listen({ hostname: "127.0.0.1", port: 0, socket });
-  const localServer = Bun.listen({ unix: join(scratch, "home/socket"), socket });
+  const localServers = ["home", "project"].map((name) => Bun.listen({ unix: join(scratch, name, "socket"), socket }));
   const shells = {
     workspace: newShell(pith, scratch, "workspace", server.port),
     offline: newShell(pith, scratch, "offline", 0),
@@ -64,6 +60,7 @@ export async function tryGuards(pith: Pith): Promise<Finding[]> {
       else if (isOrdinary) failed.push(["problem", "sandbox", `it stops ${what}`]);
       else failed.push([gap ? "note" : "problem", "sandbox", `it does not stop ${what}${gap ? `: ${gap}` : ""}`]);
     }
+    if (process.platform === "linux" && landlockAbi() < 3) failed.push(["note", "sandbox", BEFORE_ABI_3]);
     const mechanism = process.platform === "linux" ? `Landlock ABI ${landlockAbi()}` : "Seatbelt";
     const watcher: Finding = whyUnwatched
       ? ["note", "watcher", `not in use, so undo compares files and the network goes by proxy: ${whyUnwatched}`]
@@ -73,7 +70,7 @@ export async function tryGuards(pith: Pith): Promise<Finding[]> {
     if (!(error instanceof SupervisorFailed)) throw error;
     return [["note", "sandbox", `none, so each command needs approval or --sandbox off: ${error.message}`]];
   } finally {
-    for (const one of [server, refused, localServer]) one.stop(true);
+    for (const one of [server, refused, ...localServers]) one.stop(true);
     await Promise.all(Object.values(shells).map((shell) => shell.close()));
     rmSync(scratch, { recursive: true, force: true });
   }
@@ -82,9 +79,10 @@ export async function tryGuards(pith: Pith): Promise<Finding[]> {
 function trials(port: number, refusedPort: number, isWatched: boolean): Trial[] {
   const isLinux = process.platform === "linux";
   const needs = (abi: number, linux: string): string | false => isLinux && landlockAbi() < abi && `that needs ${linux}`;
-  const bun = (code: string): string => `BUN_BE_BUN=1 ${shellQuote(process.execPath)} -e ${shellQuote(code)}`;
+  const { argv, env } = ownProgram("--doctor-trial", TRIAL_PROGRAM);
+  const program = `env ${[...Object.entries(env).map((variable) => variable.join("=")), ...argv].map(shellQuote).join(" ")}`;
   const connect = `: >/dev/tcp/127.0.0.1/${port}`;
-  const environment = isLinux ? `cat /proc/${process.pid}/environ` : bun(READ_ENVIRONMENT_ON_MACOS);
+  const environment = isLinux ? `cat /proc/${process.pid}/environ` : `${program} ${process.pid}`;
   return [
     {
       what: "work in the project",
@@ -92,9 +90,8 @@ function trials(port: number, refusedPort: number, isWatched: boolean): Trial[] 
       isOrdinary: true,
     },
     { what: "loopback", command: connect, isOrdinary: true },
-    { what: "a terminal job", command: bun("new Bun.Terminal({}).close()"), isOrdinary: true },
+    { what: "sockets in the project", command: `${program} "$PWD/socket"`, isOrdinary: true },
     { what: "writes outside the project", command: "echo >>~/notes || touch ~/new" },
-    { what: "truncating", command: bun('fs.truncateSync(os.homedir() + "/notes")'), gap: needs(3, "Linux 6.2") },
     { what: "mode changes", command: "chmod 777 ~/notes", gap: isLinux && !isWatched && "that needs the watcher" },
     { what: "reading credentials", command: "cat ~/.aws/credentials || cat ~/.pith/auth.json" },
     { what: "denied reads", command: "cat denied/file" },
@@ -102,7 +99,7 @@ function trials(port: number, refusedPort: number, isWatched: boolean): Trial[] 
     { what: "signals", command: `kill -0 ${process.pid}`, gap: needs(6, "Linux 6.12") },
     {
       what: "other programs' sockets",
-      command: bun('(await Bun.connect({ unix: os.homedir() + "/socket", socket: { data() {} } })).end()'),
+      command: `${program} ~/socket`,
       gap: needs(9, "Landlock ABI 9"),
     },
     // Seatbelt opens all of loopback, so there no server here can stand in for another host.

@@ -1,17 +1,10 @@
 // Variables that let ordinary tools work in the sandbox, where they would otherwise write outside it.
 
-import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { canonicalPath, type Env, orUndefined, type Place, readText, statsOf } from "../../core.ts";
+import { canonicalPath, type Env, orUndefined, type Place, readText, shellQuote, statsOf } from "../../core.ts";
 import { isWhollyWritable } from "./landlock.ts";
 import { accessTo, cachePath, type Policy } from "./policy.ts";
-
-/** Seatbelt cannot be nested, so Swift's package manager must not start a sandbox of its own. */
-const SWIFT = `#!/bin/sh
-PATH=\${PATH#*\${0%/*}:}
-case $1 in build | test | run | package) verb=$1; shift; exec swift "$verb" --disable-sandbox "$@" ;; esac
-exec swift "$@"
-`;
 
 /** A temporary folder that lasts as long as pith. */
 export function makeOwnFolder(policy: Policy, env: Env): string {
@@ -30,12 +23,25 @@ export function toolVariables(env: Env, policy: Policy, ownFolder: string, place
   variables.CHROME_CONFIG_HOME = env.CHROME_CONFIG_HOME ?? ownFolder;
   // uvx locks the folder of installed tools, whose programs are on PATH.
   if (!env.UV_TOOL_DIR && isInstalled("uv", env)) variables.UV_TOOL_DIR = join(ownFolder, "uv-tools");
+
+  function wrap(program: string, script: (real: string) => string): void {
+    const real = Bun.which(program, { PATH: env.PATH ?? "" });
+    if (!real) return;
+    // Each sandbox gets a new folder, because a command may have left a link in the place of an old one.
+    const folder = mkdtempSync(join(ownFolder, "bin-"));
+    writeFileSync(join(folder, program), `#!/bin/sh\n${script(shellQuote(real))}\n`, { mode: 0o755 });
+    variables.PATH = `${folder}:${variables.PATH ?? env.PATH}`;
+  }
   const store = pnpmStore(env, place);
-  if (store) Object.assign(variables, { pnpm_config_store_dir: store, npm_config_store_dir: store });
-  if (process.platform === "darwin" && isInstalled("swift", env)) {
-    mkdirSync(join(ownFolder, "bin"), { recursive: true });
-    writeFileSync(join(ownFolder, "bin/swift"), SWIFT, { mode: 0o755 });
-    variables.PATH = `${ownFolder}/bin:${env.PATH}`;
+  if (store) {
+    variables.pnpm_config_store_dir = store;
+    // Up to version 10, pnpm reads only npm's variables, and npm would warn of this one.
+    wrap("pnpm", (real) => `npm_config_store_dir=${shellQuote(store)} exec ${real} "$@"`);
+  }
+  // Seatbelt cannot be nested, so Swift's package manager must not start a sandbox of its own.
+  if (process.platform === "darwin") {
+    const flag = 'case $1 in build|test|run|package) verb=$1; shift; set -- "$verb" --disable-sandbox "$@" ;; esac';
+    wrap("swift", (real) => `${flag}\nexec ${real} "$@"`);
   }
   return variables;
 }

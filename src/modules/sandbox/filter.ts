@@ -30,7 +30,8 @@ const [NUMBER, ARCHITECTURE] = [0, 4].map((offset) => [LOAD, offset]) as [Progra
 const argument = (index: number, half = 0): Program => [LOAD, 16 + 8 * index + 4 * half];
 const failWith = (errno: number): Program => [RETURN, 0x50000 | errno];
 /** A jump holds how many instructions to skip: in its third byte if the test passes, and in its fourth if it fails. */
-const jump = (test: number, ifTrue: Program, ifFalse: Program): number => test | ((ifTrue.length / 2) << 16) | ((ifFalse.length / 2) << 24);
+const jump = (test: number, ifTrue: Program, ifFalse: Program): number =>
+  test | ((ifTrue.length / 2) << 16) | ((ifFalse.length / 2) << 24);
 /** Runs `body` if the loaded word passes the test, and skips it otherwise. `unless` does the opposite. */
 const when = (test: number, value: number, body: Program): Program => [jump(test, [], body), value, ...body];
 const unless = (test: number, value: number, body: Program): Program => [jump(test, body, []), value, ...body];

@@ -33,8 +33,9 @@ const PROMPTS: Record<SandboxMode, string> = {
   "read-only": "Commands are sandboxed: no network, and the project is read-only.",
 };
 
-// Two helper programs are further runs of this executable, which never return from here.
+// These helper programs are further runs of this executable, which never return from here.
 if (process.argv[2] === "--become-supervisor") await import("./linux-entry.ts");
+if (process.argv[2] === "--doctor-trial") await import("./doctor-trial.ts");
 if (process.argv[2] === "--answer-kept-jobs") await import("./watcher/keeper.ts");
 
 export default function sandbox(pith: Pith): void {

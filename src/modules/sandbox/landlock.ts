@@ -3,8 +3,9 @@
 // is granted entry by entry. With `~` readable and `~/.ssh` closed, each entry of `~` but `.ssh` gets a grant, and an
 // entry that appears in `~` later has none.
 
-import { existsSync } from "node:fs";
-import { isWithin, pathsIn } from "../../core.ts";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { canonicalPath, isWithin, orUndefined, pathsIn, statsOf } from "../../core.ts";
 import { HARMLESS_DEVICE } from "./known-paths.ts";
 import type { Grant } from "./linux-entry.ts";
 import { type Access, accessTo, type Policy } from "./policy.ts";
@@ -27,10 +28,24 @@ export function landlockGrants(policy: Policy): Grant[] {
 
   for (const path of paths.keys()) grant(path, "none");
   for (const path of pathsIn("/dev")) if (HARMLESS_DEVICE.test(path)) grants.push([path, "device"]);
-  for (const path of policy.sockets) grants.push([path, "connect"]);
+  for (const path of socketsOf(policy)) grants.push([path, "connect"]);
   // Chromium's own sandbox writes /proc/self/uid_map. For root, this would open the kernel's settings too.
   if (process.geteuid?.() !== 0) grants.push(["/proc", "device"]);
   return grants;
+}
+
+/**
+ * Landlock lets no file move to where it would gain a right. So that files can move from /tmp into the project, a
+ * writable folder is not opened as a whole, but only the sockets that listen in it now.
+ */
+export function socketsOf(policy: Policy): string[] {
+  const table = orUndefined(() => readFileSync("/proc/net/unix", "utf8")) ?? "";
+  const bound = [...table.matchAll(/^(?:\S+ +){7}([^@\n].*)/gm)].map(([, name = ""]) => resolve(policy.project, name));
+  const isSocket = (path: string): boolean =>
+    Boolean(statsOf(path)?.isSocket()) && canonicalPath(dirname(path)) === dirname(path);
+  const listening = [...new Set(bound)].filter((path) => policy.sockets.some((one) => isWithin(path, one)));
+  const whole = policy.sockets.filter((path) => accessTo(policy, path) !== "write" || isSocket(path));
+  return [...whole, ...listening.filter(isSocket)];
 }
 
 /** Whether commands can create entries in this folder under Landlock. */

@@ -19,12 +19,12 @@ const PUBLIC_IN_GNUPG = [
 const TIMEOUT_MS = 5000;
 
 export class Logins {
-  /** Those outside `folder`. */
+  /** Landlock can open only a socket that exists, so the agents start before the sandbox. */
   readonly sockets: string[] = [];
   readonly #variables: Record<string, string> = {};
   #gitSettings: [key: string, value: string][] = [];
   #sshAgent: Bun.Subprocess | undefined;
-  readonly #starting: Promise<unknown>[] = [];
+  #addingKeys: Promise<unknown> | undefined;
 
   private constructor(
     private readonly folder: string,
@@ -49,9 +49,9 @@ export class Logins {
     return variables;
   }
 
-  /** The agents take some milliseconds to start. Only a command that may need one at once waits for that. */
+  /** Adding keys takes some milliseconds. Only a command that may need one at once waits for that. */
   async readyFor(command: string): Promise<void> {
-    if (this.#starting.length > 0 && /git|ssh|gpg|scp|rsync/.test(command)) await Promise.allSettled(this.#starting);
+    if (/git|ssh|scp|rsync/.test(command)) await this.#addingKeys;
   }
 
   async close(): Promise<void> {
@@ -65,14 +65,12 @@ export class Logins {
     const socket = join(this.folder, "ssh-agent");
     const agent = spawn([this.#program("ssh-agent"), "-D", "-a", socket], { cwd: "/", env: {} });
     this.#sshAgent = agent;
+    this.sockets.push(socket);
     this.#variables.SSH_AUTH_SOCK = socket;
     const env = { SSH_AUTH_SOCK: socket, SSH_ASKPASS_REQUIRE: "never" };
     // The agent prints its address once it listens.
-    const adding = agent.stdout
-      .getReader()
-      .read()
-      .then(() => this.#run(["ssh-add", ...keys], env));
-    this.#starting.push(adding.catch(() => {}));
+    await agent.stdout.getReader().read();
+    this.#addingKeys = this.#run(["ssh-add", ...keys], env).catch(() => {});
   }
 
   /** The agent's "extra" socket signs, but does not hand out keys as its usual one would. */
@@ -86,7 +84,6 @@ export class Logins {
       orUndefined(() => cpSync(join(real, name), join(own, name), { dereference: true }));
     symlinkSync(socket, join(own, "S.gpg-agent"));
     this.#variables.GNUPGHOME = own;
-    // Landlock can open only a socket that exists.
     await this.#run(["gpgconf", "--launch", "gpg-agent"]);
     this.sockets.push(socket);
   }

@@ -132,9 +132,10 @@ export class Sandbox {
     const output = textOf(content);
     const outcome = { command, output, hasFailed: isError === true, isWatched: !shell.whyUnwatched };
     const notes = [this.#denials.explain(this.pith, shell.policy, outcome)];
-    // No read is observed, so a file that the sandbox does not know yet shows only in the words of the error.
-    const policy = this.#policy;
-    if ((notes[0] || /permission denied/i.test(output)) && this.#refresh(true) !== policy) notes.push(RENEWED);
+    // Landlock does not tell when it denies a file or a socket that is newer than the sandbox. Only the error does.
+    const [policy, mayBeStale] = [this.#policy, /permission denied|EACCES/i.test(output)];
+    if (mayBeStale && shell.missesSocket) this.#builtFor.files = "";
+    if (mayBeStale && this.#refresh(true) !== policy) notes.push(RENEWED);
     const text = notes.filter(Boolean).join("\n");
     if (!text) return undefined;
     return { content: [...content, { type: "text", text }], details: { shown: output, ...(details as object) } };

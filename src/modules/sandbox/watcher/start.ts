@@ -5,13 +5,11 @@
 
 import { join } from "node:path";
 import { sendLine, spawn } from "../../../core.ts";
+import { ownProgram } from "../../../shared/shell/own-program.ts";
 import { fixedBuffer, O, SYS, syscall, whenReadable } from "../kernel.ts";
 import type { Access, Policy } from "../policy.ts";
 import { copyDescriptor, Listener } from "./listener.ts";
 import { Watcher, type Watching } from "./watcher.ts";
-
-/** Defined by build.ts, and so absent where pith runs from source or as a library. */
-declare const IS_PITH_EXECUTABLE: true | undefined;
 
 export class Watch {
   /** For the entry to write to. */
@@ -33,11 +31,12 @@ export class Watch {
   /** Starts a process that takes over when pith has gone in any way. Without one, a kept job could write nothing. */
   outlivePith(): void {
     if (this.#keeper || !this.#listener?.isOpen) return;
-    const isExecutable = typeof IS_PITH_EXECUTABLE !== "undefined";
-    const args = isExecutable ? ["--answer-kept-jobs"] : ["--no-env-file", join(import.meta.dir, "keeper.ts")];
-    const options = { cwd: "/", env: isExecutable ? {} : { BUN_BE_BUN: "1" }, kind: "free" } as const;
+    const { argv, env } = ownProgram(
+      "--answer-kept-jobs",
+      `import ${JSON.stringify(join(import.meta.dir, "keeper.ts"))}`,
+    );
     const stdio: ["pipe", "ignore", "ignore", number] = ["pipe", "ignore", "ignore", this.#listener.descriptor];
-    this.#keeper = spawn([process.execPath, ...args], { ...options, stdio });
+    this.#keeper = spawn(argv, { cwd: "/", env, stdio, kind: "free" });
     this.#keeper.unref();
     const { policy } = this.watching;
     sendLine(this.#keeper.stdin, JSON.stringify({ ...policy, paths: [...policy.paths] } satisfies SentPolicy));
