@@ -43,7 +43,8 @@ const STAND_IN =
   /^(pass(w(or)?d)?|pwd|secret|token|string|false|undefined|required|optional|enabled|disabled|change.?(me|it))$|^your[-_ ]|here$|example|placeholder|redacted/i;
 const NAME_OF_A_SECRET = /^[a-z][\w.]*(Key|Token|Secret|Password)$/;
 /** A call, minified code, a member of an object, or a constant. */
-const CODE = /^[\w.:?!>-]*[([{]|[})][,;)}]|[,;].*[=(:]|^!\d|^[A-Za-z_]\w*((\??\.|::|->)[A-Za-z_]\w*)+$|^[A-Z]+(_[A-Z\d]+)+$/;
+const CODE =
+  /^[\w.:?!>-]*[([{]|[})][,;)}]|[,;].*[=(:]|^!\d|^[A-Za-z_]\w*((\??\.|::|->)[A-Za-z_]\w*)+$|^[A-Z]+(_[A-Z\d]+)+$/;
 
 /** In a file that is known to hold secrets, any value after a telling name counts, however plain it looks. */
 export function findShapes(text: string, isSecretFile = false): Span[] {

@@ -7,7 +7,7 @@ import type { Gate, Proxy as ProxySetup, Route, SocketCall } from "../gate.ts";
 import { hostName } from "./greeting.ts";
 import { Hosts } from "./hosts.ts";
 import { isLocal, portOf, usersProxies, variablesForRelay } from "./proxies.ts";
-import { isWaiting, type Judge, Relay, type Target } from "./relay.ts";
+import { type Judge, Relay, type Target } from "./relay.ts";
 import type { Remotes } from "./remotes.ts";
 
 interface Question {
@@ -109,7 +109,7 @@ export class Network implements Gate, Judge {
   /** Gives what the model has not yet been told. */
   async finishCall(hasFailed: boolean): Promise<string[]> {
     await this.#dropIdleQuestions();
-    await this.#relay?.finishAbandoned();
+    await this.#relay?.settle();
     for (const [port, address] of hasFailed ? this.#refusedDatagrams : []) {
       this.#note(`The sandbox refused UDP to ${address}, port ${port}. It needs --allow-host ${address}.`);
     }
@@ -177,4 +177,8 @@ export class Network implements Gate, Judge {
     this.#relay ??= new Relay(this, this.pith.options.env);
     return this.#relay;
   }
+}
+
+function isWaiting(client: Socket): boolean {
+  return !client.destroyed && !client.readableEnded;
 }

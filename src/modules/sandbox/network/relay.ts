@@ -24,6 +24,13 @@ export interface Target {
   client: Socket;
 }
 
+interface Detour {
+  address: string;
+  port: number;
+  command: number;
+  onSettled(): void;
+}
+
 export interface Judge {
   /** The host to dial, or undefined for a refusal. */
   admit(target: Target): Promise<string | undefined>;
@@ -35,7 +42,7 @@ export interface Judge {
 
 /** How long a client may be silent before it is taken to wait for the server, as in SMTP or MySQL. */
 const SILENCE_MS = { toKnownName: 200, toOthers: 2000 };
-const ABANDONED_MS = 3000;
+const SETTLE_MS = 3000;
 const WEB_PORTS = [80, 443];
 /** An answer, unlike a closed connection, keeps a package manager from retrying for a minute. */
 const FORBIDDEN = "HTTP/1.1 403 Host not allowed by pith\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
@@ -44,13 +51,18 @@ const TLS_ACCESS_DENIED = Buffer.from([21, 3, 3, 0, 2, 2, 49]);
 export class Relay {
   readonly port: Promise<number>;
   /** By the port that a detoured connection comes from. */
-  readonly #detours = new Map<number | undefined, SocketCall & { pid: number }>();
-  /** Each promise settles when the client has been joined to a server, or refused. */
-  readonly #clients = new Map<Socket, Promise<unknown>>();
+  readonly #detours = new Map<number | undefined, Detour>();
+  readonly #clients = new Set<Socket>();
+  /** The recent detours that are neither joined to a server nor refused. */
+  readonly #unsettled = new Set<Promise<void>>();
   readonly #server = createServer({ allowHalfOpen: true, noDelay: true }, (client) => {
-    const served = this.#serve(client).catch(() => client.destroy());
-    this.#clients.set(client, served);
-    client.on("error", () => {}).on("close", () => served.then(() => this.#clients.delete(client)));
+    const detour = this.#detours.get(client.remotePort);
+    this.#detours.delete(client.remotePort);
+    this.#clients.add(client);
+    client.on("error", () => {}).on("close", () => this.#clients.delete(client));
+    const opening = new Opening(client);
+    const served = detour ? this.#serveDetour(opening, detour) : this.#serveAsProxy(opening);
+    served.catch(() => client.destroy()).then(detour?.onSettled);
   });
 
   constructor(
@@ -62,27 +74,30 @@ export class Relay {
   }
 
   expect(localPort: number, call: SocketCall): void {
-    this.#detours.set(localPort, { ...call, pid: call.command() });
+    const { promise, resolve } = Promise.withResolvers<void>();
+    this.#unsettled.add(promise);
+    void promise.then(() => this.#unsettled.delete(promise));
+    this.#detours.set(localPort, {
+      address: call.address,
+      port: call.port,
+      command: call.command(),
+      onSettled: resolve,
+    });
   }
 
   /** `echo hi > /dev/tcp/host/9` has ended before its host is judged, and its result must still name a refusal. */
-  async finishAbandoned(): Promise<void> {
-    const abandoned = [...this.#clients].flatMap(([client, served]) => (isWaiting(client) ? [] : served));
-    await within(ABANDONED_MS, Promise.all(abandoned));
+  async settle(): Promise<void> {
+    await within(SETTLE_MS, Promise.all(this.#unsettled));
+    this.#unsettled.clear();
   }
 
   close(): void {
     this.#server.close();
-    for (const client of this.#clients.keys()) client.destroy();
+    for (const client of this.#clients) client.destroy();
   }
 
-  async #serve(client: Socket): Promise<void> {
-    const detour = this.#detours.get(client.remotePort);
-    this.#detours.delete(client.remotePort);
-    const opening = new Opening(client);
-    if (!detour) return this.#serveAsProxy(opening, await opening.greeting);
-
-    const { address, port, pid: command } = detour;
+  async #serveDetour(opening: Opening, { address, port, command }: Detour): Promise<void> {
+    const { client } = opening;
     let greeting = await within(WEB_PORTS.includes(port) ? Infinity : SILENCE_MS.toKnownName, opening.greeting);
     // A browser opens connections that it never uses.
     if (WEB_PORTS.includes(port) && opening.isEmpty) return void client.destroy();
@@ -101,8 +116,9 @@ export class Relay {
     return isAllowed ? opening.joinProxy(await this.#dial(address, port), greeting) : refuse(client, greeting);
   }
 
-  async #serveAsProxy(opening: Opening, greeting: Greeting): Promise<void> {
+  async #serveAsProxy(opening: Opening): Promise<void> {
     const { client } = opening;
+    const greeting = await opening.greeting;
     if (greeting.kind !== "tunnel" && greeting.kind !== "forward") return refuse(client, greeting);
     const { host, port } = greeting;
     if (!(await this.judge.admit({ name: host, port, client }))) return refuse(client, greeting);
@@ -184,10 +200,6 @@ class Opening {
       proxy.end();
     });
   }
-}
-
-export function isWaiting(client: Socket): boolean {
-  return !client.destroyed && !client.readableEnded;
 }
 
 function asLastRequest(head: string): string {
