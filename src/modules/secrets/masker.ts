@@ -3,7 +3,7 @@
 
 import { maskFor } from "../../core.ts";
 import { findShapes, KEY_HEADER, looksRandom, MAX_KEY_LENGTH, type Span } from "./shapes.ts";
-import { KnownValues } from "./values.ts";
+import { KnownValues, MIN_LENGTH } from "./values.ts";
 
 /** Also fits a mask that the model has copied badly. */
 export const ANY_MASK = /\[masked key[ \w]{0,12}\]/g;
@@ -54,6 +54,7 @@ export class Masker {
   }
 
   maskText(text: string, originals?: Originals): string {
+    if (text.length < MIN_LENGTH) return text;
     const bytes = toBytes(text);
     const spans = this.find(bytes);
     return spans.length > 0 ? fromBytes(this.maskBytes(bytes, originals, spans)) : text;

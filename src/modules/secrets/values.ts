@@ -5,7 +5,7 @@
 
 import type { Span } from "./shapes.ts";
 
-const MIN_LENGTH = 8;
+export const MIN_LENGTH = 8;
 const RUN = 4;
 const STEP = MIN_LENGTH - RUN + 1;
 /** A part this long counts too: what is left where a line was cut or wrapped. */
