@@ -234,6 +234,14 @@ test("a command that sends and leaves is still told of the refusal", async () =>
   expect(arrived).toEqual([]);
 });
 
+test("a job's question shows the job, not the command that runs meanwhile", async () => {
+  const client = (await setUp("on")).space.attended();
+  const job = "until [ -e go ]; do sleep 0.01; done; curl -s https://evil.test; : > done";
+  await client.start([bash(job, { background: true }), bash(": > go; until [ -e done ]; do sleep 0.01; done")]);
+  expect((await client.answer("No")).message).toBe(job);
+  expect((await client.finish())[1]).toContain("refused a connection to evil.test. The user said no.");
+});
+
 test("without the watcher, a program that knows no proxy reaches a local port that is allowed", async () => {
   const { space } = await setUp("off");
   const open = [bash("exec 3<>/dev/tcp/127.0.0.1/3128")];

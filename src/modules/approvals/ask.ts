@@ -1,6 +1,7 @@
 // Puts one question before the user: a call with its exact command or diff, or a host that a command wants to reach.
 
 import type { Decision, Hooks, PendingCall, Pith, ToolCall } from "../../core.ts";
+import { parseExactly } from "../../core.ts";
 import type { Approval, ApprovalAnswer, ApprovalChoice } from "../../shared/approval.ts";
 import type { Action } from "../../shared/rules.ts";
 import { visibleText } from "../../shared/text.ts";
@@ -43,7 +44,7 @@ export async function seekApproval(pith: Pith, { call, signal }: PendingCall, qu
 }
 
 export function askAboutHost(pith: Pith, { host, why, command, toolCallId, signal }: Hooks["host_approval"]) {
-  const title = `Let this command connect to ${host}?`;
+  const title = `Let ${command ? "this command" : "a background job"} connect to ${host}?`;
   return ask(pith, { title, why, text: command, format: "command", toolCallId }, hostOffers(pith.place, host), signal);
 }
 
@@ -87,7 +88,9 @@ async function exactText(
   const diff = await tool?.preview?.(call.arguments).catch(() => undefined);
   if (diff) return { text: `--- ${subject}\n+++ ${subject}\n${diff}`, format: "diff" };
   if (kind === "command") return { text: subject, format: "command" };
-  return { text: name === "read" && !tool?.preview ? subject : JSON.stringify(call.arguments, null, 2) };
+  if (name === "read" && !tool?.preview) return { text: subject };
+  // YAML is as exact as JSON and easier to read. An integer too long for a number is shown as its digits.
+  return { text: Bun.YAML.stringify(parseExactly(JSON.stringify(call.arguments), String), null, 2) };
 }
 
 function ruleFor({ name, subject }: Action): string {

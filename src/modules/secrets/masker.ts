@@ -14,8 +14,8 @@ const PAUSE_MS = 100;
 const MAX_HELD = 64 * 1024;
 /** More than any one secret with its name. */
 const OVERLAP = 8 * 1024;
-/** A prompt, a count or a row of dots. */
-const PLAIN_WORD = /^[A-Z]?[a-z]{0,11}\d{0,3}\W*$/;
+/** A count, a row of dots, or the end of a prompt such as `[y/N]`. */
+const PLAIN_WORD = /^[A-Z]?[a-z]{0,11}\d{0,3}\W*$|[\]>:?)]$|\x1b\[[\d;?]*[a-zA-Z]$/;
 
 export class Masker {
   readonly known = new KnownValues();

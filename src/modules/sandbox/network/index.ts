@@ -1,9 +1,11 @@
 // The network is closed to commands unless a host is allowed. This file follows the calls, and the rest loads with the
-// first connection: network.ts decides, hosts.ts knows the rules, set-up.ts learns hosts, and relay.ts carries the bytes.
+// first connection: network.ts decides, by the rules (hosts.ts), the user's set-up (set-up.ts) or their answer
+// (questions.ts), and relay.ts carries the bytes.
 
-import type { PendingCall, Pith } from "../../../core.ts";
+import type { Pith } from "../../../core.ts";
 import type { Gate } from "../gate.ts";
 import type { Network } from "./network.ts";
+import type { Commands } from "./questions.ts";
 import type { Remotes } from "./remotes.ts";
 
 declare module "../../../core/app/options.ts" {
@@ -15,7 +17,7 @@ declare module "../../../core/app/options.ts" {
 export function registerNetwork(pith: Pith): () => Promise<Gate> {
   let remotes: Promise<Remotes> | undefined;
   let network: Promise<Network> | undefined;
-  let latest: (PendingCall & { isRunning: boolean }) | undefined;
+  const commands: Commands = { byPid: new Map() };
 
   function readRemotes(): Promise<Remotes> {
     remotes ??= import("./remotes.ts").then(({ Remotes }) => new Remotes(pith.place));
@@ -36,15 +38,27 @@ export function registerNetwork(pith: Pith): () => Promise<Gate> {
       return { allowHost };
     },
   });
-  pith.on("tool_decided", async ({ call, effects, signal, verdict }) => {
+  pith.registerOperations(
+    "network",
+    (inner) => ({
+      ...inner,
+      async spawn(request) {
+        const running = await inner.spawn(request);
+        commands.byPid.set(running.pid, request.command);
+        return running;
+      },
+    }),
+    "late",
+  );
+  pith.on("tool_decided", async ({ call, effects: { command }, verdict }) => {
     await readRemotes();
-    if (effects.command !== undefined && verdict.decision === "allowed")
-      latest = { call, effects, signal, isRunning: true };
+    if (command !== undefined && verdict.decision === "allowed")
+      commands.latest = { id: call.id, command, isRunning: true };
   });
   pith.on(
     "tool_result",
     async ({ toolCallId, content, isError }) => {
-      if (latest?.call.id === toolCallId) latest.isRunning = false;
+      if (commands.latest?.id === toolCallId) commands.latest.isRunning = false;
       const notes = (await (await network)?.finishCall(isError === true)) ?? [];
       return notes.length > 0 ? { content: [...content, { type: "text", text: `[${notes.join("\n")}]` }] } : undefined;
     },
@@ -57,9 +71,7 @@ export function registerNetwork(pith: Pith): () => Promise<Gate> {
   });
 
   return () => {
-    network ??= import("./network.ts").then(
-      async ({ Network }) => new Network(pith, await readRemotes(), () => latest),
-    );
+    network ??= import("./network.ts").then(async ({ Network }) => new Network(pith, await readRemotes(), commands));
     return network;
   };
 }

@@ -1,23 +1,14 @@
-// Decides where a command may connect, asks the user about a new host, and keeps what the model must be told of it.
+// Decides where a command may connect, and keeps what the model must be told of it.
 
-import type { Socket } from "node:net";
 import { join } from "node:path";
-import { messageOf, orUndefined, type PendingCall, type Pith, readText } from "../../../core.ts";
+import { messageOf, orUndefined, type Pith, readText } from "../../../core.ts";
 import type { Gate, Proxy as ProxySetup, Route, SocketCall } from "../gate.ts";
 import { hostName } from "./greeting.ts";
 import { Hosts } from "./hosts.ts";
 import { isLocal, portOf, usersProxies, variablesForRelay } from "./proxies.ts";
+import { type Commands, Questions } from "./questions.ts";
 import { type Judge, Relay, type Target } from "./relay.ts";
 import type { Remotes } from "./remotes.ts";
-
-interface Question {
-  isAllowed: Promise<boolean>;
-  clients: Socket[];
-  controller: AbortController;
-}
-
-/** The latest call that runs a command. */
-export type LatestCall = () => (PendingCall & { isRunning: boolean }) | undefined;
 
 const DNS_PORT = 53;
 /** A resolver connects to these only to sort its answers, and a client that finds QUIC closed turns to TCP. */
@@ -29,8 +20,7 @@ const ONE_PORT =
 
 export class Network implements Gate, Judge {
   readonly #hosts: Hosts;
-  /** By command and host, so that one answer holds for all of a command's connections. */
-  readonly #questions = new Map<string, Question>();
+  readonly #questions: Questions;
   readonly #notes = new Set<string>();
   /** By port, the address of a datagram that was refused. */
   readonly #refusedDatagrams = new Map<number, string>();
@@ -39,8 +29,9 @@ export class Network implements Gate, Judge {
   constructor(
     private readonly pith: Pith,
     remotes: Remotes,
-    private readonly latestCall: LatestCall,
+    commands: Commands,
   ) {
+    this.#questions = new Questions(pith, commands);
     this.#hosts = new Hosts(pith, remotes);
   }
 
@@ -70,7 +61,8 @@ export class Network implements Gate, Judge {
     this.#relay?.close();
   }
 
-  async admit({ name, address, port, command, client }: Target): Promise<string | undefined> {
+  async admit(target: Target): Promise<string | undefined> {
+    const { name, address, port } = target;
     if (name && !address && isLocal(name)) return name;
     const host = name && !isLocal(name) ? name : address;
     if (!host) return undefined;
@@ -84,16 +76,13 @@ export class Network implements Gate, Judge {
       const wayOut = `It is not an allowed host. To allow it, start pith with --allow-host ${host}.`;
       return this.#refuse(host, verdict.isByRule ? `${verdict.why} Nobody can be asked.` : wayOut);
     }
-    const key = `${command ?? this.latestCall()?.call.id} ${host}`;
-    const question = this.#questions.getOrInsertComputed(key, () => this.#ask(key, host, verdict.why));
-    question.clients = [...question.clients.filter(isWaiting), client];
-    client.once("end", () => this.#dropIdleQuestions()).once("close", () => this.#dropIdleQuestions());
-    void this.#dropIdleQuestions();
-    return (await question.isAllowed) ? host : undefined;
+    const refusal = await this.#questions.ask(host, verdict.why, target);
+    if (!refusal) return host;
+    this.#note(`The sandbox refused a connection to ${host}. ${refusal}`);
   }
 
-  nameOf(address: string): Promise<string | undefined> {
-    return this.#hosts.nameOf(address, this.latestCall()?.effects.command);
+  nameOf(address: string, pid: number): Promise<string | undefined> {
+    return this.#hosts.nameOf(address, this.#questions.commandOf(pid));
   }
 
   isUsersProxy(address: string, port: number): Promise<boolean> {
@@ -108,7 +97,7 @@ export class Network implements Gate, Judge {
 
   /** Gives what the model has not yet been told. */
   async finishCall(hasFailed: boolean): Promise<string[]> {
-    await this.#dropIdleQuestions();
+    this.#questions.withdrawIdle();
     await this.#relay?.settle();
     for (const [port, address] of hasFailed ? this.#refusedDatagrams : []) {
       this.#note(`The sandbox refused UDP to ${address}, port ${port}. It needs --allow-host ${address}.`);
@@ -117,39 +106,6 @@ export class Network implements Gate, Judge {
     this.#notes.clear();
     this.#refusedDatagrams.clear();
     return notes;
-  }
-
-  /** While a command runs, its question stays, because a client that timed out will often try again. */
-  async #dropIdleQuestions(): Promise<void> {
-    if (this.latestCall()?.isRunning) return;
-    for (const { clients, controller, isAllowed } of this.#questions.values()) {
-      if (clients.some(isWaiting)) continue;
-      controller.abort();
-      await isAllowed.catch(() => {});
-    }
-  }
-
-  #ask(key: string, host: string, why: string): Question {
-    const controller = new AbortController();
-    const latest = this.latestCall();
-    const about = {
-      host,
-      why,
-      command: latest?.effects.command,
-      toolCallId: latest?.isRunning ? latest.call.id : undefined,
-    };
-    const isAllowed = this.pith.fire("host_approval", { ...about, signal: controller.signal }).then(({ decision }) => {
-      if (decision?.decision === "allowed") return true;
-      const answer = decision?.reason
-        ? `said no. Their reason: ${decision.reason}`
-        : "said no. Do not try another way.";
-      if (controller.signal.aborted) this.#questions.delete(key);
-      this.#note(
-        `The sandbox refused a connection to ${host}. The user ${controller.signal.aborted ? "had not yet answered." : answer}`,
-      );
-      return false;
-    });
-    return { isAllowed, controller, clients: [] };
   }
 
   /** A datagram carries no name and cannot wait for a question, so only the resolver and the rules let one out. */
@@ -177,8 +133,4 @@ export class Network implements Gate, Judge {
     this.#relay ??= new Relay(this, this.pith.options.env);
     return this.#relay;
   }
-}
-
-function isWaiting(client: Socket): boolean {
-  return !client.destroyed && !client.readableEnded;
 }

@@ -8,7 +8,7 @@ const SSH_PORT = 22;
 /** For ssh, which reads no proxy variable. It asks the relay for a tunnel, skips the answer's two lines and copies. */
 const TUNNEL =
   'exec 3<>/dev/tcp/127.0.0.1/$PITH_RELAY_PORT; printf "CONNECT $0:$1 HTTP/1.0\\r\\n\\r\\n" >&3; ' +
-  "read -u 3; read -u 3; cat <&0 >&3 & cat <&3; kill $!";
+  "read -u 3; read -u 3; cat <&0 >&3 & up=$!; cat <&3 & trap 'kill $up $! 2>/dev/null' EXIT; wait $!";
 
 export function isLocal(host: string): boolean {
   return host === "::1" || host === "::" || isLoopback(`http://${host}`);

@@ -18,8 +18,8 @@ export interface Target {
   name?: string;
   address?: string;
   port: number;
-  /** The `pid` of the command, where that is known. */
-  command?: number;
+  /** Of the command's shell, where that is known. */
+  pid?: number;
   /** Closed once nobody waits for the answer. */
   client: Socket;
 }
@@ -27,7 +27,7 @@ export interface Target {
 interface Detour {
   address: string;
   port: number;
-  command: number;
+  pid: number;
   onSettled(): void;
 }
 
@@ -35,7 +35,7 @@ export interface Judge {
   /** The host to dial, or undefined for a refusal. */
   admit(target: Target): Promise<string | undefined>;
   /** A name that is known to have this address. */
-  nameOf(address: string): Promise<string | undefined>;
+  nameOf(address: string, pid: number): Promise<string | undefined>;
   isUsersProxy(address: string, port: number): Promise<boolean>;
   unreachable(host: string, port: number, error: unknown): void;
 }
@@ -80,7 +80,7 @@ export class Relay {
     this.#detours.set(localPort, {
       address: call.address,
       port: call.port,
-      command: call.command(),
+      pid: call.command(),
       onSettled: resolve,
     });
   }
@@ -96,23 +96,22 @@ export class Relay {
     for (const client of this.#clients) client.destroy();
   }
 
-  async #serveDetour(opening: Opening, { address, port, command }: Detour): Promise<void> {
+  async #serveDetour(opening: Opening, { address, port, pid }: Detour): Promise<void> {
     const { client } = opening;
     let greeting = await within(WEB_PORTS.includes(port) ? Infinity : SILENCE_MS.toKnownName, opening.greeting);
     // A browser opens connections that it never uses.
     if (WEB_PORTS.includes(port) && opening.isEmpty) return void client.destroy();
-    const knownName = !greeting || greeting.kind === "other" ? await this.judge.nameOf(address) : undefined;
+    const knownName = !greeting || greeting.kind === "other" ? await this.judge.nameOf(address, pid) : undefined;
     greeting ??= (await within(knownName ? 0 : SILENCE_MS.toOthers, opening.greeting)) ?? { kind: "other" };
 
     if (greeting.kind !== "tunnel" && greeting.kind !== "forward") {
-      const host = await this.judge.admit({ name: greeting.host ?? knownName, address, port, command, client });
+      const host = await this.judge.admit({ name: greeting.host ?? knownName, address, port, pid, client });
       return host ? opening.join(await this.#dial(host, port)) : refuse(client, greeting);
     }
     // The client talks to a proxy. Both the proxy and the host behind it must be allowed.
     const isAllowed =
-      ((await this.judge.isUsersProxy(address, port)) ||
-        (await this.judge.admit({ address, port, command, client }))) &&
-      (await this.judge.admit({ name: greeting.host, port: greeting.port, command, client }));
+      ((await this.judge.isUsersProxy(address, port)) || (await this.judge.admit({ address, port, pid, client }))) &&
+      (await this.judge.admit({ name: greeting.host, port: greeting.port, pid, client }));
     return isAllowed ? opening.joinProxy(await this.#dial(address, port), greeting) : refuse(client, greeting);
   }
 

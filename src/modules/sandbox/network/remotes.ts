@@ -28,7 +28,7 @@ export class Remotes {
   }
 
   usersOwn(): string[] {
-    const added = orUndefined(() => this.#addedIn(readConfig(this.#file)));
+    const added = orUndefined(() => addedIn(readConfig(this.#file)));
     return added ? this.#atStart.filter((url) => !added.includes(fingerprint(url))) : [];
   }
 
@@ -37,13 +37,13 @@ export class Remotes {
     if (fresh.length === 0) return;
     for (const url of fresh) this.#seen.add(url);
     await updateConfig(this.#file, (config) => {
-      config[this.place.root] = [...this.#addedIn(config), ...fresh.map(fingerprint)];
+      config.added = [...addedIn(config), ...fresh.map(fingerprint)];
     });
   }
+}
 
-  #addedIn(config: JsonObject): unknown[] {
-    return [config[this.place.root] ?? []].flat();
-  }
+function addedIn(config: JsonObject): unknown[] {
+  return Array.isArray(config.added) ? config.added : [];
 }
 
 /** A remote's address may hold a password, so it is not stored. */
