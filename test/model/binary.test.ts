@@ -261,3 +261,14 @@ test.each(["localhost:4000", "127.0.0.1:4000"])(
     expect(await run(["--list-models"])).toMatchObject({ code: 0, stdout: expect.stringContaining("mock/m") });
   },
 );
+
+test("a name that is no exact id says what it chose, and an exact one says nothing", async () => {
+  const { run } = workspace({ script: () => "Hi", model: { id: "coder-large" } });
+  expect((await run(["-p", "Go", "--model", "large"])).stderr).toBe('pith: Using mock/coder-large for "large".\n');
+  expect((await run(["-p", "Go", "--model", "coder-large:off"])).stderr).toBe("");
+});
+
+test("reasoning that ends in a lone closing tag is not printed as the answer", async () => {
+  const { run } = workspace({ script: ["The user greets me.\n</think>\n\nHello."] });
+  expect((await run(["-p", "Hi"])).stdout).toBe("Hello.\n");
+});

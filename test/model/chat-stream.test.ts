@@ -149,7 +149,7 @@ test.each([
   ["Like so:\n```\n</think>\n```", "", "Like so:\n```\n</think>\n```"],
 ])("with only a closing tag, %j is the reasoning %j and the answer %j", (whole, thinking, text) => {
   const property = fc.property(fc.array(fc.nat()), (cuts) => {
-    const reply = new Reply(fauxProvider([]).model);
+    const reply = new Reply({ ...fauxProvider([]).model, id: crypto.randomUUID() });
     const reader = decoder(reply);
     for (const content of cutAt(whole, cuts)) reader.read(chunk({ content }));
     reader.read(STOP);

@@ -93,3 +93,30 @@ test("a server in models.json that lists no models there still comes before a ve
   expect(await down.defaultModel()).toBeUndefined();
   expect(down.advice()).toContain("box named no models");
 });
+
+test("a llama.cpp template that shows only one call of a reply is sent them one by one", async () => {
+  const served = serverWith({
+    "/props": {
+      default_generation_settings: { n_ctx: 8192 },
+      chat_template_caps: { supports_parallel_tool_calls: false },
+    },
+    "/v1/models": { data: [{ id: "gpt-5.4" }] },
+  });
+  const model = await finding([served]).defaultModel();
+  expect(model).toMatchObject({ compat: { singleToolCalls: true }, contextWindow: 8192, cost: { input: 0 } });
+});
+
+test("a gateway on loopback that names no window gets that of the model's maker", async () => {
+  const model = await finding([serverWith({ "/v1/models": { data: [{ id: "claude-opus-5-6" }] } })]).defaultModel();
+  expect(model).toMatchObject({ contextWindow: 1_000_000, reasoning: true, guessed: ["contextWindow"] });
+});
+
+test.each(["qwen3-coder:30b", "qwen3-coder"])(
+  "--model %s is the local model, not a gateway's of nearly that name",
+  async (name) => {
+    const env = { OPENROUTER_API_KEY: KEY };
+    expect((await finding([], { env }).match(name)).provider).toBe("openrouter");
+    const served = serverWith({ "/v1/models": { data: [{ id: "qwen3-coder:30b" }] } });
+    expect(nameOf(await finding([served], { env }).match(name))).toBe("local/qwen3-coder:30b");
+  },
+);

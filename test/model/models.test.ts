@@ -28,6 +28,7 @@ test.each([
   ["mine/coder:7b", "mine/coder:7b", undefined],
   ["coder:7b:high", "mine/coder:7b", "high"],
   ["m", "mine/m", undefined],
+  ["7b", "mine/coder:7b", undefined],
   ["opus", "anthropic/claude-opus-5-6", undefined],
   ["Opus 4.8:off", "anthropic/claude-opus-4-8", "off"],
   ["anthropic/haiku", "anthropic/claude-haiku-5-5", undefined],
@@ -48,7 +49,7 @@ test.each([
   expect([nameOf(choice.model), choice.thinkingLevel]).toEqual([name, thinkingLevel]);
 });
 
-test.each(["gpt-5", "gpt-4", "o3", "o4-mini", "nope", "nobody/m", "(", "constructor/x"])(
+test.each(["claude-sonnet-4", "gpt-5", "gpt-4", "o3", "o4-mini", "nope", "nobody/m", "(", "constructor/x"])(
   "--model %s is refused, not taken for another",
   async (pattern) => {
     await expect(modelsWith({ env: { OPENAI_API_KEY: KEY } }).match(pattern)).rejects.toThrow("No model matches");

@@ -265,6 +265,14 @@ test("a server that refuses both of two opposite changes gets each once", async 
   expect([await ask(), refused.length]).toEqual([expect.stringContaining(words), 4]);
 });
 
+test("a change outlasts a failure that passes", async () => {
+  const busy = new Response("", { status: 503, headers: { "retry-after": "0" } });
+  const { ask, refused } = host((body) => body.stream_options && refusal("Unknown field stream_options"), {
+    replies: [busy],
+  });
+  expect([await ask(), refused.length]).toEqual([undefined, 1]);
+});
+
 test("what was learned holds for one model and one session, and until a reload", async () => {
   const { ask, app, refused } = host((body) => body.stream_options && refusal("Unknown field stream_options"));
   await ask();

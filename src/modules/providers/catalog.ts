@@ -14,8 +14,8 @@ export function catalogRows(provider: string): Map<string, string> {
   if (provider === "chatgpt") return catalogRows("openai");
   return rowsByProvider.getOrInsertComputed(provider, () => {
     const start = table.indexOf(`\n${provider}/`);
-    const end = table.indexOf("\n", table.lastIndexOf(`\n${provider}/`) + 1);
-    const rows = start < 0 ? [] : table.slice(start + 1, end).split("\n");
+    const end = table.indexOf("\n\n", start);
+    const rows = start < 0 ? [] : table.slice(start + 1, end < 0 ? -1 : end).split("\n");
     return new Map(rows.map((row) => [row.slice(provider.length + 1, row.indexOf(" ")), row]));
   });
 }

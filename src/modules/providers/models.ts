@@ -101,8 +101,12 @@ export class AllModels extends Models {
     const [, provider = "", id = ""] = /^([^/]+)\/(.+)$/.exec(name) ?? [];
     if (provider && (this.config(provider) || isLocalName(provider))) return this.#matchWithin(provider, id);
     let found = meantBy(name, this.#usable());
-    if (!found) await this.discover();
-    found ??= meantBy(name, this.#usable());
+    // A gateway's open model often has nearly the name of one on this machine, whose user wants no cloud.
+    const mayBeLocal = !found || (found.id !== name && vendorNamed(found.provider) && !makersModel(found.id, true));
+    if (mayBeLocal) {
+      await this.discover();
+      found = meantBy(name, this.#usable().filter(isUsersOwn)) ?? found;
+    }
     // A model that needs a key first is named all the same, so that the user is told which key.
     const all = found ? [] : this.providerNames().flatMap((one) => this.#listed(one));
     found ??= all.find(({ id }) => id === name) ?? (isCatalogId(name) ? undefined : byWords(name, all));
@@ -206,18 +210,22 @@ function vendorNamed(name: string): ProviderConfig | undefined {
   return Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
 }
 
+function isUsersOwn({ provider }: Listing): boolean {
+  return !vendorNamed(provider);
+}
+
 /** A vendor's exact id means that model, in any gateway's spelling, and never another of theirs with a longer name. */
 function meantBy(name: string, usable: Listing[]): Listing | undefined {
   const exact = usable.find(({ id }) => id === name || id === `${name}:latest`);
   if (exact || !isCatalogId(name)) return exact ?? byWords(name, usable);
-  const own = usable.filter(({ provider }) => !vendorNamed(provider));
+  const own = usable.filter(isUsersOwn);
   const isMakersId = makersModel(name, false) !== undefined;
   return usable.find(({ id }) => bareId(id) === bareId(name)) ?? (isMakersId ? undefined : byWords(name, own));
 }
 
 /** `gpt-4` is an id that has been retired, and no short form of `gpt-4.1`, `gpt-4o` or `gpt-4-mini`. */
 function byWords(name: string, listings: Listing[]): Listing | undefined {
-  const laterVersion = /\d$/.test(name) && new RegExp(`(^|/)${RegExp.escape(name)}([.-]?\\d|[a-z]|-mini)`);
+  const laterVersion = /\d$/.test(name) && new RegExp(`(^|[/.])${RegExp.escape(name)}([.-]?\\d|[a-z]|-mini)`);
   return matching(listings, name).find(
     ({ provider, id }) => !(laterVersion && vendorNamed(provider) && laterVersion.test(id)),
   );
@@ -228,9 +236,9 @@ function byWords(name: string, listings: Listing[]): Listing | undefined {
  * `gpt-4` would pick `gpt-5.4-mini`, and `o3` would pick `openai/gpt-6.3-astra`.
  */
 export function matching<Item extends Listing>(candidates: Item[], pattern: string): Item[] {
-  const steps = pattern
-    .match(/\p{L}+| ?\d+/gu)
-    ?.map((word) => (/^\d/.test(word) ? `\\W?${word}` : `.*${word.length > 1 ? "" : "\\b"}${word.trim()}`));
+  const steps = pattern.match(/\p{L}+| ?\d+/gu)?.map((word) => (/^\d/.test(word) ? `\\W?${word}` : `.*${word.trim()}`));
+  // The lone letter of `o3` is not the end of `pro-3`.
+  if (/^[a-z]\d/i.test(pattern)) steps?.splice(0, 1, `\\b${pattern[0]}`);
   const words = new RegExp(steps?.join("") ?? "$^", "i");
   const exact = candidates.filter(({ id }) => id === pattern || id === `${pattern}:latest`);
   return exact.length > 0 ? exact : candidates.filter((model) => words.test(nameOf(model)) || words.test(model.name));

@@ -57,9 +57,10 @@ export default function refusals(pith: Pith): void {
   });
 }
 
-/** Changes that did not get the request through are forgotten, except for a window that the server named. */
+/** Changes that did not end the refusals are forgotten, except for a window that the server named. */
 function worthKeeping(reply: AssistantMessage, known?: Adjustments, tried?: Adjustments): Adjustments | undefined {
-  if (!reply.failure && reply.stopReason !== "aborted") return tried;
+  const kind = reply.failure?.kind;
+  if (kind ? kind === "network" || kind === "rateLimit" : reply.stopReason !== "aborted") return tried;
   const contextWindow = tried?.contextWindow;
   return contextWindow === known?.contextWindow ? known : { ...known, contextWindow };
 }

@@ -10,7 +10,8 @@ const CLOSE = "</think>";
 /** After a blank or a quote, the tag is a word in a sentence. */
 const LONE_CLOSE = /[^ `'"(]<\/think>/;
 
-const omitsOpenTag = new WeakSet<Model>();
+const omitsOpenTag = new Set<string>();
+const keyOf = ({ baseUrl, id }: Model): string => `${baseUrl} ${id}`;
 
 /** `unsure` is text that a lone closing tag may yet turn into reasoning. */
 type State = "start" | "unsure" | "thinking" | "after" | "text";
@@ -45,7 +46,7 @@ export class ThinkTags {
     else if (held.trim()) this.#continueAs("text", held);
     if (this.#state !== "thinking" || !this.#isAssumed) return;
     // No closing tag came, so it was the answer after all.
-    omitsOpenTag.delete(this.reply.model);
+    omitsOpenTag.delete(keyOf(this.reply.model));
     const { block } = this.reply.thinking();
     const answer = block.thinking;
     Object.assign(block, { thinking: "", thinkingSignature: undefined });
@@ -59,7 +60,7 @@ export class ThinkTags {
     else if ((OPEN.startsWith(start) || CLOSE.startsWith(start)) && text.length < 100) this.#held = text;
     else if (this.reply.message.content.length > 0) this.#continueAs("text", text);
     else {
-      this.#isAssumed = omitsOpenTag.has(this.reply.model);
+      this.#isAssumed = omitsOpenTag.has(keyOf(this.reply.model));
       this.#continueAs(this.#isAssumed ? "thinking" : "unsure", text);
     }
   }
@@ -76,7 +77,7 @@ export class ThinkTags {
     const isInCodeBlock = thinking.split("```").length % 2 === 0;
     const isReasoning = !isInCodeBlock && !thinking.includes(OPEN);
     if (isReasoning) {
-      omitsOpenTag.add(this.reply.model);
+      omitsOpenTag.add(keyOf(this.reply.model));
       this.reply.end(part);
       this.reply.message.content[part.contentIndex] = { type: "thinking", thinking, thinkingSignature: "tags" };
     }
