@@ -233,5 +233,5 @@ test("a concern that gives no reason still stops a call that nobody decides on",
   const pith = new App({ cwd: scratch(), home: scratch(), env: { HOME: scratch() }, mode: "print" });
   pith.on("tool_approval", ({ concerns }) => void concerns.push({ about: "call", why: "" }));
   const admission = await pith.tools.admit({ id: "1", name: "copy", arguments: {} }, new AbortController().signal);
-  expect(admission).toEqual({ block: expect.stringContaining("needs approval") });
+  expect(admission).toEqual({ block: NEEDS_APPROVAL, shown: NEEDS_APPROVAL });
 });

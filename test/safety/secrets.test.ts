@@ -178,6 +178,13 @@ test("a secret in a prompt stays with pith, and the model can still use it", asy
   expect(JSON.stringify([space.requests, stored])).not.toContain(token);
 });
 
+test("a secret in a prompt template is masked", async () => {
+  const token = `ghp_${random(36)}`;
+  const space = callSpace({ config: { "prompts/deploy.md": `Deploy with ${token}.` } });
+  await space.run(["-p", "/deploy"]);
+  expect(JSON.stringify(space.requests[0].messages.at(-1))).toMatch(/Deploy with \[masked key \w+\]\./);
+});
+
 test.each([1, 7, 4096, 100_000])("output in pieces of %i bytes is masked as if it came whole", (size) => {
   const token = `ghp_${random(36)}`;
   const longLine = `${"é ".repeat(3000)}${token} `.repeat(size > 1 ? 30 : 1);

@@ -111,7 +111,7 @@ export class Prompts {
     if (input.action === "handled") return undefined;
     await this.modelChoice.require();
     const { command, args } = this.#parse({ ...prompt, message: input.text });
-    const text = (await command?.expand?.(args)) ?? input.text;
+    const text = pith.mask(await command?.expand?.(args)) ?? input.text;
     const mentions = prompt.attach ? input.text : undefined;
     const attached = await pith.fire("attach", { files, images: input.images, mentions });
     if (!attached.content && files.length + input.images.length > 0)

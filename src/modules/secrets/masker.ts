@@ -2,8 +2,9 @@
 // was in any encoding, and a mask can be turned back.
 
 import { maskFor } from "../../core.ts";
-import { findShapes, KEY_HEADER, looksRandom, MAX_KEY_LENGTH, type Span } from "./shapes.ts";
-import { KnownValues, MIN_LENGTH } from "./values.ts";
+import { looksRandom } from "./named-values.ts";
+import { findShapes, KEY_HEADER, MAX_KEY_LENGTH } from "./shapes.ts";
+import { KnownValues, MIN_LENGTH, type Span } from "./values.ts";
 
 /** Also fits a mask that the model has copied badly. */
 export const ANY_MASK = /\[masked key[ \w]{0,12}\]/g;

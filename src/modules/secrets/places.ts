@@ -13,7 +13,8 @@ import {
   statsOf,
 } from "../../core.ts";
 import { toBytes } from "./masker.ts";
-import { findShapes, isPublicName, isSecret, looksRandom } from "./shapes.ts";
+import { isPublicName, isSecret, looksRandom } from "./named-values.ts";
+import { findShapes } from "./shapes.ts";
 import type { KnownValues } from "./values.ts";
 
 const IN_USER_HOME = Object.values({

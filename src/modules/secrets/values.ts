@@ -3,7 +3,7 @@
 // Every run of 4 characters in every secret is indexed. The search looks at the text only in steps of 5, since any
 // secret, being 8 or longer, must cover one of those runs. At a hit it compares outwards to see how much is there.
 
-import type { Span } from "./shapes.ts";
+export type Span = [start: number, end: number];
 
 export const MIN_LENGTH = 8;
 const RUN = 4;
