@@ -71,6 +71,11 @@ describe.each(["on", "off"])("with the watcher %s", (watch) => {
     expect(results[5]).toContain("port 81 could not be reached");
   });
 
+  test("a refused request fails, also for a client that ignores the status", async () => {
+    const { space } = await setUp(watch);
+    expect((await space.headless([bash("curl -s http://evil.test")])).results[0]).toContain("exit code");
+  });
+
   test("an allowed name does not lead to another server", async () => {
     const { arrived, space } = await setUp(watch);
     const calls = [

@@ -44,8 +44,11 @@ export interface Judge {
 const SILENCE_MS = { toKnownName: 200, toOthers: 2000 };
 const SETTLE_MS = 3000;
 const WEB_PORTS = [80, 443];
-/** An answer, unlike a closed connection, keeps a package manager from retrying for a minute. */
-const FORBIDDEN = "HTTP/1.1 403 Host not allowed by pith\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+/**
+ * An answer, unlike a closed connection, keeps a package manager from retrying for a minute. The body that it promises
+ * never comes, so that a client which ignores the status, as plain `curl` does, fails too.
+ */
+const FORBIDDEN = "HTTP/1.1 403 Host not allowed by pith\r\nContent-Length: 1\r\nConnection: close\r\n\r\n";
 const TLS_ACCESS_DENIED = Buffer.from([21, 3, 3, 0, 2, 2, 49]);
 
 export class Relay {

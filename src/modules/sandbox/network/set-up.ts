@@ -7,6 +7,13 @@ import { isAbsolute } from "node:path";
 import { canonicalPath, isWithin, type Pith, send, shellQuote, statsOf, within } from "../../../core.ts";
 import { hostName } from "./greeting.ts";
 
+declare module "../../../core/tools/operations.ts" {
+  interface CommandRequest {
+    /** pith runs this for itself, so what the sandbox denies it is nothing to tell the model. */
+    isInternal?: boolean;
+  }
+}
+
 /** By program, a script that prints the addresses which it uses. What stands before an address may call it a proxy. */
 const QUESTIONS: Record<string, string> = {
   npm: `npm config list --json | grep -E '(registry|proxy)":'`,
@@ -104,7 +111,7 @@ export class SetUp {
     const onOutput = (chunk: Uint8Array): void => {
       output += Buffer.from(chunk).toString();
     };
-    const running = await this.pith.tools.context.operations.spawn({ command, onOutput });
+    const running = await this.pith.tools.context.operations.spawn({ command, onOutput, isInternal: true });
     if ((await within(TIMEOUT_SECONDS.program * 1000, running.exited)) === undefined) await running.stop();
     return output;
   }
