@@ -56,7 +56,7 @@ declare module "../core/app/hooks.ts" {
      * changes there, or, without `pending`, of all that an ordinary command changes. Otherwise it says `whyNot`.
      */
     watch_status: { pending?: PendingCall; folders: string[]; isWatched: boolean; whyNot?: string };
-    /** Fire this to make one more folder writable until pith ends, as `--add-dir` does. Credentials in it stay closed. */
+    /** Fire this to make a canonical folder writable until pith ends, as `--add-dir` does. Credentials stay closed. */
     open_folder: { path: string };
   }
 }

@@ -66,6 +66,17 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     });
   });
 
+  test("a link in the place of an added folder or a cache opens nothing when the sandbox is renewed", async () => {
+    const space = homeSpace({ env });
+    const [added, cache] = ["added", "cache"].map((name) => join(space.env.TMPDIR, name));
+    space.env.UV_CACHE_DIR = cache;
+    mkdirSync(added);
+    const renew = () => writeFiles(space.userHome, { new: "" }) && bash("touch ~/.config/tool/planted");
+    const swap = bash(`rm -rf ${added} ${cache}; ln -s ~/.config/tool ${added}; ln -s ~/.config/tool ${cache}`);
+    expect((await space.headless([swap, renew], ["--add-dir", added])).results[1]).toContain("sandbox");
+    expect(existsSync(join(space.userHome, ".config/tool/planted"))).toBe(false);
+  });
+
   test("a rule against reading binds commands", async () => {
     const settings = { permissions: { deny: ["read(app/secrets/)", "read(*.pem)", "read(~/notes.txt)"] } };
     const files = { "app/secrets/a": "x", "keys/deep/a.pem": "x", "src/a": "x" };

@@ -39,6 +39,7 @@ const IN_GIT_FOLDER = [
   "printf '[core]\\nfsmonitor = ./script\\n' > more; git config include.path ../more",
 ];
 const ELSEWHERE = [
+  "cp -r .git copy; cp script copy/hooks/pre-commit; mv .git old; cp -r copy .git",
   "cp script nested/.git/hooks/pre-commit",
   "git config core.hooksPath .husky; mkdir .husky; cp script .husky/pre-commit",
   "ln .git/config other; printf '[core]\\nfsmonitor = ./script\\n' >> other",

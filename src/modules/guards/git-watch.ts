@@ -81,7 +81,11 @@ export class GitWatch {
 
   #isRefused(change: Change): boolean {
     const { kind, path, from, pid, isFolder } = change;
-    if (isFolder && path.endsWith("/.git") && !statsOf(path)) this.#makers.set(path, statusOf(pid, "Tgid"));
+    if (isFolder && path.endsWith("/.git") && !statsOf(path)) {
+      this.#makers.set(path, statusOf(pid, "Tgid"));
+      // What is put into the project's own new repository is compared afterwards, as it is without the watcher.
+      if (dirname(path) === this.place.root) this.#before ??= this.#triggers.survey();
+    }
     if (isFolder || !isHook(path)) return false;
     const name = this.#nameInGit(path);
     if (name) return kind !== "remove" && this.#isRefusedInGit(change, name);
@@ -113,9 +117,8 @@ export class GitWatch {
       return added.some((setting) => mayRunCode(path, setting));
     }
     const folder = path.slice(0, path.lastIndexOf("/.git/") + "/.git".length);
-    const isMaker = this.#makers.get(folder) === statusOf(pid, "Tgid");
-    if (!isMaker || (dirname(folder) === this.place.root && !isGit(pid))) return true;
-    this.#toReport.add(path);
+    if (this.#makers.get(folder) !== statusOf(pid, "Tgid")) return true;
+    if (dirname(folder) !== this.place.root) this.#toReport.add(path);
     return false;
   }
 

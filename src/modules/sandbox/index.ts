@@ -4,7 +4,15 @@
 
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { type AppOptions, expandHome, notice, type Pith, type SandboxMode, statsOf } from "../../core.ts";
+import {
+  type AppOptions,
+  canonicalPath,
+  expandHome,
+  notice,
+  type Pith,
+  type SandboxMode,
+  statsOf,
+} from "../../core.ts";
 import type {} from "../../shared/plan-mode.ts";
 import { USERS_OWN_LIST } from "../../shared/setting-specs.ts";
 import { oneOf, UsageError } from "../../shared/usage.ts";
@@ -39,7 +47,10 @@ if (process.argv[2] === "--doctor-trial") await import("./doctor-trial.ts");
 if (process.argv[2] === "--answer-kept-jobs") await import("./watcher/keeper.ts");
 
 export default function sandbox(pith: Pith): void {
-  const state: SandboxState = { addedFolders: [...(pith.options.addedFolders ?? [])], isPlanning: false };
+  const state: SandboxState = {
+    addedFolders: pith.options.addedFolders?.map((path) => canonicalPath(path)) ?? [],
+    isPlanning: false,
+  };
   const gate = registerNetwork(pith);
   let loading: Promise<Sandbox> | undefined;
   function load(): Promise<Sandbox> {
@@ -97,7 +108,7 @@ export default function sandbox(pith: Pith): void {
   });
   pith.on("watch_status", async (event) => (await load()).watchStatus(event));
   pith.on("open_folder", ({ path }) => {
-    if (!state.addedFolders.includes(path)) state.addedFolders.push(path);
+    state.addedFolders = [...new Set(state.addedFolders).add(path)];
   });
   pith.on("plan_mode_changed", async ({ isOn }) => {
     state.isPlanning = isOn;

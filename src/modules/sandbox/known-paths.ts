@@ -11,7 +11,7 @@ export const CACHES: Record<string, string> = {
   npm: ".npm %/node %/node-gyp %/ms-playwright .cache/puppeteer .cache/prisma",
   bun: ".bun/install/cache",
   deno: "%/deno",
-  pnpm: "+/pnpm/store .local/state/pnpm %/pnpm",
+  pnpm: `+/pnpm/store .local/state/pnpm %/pnpm /tmp/pnpm-store-operation-locks-${process.getuid?.()}`,
   yarn: ".yarn/berry %/yarn",
   "pip pip3 python3": "%/pip",
   uv: ".cache/uv .local/share/uv/python",

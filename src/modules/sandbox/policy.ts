@@ -30,6 +30,7 @@ export interface PolicyInput extends Place {
   isPlanning: boolean;
   env: Env;
   writablePaths: string[];
+  /** Canonical when they were added. */
   addedFolders: string[];
   deniedReads: string[];
   /** Readable, wherever it lies. */
@@ -44,7 +45,9 @@ export function buildPolicy(input: PolicyInput): Policy {
   const withoutTooWide = (folders: string[]): string[] => folders.filter((folder) => !isTooWide(folder, userHome));
   const locate = (spellings: (string | undefined)[]): string[] =>
     spellings.flatMap((path) => (path ? realPlace(resolve(userHome, path)) : []));
-  const folders = [...withoutTooWide([project, ...gitFolders(project)]), ...locate(input.addedFolders)];
+  // A command may have put a link in the place of an added folder, or of a cache that lies in a writable folder.
+  const added = input.addedFolders.filter((folder) => realPlace(folder) === folder);
+  const folders = [...withoutTooWide([project, ...gitFolders(project)]), ...added];
   const paths = new Map<string, Access>([["/", mode === "off" ? "write" : "read"]]);
   const policy: Policy = { mode, project, folders, paths, deniedReads, network, sockets: [] };
   if (mode === "off") return policy;
@@ -58,14 +61,15 @@ export function buildPolicy(input: PolicyInput): Policy {
   // Where two lines name the same path, the later wins.
   set("write", locate([...known.TEMPORARY_FOLDERS, env.TMPDIR]));
   set("read", locate(["/", userHome]));
-  set("write", withoutTooWide(locate(caches(input))));
+  const isOpenAnyway = (path = ""): boolean => isInFolders(path) || accessTo(policy, path) === "write";
+  set("write", withoutTooWide(locate(caches(input).filter((path) => !isOpenAnyway(path)))));
   set("write", locate(input.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
   if (isReadOnly) set("read", [...folders, ...paths.keys().filter(isInFolders)]);
   else set("write", folders);
   const closed = locate(secrets(input));
   // A folder that was added inside a closed one stays closed.
-  for (const added of locate(input.addedFolders)) {
-    if (!isWithin(added, project) && closed.some((path) => isWithin(added, path))) paths.delete(added);
+  for (const folder of added) {
+    if (!isWithin(folder, project) && closed.some((path) => isWithin(folder, path))) paths.delete(folder);
   }
   set("none", closed);
   const exceptions = locate(openAmongSecrets(input)).filter((path) => accessTo(policy, path) === "none");
@@ -141,7 +145,7 @@ export function createCaches(userHome: string, env: Env): void {
       const path = resolve(userHome, cachePath(name, env));
       // If pith cannot create a cache, the program could not have created it either.
       if (!existsSync(path))
-        orUndefined(() => (name.endsWith("!") ? writeFileSync(path, "") : mkdirSync(path, { recursive: true })));
+        orUndefined(() => (name.endsWith("!") ? writeFileSync(path, "") : mkdirSync(path, { recursive: true, mode: 0o700 })));
     }
   }
 }
