@@ -155,7 +155,7 @@ async function attempt(space, command, args, options) {
   const script = `export JAVA_TOOL_OPTIONS=-Duser.home=$HOME; (set -e; ${command}) >$TMPDIR/log 2>&1; code=$?
     [ $code = 0 ] || tail -n 30 $TMPDIR/log; ${LIST}; exit $code`;
   return (await space.headless([bash(script, { timeout: 600 })], args, options)).results[0].replace(
-    /\n\[A command changed.*/,
+    /\n\[(A command changed|Still running).*/,
     "",
   );
 }

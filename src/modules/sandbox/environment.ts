@@ -10,7 +10,11 @@ import { accessTo, cachePath, type Policy } from "./policy.ts";
 export function makeOwnFolder(policy: Policy, env: Env): string {
   const usual = canonicalPath(env.TMPDIR || "/tmp");
   const make = (parent: string): string => canonicalPath(mkdtempSync(join(parent, "pith-")));
-  return (accessTo(policy, usual) === "write" && orUndefined(() => make(usual))) || make("/var/tmp");
+  return (
+    (accessTo(policy, usual) === "write" && orUndefined(() => make(usual))) ||
+    orUndefined(() => make("/var/tmp")) ||
+    make("/tmp")
+  );
 }
 
 export function toolVariables(env: Env, policy: Policy, ownFolder: string, place: Place): Record<string, string> {

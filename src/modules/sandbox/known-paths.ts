@@ -37,7 +37,7 @@ export const CACHES: Record<string, string> = {
 /** Variables that move a cache. */
 export const CACHE_VARIABLES = ["npm_config_cache", "PIP_CACHE_DIR", "UV_CACHE_DIR", "GOCACHE", "GOMODCACHE"];
 /** Variables that move a folder with caches in it. */
-export const MOVED_FOLDERS = {
+export const MOVED_FOLDERS = Object.entries({
   ".cache": "XDG_CACHE_HOME",
   ".config": "XDG_CONFIG_HOME",
   ".local/share": "XDG_DATA_HOME",
@@ -45,7 +45,7 @@ export const MOVED_FOLDERS = {
   ".cargo": "CARGO_HOME",
   ".gradle": "GRADLE_USER_HOME",
   go: "GOPATH",
-};
+});
 
 /** Programs try to write these, and do as well without. The model hears of such a denial only after a failure. */
 export const NEEDLESS_WRITE =

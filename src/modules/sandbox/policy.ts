@@ -61,7 +61,7 @@ export function buildPolicy(input: PolicyInput): Policy {
   // Where two lines name the same path, the later wins.
   set("write", locate([...known.TEMPORARY_FOLDERS, env.TMPDIR]));
   set("read", locate(["/", userHome]));
-  const isOpenAnyway = (path = ""): boolean => isInFolders(path) || accessTo(policy, path) === "write";
+  const isOpenAnyway = (path: string): boolean => isInFolders(path) || accessTo(policy, path) === "write";
   set("write", withoutTooWide(locate(caches(input).filter((path) => !isOpenAnyway(path)))));
   set("write", locate(input.writablePaths.map((path) => resolve(cwd, expandHome(path, userHome)))));
   if (isReadOnly) set("read", [...folders, ...paths.keys().filter(isInFolders)]);
@@ -84,18 +84,26 @@ function realPlace(path: string): string {
   return orUndefined(() => canonicalPath(path)) ?? join(realPlace(dirname(path)), basename(path));
 }
 
-function caches({ env }: PolicyInput): (string | undefined)[] {
+function caches({ env, userHome }: PolicyInput): string[] {
   const named = Object.values(known.CACHES).flatMap((names) => names.split(" "));
   // macOS keeps Clang's module cache in `C`, beside the user's temporary folder `T`.
   const clang = env.TMPDIR?.match(/^(.*\/var\/folders\/.*)\/T\/?$/)?.[1]?.concat("/C/clang");
-  return [...named.map((name) => cachePath(name, env)), ...known.CACHE_VARIABLES.map((name) => env[name]), clang];
+  const paths = [
+    ...named.map((name) => cachePath(name, env)),
+    ...known.CACHE_VARIABLES.map((name) => env[name]),
+    clang,
+  ];
+  // Landlock can open only what exists, and a missing path takes longest to resolve.
+  return paths
+    .flatMap((path) => (path ? resolve(userHome, path) : []))
+    .filter((path) => process.platform !== "linux" || existsSync(path));
 }
 
 /** A name of `known.CACHES` as a path, which is absolute or starts from the user's home. */
 export function cachePath(name: string, env: Env): string {
   const [cache, data] = process.platform === "darwin" ? ["Library/Caches", "Library"] : [".cache", ".local/share"];
   const path = name.replace("!", "").replace("%", cache).replace("+", data);
-  const [folder, variable] = Object.entries(known.MOVED_FOLDERS).find(([one]) => path.startsWith(`${one}/`)) ?? [];
+  const [folder, variable] = known.MOVED_FOLDERS.find(([one]) => path.startsWith(`${one}/`)) ?? [];
   const moved = variable && env[variable]?.split(":")[0];
   return folder && moved ? moved + path.slice(folder.length) : path;
 }
@@ -143,9 +151,11 @@ export function createCaches(userHome: string, env: Env): void {
     if (!programs.split(" ").some(isInstalled)) continue;
     for (const name of names.split(" ")) {
       const path = resolve(userHome, cachePath(name, env));
+      const create = name.endsWith("!")
+        ? () => writeFileSync(path, "")
+        : () => mkdirSync(path, { recursive: true, mode: 0o700 });
       // If pith cannot create a cache, the program could not have created it either.
-      if (!existsSync(path))
-        orUndefined(() => (name.endsWith("!") ? writeFileSync(path, "") : mkdirSync(path, { recursive: true, mode: 0o700 })));
+      if (!existsSync(path)) orUndefined(() => void create());
     }
   }
 }

@@ -26,17 +26,25 @@ export interface SandboxState {
   isPlanning: boolean;
 }
 
+interface Prepared {
+  /** A temporary folder of pith's own. */
+  folder: string;
+  logins: Logins;
+  observers: Observer[];
+}
+
+const OUTSIDE = "It would run outside the sandbox.";
 const RENEWED = "[The sandbox was out of date. It is renewed, so first try again as before.]";
 
 export class Sandbox {
-  #policy: Policy;
+  #built: Policy | undefined;
   #builtFor = { settings: "", files: "" };
   #isKnownToWork = false;
   #current: { confined?: ConfinedShell; unconfined?: SupervisedShell } = {};
   /** Also the shells that are no longer current, because they may still have jobs. */
   readonly #shells: (ConfinedShell | SupervisedShell)[] = [];
   /** Made for the first confined command. */
-  #prepared: Promise<{ folder: string; logins: Logins; observers: Observer[] }> | undefined;
+  #prepared: Promise<Prepared> | undefined;
   #whyUnwatched: string | undefined;
   readonly #denials = new Denials();
 
@@ -46,7 +54,10 @@ export class Sandbox {
     private readonly gate: () => Promise<Gate>,
   ) {
     this.#whyUnwatched = whyNoWatcher(pith.options.env);
-    this.#policy = this.#refresh();
+  }
+
+  get #policy(): Policy {
+    return this.#built ?? this.#refresh();
   }
 
   async spawn(request: CommandRequest): Promise<RunningCommand> {
@@ -58,26 +69,9 @@ export class Sandbox {
       this.#current.unconfined ??= this.#track(new SupervisedShell({ ...this.#shellOptions(), launcher }));
       return this.#current.unconfined.spawn({ ...request, env });
     }
-    this.#prepared ??= this.#prepare();
-    const { folder, logins, observers } = await this.#prepared;
-    await logins.readyFor(request.command);
-    const { paths, sockets } = this.#policy;
-    this.#current.confined ??= this.#track(
-      new ConfinedShell({
-        shell: this.#shellOptions(),
-        policy: {
-          ...this.#policy,
-          paths: new Map(paths).set(folder, "write"),
-          sockets: [...sockets, folder, ...logins.sockets],
-        },
-        env: (own, policy) => ({ ...toolVariables(own, policy, folder, this.pith.place), ...logins.variables(own) }),
-        whyUnwatched: this.#whyUnwatched,
-        observers,
-        gate: this.gate,
-        onDenial: (what) => this.#denials.add(what),
-        warn: (text) => this.pith.ui.warnOnce(text),
-      }),
-    );
+    const prepared = await this.#prepare();
+    await prepared.logins.readyFor(request.command);
+    this.#current.confined ??= this.#track(this.#newConfinedShell(prepared));
     const shell = this.#current.confined;
     return shell.spawn({ ...request, env }).finally(() => {
       this.#whyUnwatched = shell.whyUnwatched;
@@ -86,6 +80,8 @@ export class Sandbox {
 
   /** On a machine without a sandbox, this also turns each command into a request to run unsandboxed. */
   async raiseConcerns({ call, effects, concerns }: Hooks["tool_approval"]): Promise<void> {
+    // This makes caches, so it comes before the policy that opens them.
+    if (effects.command !== undefined && this.pith.settings.sandbox !== "off") await this.#prepare();
     const policy = this.#refresh();
     if (policy.mode === "off") return;
     for (const about of ["write", "read"] as const) {
@@ -101,31 +97,25 @@ export class Sandbox {
       const wayOut = "To run commands unconfined, start pith with --sandbox off.";
       concerns.push({ about: "command", why: `There is no sandbox here: ${missing}.`, wayOut, isOutside: true });
     }
-    if (effects.unsandboxed)
-      concerns.push({ about: "command", why: "It would run outside the sandbox.", isOutside: true });
+    if (effects.unsandboxed) concerns.push({ about: "command", why: OUTSIDE, isOutside: true });
   }
 
   async watchStatus({ pending }: Hooks["watch_status"]): Promise<Omit<Hooks["watch_status"], "pending">> {
     // The policy was refreshed when the call was judged.
     const { mode, folders } = pending ? this.#policy : this.#refresh();
     const tool = pending && this.pith.registered.tools.entries.findLast(({ name }) => name === pending.call.name);
+    // A tool that an extension brings may start its commands in any way.
+    const isOwnCommand = !pending || (pending.effects.command !== undefined && tool?.tier === "early");
     let whyNot: string | undefined;
     if (mode === "off") whyNot = "the sandbox is off";
-    // A tool that an extension brings may start its commands in any way.
-    else if (pending && (pending.effects.command === undefined || tool?.tier !== "early"))
-      whyNot = "it is no command of pith's";
+    else if (!isOwnCommand) whyNot = "it is no command of pith's";
     else if (pending?.effects.unsandboxed) whyNot = "it runs outside the sandbox";
     else whyNot = (await this.#whyNoSandbox()) ?? this.#whyUnwatched;
     return { folders, isWatched: !whyNot, whyNot };
   }
 
-  explainDenial({
-    toolName: name,
-    input,
-    content,
-    details,
-    isError,
-  }: Hooks["tool_result"]): Partial<Hooks["tool_result"]> | undefined {
+  explainDenial(event: Hooks["tool_result"]): Partial<Hooks["tool_result"]> | undefined {
+    const { toolName: name, input, content, details, isError } = event;
     const shell = this.#current.confined;
     const { command, unsandboxed } = effectsOf(this.pith.agent.state.tools, { name, arguments: input });
     if (!shell || command === undefined || unsandboxed) return undefined;
@@ -143,12 +133,8 @@ export class Sandbox {
 
   /** What was denied since the last command ended, and so to a job. */
   explainJobDenial(): string | undefined {
-    return this.#denials.explain(this.pith, this.#policy, {
-      command: "",
-      output: "",
-      hasFailed: false,
-      isWatched: true,
-    });
+    const outcome = { command: "", output: "", hasFailed: false, isWatched: true };
+    return this.#denials.explain(this.pith, this.#policy, outcome);
   }
 
   /** In a folder that holds something protected, Landlock's grants are for single files, and a write makes a new file. */
@@ -186,13 +172,31 @@ export class Sandbox {
     if (prepared && !hasKeptJob) rmSync(prepared.folder, { recursive: true, force: true });
   }
 
-  async #prepare(): Promise<{ folder: string; logins: Logins; observers: Observer[] }> {
-    const { place, options } = this.pith;
-    createCaches(place.userHome, options.env);
-    const folder = makeOwnFolder(this.#refresh(), options.env);
-    const logins = await Logins.offer(folder, place.userHome, options.env);
-    const { observers } = await this.pith.fire("watch_start", { observers: [] });
-    return { folder, logins, observers };
+  #prepare(): Promise<Prepared> {
+    this.#prepared ??= Promise.try(async () => {
+      const { place, options } = this.pith;
+      createCaches(place.userHome, options.env);
+      this.#builtFor.settings = "";
+      const folder = makeOwnFolder(this.#refresh(), options.env);
+      const logins = await Logins.offer(folder, place.userHome, options.env);
+      const { observers } = await this.pith.fire("watch_start", { observers: [] });
+      return { folder, logins, observers };
+    });
+    return this.#prepared;
+  }
+
+  #newConfinedShell({ folder, logins, observers }: Prepared): ConfinedShell {
+    const paths = new Map(this.#policy.paths).set(folder, "write");
+    return new ConfinedShell({
+      shell: this.#shellOptions(),
+      policy: { ...this.#policy, paths, sockets: [...this.#policy.sockets, folder, ...logins.sockets] },
+      env: (own, policy) => ({ ...toolVariables(own, policy, folder, this.pith.place), ...logins.variables(own) }),
+      whyUnwatched: this.#whyUnwatched,
+      observers,
+      gate: this.gate,
+      onDenial: (what) => this.#denials.add(what),
+      warn: (text) => this.pith.ui.warnOnce(text),
+    });
   }
 
   /**
@@ -210,16 +214,8 @@ export class Sandbox {
     this.#isKnownToWork = false;
     for (const shell of this.#shells) if (shell.isIdle) void shell.close();
     const deniedReads = patternsFor(this.pith, "deny", "read").flatMap((pattern) => pathGlobs(pattern, place));
-    const { logFolder } = tools.context;
-    this.#policy = buildPolicy({
-      ...place,
-      ...this.state,
-      env: options.env,
-      mode,
-      writablePaths,
-      deniedReads,
-      logFolder,
-    });
+    const given = { env: options.env, logFolder: tools.context.logFolder, mode, writablePaths, deniedReads };
+    this.#built = buildPolicy({ ...place, ...this.state, ...given });
     for (const limit of limitsOf(this.#policy)) this.pith.ui.warnOnce(limit);
     return this.#policy;
   }
