@@ -1,10 +1,10 @@
 // Carries out a `bash` call: runs a command to its end, starts a job, or waits for a job and types into it.
 
-import { type ToolContext, type ToolResult, textResult, within } from "../../core.ts";
+import { orUndefined, type ToolContext, type ToolResult, textResult, within } from "../../core.ts";
 import type { BashDetails } from "../../shared/shell/details.ts";
 import type { FinalOutput } from "../../shared/shell/output.ts";
 import { type BashArguments, startsAsJob } from "./bash.ts";
-import { describeExit, Job } from "./job.ts";
+import { describeExit, Job, type OutputTest } from "./job.ts";
 import type { Jobs } from "./jobs.ts";
 
 interface Call {
@@ -41,7 +41,7 @@ export async function runCall(call: Call, onUpdate: (partial: Result) => void): 
     if (!args.job && !startsAsJob(args)) return await runToEnd(call, job);
     if (!args.job) jobs.add(job);
     if (args.input) typeInto(job, args.input);
-    return await jobs.attend(job, () => lookAt(call, job, isWanted));
+    return await lookAt(call, job, isWanted);
   } finally {
     job.onOutput = undefined;
     clearTimeout(update);
@@ -49,13 +49,13 @@ export async function runCall(call: Call, onUpdate: (partial: Result) => void): 
 }
 
 async function runToEnd({ context, jobs, args, signal }: Call, job: Job): Promise<Result> {
-  const seconds = args.timeout ? Infinity : context.timeoutSeconds() || Infinity;
+  const seconds = args.timeout ? Infinity : context.timeoutSeconds();
   const hasExited = await within(seconds * 1000, job.exited, signal);
   if (!hasExited && signal.aborted) await job.stop("user");
   else if (!hasExited) {
     jobs.add(job);
-    const status = `Still running after ${seconds} s, now as job ${job.id}.`;
-    return jobs.attend(job, async () => introduce(job, take(context, job), status));
+    jobs.noteShown(job);
+    return introduce(job, take(context, job), `Still running after ${seconds} s, now as job ${job.id}.`);
   }
 
   const { exitCode = 0, stoppedBy } = job;
@@ -69,7 +69,7 @@ async function runToEnd({ context, jobs, args, signal }: Call, job: Job): Promis
   if (job.id) {
     details.shown = `${lines.join("\n")}\nStill running as job ${job.id}.`;
     lines.push(`[Still running as job ${job.id}, with its log in ${job.logPath}: ${survivors.join("; ")}]`);
-    await jobs.attend(job, async () => {});
+    jobs.noteShown(job);
   } else job.output.close();
   return textResult(lines.join("\n"), hasFailed, details);
 }
@@ -83,16 +83,13 @@ export function leftovers(jobs: Jobs, job: Job): string[] {
   return survivors;
 }
 
-async function lookAt(
-  { context, args, signal }: Call,
-  job: Job,
-  isWanted?: (text: string) => boolean,
-): Promise<Result> {
-  const usual = args.until || (args.job && !args.input) ? context.timeoutSeconds() || Infinity : MOMENT_SECONDS;
+async function lookAt({ context, jobs, args, signal }: Call, job: Job, isWanted?: OutputTest): Promise<Result> {
+  const usual = args.until || (args.job && !args.input) ? context.timeoutSeconds() : MOMENT_SECONDS;
   // On a new command, the timeout is the job's own.
   const seconds = (args.job && args.timeout) || usual;
   const wasPrinted = await job.wait(seconds * 1000, signal, isWanted);
   const output = take(context, job);
+  jobs.noteShown(job);
   job.firstOutput = args.job || args.until ? "" : output.text;
   const missed = args.until && !wasPrinted ? ` It has not printed ${JSON.stringify(args.until)}.` : "";
   if (!args.job && !job.hasEnded) return introduce(job, output, `Started job ${job.id}.${missed}`);
@@ -115,13 +112,13 @@ function typeInto(job: Job, keys: string): void {
   job.firstOutput = "";
 }
 
-/** A terminal repeats what is typed, which is not the job's answer. */
-function outputTest({ until, input = "" }: BashArguments): ((text: string) => boolean) | undefined {
+/** `until` also counts as plain text, such as "(y/n". A terminal repeats what is typed, which is not the job's answer. */
+function outputTest({ until, input = "" }: BashArguments): OutputTest | undefined {
   if (!until) return undefined;
-  const pattern = new RegExp(until, "m");
+  const pattern = orUndefined(() => new RegExp(until, "m"));
   return (text) => {
     const printed = text.replace(input.trim(), "");
-    return pattern.test(printed) || printed.includes(until);
+    return pattern?.test(printed) || printed.includes(until);
   };
 }
 

@@ -11,6 +11,8 @@ export interface JobRequest extends Pick<CommandRequest, "command" | "unsandboxe
   timeout?: number;
 }
 
+export type OutputTest = (text: string) => boolean;
+
 /** No event announces the end of a process that is not our child. */
 const POLL_MS = 250;
 /** A pattern may begin in output that came earlier. */
@@ -66,7 +68,7 @@ export class Job {
   }
 
   /** Until the job ends, prints what `isWanted` accepts, or the time is up. True if the wanted output came. */
-  async wait(ms: number, signal: AbortSignal, isWanted?: (text: string) => boolean): Promise<boolean> {
+  async wait(ms: number, signal: AbortSignal, isWanted?: OutputTest): Promise<boolean> {
     if (isWanted?.(this.firstOutput + this.output.preview(Infinity))) return true;
     const printed = Promise.withResolvers<"printed">();
     const listener = this.onOutput;

@@ -21,8 +21,8 @@ export class Jobs {
   readonly #awaited = new Set<Job>();
   /** Ended jobs that the model has yet to hear of, each with its notice. */
   readonly #untold = new Map<Job, CustomMessage>();
-  /** Jobs that a call is waiting for, or whose end a call has reported. They need no notice. */
-  readonly #attended = new Set<Job>();
+  /** Jobs whose end a call has shown. They need no notice. */
+  readonly #reported = new Set<Job>();
   readonly #warnedOf = new Set<Job>();
   #isClosing = false;
 
@@ -55,14 +55,10 @@ export class Jobs {
     this.#showStatus();
   }
 
-  /** Runs a call of the model's that looks at a job. If the job has ended by then, the call itself must say so. */
-  async attend<Result>(job: Job, call: () => Promise<Result>): Promise<Result> {
-    this.#awaited.add(job);
-    this.#attended.add(job);
+  /** A result is showing the model this job as it is now: as ended, or else as something to wait for. */
+  noteShown(job: Job): void {
+    (job.hasEnded ? this.#reported : this.#awaited).add(job);
     this.#untold.delete(job);
-    const result = await call();
-    if (!job.hasEnded) this.#attended.delete(job);
-    return result;
   }
 
   close(): void {
@@ -77,7 +73,7 @@ export class Jobs {
     const lines = withShortLines(await job.lastOutput(LAST_BYTES)).split("\n");
     if (this.#isClosing) return;
     this.#showStatus();
-    if (this.#attended.has(job)) return;
+    if (this.#reported.has(job)) return;
     if (job.stoppedBy === "user" || (job.exitCode === TERMINATED && !job.stoppedBy)) this.#awaited.delete(job);
     const { failure, path } = job.output.log();
     const headline = `Job ${job.id} (${this.label(job)}) ${job.ending}.`;
