@@ -139,7 +139,9 @@ test("one minified line does not crowd out the others, and is whole in the log",
 test.if(process.platform === "linux")("a command is in no process's arguments, and in no variable", async () => {
   const word = `word${process.pid}only`;
   const command = `pattern='${word.replace("only", "onl[y]")}'; grep -ls "$pattern" /proc/$$/cmdline; env | grep "$pattern"; : ${word}`;
-  expect((await toolbox().bash({ command })).text).toStartWith("(no output");
+  const { bash } = toolbox();
+  expect((await bash({ command })).text).toStartWith("(no output");
+  expect((await bash({ command: `X=${word} cat /proc/$$/cmdline` })).text).not.toContain(word);
 });
 
 test("git rebase -i does not open the user's editor, but takes one that the command names", async () => {

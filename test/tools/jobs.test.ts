@@ -101,6 +101,24 @@ test("keys are judged as a command, and a terminal job ends with pith", async ()
   await until(() => !isRunning(pid));
 });
 
+test.if(process.platform === "linux")(
+  "what is typed into an older job can be undone, and does not escape plan mode",
+  async () => {
+    const space = callSpace({ files: { a: "mine" } });
+    const client = space.attended();
+    const remove = job({ input: "rm a; echo gone$?\n", until: "gone\\d" });
+    await client.play([bash("echo up; exec sh", { terminal: true, until: "up" })]);
+    await client.play([remove]);
+    expect(existsSync(join(space.cwd, "a"))).toBe(false);
+    await client.send({ type: "prompt", message: "/undo --yes" });
+    await client.send({ type: "prompt", message: "/plan" });
+    await client.start([remove]);
+    await client.answer("No");
+    expect((await client.finish()).at(-1)).toContain("Plan mode is on");
+    expect(readFileSync(join(space.cwd, "a"), "utf8")).toBe("mine");
+  },
+);
+
 test("in a script, a model that stops while a job runs is told once, and can wait", async () => {
   const space = callSpace();
   const start = bash(`echo up; ${gate("go")}; echo migrated`, { until: "up" });

@@ -6,7 +6,7 @@ import { textResult } from "../agent/messages.ts";
 import type { Tool } from "../agent/types.ts";
 import { plainText } from "../io/text.ts";
 import { within } from "../io/within.ts";
-import type { CommandRequest, RunningCommand, ToolContext } from "./operations.ts";
+import type { RunningCommand, ToolContext } from "./operations.ts";
 
 /** Models often mean milliseconds. The limit turns most such slips into an error. */
 export const MAX_TIMEOUT_SECONDS = 3600;
@@ -42,7 +42,7 @@ export function bashTool(context: ToolContext): Tool<typeof BASH_PARAMETERS, { e
   };
 }
 
-type Limits = Partial<CommandRequest> & { timeoutSeconds?: number; signal?: AbortSignal };
+type Limits = { timeoutSeconds?: number; signal?: AbortSignal };
 
 /** True if the command had to be stopped. */
 export async function waitOrStop(running: RunningCommand, { timeoutSeconds = Infinity, signal }: Limits) {

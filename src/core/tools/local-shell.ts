@@ -43,8 +43,9 @@ export function spawnCommand(request: CommandRequest, options: ShellOptions): Ru
   checkCommand(request.command, options.cwd);
   // Both outputs go into one pipe, which keeps their order.
   const shell = findShell(options);
-  const argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', shell, scriptFor(shell, request.command)];
-  const env = { ...(request.env ?? options.env), ...NON_INTERACTIVE, PITH_COMMAND: request.command };
+  const { script, hidden } = scriptFor(shell, request.command);
+  const argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', shell, script];
+  const env = { ...(request.env ?? options.env), ...NON_INTERACTIVE, PITH_COMMAND: hidden };
   const child = spawn(argv, { cwd: options.cwd, env });
   async function readToExit(): Promise<number> {
     for await (const chunk of outputOf(child, child.stdout)) request.onOutput(chunk);
@@ -54,9 +55,14 @@ export function spawnCommand(request: CommandRequest, options: ShellOptions): Ru
   return { pid: child.pid, exited: readToExit(), isRunning, survivors: () => [], stop: () => stopChild(child) };
 }
 
-/** What follows `-c`. The command itself comes in a variable, because `pgrep -f word` would find it as an argument. */
-export function scriptFor(shell: string, command: string): string {
-  return /\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell) ? 'eval "unset PITH_COMMAND; $PITH_COMMAND"' : command;
+/**
+ * What follows `-c`. `pgrep -f word` would find a shell that has the command as its argument, so the command is `hidden`
+ * in the variable PITH_COMMAND. One plain program needs none of that, and starts sooner: it takes the shell's place.
+ */
+export function scriptFor(shell: string, command: string): { script: string; hidden?: string } {
+  const isPlain = !/[;&|<>()`!\n]|^\s*time\b/.test(command);
+  if (isPlain || !/\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell)) return { script: command };
+  return { script: 'eval "unset PITH_COMMAND; $PITH_COMMAND"', hidden: command };
 }
 
 export function checkCommand(command: string, cwd: string): void {

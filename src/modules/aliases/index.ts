@@ -18,16 +18,16 @@ const BASH: Names = {
   cwd: ["workdir", "working_directory", "dir_path"],
 };
 
-const TRANSLATIONS: Record<string, (args: JsonObject) => JsonObject> = {
+const TRANSLATIONS: Record<string, (args: JsonObject, cwd: string) => JsonObject> = {
   read: (args) => renamed(args, { path: PATH }),
   write: (args) => renamed(args, { path: PATH, content: ["contents", "file_text"] }),
   edit: (args) => withEditList(renamed(args, { path: PATH, ...EDIT })),
-  bash: (args) => withFolderInCommand(withSeconds(renamed(args, BASH))),
+  bash: (args, cwd) => withFolderInCommand(withSeconds(renamed(args, BASH)), cwd),
 };
 
 export default function aliases(pith: Pith): void {
   for (const [name, translate] of Object.entries(TRANSLATIONS))
-    pith.tools.wrap(name, (tool) => translating(tool, translate));
+    pith.tools.wrap(name, (tool) => translating(tool, (args) => translate(args, pith.place.cwd)));
 }
 
 /** Displays and compaction ask for the effects of a call as the model sent it, so those are translated too. */
@@ -75,10 +75,10 @@ function withSeconds(args: JsonObject): JsonObject {
 }
 
 /** As a part of the command, the folder is also seen by rules, approvals and the user. */
-function withFolderInCommand(args: JsonObject): JsonObject {
+function withFolderInCommand(args: JsonObject, workingFolder: string): JsonObject {
   const { cwd, ...rest } = args;
   if (typeof cwd !== "string" || typeof args.command !== "string") return args;
-  if (cwd === "" || cwd === ".") return rest;
+  if (["", ".", workingFolder].includes(cwd)) return rest;
   const [, home = "", path = ""] = /^(~(?:\/|$))?(.*)/s.exec(cwd) ?? [];
   // Without "./", `cd` would take a name for an option, or look for it along CDPATH.
   const folder = (home || (/^\.{0,2}\//.test(path) ? "" : "./")) + (/^[\w./-]*$/.test(path) ? path : shellQuote(path));

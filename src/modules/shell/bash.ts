@@ -3,7 +3,7 @@
 import { type Static, Type } from "@sinclair/typebox";
 import { BASH_PARAMETERS, type Effects, MAX_TIMEOUT_SECONDS, type Tool } from "../../core.ts";
 import type { BashDetails } from "../../shared/shell/details.ts";
-import type { Job } from "./job.ts";
+import type { Jobs } from "./jobs.ts";
 
 export type BashArguments = Static<typeof parameters>;
 export type BashTool = Tool<typeof parameters, BashDetails>;
@@ -23,7 +23,8 @@ const parameters = Type.Object({
 /** A command that sleeps between its looks at something is a way to wait. */
 const SLEEPS = /\bsleep\s+[0.]*[1-9]/;
 
-export function bashWithJobs(findJob: (id: number) => Job | undefined, execute: BashTool["execute"]): BashTool {
+/** There are no `jobs` before the first command. */
+export function bashWithJobs(jobs: () => Jobs | undefined, execute: BashTool["execute"]): BashTool {
   function effects(args: BashArguments): Effects {
     const { command = "", job: id, input, until, unsandboxed } = args;
     if (!id) {
@@ -37,7 +38,7 @@ export function bashWithJobs(findJob: (id: number) => Job | undefined, execute: 
         subject: all.trim(),
       };
     }
-    const job = findJob(id);
+    const job = jobs()?.find(id);
     if (!input)
       return {
         reads: [],
@@ -46,7 +47,7 @@ export function bashWithJobs(findJob: (id: number) => Job | undefined, execute: 
       };
     return {
       command: input,
-      unsandboxed: job?.request.unsandboxed,
+      unsandboxed: job && jobs()?.isOutsideSandbox(job),
       background: true,
       subject: input.trim() || "(Enter)",
     };

@@ -23,7 +23,7 @@ export default function shell(pith: Pith): void {
   const execute: BashTool["execute"] = async (_id, args, signal, onUpdate) =>
     (await import("./calls.ts")).runCall({ context, jobs: await loadJobs(), args, signal }, onUpdate);
   pith.registerTool(
-    bashWithJobs((id) => jobs?.find(id), execute),
+    bashWithJobs(() => jobs, execute),
     "early",
   );
   pith.registerSection("jobs", () => {

@@ -5,6 +5,7 @@
 // run, unless the user pressed Esc. In a script nothing can, so the model is told once that the job will be killed.
 
 import { type CustomMessage, type Hooks, notice, type Pith, type Review } from "../../core.ts";
+import type {} from "../../shared/plan-mode.ts";
 import { withShortLines } from "../../shared/shell/output.ts";
 import type {} from "../../shared/terminal/components.ts";
 import { oneLine, plural } from "../../shared/text.ts";
@@ -24,6 +25,8 @@ export class Jobs {
   /** Jobs whose end a call has shown. They need no notice. */
   readonly #reported = new Set<Job>();
   readonly #warnedOf = new Set<Job>();
+  readonly #sandboxModes = new Map<Job, string>();
+  #fromBeforePlanMode: Job[] = [];
   #isClosing = false;
 
   constructor(private readonly pith: Pith) {
@@ -31,6 +34,9 @@ export class Jobs {
     pith.on("after_turn", (turn) => this.#beforeStopping(turn));
     pith.on("agent_settled", ({ halt }) => (halt ? this.#stopWaiting() : this.#showStatus()));
     for (const event of ["escape", "session_changed"] as const) pith.on(event, () => this.#stopWaiting());
+    pith.on("plan_mode_changed", ({ isOn }) => {
+      this.#fromBeforePlanMode = isOn ? this.running() : [];
+    });
     pith.on("before_quit", ({ stopping }) => {
       for (const job of this.running()) if (!job.kept) stopping.push(`job ${job.id}: ${this.label(job)}`);
     });
@@ -44,12 +50,19 @@ export class Jobs {
     return this.#all[id - 1];
   }
 
+  /** A job keeps the sandbox that it started in, so what is typed into it may escape the one in force now. */
+  isOutsideSandbox(job: Job): boolean {
+    const hasOtherMode = this.#sandboxModes.get(job) !== this.pith.settings.sandbox;
+    return job.request.unsandboxed || hasOtherMode || this.#fromBeforePlanMode.includes(job);
+  }
+
   label(job: Job): string {
     return oneLine(this.pith.mask(job.request.command), 100);
   }
 
   add(job: Job): void {
     job.id = this.#all.push(job);
+    this.#sandboxModes.set(job, this.pith.settings.sandbox);
     job.output.log().keeps = "latest";
     void job.ended.then(() => this.#onEnd(job));
     this.#showStatus();

@@ -6,7 +6,7 @@
 // in any way, that input ends, and the supervisor ends every process beneath it. To save the time of a fork, a "spare"
 // process always waits for the next command.
 //
-//   pith → spare        pith_become PIPE … 'npm test' bash …         the spare becomes the command
+//   pith → spare        pith_become PIPE … bash -c 'npm test'        the spare becomes the command
 //   supervisor → pith   spare 4711 · taken                           the command runs as process group 4711
 //   command → pith      its output, through the named pipe PIPE      (output-pipe.ts)
 //   pith → supervisor   pith_prepare                                 fork the next spare

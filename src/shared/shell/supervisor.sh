@@ -22,12 +22,12 @@ pith_prepare() {
   ) &
 }
 
-# Run by the spare. Arguments: output pipe, input, folder, command, and the program that runs the command.
+# Run by the spare. Arguments: output pipe, input, folder, the hidden command if any, and the program to run.
 pith_become() {
   echo taken
   exec >"$1" 2>&1 <"$2" 3<&-
   cd "$3" || exit
-  export PITH_COMMAND="$4"
+  [ -z "$4" ] || export PITH_COMMAND="$4"
   shift 4
   exec $pith_setsid "$@"
 }

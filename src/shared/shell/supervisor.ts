@@ -94,9 +94,9 @@ export class Supervisor {
     const command = new SupervisedCommand(this, new OutputPipe(path, request.onOutput), keyboard);
     this.commands.add(command);
     this.#waiting.push(command);
-    const script = scriptFor(shell, request.command);
+    const { script, hidden = "" } = scriptFor(shell, request.command);
     const program = keyboard ? inTerminal(shell, script) : [shell, "-c", script];
-    const words = [path, keysPath || "/dev/null", cwd, request.command, ...program].map(shellQuote).join(" ");
+    const words = [path, keysPath || "/dev/null", cwd, hidden, ...program].map(shellQuote).join(" ");
     this.#send(`pith_become ${words.replaceAll("\n", `'"$pith_newline"'`)}`, this.#toSpare);
     await command.started;
     return command;
