@@ -13,7 +13,7 @@ export interface ShellOptions {
   shellPath?: string;
 }
 
-/** Linux allows 128 KB in one variable, with its name. */
+/** Linux allows 128 KB in one argument, or in one variable with its name. */
 const MAX_COMMAND_BYTES = 128 * 1024 - 16;
 
 /** Nobody is there to type, page or look at colours. */
@@ -42,27 +42,14 @@ export const NON_INTERACTIVE = {
 export function spawnCommand(request: CommandRequest, options: ShellOptions): RunningCommand {
   checkCommand(request.command, options.cwd);
   // Both outputs go into one pipe, which keeps their order.
-  const shell = findShell(options);
-  const { script, hidden } = scriptFor(shell, request.command);
-  const argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', shell, script];
-  const env = { ...(request.env ?? options.env), ...NON_INTERACTIVE, PITH_COMMAND: hidden };
-  const child = spawn(argv, { cwd: options.cwd, env });
+  const argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', findShell(options), request.command];
+  const child = spawn(argv, { cwd: options.cwd, env: { ...(request.env ?? options.env), ...NON_INTERACTIVE } });
   async function readToExit(): Promise<number> {
     for await (const chunk of outputOf(child, child.stdout)) request.onOutput(chunk);
     return child.exited;
   }
   const isRunning = (): boolean => child.exitCode === null && child.signalCode === null;
   return { pid: child.pid, exited: readToExit(), isRunning, survivors: () => [], stop: () => stopChild(child) };
-}
-
-/**
- * What follows `-c`. `pgrep -f word` would find a shell that has the command as its argument, so the command is `hidden`
- * in the variable PITH_COMMAND. One plain program needs none of that, and starts sooner: it takes the shell's place.
- */
-export function scriptFor(shell: string, command: string): { script: string; hidden?: string } {
-  const isPlain = !/[;&|<>()`!\n]|^\s*time\b/.test(command);
-  if (isPlain || !/\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell)) return { script: command };
-  return { script: 'eval "unset PITH_COMMAND; $PITH_COMMAND"', hidden: command };
 }
 
 export function checkCommand(command: string, cwd: string): void {

@@ -3,7 +3,7 @@
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandRequest, RunningCommand, SpawnOptions } from "../../core.ts";
-import { readLines, scriptFor, sendLine, shellQuote, spawn } from "../../core.ts";
+import { readLines, sendLine, shellQuote, spawn } from "../../core.ts";
 import { runProgram } from "../run-program.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { SupervisedCommand } from "./supervised-command.ts";
@@ -172,6 +172,16 @@ export class Supervisor {
     if (made.code !== 0) throw new Error(`Cannot make a pipe for the command's output: ${made.stderr}`);
     return path;
   }
+}
+
+/**
+ * What follows `-c`. `pgrep -f word` would find a shell that has the command as its argument, so the command is `hidden`
+ * in the variable PITH_COMMAND. One plain program needs none of that, and starts sooner: it takes the shell's place.
+ */
+function scriptFor(shell: string, command: string): { script: string; hidden?: string } {
+  const isPlain = !/[;&|<>()`!\n]|^\s*time\b/.test(command);
+  if (isPlain || !/\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell)) return { script: command };
+  return { script: 'eval "unset PITH_COMMAND; $PITH_COMMAND"', hidden: command };
 }
 
 /** The system's own copy comes first: PATH may name a folder that commands can write to. */
