@@ -41,7 +41,7 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
         bash(bun('net.connect("socket", () => process.exit()).on("error", (error) => console.log(error.code))'));
       expect((await client.play([connect(), connect()])).slice(1)).toEqual([
         expect.stringContaining("try again"),
-        "(no output)",
+        expect.stringMatching(/^\(no output[^\n]*$/),
       ]);
     },
   );

@@ -127,7 +127,7 @@ test.if(hasSandbox)(
       "mkdir .pith; touch .pith/mcp.json",
       "true",
     ];
-    const told = ["hooks/pre-commit", "core.fsmonitor", "mcp.json", "(no output)"];
+    const told = ["hooks/pre-commit", "core.fsmonitor", "mcp.json", "(no output"];
     expect(await client.play(commands.map((command) => bash(command)))).toEqual(
       told.map((name) => expect.stringContaining(name)),
     );

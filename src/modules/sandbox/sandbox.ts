@@ -81,7 +81,8 @@ export class Sandbox {
   /** On a machine without a sandbox, this also turns each command into a request to run unsandboxed. */
   async raiseConcerns({ call, effects, concerns }: Hooks["tool_approval"]): Promise<void> {
     // This makes caches, so it comes before the policy that opens them.
-    if (effects.command !== undefined && this.pith.settings.sandbox !== "off") await this.#prepare();
+    const isConfined = effects.command !== undefined && !effects.unsandboxed && this.pith.settings.sandbox !== "off";
+    if (isConfined) await this.#prepare();
     const policy = this.#refresh();
     if (policy.mode === "off") return;
     for (const about of ["write", "read"] as const) {
