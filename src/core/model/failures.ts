@@ -49,13 +49,6 @@ const OVERFLOW = anyOf(
   "(maximum|configured) (context|prompt|model) (length|size)",
   "reduce the length of the messages|range of input length|`inputs` tokens",
 );
-/** Errors that only their code explains. */
-const BY_CODE: [code: RegExp, kind: Failure["kind"], next: string][] = [
-  [/subscription_sharing_usage_limit/, "refused", "See your plan's limits at https://chatgpt.com/settings/usage."],
-  [/subscription_sharing_workplace/, "refused", "Ask your workspace's admin for a higher limit."],
-  [/subscription_sharing_user_not_eligible/, "refused", "This plan or workspace cannot be used. Use an API key."],
-  [/subscription_sharing_\w+_unavailable/, "network", "Try again in a moment."],
-];
 const IMAGE = /image|\bvision|multimodal|mmproj/;
 /** llama.cpp reports these with status 500, though the same request can only fail again. */
 const TEMPLATE = /jinja|chat.template/;
@@ -82,27 +75,9 @@ export function connectionFailure(error: unknown, { provider, baseUrl }: Model):
   if (error instanceof RedirectRefused) {
     return new RequestFailure("refused", `${error.message} If that address is right, put it in models.json.`);
   }
-  const code = codeOf(error) ?? "";
-  const server = `${provider} at ${new URL(baseUrl).host}`;
-  if (/CERT|SELF_SIGNED|UNABLE_TO_/.test(code)) {
-    const next = "If a proxy signs it, set NODE_EXTRA_CA_CERTS to that proxy's certificate.";
-    return new RequestFailure("refused", `The certificate of ${server} is not trusted (${code}). ${next}`);
-  }
-  if (code === "UnsupportedProxyProtocol") return new RequestFailure("refused", NO_SOCKS);
-  if (code === "ERR_PROXY_TUNNEL") return proxyRefusal((error as { status: number }).status, server);
+  const what = `The connection to ${provider} at ${new URL(baseUrl).host} failed (${codeOf(error) || messageOf(error)})`;
   const next = "Check that the server is running and that your network and proxy settings are right.";
-  return new RequestFailure("network", `The connection to ${server} failed (${code || messageOf(error)}). ${next}`);
-}
-
-export const NO_SOCKS = "A SOCKS proxy cannot be used. Set HTTPS_PROXY and HTTP_PROXY to an http:// one.";
-
-function proxyRefusal(status: number, server: string): RequestFailure {
-  const next =
-    status === 407
-      ? "Put your name and password in its variable, as http://NAME:PASSWORD@HOST:PORT."
-      : "Check the proxy, or add the host to NO_PROXY.";
-  const sentence = `Your proxy did not let pith reach ${server} (${status}). ${next}`;
-  return new RequestFailure(status >= 500 ? "network" : "refused", sentence);
+  return Object.assign(new RequestFailure("network", `${what}. ${next}`), { cause: error });
 }
 
 export function cutOff({ provider }: Model): RequestFailure {
@@ -158,9 +133,6 @@ function explainVendorError({ body, response }: VendorError, request: ModelReque
   const verdict = response?.headers.get("x-should-retry");
   const hasImages = messages.some((message) => imagesOf(message.content).length > 0);
 
-  if (status === 407) return proxyRefusal(status, name);
-  const [, codedKind, codedNext = ""] = BY_CODE.find(([code]) => code.test(text)) ?? [];
-  if (codedKind) return failure(codedKind, `${name} turned the request down`, codedNext);
   if (OVER_ALLOWANCE.test(text)) return failure("overflow", `${tooLong(model.id)} on your plan`, NEXT_STEP.overflow);
   if (status === 402 || NO_CREDIT.test(text)) {
     return failure("refused", `Your ${name} account is out of credit`, "Add credit, or switch to another model.");

@@ -24,6 +24,7 @@ export class Models {
   readonly keys: Keys;
   protected readonly fields = PROVIDER_FIELDS;
   protected readonly encode = encodeRequest;
+  protected readonly explain = explain;
   /** Each loads on first use. */
   protected readonly protocols = new Map<string, () => Promise<Protocol>>([
     ["openai-completions", () => import("./chat.ts")],
@@ -52,7 +53,7 @@ export class Models {
       await streamReply({ ...options, http, protocol, reply, sink, signal });
     } catch (error) {
       if (signal?.aborted) reply.abort();
-      else this.#recordFailure(reply, explain(error, request, this.keys.sentFrom(model.provider)));
+      else this.#recordFailure(reply, this.explain(error, request, this.keys.sentFrom(model.provider)));
     }
     return reply.message;
   };

@@ -2,9 +2,10 @@
 
 import { statSync } from "node:fs";
 import type { Env, Finding, Model, Pith } from "../../core.ts";
-import { buildModel, connectionFailure, isSelfHosted, NO_SOCKS, nameOf, send } from "../../core.ts";
+import { buildModel, connectionFailure, isSelfHosted, nameOf, send } from "../../core.ts";
 import { attempt } from "../../shared/findings.ts";
 import { plural } from "../../shared/text.ts";
+import { NO_SOCKS, withNetworkAdvice } from "./failures.ts";
 import { localAddresses, withServedWindow } from "./local/discovery.ts";
 import type { AllModels } from "./models.ts";
 
@@ -84,7 +85,7 @@ async function checkProvider(models: AllModels, name: string): Promise<Finding[]
 
 async function requireReachable(model: Model): Promise<void> {
   await send(`${model.baseUrl}/models`, { signal: AbortSignal.timeout(3000) }).catch((error) => {
-    throw connectionFailure(error, model);
+    throw withNetworkAdvice(connectionFailure(error, model), model);
   });
 }
 

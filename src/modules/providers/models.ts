@@ -7,6 +7,7 @@ import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Credentials } from "./auth/credentials.ts";
 import { bareId, catalogModel, catalogRows, isCatalogId, makersModel } from "./catalog.ts";
 import { withEnvironment } from "./environment.ts";
+import { explainForAnyHost } from "./failures.ts";
 import type { Server } from "./local/servers.ts";
 import { encodeForAnyHost } from "./request.ts";
 import { isLocalName, notRunning, VENDORS, WANTED_WINDOW } from "./vendors.ts";
@@ -25,6 +26,7 @@ export class AllModels extends Models {
   override readonly keys: Credentials;
   protected override readonly fields = { ...PROVIDER_FIELDS, oauth: OAUTH };
   protected override readonly encode = encodeForAnyHost;
+  protected override readonly explain = explainForAnyHost;
   protected override readonly protocols = new Map<string, () => Promise<Protocol>>([
     ["openai-completions", () => import("./protocols/chat.ts")],
     ["openai-responses", () => import("./protocols/responses.ts")],

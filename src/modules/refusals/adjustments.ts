@@ -1,7 +1,8 @@
 // What can be changed about a request. The session's messages stay as they are: only what is sent differs.
 
-import type { Content, Message, Model, ModelRequest, Quirks, ReplyBlock, ToolSpec } from "../../core.ts";
+import type { Content, Message, Model, ModelRequest, ReplyBlock, ToolSpec } from "../../core.ts";
 import { mergeFields, withoutReasoning } from "../../core.ts";
+import type { Quirks } from "../../shared/quirks.ts";
 
 export interface Adjustments extends Partial<Pick<Model, "contextWindow" | "maxTokens" | "input" | "reasoning">> {
   compat?: Quirks;

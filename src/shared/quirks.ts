@@ -1,0 +1,30 @@
+// The departures from a protocol that the providers module honours, and that the refusals module can learn.
+
+export type { Quirks } from "../core.ts";
+
+declare module "../core/model/types.ts" {
+  interface Quirks {
+    /** A header that takes the session id, to reach the machine that holds the cache. */
+    sessionHeader?: string;
+    /** Chat Completions: whose fields turn thinking on. */
+    thinkingFormat?: "openai" | "openrouter" | "together" | "deepseek" | "zai" | "qwen" | "qwen-chat-template";
+    /** Chat Completions: the prompt is cached only up to a `cache_control` mark. */
+    cacheControlFormat?: "anthropic";
+    /** Chat Completions: the cache is found by `prompt_cache_key`. */
+    supportsPromptCacheKey?: boolean;
+    /** Anthropic: reasoning goes back even without a signature, as other vendors' models have none. */
+    allowEmptySignature?: boolean;
+    /** Anthropic: thinking takes an effort, not a token budget. */
+    forceAdaptiveThinking?: boolean;
+    /** Anthropic: reasoning is tied to all that came before it. */
+    bindsThinking?: boolean;
+    /** Anthropic: tool arguments can stream unbuffered. */
+    supportsEagerToolInputStreaming?: boolean;
+    /** Gemini: 2.5 takes a budget. Later models take a level, call ids and images inside results. */
+    thinkingConfig?: "budget" | "level";
+    /** Responses: false where `max_output_tokens` is rejected. */
+    supportsReplyLimit?: boolean;
+    /** Responses: the tools must be grouped under this name. */
+    toolNamespace?: string;
+  }
+}
