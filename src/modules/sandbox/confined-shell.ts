@@ -24,7 +24,7 @@ export interface ConfinedOptions {
   whyUnwatched: string | undefined;
   observers: Observer[];
   gate(): Promise<Gate>;
-  onDenial(what: string): void;
+  onDenial(what: string, command: number): void;
   warn(text: string): void;
 }
 

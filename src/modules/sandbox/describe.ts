@@ -37,18 +37,26 @@ export function limitsOf(policy: Policy): string[] {
 }
 
 export class Denials {
-  readonly #observed = new Set<string>();
+  /** From what was denied to the pid of the command. */
+  readonly #observed = new Map<string, number>();
+  readonly #ignored = new Set<number>();
 
-  add(what: string): void {
-    if (this.#observed.size < MAX_KEPT) this.#observed.add(what);
+  add(what: string, command: number): void {
+    if (this.#observed.size < MAX_KEPT && !this.#ignored.has(command)) this.#observed.set(what, command);
+  }
+
+  /** For a command that pith runs for itself. */
+  ignore(command: number): void {
+    this.#ignored.add(command);
+    for (const [what, by] of this.#observed) if (by === command) this.#observed.delete(what);
   }
 
   /** A note on what was denied since the last note. Without the watcher it can go only by the command's output. */
   explain({ ui, place }: Pith, policy: Policy, outcome: Outcome): string | undefined {
     const { command, output, hasFailed, isWatched } = outcome;
     const isNeedless = (what: string): boolean => NEEDLESS_WRITE.test(what) || /^(using|connecting) /.test(what);
-    const denied = [...this.#observed].filter((what) => !isNeedless(what));
-    if (hasFailed) denied.push(...[...this.#observed].filter(isNeedless));
+    const denied = [...this.#observed.keys()].filter((what) => !isNeedless(what));
+    if (hasFailed) denied.push(...[...this.#observed.keys()].filter(isNeedless));
     this.#observed.clear();
     const looksDenied = (hasFailed ? DENIED : DENIED_AT_LINE_END).test(output);
     if (hasFailed || looksDenied) denied.push(...closedPathsIn(`${command}\n${output}`, policy, place.userHome));

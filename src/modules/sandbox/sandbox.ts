@@ -73,9 +73,11 @@ export class Sandbox {
     await prepared.logins.readyFor(request.command);
     this.#current.confined ??= this.#track(this.#newConfinedShell(prepared));
     const shell = this.#current.confined;
-    return shell.spawn({ ...request, env }).finally(() => {
+    const running = await shell.spawn({ ...request, env }).finally(() => {
       this.#whyUnwatched = shell.whyUnwatched;
     });
+    if (request.isInternal) this.#denials.ignore(running.pid);
+    return running;
   }
 
   /** On a machine without a sandbox, this also turns each command into a request to run unsandboxed. */
@@ -195,7 +197,7 @@ export class Sandbox {
       whyUnwatched: this.#whyUnwatched,
       observers,
       gate: this.gate,
-      onDenial: (what) => this.#denials.add(what),
+      onDenial: (what, command) => this.#denials.add(what, command),
       warn: (text) => this.pith.ui.warnOnce(text),
     });
   }

@@ -12,7 +12,7 @@ import { type Answer, type Call, copyDescriptor } from "./listener.ts";
 export interface SocketRules {
   route(call: Omit<SocketCall, "command">, pid: number): Promise<Route>;
   /** A connect to a local socket by its path, which Landlock decides on. */
-  onLocalSocket(path: string): void;
+  onLocalSocket(path: string, pid: number): void;
 }
 
 const { EACCES, EALREADY, EINPROGRESS } = constants.errno;
@@ -30,7 +30,8 @@ export function answerConnect(call: Call, rules: SocketRules): Answer | Promise<
   const address = readAddress(call, call.address(1), call.int(2));
   const target = internetAddress(address);
   if (!target) {
-    if (address[0] === AF_UNIX && address[2]) rules.onLocalSocket(address.toString("utf8", 2).replace(/\0.*/s, ""));
+    if (address[0] === AF_UNIX && address[2])
+      rules.onLocalSocket(address.toString("utf8", 2).replace(/\0.*/s, ""), call.pid);
     return "continue";
   }
   const socket = copyDescriptor(call.pid, call.int(0));

@@ -8,9 +8,9 @@
 //
 // A thread could change the path between the look and the call. So the watcher stops slips, and Landlock is the boundary.
 
-import { readdirSync } from "node:fs";
+import { accessSync, readdirSync } from "node:fs";
 import { constants } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { canonicalPath, isWithin, messageOf, orUndefined, statsOf } from "../../../core.ts";
 import { covers } from "../../../shared/rules.ts";
 import { type Change, type Observer, statusOf } from "../../../shared/watching.ts";
@@ -27,8 +27,8 @@ export interface Watching {
   supervisor: number;
   observers: Observer[];
   route: Gate["route"];
-  /** `what` reads like "writing /etc/hosts". */
-  onDenial(what: string): void;
+  /** `what` reads like "writing /etc/hosts". `command` is the pid of the command that was denied. */
+  onDenial(what: string, command: number): void;
 }
 
 const { EACCES, EPERM } = constants.errno;
@@ -43,14 +43,15 @@ export class Watcher implements Judge {
   constructor(private readonly watching: Watching) {
     this.#sockets = {
       route: async (call, pid) => watching.route({ ...call, command: () => this.#commandOf(pid) }),
-      onLocalSocket: (path) => this.#noteLocalSocket(path),
+      onLocalSocket: (path, pid) => this.#noteLocalSocket(pid, path),
     };
   }
 
   decide(call: Call): Answer | Promise<Answer> {
     try {
       const answer = this.#decide(call);
-      return answer instanceof Promise ? answer.catch((error) => this.#deny(`a call: ${messageOf(error)}`)) : answer;
+      if (!(answer instanceof Promise)) return answer;
+      return answer.catch((error) => this.#deny(call.pid, `a connection: ${messageOf(error)}`));
     } catch (error) {
       return this.#miss(messageOf(error));
     }
@@ -63,7 +64,7 @@ export class Watcher implements Judge {
       const file = decode(call, shape);
       return file ? this.#judgeFile(file, call.pid) : "continue";
     }
-    if (call.number === SYS.socket) return this.#deny("using the network", EPERM);
+    if (call.number === SYS.socket) return this.#deny(call.pid, "using the network", EPERM);
     return (call.number === SYS.connect ? answerConnect : answerSend)(call, this.#sockets);
   }
 
@@ -71,17 +72,18 @@ export class Watcher implements Judge {
     const { kind, path, from, mode, isFolder, isRaw } = file;
     const { folders, deniedReads } = this.watching.policy;
     const revealed = deniedReads.length > 0 && this.#deniedRead(file);
-    if (revealed) return this.#deny(`reading ${revealed}: a rule of the user's forbids it`);
+    if (revealed) return this.#deny(pid, `reading ${revealed}: a rule of the user's forbids it`);
     if (kind === "read") return "continue";
 
     if (kind === "mode" && !this.#isWritable(path)) {
       const stats = statsOf(path);
-      const isNoChange = !stats || (stats.mode & 0o7777) === mode || OWN_DEVICE.test(path);
-      return isNoChange ? "continue" : this.#deny(`changing the mode or owner of ${path}`, EPERM);
+      const isNoChange = (stats ? (stats.mode & 0o7777) === mode : !isRaw) || OWN_DEVICE.test(path);
+      return isNoChange ? "continue" : this.#deny(pid, `changing the mode or owner of ${path}`, EPERM);
     }
     // Landlock will deny these itself, with the error that fits.
-    if (!this.#isWritable(kind === "write" || kind === "mode" ? path : dirname(path))) return this.#note(kind, path);
-    if (from && kind !== "create" && !this.#isWritable(dirname(from))) return this.#note("remove", from);
+    if (!this.#isWritable(kind === "write" || kind === "mode" ? path : dirname(path)))
+      return this.#note(pid, kind, path);
+    if (from && kind !== "create" && !this.#isWritable(dirname(from))) return this.#note(pid, "remove", from);
 
     const isWork = folders.some((folder) => isWithin(path, folder) || (from && isWithin(from, folder)));
     return isWork
@@ -91,7 +93,7 @@ export class Watcher implements Judge {
 
   #tell(change: Change): Answer | Promise<Answer> {
     const { observers } = this.watching;
-    const refuse = (why: string): Answer => this.#deny(`changing ${change.path}: ${why}`);
+    const refuse = (why: string): Answer => this.#deny(change.pid, `changing ${change.path}: ${why}`);
     const waits: Promise<void>[] = [];
     try {
       for (const observer of observers) {
@@ -117,7 +119,9 @@ export class Watcher implements Judge {
     const isDenied = (file: string): boolean => this.watching.policy.deniedReads.some((glob) => covers(glob, file));
     if (!from) return (kind === "read" || kind === "write") && isDenied(path) && statsOf(path) ? path : undefined;
     const escaping = (source: string, target: string): string | undefined => {
-      const beneath = statsOf(source)?.isDirectory() ? readdirSync(source, { recursive: true, encoding: "utf8" }) : [];
+      const list = (): string[] => readdirSync(source, { recursive: true, encoding: "utf8" });
+      const beneath = statsOf(source)?.isDirectory() ? orUndefined(list) : [];
+      if (!beneath) return source;
       const name = ["", ...beneath].find((one) => isDenied(join(source, one)) && !isDenied(join(target, one)));
       return name === undefined ? undefined : join(source, name);
     };
@@ -129,25 +133,25 @@ export class Watcher implements Judge {
   }
 
   /** Notes what Landlock is about to deny, unless the call would have failed anyway, as each step of `mkdir -p` may. */
-  #note(kind: Change["kind"], path: string): Answer {
+  #note(pid: number, kind: Change["kind"], path: string): Answer {
     if (SYSTEM_FILE.test(path)) return "continue";
     const exists = statsOf(path) !== undefined;
-    const wouldWork = kind === "remove" ? exists : !(kind === "create" && exists) && statsOf(dirname(path));
-    if (wouldWork) this.watching.onDenial(`${kind === "remove" ? "removing" : "writing"} ${path}`);
+    const isPointless = kind === "remove" ? !exists : kind === "create" && exists;
+    if (isPointless || !mayWrite(kind === "write" && exists ? path : dirname(path))) return "continue";
+    this.#deny(pid, `${kind === "remove" ? "removing" : "writing"} ${path}`);
     return "continue";
   }
 
-  #noteLocalSocket(name: string): void {
-    const path = name.startsWith("/") && statsOf(name) && orUndefined(() => join(canonicalPath(dirname(name)), "/"));
-    const isOpen =
-      path &&
-      (this.#isWritable(path) ||
-        this.watching.policy.sockets.some((one) => isWithin(name, one) || isWithin(path, one)));
-    if (path && !isOpen) this.watching.onDenial(`connecting to ${name}`);
+  /** A socket in a writable folder may be the commands' own, which they can always reach. */
+  #noteLocalSocket(pid: number, name: string): void {
+    const path =
+      name.startsWith("/") && statsOf(name) && orUndefined(() => join(canonicalPath(dirname(name)), basename(name)));
+    if (!path || this.#isWritable(path) || this.watching.policy.sockets.some((open) => isWithin(path, open))) return;
+    this.#deny(pid, `connecting to ${name}`);
   }
 
-  #deny(what: string, errno = EACCES): Answer {
-    this.watching.onDenial(what);
+  #deny(pid: number, what: string, errno = EACCES): Answer {
+    this.watching.onDenial(what, this.#commandOf(pid));
     return errno;
   }
 
@@ -166,4 +170,10 @@ export class Watcher implements Judge {
     }
     return command;
   }
+}
+
+/** Whether the user could, without the sandbox. */
+function mayWrite(path: string): boolean {
+  const W_OK = 2;
+  return orUndefined(() => accessSync(path, W_OK) ?? true) === true;
 }
