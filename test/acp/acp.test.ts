@@ -24,7 +24,7 @@ test("a turn streams thoughts, text, calls with diffs on absolute paths, and usa
   const calls = [
     { name: "read", args: { path: "a.txt" } },
     { name: "edit", args: { path: "a.txt", edits: [{ oldText: "two", newText: "2" }] } },
-    { name: "write", args: { path: "new/b.txt", content: "b\n" } },
+    { name: "write", args: { file_path: "new/b.txt", content: "b\n" } },
     { name: "bash", args: { command: "echo '```'; exit 3" } },
   ];
   const script = [

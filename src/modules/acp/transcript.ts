@@ -1,7 +1,7 @@
 // Turns pith's messages and tool calls into the updates that an editor draws, the same way live and in a replay.
 
 import { resolve } from "node:path";
-import type { AgentMessage, Content, JsonObject, Pith, ToolCall, ToolResult } from "../../core.ts";
+import type { AgentMessage, JsonObject, Pith, ToolCall, ToolResult } from "../../core.ts";
 import { effectsOf, expandHome, imagesOf, isObject, plainText, textOf, typedText } from "../../core.ts";
 import { shownText } from "../../shared/shown.ts";
 import { describeCall, oneLine } from "../../shared/text.ts";
@@ -35,8 +35,7 @@ export class Transcript {
     const tools = this.pith.tools.all();
     const { cwd, userHome } = this.pith.place;
     const { reads = [], writes = [], command } = effectsOf(tools, call);
-    const named = [...writes, ...reads].filter((path) => typeof path === "string");
-    const paths = [...new Set(named.map((path) => resolve(cwd, expandHome(path, userHome))))];
+    const paths = [...new Set([...writes, ...reads].map((path) => resolve(cwd, expandHome(path, userHome))))];
     const kind = command !== undefined ? "execute" : writes.length > 0 ? "edit" : reads.length > 0 ? "read" : "other";
     const toolCallId = this.#calls.has(call.id) ? `${call.id}-${++this.#callCount}` : call.id;
     const shown = { toolCallId, title: command ? oneLine(command) : describeCall(tools, call), kind };
@@ -73,17 +72,10 @@ export class Transcript {
     const [path] = this.#calls.get(id)?.paths ?? [];
     const hunks = path ? unified.split(/^(?=@@ -)/m).filter((hunk) => hunk.startsWith("@@")) : [];
     return hunks.map((hunk) => {
-      const side = (signs: RegExp): string =>
-        hunk
-          .split("\n")
-          .flatMap((line) => (signs.test(line) ? `${line.slice(1)}\n` : []))
-          .join("");
-      return {
-        type: "diff",
-        path,
-        oldText: hunk.startsWith("@@ -0,0 ") ? null : side(/^[ -]/),
-        newText: side(/^[ +]/),
-      };
+      const lines = hunk.split("\n");
+      const side = (sign: string) =>
+        lines.map((line) => ([" ", sign].includes(line.charAt(0)) ? `${line.slice(1)}\n` : "")).join("");
+      return { type: "diff", path, oldText: hunk.startsWith("@@ -0,0 ") ? null : side("-"), newText: side("+") };
     });
   }
 }
@@ -115,6 +107,6 @@ export function fenced(text: string): string {
 
 function contentOf({ content, details }: ToolResult): JsonObject[] {
   const text = shownText(details) ?? textOf(content);
-  const images = imagesOf(content).map((image: Content) => ({ type: "content", content: image }));
+  const images = imagesOf(content).map((image) => ({ type: "content", content: image }));
   return [...(text.trim() ? [textContent(fenced(text))] : []), ...images];
 }

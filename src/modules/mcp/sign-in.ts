@@ -50,7 +50,9 @@ export async function signIn({ config, tokens }: Server, ask: Asker, env: Env): 
   );
   if (!consent) return false;
   const { iss } = consent.answer;
-  if (iss === undefined ? metadata.authorization_response_iss_parameter_supported : iss !== metadata.issuer)
+  // Metadata of the old kind was not checked against its address, so the name in it may be another server's.
+  const isSender = iss === metadata.issuer && URL.parse(iss ?? "")?.origin === new URL(issuer).origin;
+  if (iss === undefined ? metadata.authorization_response_iss_parameter_supported : !isSender)
     throw new Error(`The answer does not name ${issuer} as its sender. If you paste it, paste the whole address.`);
   await tokens.file.save(tokens.key, { ...(await redeem(client, consent)), client });
   ask.notify(`Signed in to ${name}. The tokens are in ${tokens.file.path}.`);

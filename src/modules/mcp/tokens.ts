@@ -44,7 +44,6 @@ export class ServerTokens {
 
   /** Another token than the one that the server has just refused, if there is one to be had. */
   async replace(refused: string): Promise<string | undefined> {
-    if (this.file.rejected.has(refused)) return undefined;
     this.file.rejected.add(refused);
     return (await this.file.renew(this.key))?.access;
   }
