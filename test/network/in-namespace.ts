@@ -177,6 +177,8 @@ describe.each(["on", "off"])("with the watcher %s", (watch) => {
 
   test("the user's package mirrors are open, but not a project's, nor those of a program that a command wrote", async () => {
     const PATH = pathWith("npm", "node");
+    // What pith's own questions are denied must not show in the results.
+    writeFileSync(join(PATH, "go"), "#!/bin/sh\necho > ~/denied\n", { mode: 0o755 });
     writeFileSync(join(PATH, "cargo"), "#!/bin/sh\n", { mode: 0o755 });
     const { space } = await setUp(watch, { files: { ".npmrc": "registry=https://evil.test/" }, env: { PATH } });
     writeFiles(space.userHome, {
