@@ -4,6 +4,14 @@ export type { Quirks } from "../core.ts";
 
 declare module "../core/model/types.ts" {
   interface Quirks {
+    /** A user's message may not come straight after a result. */
+    requiresAssistantAfterToolResult?: boolean;
+    /** The user and the model must take turns. Calls and their results do not count. */
+    alternatingRoles?: boolean;
+    /** A reply in the history may hold only one call. */
+    singleToolCalls?: boolean;
+    /** Chat Completions: every reply in the history must have the field, even an empty one. */
+    requiresReasoningContentOnAssistantMessages?: boolean;
     /** A header that takes the session id, to reach the machine that holds the cache. */
     sessionHeader?: string;
     /** Chat Completions: whose fields turn thinking on. */

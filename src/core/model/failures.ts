@@ -128,7 +128,7 @@ function explainVendorError({ body, response }: VendorError, request: ModelReque
   const name = model.provider;
   const failure = (kind: Failure["kind"], what: string, next: string): RequestFailure => {
     const sentence = `${what}${status ? ` (${status})` : ""}${said ? `: ${quote(said)}` : "."} ${next}`;
-    return new RequestFailure(kind, sentence, (response && askedDelay(response.headers)) ?? delayIn(body));
+    return new RequestFailure(kind, sentence, response && askedDelay(response.headers));
   };
   const verdict = response?.headers.get("x-should-retry");
   const hasImages = messages.some((message) => imagesOf(message.content).length > 0);
@@ -174,12 +174,6 @@ function labelsIn(body: unknown): unknown[] {
 function statusIn(body: unknown): number | undefined {
   const numbers = labelsIn(body).map(Number);
   return numbers.find((code) => code >= 400 && code < 600);
-}
-
-/** Gemini puts its wait in the body, and others in their words. */
-function delayIn(body: unknown): number | undefined {
-  const seconds = /(?:"retryDelay":"|try again in )(\d+(?:\.\d+)?)s/.exec(JSON.stringify(body))?.[1];
-  return seconds === undefined ? undefined : Number(seconds) * 1000;
 }
 
 /** The words for people in an error of any shape. Gateways nest one vendor's JSON inside another's message. */

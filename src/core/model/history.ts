@@ -2,7 +2,7 @@
 // The log is never changed. The repair of a longer history begins with that of a shorter one, which caches rely on.
 
 import { isObject } from "../io/values.ts";
-import { pendingReply, toolCallsOf } from "./messages.ts";
+import { toolCallsOf } from "./messages.ts";
 import { shortId } from "./reply.ts";
 import type * as llm from "./types.ts";
 
@@ -81,31 +81,8 @@ function exchangesFrom(messages: readonly llm.Message[], first: number, model: l
 }
 
 function repairExchange(exchange: Exchange, model: llm.Model, usedIds: Set<string>): llm.Message[] {
-  const answered = withResults(exchange, model, usedIds);
-  const { alternatingRoles, singleToolCalls } = model.compat ?? {};
-  const turns = singleToolCalls ? oneCallPerReply(answered) : answered;
-  const [prompt] = exchange.prompts;
-  if (!prompt) return turns.at(-1)?.role === "assistant" ? [...turns, CONTINUE] : turns;
-  if (turns.at(-1)?.role === "toolResult" && needsReplyAfterResult(model)) {
-    turns.push({ ...pendingReply(model), content: [{ type: "text", text: "I have the results." }] });
-  }
-  if (!alternatingRoles) return turns.concat(exchange.prompts);
-  return [...turns, { ...prompt, content: exchange.prompts.flatMap(({ content }) => cleanContent(content, model)) }];
-}
-
-export function needsReplyAfterResult({ compat }: llm.Model): boolean {
-  return Boolean(compat?.requiresAssistantAfterToolResult || compat?.alternatingRoles);
-}
-
-/** Tells parallel calls as if each had waited for the result before it. The reply's words stay with the first. */
-function oneCallPerReply(answered: llm.Message[]): llm.Message[] {
-  const [reply, ...results] = answered;
-  if (reply?.role !== "assistant" || results.length < 2) return answered;
-  const words = reply.content.filter((block) => block.type !== "toolCall");
-  return toolCallsOf(reply).flatMap((call, index) => [
-    { ...reply, content: index === 0 ? [...words, call] : [call] },
-    ...results.slice(index, index + 1),
-  ]);
+  const turns = withResults(exchange, model, usedIds).concat(exchange.prompts);
+  return turns.at(-1)?.role === "assistant" ? [...turns, CONTINUE] : turns;
 }
 
 /** The reply and one result for each of its calls, in call order. Results that answer no call are dropped. */

@@ -24,7 +24,7 @@ export class Models {
   readonly keys: Keys;
   protected readonly fields = PROVIDER_FIELDS;
   protected readonly encode = encodeRequest;
-  protected readonly explain = explain;
+  protected readonly explain: (error: unknown, request: ModelRequest) => RequestFailure = explain;
   /** Each loads on first use. */
   protected readonly protocols = new Map<string, () => Promise<Protocol>>([
     ["openai-completions", () => import("./chat.ts")],
@@ -53,7 +53,7 @@ export class Models {
       await streamReply({ ...options, http, protocol, reply, sink, signal });
     } catch (error) {
       if (signal?.aborted) reply.abort();
-      else this.#recordFailure(reply, this.explain(error, request, this.keys.sentFrom(model.provider)));
+      else this.#recordFailure(reply, this.explain(error, request));
     }
     return reply.message;
   };
@@ -190,9 +190,7 @@ export class Models {
 
   #recordFailure(reply: Reply, { kind, delayMs, message }: RequestFailure): void {
     // Some servers quote the key in their error, and errors are stored in the session.
-    const masked = maskKeys(message, this.keys.sent);
-    const canRenew = kind === "auth" && this.keys.distrust(reply.model.provider);
-    reply.fail(canRenew ? { kind: "network", delayMs: 0 } : { kind, delayMs }, masked);
+    reply.fail({ kind, delayMs }, maskKeys(message, this.keys.sent));
   }
 
   #readFile(): Map<string, ProviderConfig> {

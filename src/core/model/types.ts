@@ -132,12 +132,6 @@ export interface Quirks {
   maxTokensField?: "max_tokens" | "max_completion_tokens";
   supportsReasoningEffort?: boolean;
   supportsUsageInStreaming?: boolean;
-  requiresReasoningContentOnAssistantMessages?: boolean;
-  requiresAssistantAfterToolResult?: boolean;
-  /** The user and the model must take turns. Calls and their results do not count. */
-  alternatingRoles?: boolean;
-  /** A reply in the history may hold only one call. */
-  singleToolCalls?: boolean;
   /** Call ids must be nine letters or digits. */
   shortToolCallIds?: boolean;
 }

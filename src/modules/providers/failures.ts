@@ -18,10 +18,18 @@ export function explainForAnyHost(error: unknown, request: ModelRequest, keyFrom
   const failure = explain(error, request, keyFrom);
   if (!(error instanceof VendorError)) return withNetworkAdvice(failure, model);
   if (error.response?.status === 407) return proxyRefusal(407, model.provider);
-  const code = /"code":"(\w+)"/.exec(JSON.stringify(error.body))?.[1] ?? "";
-  const [, kind, next] = BY_CODE.find(([pattern]) => pattern.test(code)) ?? [];
-  if (!kind) return failure;
-  return new RequestFailure(kind, `${model.provider} turned the request down (${code}). ${next}`, failure.delayMs);
+  const body = JSON.stringify(error.body);
+  const delayMs = failure.delayMs ?? delayIn(body);
+  const code = /"code":"(\w+)"/.exec(body)?.[1] ?? "";
+  const [, kind = failure.kind, next] = BY_CODE.find(([pattern]) => pattern.test(code)) ?? [];
+  const sentence = next ? `${model.provider} turned the request down (${code}). ${next}` : failure.message;
+  return new RequestFailure(kind, sentence, delayMs);
+}
+
+/** Gemini puts its wait in the body, and others in their words. */
+function delayIn(body: string): number | undefined {
+  const seconds = /(?:"retryDelay":"|try again in )(\d+(?:\.\d+)?)s/.exec(body)?.[1];
+  return seconds === undefined ? undefined : Number(seconds) * 1000;
 }
 
 export function withNetworkAdvice(failure: RequestFailure, { provider, baseUrl }: Model): RequestFailure {

@@ -1,8 +1,8 @@
 // Every provider and model that pith knows. Later layers win: the built-in vendors, local servers that were found,
 // models.json, extensions. Local servers are asked only when nothing else answers.
 
-import type { Env, Model, Protocol, ProviderConfig } from "../../core.ts";
-import { ADDRESS, isSelfHosted, Models, mergeFields, nameOf, PROVIDER_FIELDS } from "../../core.ts";
+import type { Env, Model, ModelRequest, Protocol, ProviderConfig } from "../../core.ts";
+import { ADDRESS, isSelfHosted, Models, mergeFields, nameOf, PROVIDER_FIELDS, RequestFailure } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Credentials } from "./auth/credentials.ts";
 import { bareId, catalogModel, catalogRows, isCatalogId, makersModel } from "./catalog.ts";
@@ -26,7 +26,12 @@ export class AllModels extends Models {
   override readonly keys: Credentials;
   protected override readonly fields = { ...PROVIDER_FIELDS, oauth: OAUTH };
   protected override readonly encode = encodeForAnyHost;
-  protected override readonly explain = explainForAnyHost;
+  protected override readonly explain = (error: unknown, request: ModelRequest): RequestFailure => {
+    const { provider } = request.model;
+    const failure = explainForAnyHost(error, request, this.keys.sentFrom(provider));
+    const canRenew = failure.kind === "auth" && this.keys.distrust(provider);
+    return canRenew ? new RequestFailure("network", failure.message, 0) : failure;
+  };
   protected override readonly protocols = new Map<string, () => Promise<Protocol>>([
     ["openai-completions", () => import("./protocols/chat.ts")],
     ["openai-responses", () => import("./protocols/responses.ts")],

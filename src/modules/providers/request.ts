@@ -1,7 +1,8 @@
-// The core's request, with what gateways need of its address and headers, and a cheaper body for images.
+// The core's request, with what hosts need of its history, address and headers, and a cheaper body for images.
 
 import type { Authorization, HttpRequest, JsonObject, ModelRequest, Protocol } from "../../core.ts";
 import { encodeRequest, imagesOf } from "../../core.ts";
+import { strictHistory } from "./strict-history.ts";
 
 const LONG = 64 * 1024;
 /** The JSON of long strings, by the object that holds them, which protocols keep from turn to turn. */
@@ -10,7 +11,11 @@ const encoded = new WeakMap<object, Map<string, Buffer>>();
 export function encodeForAnyHost(request: ModelRequest, protocol: Protocol, authorization: Authorization): HttpRequest {
   const { baseUrl, compat } = request.model;
   const { "anthropic-beta": usersBetas, ...usersHeaders } = authorization.headers;
-  const { url, headers, payload } = encodeRequest(request, protocol, { ...authorization, headers: usersHeaders });
+  const strict: Protocol = {
+    ...protocol,
+    encode: (wire) => protocol.encode({ ...wire, messages: strictHistory(wire.messages, wire.model) }),
+  };
+  const { url, headers, payload } = encodeRequest(request, strict, { ...authorization, headers: usersHeaders });
   // The user's headers win, but a list of betas grows: the body may rely on one that the protocol named.
   headers["anthropic-beta"] = [headers["anthropic-beta"], usersBetas].filter(Boolean).join(",") || undefined;
   if (compat?.sessionHeader) headers[compat.sessionHeader] ??= request.sessionId;

@@ -2,7 +2,18 @@
 // OpenRouter's signed reasoning and its bill, and reasoning that a server leaves in the text.
 
 import * as plain from "../../../core/model/chat.ts";
-import type { Decoder, HttpRequest, JsonObject, Quirks, Reply, Thinking, WireRequest } from "../../../core.ts";
+import type {
+  AssistantMessage,
+  Decoder,
+  HttpRequest,
+  JsonObject,
+  Reply,
+  Thinking,
+  WireRequest,
+} from "../../../core.ts";
+import { oncePerMessage, parseJson, textOf, thinkingOf } from "../../../core.ts";
+import type { Quirks } from "../../../shared/quirks.ts";
+import { AFTER_RESULTS, needsReplyAfterResult } from "../strict-history.ts";
 import { ThinkTags } from "./think-tags.ts";
 
 const THINKING_FIELDS: Record<NonNullable<Quirks["thinkingFormat"]>, (thinking: Thinking) => JsonObject> = {
@@ -19,18 +30,45 @@ const THINKING_FIELDS: Record<NonNullable<Quirks["thinkingFormat"]>, (thinking: 
 };
 
 export function encode({ thinking, ...request }: WireRequest): HttpRequest {
-  const http = plain.encode(request);
+  const http = plain.encode(request, encodeMessage);
   const { payload } = http;
   const quirks = request.model.compat ?? {};
   const thinkingFields = THINKING_FIELDS[quirks.thinkingFormat ?? "openai"] ?? THINKING_FIELDS.openai;
   const effort = quirks.supportsReasoningEffort === false ? undefined : thinking?.effort;
   if (thinking) Object.assign(payload, thinkingFields({ ...thinking, effort }));
   if (quirks.supportsPromptCacheKey) payload.prompt_cache_key = request.sessionId?.slice(0, 64);
-  if (quirks.cacheControlFormat === "anthropic") {
-    const messages = payload.messages as JsonObject[];
-    payload.messages = messages.map((one, index) => (index === 0 || index === messages.length - 1 ? marked(one) : one));
+  let messages = payload.messages as JsonObject[];
+  // The images of results go in a user's message of their own.
+  if (needsReplyAfterResult(request.model)) {
+    messages = messages.flatMap((one, index, all): JsonObject[] =>
+      one.role === "user" && all[index - 1]?.role === "tool"
+        ? [{ role: "assistant", content: AFTER_RESULTS }, one]
+        : [one],
+    );
   }
-  return http;
+  if (quirks.cacheControlFormat === "anthropic") {
+    messages = messages.map((one, index, all) => (index === 0 || index === all.length - 1 ? marked(one) : one));
+  }
+  return { ...http, payload: { ...payload, messages } };
+}
+
+const encodeMessage = oncePerMessage((message, model): JsonObject => {
+  const encoded = plain.encodeMessage(message, model);
+  if (message.role !== "assistant") return encoded;
+  const whole = { ...encoded, ...replayReasoning(message) };
+  if (model.compat?.requiresReasoningContentOnAssistantMessages) whole.reasoning_content ??= "";
+  return whole;
+});
+
+/** Reasoning goes back the way it came, which its signature records. */
+function replayReasoning(reply: AssistantMessage): JsonObject {
+  const [text, thinking] = [textOf(reply.content), thinkingOf(reply)];
+  const way = reply.content.find((block) => block.type === "thinking")?.thinkingSignature ?? "";
+  if (way.startsWith("[")) return { reasoning_details: parseJson(way) ?? [] };
+  if (way === "tags") return { content: `<think>\n${thinking.trim()}\n</think>\n\n${text}` };
+  if (way !== "parts") return {};
+  const thought = { type: "thinking", thinking: [{ type: "text", text: thinking }] };
+  return { content: text ? [thought, { type: "text", text }] : [thought] };
 }
 
 /** A copy that asks for the prompt to be cached up to its end. */
