@@ -19,7 +19,7 @@ test("the prompt is on disk before its request goes out", async () => {
 
 test("a result is kept while its batch still runs, and resume names the open call without running it again", async () => {
   const slow = "echo run >> runs; sleep 600";
-  const pith = workspace({ script: [{ calls: [bash(slow), bash("echo quick-$((1+1))")] }, "Resumed."] });
+  const pith = workspace({ script: [{ calls: [bash("echo quick-$((1+1))"), bash(slow)] }, "Resumed."] });
   const [path, runs] = [join(pith.cwd, "s.jsonl"), join(pith.cwd, "runs")];
   const child = pith.spawn(["-p", "--session", path, "go"]);
   await until(() => existsSync(runs) && readFileSync(runs, "utf8") && readFileSync(path, "utf8").includes("quick-2"));
@@ -30,8 +30,8 @@ test("a result is kept while its batch still runs, and resume names the open cal
   expect([code, stderr]).toEqual([0, expect.stringContaining(`interrupted during: bash ${slow}`)]);
   const results = pith.requests[1].messages.filter((message) => message.role === "tool");
   expect(results.map((message) => message.content)).toEqual([
-    expect.stringContaining("effect is unknown"),
     expect.stringContaining("quick-2"),
+    expect.stringContaining("effect is unknown"),
   ]);
   expect(readFileSync(runs, "utf8")).toBe("run\n");
 });

@@ -135,6 +135,23 @@ test("in a script, a model that stops while a job runs is told once, and can wai
   expect([stubborn.requests.length, stderr]).toEqual([3, expect.stringContaining("stops with pith")]);
 });
 
+test("a server that the model killed costs no extra turn, and an end during the last reply gets one", async () => {
+  const space = callSpace();
+  const kill = bash("kill $(cat pid); while kill -0 $(cat pid) 2>/dev/null; do sleep 0.01; done");
+  const { stdout } = await space.headless([bash("sleep 600 & echo $! > pid"), kill, "Answer."]);
+  expect([stdout, space.requests.length, lastWords(space)]).toEqual(["Answer.\n", 3, expect.stringContaining("ended")]);
+
+  const late = callSpace();
+  async function answerAfterTheEnd() {
+    writeFileSync(join(late.cwd, "go"), "");
+    const pid = await pidIn(join(late.cwd, "pid"));
+    await until(() => !isRunning(pid));
+    return "Waiting.";
+  }
+  await late.headless([bash(`echo $$ > pid; echo up; ${gate("go")}; exit 5`, { until: "up" }), answerAfterTheEnd]);
+  expect(JSON.stringify(late.requests.at(-1))).toContain("exit code 5");
+});
+
 async function waitingInTerminal() {
   const command = `echo up; ${gate("go")}; printf '\\033[32mall %s\\033[0m\\n' green`;
   const ui = inTerminal({ script: [bash(command, { until: "up" }), "I will wait.", "Awake."] });

@@ -30,13 +30,14 @@ export async function runCall(call: Call, onUpdate: (partial: Result) => void): 
   if (!job) throw new Error(`There is no job ${args.job}. Jobs do not outlast the pith that started them.`);
 
   let update: Timer | undefined;
-  job.onOutput = () => {
+  function sendUpdateSoon(): void {
     update ??= setTimeout(() => {
       update = undefined;
-      onUpdate(textResult(job.output.preview(), false, {}));
+      onUpdate(textResult(job?.output.preview() ?? "", false, {}));
     }, UPDATE_MS);
-  };
-  if (job.output.preview(1)) job.onOutput(new Uint8Array());
+  }
+  job.onOutput = sendUpdateSoon;
+  if (job.output.preview()) sendUpdateSoon();
   try {
     if (!args.job && !startsAsJob(args)) return await runToEnd(call, job);
     if (!args.job) jobs.add(job);

@@ -24,13 +24,18 @@ export class Jobs {
   readonly #untold = new Map<Job, CustomMessage>();
   /** Jobs whose end a call has shown. They need no notice. */
   readonly #reported = new Set<Job>();
+  /** Each settles when the job has ended and its notice is ready. */
+  readonly #endings = new Map<Job, Promise<void>>();
   readonly #warnedOf = new Set<Job>();
   readonly #sandboxModes = new Map<Job, string>();
   #fromBeforePlanMode: Job[] = [];
   #isClosing = false;
 
   constructor(private readonly pith: Pith) {
-    pith.on("before_request", () => this.#tell());
+    pith.on("before_request", async () => {
+      await this.#catchUp();
+      await this.#tell();
+    });
     pith.on("after_turn", (turn) => this.#beforeStopping(turn));
     pith.on("agent_settled", ({ halt }) => (halt ? this.#stopWaiting() : this.#showStatus()));
     for (const event of ["escape", "session_changed"] as const) pith.on(event, () => this.#stopWaiting());
@@ -64,7 +69,9 @@ export class Jobs {
     job.id = this.#all.push(job);
     this.#sandboxModes.set(job, this.pith.settings.sandbox);
     job.output.log().keeps = "latest";
-    void job.ended.then(() => this.#onEnd(job));
+    const noted = job.ended.then(() => this.#noteEnd(job));
+    this.#endings.set(job, noted);
+    void noted.then(() => this.#tellWhenIdle());
     this.#showStatus();
   }
 
@@ -81,9 +88,10 @@ export class Jobs {
     }
   }
 
-  async #onEnd(job: Job): Promise<void> {
+  async #noteEnd(job: Job): Promise<void> {
     const { pith } = this;
     const lines = withShortLines(await job.lastOutput(LAST_BYTES)).split("\n");
+    this.#endings.delete(job);
     if (this.#isClosing) return;
     this.#showStatus();
     if (this.#reported.has(job)) return;
@@ -96,21 +104,29 @@ export class Jobs {
     const details = { shown, job: { id: job.id, logPath: path }, exitCode: job.exitCode };
     const text = `${headline} ${where}${last && `\nIts last output:\n${last}`}`;
     this.#untold.set(job, pith.mask(notice("job", text, true, details)));
+  }
 
+  async #tellWhenIdle(): Promise<void> {
+    const { pith } = this;
     while (pith.busy) await pith.idle();
     if (this.#isClosing) return;
     if (pith.options.mode === "tui" && this.#isAwaitedUntold()) pith.deliver(this.#takeUntold());
     else await this.#tell();
   }
 
-  #beforeStopping({ more, nudge, toolResults }: Hooks["after_turn"]): Review | undefined {
+  /** An end is found by polling. A job that the last command killed must be told of now, or it costs another turn. */
+  async #catchUp(): Promise<void> {
+    for (const [job, noted] of this.#endings) if (!job.running.isRunning()) await noted;
+  }
+
+  async #beforeStopping({ more, nudge, toolResults }: Hooks["after_turn"]): Promise<Review | undefined> {
     const { mode } = this.pith.options;
     // An RPC client decides for itself when the model is asked.
     if (more || nudge || toolResults.length > 0 || mode === "rpc") return undefined;
+    await this.#catchUp();
     if (this.#isAwaitedUntold()) {
-      const [first, ...others] = this.#takeUntold();
-      for (const message of others) void this.pith.tell(message);
-      return { nudge: first };
+      const text = "A job ended while you wrote that. Act on it if you must, then give your final answer again.";
+      return { nudge: notice("nudge", text, false) };
     }
     const doomed = this.running().filter((job) => this.#awaited.has(job) && !this.#warnedOf.has(job));
     if (mode === "tui" || doomed.length === 0) return undefined;
