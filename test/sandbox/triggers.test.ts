@@ -86,7 +86,12 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
       shell(space.cwd, "cp script .git/hooks/pre-commit");
       return bash("true");
     };
-    await client.start([bash("true"), addHook, bash("cp script .git/hooks/pre-push", { unsandboxed: true })]);
+    await client.start([
+      bash("true"),
+      addHook,
+      bash("chmod -R u+w ."),
+      bash("cp script .git/hooks/pre-push", { unsandboxed: true }),
+    ]);
     await client.answer("Yes");
     await client.finish();
     expect(["pre-commit", "pre-push"].map((name) => existsSync(join(space.cwd, ".git/hooks", name)))).toEqual([

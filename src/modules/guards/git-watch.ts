@@ -65,19 +65,17 @@ export class GitWatch {
   }
 
   readonly refuse = (change: Change): string | undefined => {
-    const { kind, path, from } = change;
     this.#survey ??= this.#triggers.survey();
-    // A second name for a trigger would be a way to write it.
-    if (kind === "create" && from && (this.#nameInGit(from) || this.#isInWorkTree(from))) return RUNS_LATER;
-    if (
-      from &&
-      kind !== "create" &&
-      this.#isRefused({ ...change, kind: kind === "rename" ? "remove" : kind, path: from, from: path })
-    ) {
-      return RUNS_LATER;
-    }
-    return this.#isRefused(change) ? RUNS_LATER : undefined;
+    return this.#isSourceRefused(change) || this.#isRefused(change) ? RUNS_LATER : undefined;
   };
+
+  #isSourceRefused(change: Change): boolean {
+    const { kind, path, from } = change;
+    if (!from) return false;
+    // A second name for a trigger would be a way to write it.
+    if (kind === "create") return (isHook(from) && this.#nameInGit(from) !== undefined) || this.#isInWorkTree(from);
+    return this.#isRefused({ ...change, kind: kind === "rename" ? "remove" : kind, path: from, from: path });
+  }
 
   #isRefused(change: Change): boolean {
     const { kind, path, from, pid, isFolder } = change;
@@ -86,9 +84,9 @@ export class GitWatch {
       // What is put into the project's own new repository is compared afterwards, as it is without the watcher.
       if (dirname(path) === this.place.root) this.#before ??= this.#triggers.survey();
     }
-    if (isFolder || !isHook(path)) return false;
+    if (isFolder) return false;
     const name = this.#nameInGit(path);
-    if (name) return kind !== "remove" && this.#isRefusedInGit(change, name);
+    if (name) return kind !== "remove" && isHook(name) && this.#isRefusedInGit(change, name);
     if (path.endsWith("/.git") && kind !== "remove" && kind !== "mode") {
       const isHarmless = from && statsOf(from)?.isDirectory() && !holdsTriggers(from);
       const isNewAndNested = kind === "write" && !statsOf(path) && dirname(path) !== this.place.root;

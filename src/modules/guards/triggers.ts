@@ -1,7 +1,7 @@
 // A trigger is a file or a git setting that makes git or pith run code later, outside the sandbox: a hook, a setting
 // such as `core.fsmonitor`, or what the project's `.pith` holds. This file finds those of the project's own repository.
 
-import { statSync } from "node:fs";
+import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Place } from "../../core.ts";
 import * as core from "../../core.ts";
@@ -23,6 +23,8 @@ export interface Survey {
   hookFolders: string[];
   pithFolders: string[];
 }
+
+const MAX_HASHED_BYTES = 1024 * 1024;
 
 export class Triggers {
   #survey: Survey | undefined;
@@ -51,8 +53,9 @@ export class Triggers {
     }
     const hooks = survey.hookFolders.flatMap((folder) => this.#list(folder)).filter(isHook);
     for (const file of [...files, ...hooks]) {
-      const version = this.#look(file);
-      if (version && core.statsOf(file, statSync)?.isFile()) survey.triggers.set(file, { file, version });
+      this.#look(file);
+      const version = core.orUndefined(() => contentOf(file));
+      if (version) survey.triggers.set(file, { file, version });
     }
     const canonical = (folders: string[]): string[] =>
       folders
@@ -82,6 +85,15 @@ export class Triggers {
 /** For a file in a folder of hooks. git runs none with these endings. */
 export function isHook(path: string): boolean {
   return !/\.(sample|refused)$/.test(path);
+}
+
+/** What matters of a trigger. A new time or a `chmod -R u+w` is no reason to disarm the user's own hook. */
+function contentOf(file: string): string | undefined {
+  const stats = core.statsOf(file);
+  if (stats?.isSymbolicLink()) return readlinkSync(file);
+  if (!stats?.isFile()) return undefined;
+  const content = stats.size > MAX_HASHED_BYTES ? versionOf(file) : Bun.sha(readFileSync(file), "hex");
+  return `${(stats.mode & 0o111) !== 0} ${content}`;
 }
 
 /** Empty for what is missing. No program can set the change time back. */
