@@ -1,6 +1,6 @@
 // Text for people: exact, in aligned columns, or written short.
 
-import { type Effects, effectsOf, plainText, type Tool, type ToolCall } from "../core.ts";
+import { effectsOf, plainText, type Tool, type ToolCall } from "../core.ts";
 
 const INVISIBLE = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff]/g;
 
@@ -30,7 +30,7 @@ export function oneLine(text: string, length = 120): string {
 
 /** A call on one line, such as `read src/main.ts`. Where the tool names no subject, the first text argument stands in. */
 export function describeCall(tools: readonly Tool[], call: Pick<ToolCall, "name" | "arguments">): string {
-  const { subject, detail = "" }: Effects & { detail?: string } = effectsOf(tools, call);
+  const { subject, detail = "" } = effectsOf(tools, call);
   const about = subject ?? Object.values(call.arguments).find((one) => typeof one === "string") ?? "";
   return oneLine(`${call.name} ${String(about).slice(0, 500)} ${detail}`);
 }

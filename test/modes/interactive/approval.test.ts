@@ -91,6 +91,19 @@ test("an Enter that is pressed twice answers one approval", async () => {
   expect([made(ui, "first"), made(ui, "second")]).toEqual([true, false]);
 });
 
+test("only a command that ran outside the sandbox is marked, and a refusal is in the user's words", async () => {
+  const outside = (command, more) => call("bash", { command, unsandboxed: true, ...more });
+  const script = [outside(": invalid", { timeout: "never" }), outside(": refused"), outside(": allowed"), "done!"];
+  const ui = await asked(script, { config: {} });
+  ui.type(KEYS.escape);
+  await ui.shows("▌ $ : allowed");
+  ui.type(KEYS.enter);
+  await ui.shows("done!");
+  expect(ui.text().match(/.* outside the sandbox$/gm)).toEqual([expect.stringContaining("● $ : allowed")]);
+  expect(ui.text()).toContain("you said no");
+  expect(ui.text()).not.toContain("another way");
+});
+
 test("on a small screen the command and every choice are in view", async () => {
   const ui = await asked(undefined, { columns: 50, rows: 14 });
   expect(ui.screen().join("\n")).toMatch(/Run this command[\s\S]*\$ touch made[\s\S]*1\. Yes[\s\S]*\d\. No/);

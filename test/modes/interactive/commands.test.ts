@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { call } from "../../support/chat-server.ts";
 import { workspace } from "../../support/pith.ts";
+import { rpcClient } from "../../support/rpc.ts";
 import { writeFiles } from "../../support/scratch.ts";
 import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
 
@@ -185,6 +186,32 @@ test("/settings says what the selected key does", async () => {
   const ui = inTerminal();
   ui.send("/settings hideThinking");
   await ui.shows("Collapse the model's thinking");
+});
+
+test("every built-in setting has a description", async () => {
+  const { data } = await rpcClient(workspace()).send({ type: "get_settings" });
+  expect(data.keys.length).toBeGreaterThan(20);
+  expect(data.keys.filter(({ help }) => !help).map(({ key }) => key)).toEqual([]);
+});
+
+test("the footer counts jobs and names the sandbox's mode, and each way to quit names what will stop", async () => {
+  const script = [call("bash", { command: "sleep 600", background: true }), "started!"];
+  const ui = inTerminal({ args: ["--sandbox", "off"], script });
+  ui.send("go");
+  await ui.shows("started!");
+  await ui.idle();
+  await ui.shows(/sandbox: off[\s·]+1 job/);
+  expect(ui.text()).not.toContain("kill");
+  ui.type(ctrl("c"));
+  await ui.shows("again to quit, which stops job 1: sleep 600");
+  ui.type(ctrl("d"));
+  await ui.shows(/Quit, and stop these\?[\s▌]+job 1: sleep 600/);
+  ui.type(KEYS.escape);
+  await ui.hides("Quit, and");
+  ui.send("/quit");
+  await ui.shows("Quit, and");
+  ui.type(KEYS.enter);
+  expect(await ui.child.exited).toBe(0);
 });
 
 test("/settings saves a change, and refuses a bad value", async () => {

@@ -66,7 +66,7 @@ function textFor({ content, details }: ToolResult, { full }: View): string {
   return full ? textOf(content) : (shownText(details) ?? textOf(content.filter((block, at) => !isNote(block, at))));
 }
 
-function subjectOf(call: Call, effects: Effects & { detail?: string }, { cwd, full }: View): string {
+function subjectOf(call: Call, effects: Effects, { cwd, full }: View): string {
   const { reads, writes, command, subject, detail } = effects;
   if (subject && (reads || writes || command))
     return subject.startsWith(`${cwd}/`) && !command ? subject.slice(cwd.length + 1) : subject;
@@ -92,7 +92,7 @@ function heading(mark: string, call: Call, note: string, view: View): string[] {
 }
 
 function body(call: Call, result: ToolResult, diff: unknown, view: View): string[] {
-  const { reads, writes, command, waits }: Effects & { waits?: boolean } = effectsOf(view.tools, call);
+  const { reads, writes, command, waits } = effectsOf(view.tools, call);
   if (typeof diff === "string" && !result.isError) {
     // The first line is a hunk header, which takes no row.
     const { kept, note } = shorten(diff.trimEnd().split("\n"), 1 + (reads ? ROWS.edit : ROWS.write), view);
