@@ -182,6 +182,20 @@ test("Esc Esc goes back to an earlier prompt, but not while there is a draft", a
   expect(ui.requests[2].messages.slice(1).map(({ content }) => content)).toEqual(["apples", "reply0.", "plums"]);
 });
 
+test("going back offers to take the files back too", async () => {
+  const ui = inTerminal({ script: [call("write", { path: "made", content: "x" }), "done!"] });
+  ui.send("make it");
+  await ui.shows("A made");
+  await ui.idle();
+  ui.send("/rewind");
+  await ui.shows("❯ make it");
+  ui.type(KEYS.enter);
+  await ui.shows(/▌ +delete +made/);
+  ui.type(KEYS.enter);
+  await ui.draftIs("make it");
+  expect(existsSync(join(ui.cwd, "made"))).toBe(false);
+});
+
 test("/settings says what the selected key does", async () => {
   const ui = inTerminal();
   ui.send("/settings hideThinking");

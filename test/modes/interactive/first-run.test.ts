@@ -2,7 +2,7 @@ import { expect, test } from "bun:test";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterTest, scratch } from "../../support/scratch.ts";
-import { inTerminal, KEYS } from "../../support/terminal.ts";
+import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
 
 function firstRun(servers = "") {
   const HOME = scratch();
@@ -25,6 +25,8 @@ test("the demo can be undone, and names no session to go on with, since its fold
   await ui.shows("M price.sh");
   ui.send("/undo --yes");
   await ui.shows("Restored 1 file");
+  await ui.draftIs("Fix the failing test.");
+  ui.type(ctrl("u"));
   ui.send("/quit");
   await ui.child.exited;
   await ui.waitFor(ui.isRestored);

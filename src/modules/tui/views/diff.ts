@@ -41,10 +41,8 @@ export function drawRows(rows: Row[], width: number, language?: string): string[
       return hang("", diffLineKind(text) === "heading" ? DIFF_STYLES.heading(text) : text, width);
     }
     const style: Style = DIFF_STYLES[diffLineKind(sign)];
-    const styled = marks.reduce(
-      withMark,
-      language === undefined || sign === "-" ? style(text) : highlighter.next(text),
-    );
+    const coloured = language === undefined || sign === "-" ? style(text) : highlighter.next(text);
+    const styled = marks.reduce((line, mark) => withMark(line, mark, style), coloured);
     const shownSign = language === undefined || sign === " " ? style(sign) : inverse(style(sign));
     return hang(`${dim(String(number).padStart(digits))} ${shownSign} `, styled, width);
   });
@@ -99,6 +97,7 @@ function changedColumns(parts: Change[]): [number, number][] {
   });
 }
 
-function withMark(line: string, [from, to]: [number, number]): string {
-  return Bun.sliceAnsi(line, 0, from) + inverse(Bun.sliceAnsi(line, from, to)) + Bun.sliceAnsi(line, to);
+function withMark(line: string, [from, to]: [number, number], style: Style): string {
+  const marked = inverse(style(Bun.stripANSI(Bun.sliceAnsi(line, from, to))));
+  return Bun.sliceAnsi(line, 0, from) + marked + Bun.sliceAnsi(line, to);
 }
