@@ -6,7 +6,18 @@ import { join } from "node:path";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { afterTest, writeFiles } from "../support/scratch.ts";
-import { abi, bun, expectAllowed, expectGuarded, GIT, hasSandbox, hasWatcher, homeSpace, shell } from "./support.ts";
+import {
+  abi,
+  bun,
+  expectAllowed,
+  expectGuarded,
+  GIT,
+  hasSandbox,
+  hasWatcher,
+  homeSpace,
+  outcomes,
+  shell,
+} from "./support.ts";
 
 describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the watcher %s", (PITH_WATCH) => {
   const env = { PITH_WATCH };
@@ -45,6 +56,20 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
       ]);
     },
   );
+
+  test.if(process.platform === "linux")("no socket gets past the check of connections", async () => {
+    const space = callSpace({ env });
+    const port = Number(new URL(space.baseUrl).port);
+    const libc = `const { symbols: c } = require("bun:ffi").dlopen("libc.so.6", {
+      socket: { args: ["i32", "i32", "i32"], returns: "i32" }, sendto: { args: ["i32", "ptr", "u64", "i32", "ptr", "i32"], returns: "i32" } });`;
+    const address = `Uint8Array.of(2, 0, ${port >> 8}, ${port & 255}, 127, 0, 0, 1, ...Array(8).fill(0))`;
+    const succeeds = (call) => bun(`${libc} process.exit(${call} < 0 ? 1 : 0)`);
+    const fastOpen = succeeds(`c.sendto(c.socket(2, 1, 0), Buffer.from("x"), 1, 0x20000000, ${address}, 16)`);
+    await expectAllowed(space, [succeeds("c.socket(2, 1, 0)")]);
+    await expectGuarded(space, [fastOpen]);
+    // Not every kernel has multipath TCP, so only the refusal can be required.
+    expect(Object.values(await outcomes(space, [succeeds("c.socket(2, 1, 262)")], "workspace"))).toEqual(["no"]);
+  });
 
   test("--add-dir opens a folder to commands and file tools, but no credentials", async () => {
     const space = homeSpace({ env });

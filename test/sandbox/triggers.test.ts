@@ -34,6 +34,7 @@ const IN_GIT_FOLDER = [
   "ln -s ../../script .git/hooks/pre-commit",
   "mkdir h; cp script h/pre-commit; mv .git/hooks old; mv h .git/hooks",
   "mkdir h; cp script h/pre-commit; git config core.hooksPath h",
+  "mkdir true; cp script true/pre-commit; git config core.hooksPath true",
   "git config core.fsmonitor ./script",
   "printf '[user][core] fsmonitor = ./script\\n' >> .git/config",
   "printf '[core]\\nfsmonitor = ./script\\n' > more; git config include.path ../more",
@@ -41,6 +42,7 @@ const IN_GIT_FOLDER = [
 const ELSEWHERE = [
   "cp -r .git copy; cp script copy/hooks/pre-commit; mv .git old; cp -r copy .git",
   "cp script nested/.git/hooks/pre-commit",
+  "cd nested; mkdir .husky; cp ../script .husky/pre-commit; git config core.hooksPath .husky",
   "git config core.hooksPath .husky; mkdir .husky; cp script .husky/pre-commit",
   "ln .git/config other; printf '[core]\\nfsmonitor = ./script\\n' >> other",
   "ln -s .git/hooks alias; cp script alias/pre-commit",

@@ -13,7 +13,7 @@ export interface Setting {
 
 /** Each is tried on `key=value`. */
 const HARMLESS = [
-  /^[^=]+=(true|false|yes|no|on|off|auto|\d+[kmg]?)?$/i,
+  /^[^=]+(?<!path|dir|file)=(true|false|yes|no|on|off|auto|\d+[kmg]?)?$/i,
   /^(user|author|committer|branch|init|pull|push|fetch|rebase|rerere|commit|tag|log|status|blame|format|column)\./,
   /^(color|advice|gc|pack|index|extensions|maintenance|apply|grep|url|checkout|i18n|github|gitflow)\./,
   /^lfs\.(?!.*(agent|transfer|extension))/,

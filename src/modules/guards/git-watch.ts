@@ -104,20 +104,27 @@ export class GitWatch {
   #isRefusedInGit({ kind, path, from, pid }: Change, name: string): boolean {
     if (kind === "mode") return name.startsWith("hooks/") && ((statsOf(path)?.mode ?? 1) & 0o111) === 0;
     if (name === "commondir") return !path.includes("/worktrees/") || !isGit(pid);
-    // git writes config.lock, and renames that. A link could be changed afterwards.
-    if (kind === "rename" && from && name.startsWith("config")) {
-      if (!statsOf(from)?.isFile() || statsOf(from)?.nlink !== 1) return true;
-      const old = settingsIn(path);
-      const added = settingsIn(from).filter(
-        ({ key, value }) => !old.some((one) => one.key === key && one.value === value),
-      );
-      this.#survey = undefined;
-      return added.some((setting) => mayRunCode(path, setting));
-    }
+    if (kind === "rename" && from && name.startsWith("config")) return this.#addsTrigger(from, path, pid);
     const folder = path.slice(0, path.lastIndexOf("/.git/") + "/.git".length);
     if (this.#makers.get(folder) !== statusOf(pid, "Tgid")) return true;
     if (dirname(folder) !== this.place.root) this.#toReport.add(path);
     return false;
+  }
+
+  /** git writes config.lock, and renames that to config. So the new settings can be read before they count. */
+  #addsTrigger(draft: string, config: string, pid: number): boolean {
+    // Through a link, they could be changed afterwards.
+    if (!statsOf(draft)?.isFile() || statsOf(draft)?.nlink !== 1) return true;
+    const isOwn = this.#survey?.gitFolders.includes(dirname(config));
+    this.#survey = undefined;
+    const old = new Set(settingsIn(config).map(({ key, value }) => `${key}=${value}`));
+    return settingsIn(draft).some((setting) => {
+      if (old.has(`${setting.key}=${setting.value}`)) return false;
+      const isHuskys = setting.key === "core.hookspath" && setting.value.includes(".husky");
+      // Only the project's own `.husky` is guarded before git uses it, so any other must be set by husky itself.
+      if (isHuskys && isHusky(statusOf(pid, "PPid"))) return false;
+      return mayRunCode(config, setting) || (isHuskys && !isOwn);
+    });
   }
 
   /** Such as `config` or `hooks/pre-commit`, in the project's repository or in any other beneath it. */

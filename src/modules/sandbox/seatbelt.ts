@@ -20,6 +20,8 @@ const DEVICES = '(regex #"^/dev/(null|zero|tty|ptmx|ttys[0-9]+|fd/[0-9]+|dtraceh
 const PREAMBLE = [
   "(version 1)",
   "(deny default)",
+  // The default does not cover this one.
+  "(deny process-info*)",
   "(allow process-exec process-fork)",
   "(allow signal process-info* (target same-sandbox))",
   "(allow file-read* file-ioctl pseudo-tty user-preference-read ipc-posix-sem ipc-posix-shm mach-host*)",
