@@ -8,6 +8,7 @@ import { call } from "../../test/support/chat-server.ts";
 import { workspace } from "../../test/support/pith.ts";
 import { allTextOf, lastTextOf, systemPromptOf, toolNamesOf } from "../../test/support/requests.ts";
 import { rpcClient } from "../../test/support/rpc.ts";
+import { writeFiles } from "../../test/support/scratch.ts";
 
 const loading = (name) => ["-e", join(import.meta.dir, `${name}.ts`)];
 const WRITE = call("write", { path: "new.txt", content: "x" });
@@ -68,6 +69,33 @@ test("a subagent does not load a project that its parent was told to skip", asyn
   expect(allTextOf(space.requests[1])).not.toContain("The project's skill");
 });
 
+test.each([
+  ["-e", "guard.ts", "guarded"],
+  ["--approve", "--no-skills", "forbids"],
+])("a guard that came with %s also binds a subagent", async (flag, more, refusal) => {
+  const files = {
+    "guard.ts": `export default (pi) =>
+      pi.on("tool_call", ({ toolName }) => ({ block: toolName === "write", reason: "guarded" }));`,
+    ".pith/settings.json": { permissions: { deny: ["write(new.txt)"] } },
+  };
+  const space = workspace({ script: [call("subagent", { task: "write" }), WRITE, "Refused.", "ok"], files });
+  await space.run([...loading("subagent"), flag, more, "-p", "go"]);
+  expect(lastTextOf(space.requests[2])).toContain(refusal);
+  expect(existsSync(join(space.cwd, "new.txt"))).toBe(false);
+});
+
+test("no subagent starts once the rules of a trusted project would not load for it", async () => {
+  const rules = { permissions: { deny: ["write(new.txt)"] } };
+  const files = { ".pith/settings.json": rules };
+  const space = workspace({ script: [call("subagent", { task: "write" }), "ok"], files });
+  const client = rpcClient(space, loading("subagent"));
+  await answering(client, { type: "get_state" }, "select", { value: "Trust it" });
+  writeFiles(space.cwd, { ".pith/settings.json": { ...rules, hideThinkingBlock: true } });
+  await answering(client, "go", "select", { value: "Not now" });
+  await client.next("agent_settled");
+  expect(lastTextOf(space.requests[1])).toContain("a helper would run without its rules");
+});
+
 test("the to-do list follows branches", async () => {
   const list = (done) =>
     call("todo", {
@@ -94,12 +122,16 @@ test("the to-do list follows branches", async () => {
 });
 
 test("a subagent cannot write while its parent is in plan mode", async () => {
-  const planning = 'export default (pi) => pi.on("session_start", () => pi.fire("plan_mode", { set: true }));';
+  // The helper loads this too, in JSON mode, where it must not be what holds it back.
+  const planning = `export default (pi) =>
+    pi.on("session_start", (_, ctx) => pi.fire("plan_mode", { set: ctx.mode === "print" }));`;
   const allowed =
     'export default (pi) => pi.on("tool_approval", () => ({ decision: { decision: "allowed", by: "rule" } }));';
-  const script = [call("subagent", { task: "write" }), WRITE, "Refused.", "ok"];
+  const touch = call("bash", { command: "touch new.txt" });
+  const script = [call("subagent", { task: "write" }), touch, WRITE, "Refused.", "ok"];
   const space = workspace({ script, files: { "planning.ts": planning, "allowed.ts": allowed } });
   await space.run([...loading("subagent"), "-e", "planning.ts", "-e", "allowed.ts", "-p", "go"]);
   expect(lastTextOf(space.requests[1])).toContain("Your task: write");
+  expect(lastTextOf(space.requests[3])).toContain("Plan mode is on");
   expect(existsSync(join(space.cwd, "new.txt"))).toBe(false);
 });

@@ -1,14 +1,22 @@
 // A subagent: a second pith does one task in a context of its own, and only its answer comes back.
 
+import { resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
-import type { AppEvent, ExtensionAPI } from "../../src/index.ts";
+import type { AppEvent, ExtensionAPI, ExtensionContext } from "../../src/index.ts";
 
 /** Without `subagent`, so that a helper cannot start helpers. */
 const HELPER_TOOLS = ["read", "bash", "edit", "write"];
+const INHERITED_FLAGS = ["approve", "no-extensions", "no-skills", "no-context-files", "add-dir", "allow-host"];
 const MAX_TURNS = 50;
 const STEPS_SHOWN = 5;
 
 export default function (pi: ExtensionAPI): void {
+  // The helper loads this file too. A guard that fails blocks the call, so no tool runs before the mode is on.
+  pi.registerFlag("subagent-plans", { type: "boolean", description: "used by the subagent, to pass on plan mode" });
+  pi.on("tool_call", async () => {
+    if (pi.getFlag("subagent-plans")) await pi.fire("plan_mode", { set: true });
+  });
+
   pi.registerTool({
     name: "subagent",
     description:
@@ -21,18 +29,7 @@ export default function (pi: ExtensionAPI): void {
     effects: ({ task }) => ({ subject: task }),
 
     async execute(_id, { task }, signal, onUpdate, ctx) {
-      const isPlanning = (await pi.fire("plan_mode", {})).isOn;
-      // The helper gets its parent's sandbox and no more tools. Extensions that were named with -e do not follow it.
-      const flags = {
-        model: `${ctx.model?.provider}/${ctx.model?.id}`,
-        thinking: ctx.thinkingLevel,
-        sandbox: isPlanning ? "read-only" : pi.getSettings().sandbox,
-        tools: HELPER_TOOLS.filter((name) => pi.getActiveTools().includes(name)).join(","),
-        "max-turns": MAX_TURNS,
-      };
-      const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
-      if (!ctx.isProjectTrusted()) args.push("--no-approve");
-
+      const args = await helperFlags(pi, ctx);
       const steps: string[] = [];
       let answer = "";
       const onStdout = eventReader((event) => {
@@ -49,6 +46,31 @@ export default function (pi: ExtensionAPI): void {
       if (run.code !== 0) throw new Error(`The helper failed: ${run.stderr.trim() || `exit code ${run.code}`}`);
       return { content: [{ type: "text", text: answer.trim() }] };
     },
+  });
+}
+
+/** The helper gets every guard of its parent, and no more rights. Otherwise a task would be a way around them. */
+async function helperFlags(pi: ExtensionAPI, ctx: ExtensionContext): Promise<string[]> {
+  // The helper reads the stored approval anew, and would skip the rules of a project that has changed since.
+  if (ctx.isProjectTrusted() && !pi.options.approve) {
+    const { trusted } = await pi.fire("project_trust", { trusted: [] });
+    if (pi.trustedFolders.some((folder) => !trusted.includes(folder)))
+      throw new Error("The project changed since the user trusted it, so a helper would run without its rules.");
+  }
+  const flags = {
+    ...Object.fromEntries(INHERITED_FLAGS.map((name) => [name, pi.getFlag(name)])),
+    "no-approve": !pi.options.approve && !ctx.isProjectTrusted(),
+    extension: pi.options.extensions?.map((path) => resolve(pi.options.cwd, path)),
+    model: `${ctx.model?.provider}/${ctx.model?.id}`,
+    thinking: ctx.thinkingLevel,
+    sandbox: pi.getSettings().sandbox,
+    "subagent-plans": (await pi.fire("plan_mode", {})).isOn,
+    tools: HELPER_TOOLS.filter((name) => pi.getActiveTools().includes(name)).join(","),
+    "max-turns": MAX_TURNS,
+  };
+  return Object.entries(flags).flatMap(([name, given]) => {
+    const values = [given].flat().filter((value) => value !== undefined && value !== false);
+    return values.map((value) => (value === true ? `--${name}` : `--${name}=${value}`));
   });
 }
 
