@@ -115,7 +115,7 @@ test("installing again changes the version, and a failed install keeps the one t
     "kit@1.0.0": { "index.ts": says("one") },
     "kit@1.5.0": { "README.md": "Nothing here" },
     "kit@1.6.0": { "package.json": { pi: { extensions: ["dist/main.js"] } } },
-    "kit@1.7.0": { "package.json": { pi: { prompts: ["../../../../models.json"] } } },
+    "kit@1.7.0": { "package.json": { pi: { prompts: ["../../../../../models.json"] } } },
     "kit@2.0.0": { "index.ts": says("two") },
   });
   const loaded = async () => (await space.run(["-p", "go"])).stderr;
@@ -132,6 +132,27 @@ test("installing again changes the version, and a failed install keeps the one t
   expect([await loaded(), space.folders()]).toEqual(["one\n", ["kit"]]);
   await space.install("npm:kit");
   expect(await loaded()).toBe("two\n");
+});
+
+test("what an interrupted install left behind goes with the next one", async () => {
+  const space = withRegistry({ "kit@1.0.0": { "index.ts": says("a") } });
+  const ui = inTerminal({ place: space, args: ["install", "npm:kit"] });
+  await ui.shows("Install it?");
+  ui.child.kill("SIGKILL");
+  await ui.child.exited;
+  expect((await space.run(["-p", "go"])).stderr).toBe("");
+  await space.install("todo");
+  expect(space.folders()).toEqual(["todo"]);
+});
+
+test("ssh can ask its questions in the terminal", async () => {
+  const bin = scratch({ ssh: 'printf "Passphrase: " >/dev/tty; read word </dev/tty; echo "Wrong: $word" >&2; exit 1' });
+  // A stand-in for ssh. Bun tries https first, which git is told to refuse.
+  const env = { GIT_SSH_COMMAND: `sh ${bin}/ssh`, GIT_SSH_VARIANT: "ssh", GIT_ALLOW_PROTOCOL: "ssh" };
+  const ui = inTerminal({ place: withRegistry({}, { env }), args: ["install", "git@127.0.0.1:me/kit.git"] });
+  await ui.shows("Passphrase:");
+  ui.type("newt\r");
+  await ui.shows(/Could not download kit.*Wrong: newt/s);
 });
 
 test("a git URL installs at its tag", async () => {

@@ -4,8 +4,9 @@ import { existsSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import subagent from "../../../labs/extensions/subagent.ts" with { type: "text" };
 import todo from "../../../labs/extensions/todo.ts" with { type: "text" };
-import { type Env, expandHome, type Pith, statsOf } from "../../core.ts";
+import { type Env, expandHome, type Pith, statsOf, writeErr } from "../../core.ts";
 import { runProgram } from "../../shared/run-program.ts";
+import { visibleText } from "../../shared/text.ts";
 
 export interface Source {
   /** The same for every version of one package. */
@@ -19,6 +20,7 @@ export interface Source {
 declare const COMPILED_BY: string | undefined;
 
 const OWN = new Map(Object.entries({ subagent, todo }));
+const BUN_PROGRESS = /^Resolv(ing|ed).*\n/gm;
 const NPM = /^npm:((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:@(.+))?$/;
 const GIT = /^(?:git:(?!\/\/)|(?=(?:git\+)?(?:git|https?|ssh|file):\/\/|git@))(.+?)(?:#(.+)|@([^@/:]+))?$/;
 
@@ -65,11 +67,16 @@ async function download(name: string, spec: string, folder: string, env: Env): P
   const cache = join(folder, ".cache");
   writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies: { [name]: spec } }));
   const flags = ["--ignore-scripts", "--omit=peer", "--no-save", "--linker=hoisted", `--cache-dir=${cache}`];
-  const { code, stderr } = await runProgram([findBun(env), "install", ...flags], {
+  const bun = findBun(env);
+  writeErr(`Downloading ${name}.\n`);
+  const { code, stderr } = await runProgram([bun, "install", ...flags], {
+    // ssh may have to ask for a passphrase, or about a new host.
+    kind: "terminal",
     cwd: folder,
     env: { ...env, BUN_BE_BUN: "1", GIT_TERMINAL_PROMPT: "0" },
   });
-  if (code !== 0) throw new Error(`Could not download ${name}, so nothing was changed.\n${String(stderr).trim()}`);
+  const reasons = visibleText(String(stderr).replace(BUN_PROGRESS, "").trim());
+  if (code !== 0) throw new Error(`Could not download ${name}, so nothing was changed.\n${reasons}`);
   rmSync(cache, { recursive: true, force: true });
   return join(folder, "node_modules", name);
 }

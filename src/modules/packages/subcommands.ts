@@ -2,7 +2,16 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { canonicalPath, isTerminal, isWithin, type Pith, readConfig, writeOut } from "../../core.ts";
+import {
+  canonicalPath,
+  isTerminal,
+  isWithin,
+  orUndefined,
+  type Pith,
+  pathsIn,
+  readConfig,
+  writeOut,
+} from "../../core.ts";
 import { extensionsAt, listedIn } from "../../shared/manifest.ts";
 import { columns, oneLine, plural, visibleText } from "../../shared/text.ts";
 import { parseFlags, UsageError } from "../../shared/usage.ts";
@@ -16,10 +25,9 @@ export async function install(pith: Pith, args: string[]): Promise<number> {
   const { values, positionals } = parseFlags(args, { yes: { type: "boolean", short: "y" } }, usage);
   const { id, name, get } = parseSource(onlyWord(positionals, usage), pith);
   const folder = join(pith.place.home, "extensions", name.replace("/", "+"));
-  // Nothing loads from a hidden folder, and one that an interrupted install left behind is replaced.
-  const staging = join(dirname(folder), `.installing-${basename(folder)}`);
-  removeFolder(staging);
-  mkdirSync(staging, { recursive: true, mode: 0o700 });
+  const scratch = makeScratchFolder(dirname(folder));
+  const staging = join(scratch, "new");
+  mkdirSync(staging, { mode: 0o700 });
   try {
     const root = await get(staging);
     if (existsSync(folder) && installedIn(pith.place.home).find((one) => one.folder === folder)?.source !== id)
@@ -36,11 +44,12 @@ export async function install(pith: Pith, args: string[]): Promise<number> {
     if (!values.yes && !(await isTerminal(0))) throw new Error("Nothing was installed. Add --yes to go ahead.");
     if (!values.yes && !confirm("Install it?")) return say("Nothing was installed.", 1);
     writeRecord({ folder: staging, source: id, version, contents });
-    removeFolder(folder);
+    // Deleting takes a while, and a pith that starts meanwhile would run without the package's guards.
+    if (existsSync(folder)) renameSync(folder, join(scratch, "old"));
     renameSync(staging, folder);
     return say(`Installed ${name}. It loads at the next start or /reload, and \`pith doctor\` checks it.`);
   } finally {
-    removeFolder(staging);
+    removeFolder(scratch);
   }
 }
 
@@ -63,6 +72,17 @@ export function list(pith: Pith, args: string[]): number {
     return [source, version, counts.join(", ")];
   });
   return say(columns(rows).trimEnd() || "No package is installed. Try `pith install subagent`.");
+}
+
+/** Nothing loads from a hidden folder. Those that interrupted installs left behind are deleted here. */
+function makeScratchFolder(parent: string): string {
+  for (const path of pathsIn(parent)) {
+    const owner = Number(/\/\.installing-(\d+)$/.exec(path)?.[1]);
+    if (owner && (owner === process.pid || !orUndefined(() => process.kill(owner, 0)))) removeFolder(path);
+  }
+  const folder = join(parent, `.installing-${process.pid}`);
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  return folder;
 }
 
 /** A package without a list of its own has its files in folders named after their kind, or is one extension. */
