@@ -236,7 +236,7 @@ export interface BuildSystemPromptOptions {
 export type Completion = { value: string; label: string };
 export type NewMessage = Pick<core.CustomMessage, "customType" | "content" | "display" | "details">;
 
-interface SlashCommandInfo {
+export interface SlashCommandInfo {
   name: string;
   description?: string;
   source: "extension" | "prompt" | "skill";

@@ -96,6 +96,19 @@ test("what is only cosmetic does nothing, and pith doctor lists it once for the 
   ]);
 });
 
+test("a component's looks can be set to no effect, and a subclass's own methods and fields count", async () => {
+  const source = `import { Box, Container, Editor, Key, Loader, matchesKey, TruncatedText } from ${TUI};
+    class Own extends Container { addChild(child) { super.addChild(child); return "own"; } }
+    class Spinner extends Loader { unset() { return this.cached ?? "unset"; } }
+    export default () => {
+      new Box().setBgFn(String); new Loader().start(); new Loader().setMessage("Waiting");
+      Object.assign(new Editor(), { onChange: console.log }).handleInput("x");
+      console.log(new Own().addChild(new Box()), new Spinner().unset(), new TruncatedText("cut", 0).render(9)[0],
+        matchesKey("?", Key.question), matchesKey("+", Key.plus), matchesKey("/", Key.backslash));
+    };`;
+  expect((await oneFile(source).run(["-p", "go"])).stderr).toBe("x\nown unset cut true true false\n");
+});
+
 test("a tool that Pi would keep from the model is not offered", async () => {
   const body = tool("a", 'exposure: "direct"') + tool("b", 'exposure: "hidden"') + tool("c", "defaultActive: false");
   const space = withExtensions({ body });

@@ -1,6 +1,6 @@
 // Imports extensions from disk. They get pith's own TypeBox and the packages of a dialect, with nothing installed.
 
-import { realpathSync } from "node:fs";
+import { existsSync, realpathSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { orUndefined, type Pith, readText } from "../../core.ts";
 import type { Dialect } from "../../shared/dialect.ts";
@@ -20,6 +20,7 @@ let lastLoad: Promise<unknown> = Promise.resolve();
 let mapped = false;
 
 export async function importExtension(path: string, dialect?: Dialect): Promise<(api: Pith) => unknown> {
+  if (!existsSync(path)) throw new Error("The file is gone. If `pith list` shows its package, `pith remove` that.");
   if (!mapped) mapImports(dialect);
   const module = await import(freshName(realpathSync(path), path)).catch((error: unknown) => {
     throw explain(error);
@@ -89,6 +90,7 @@ function mapImports(dialect?: Dialect): void {
 
 function explain(error: unknown): Error {
   const first = error instanceof AggregateError ? error.errors[0] : error;
+  if (first instanceof ResolveMessage) return new Error(first.message.replace(`?${generation}`, ""));
   if (!(first instanceof BuildMessage && first.position)) return first;
   return new Error(`${first.message} (${first.position.file}:${first.position.line})`);
 }

@@ -5,6 +5,10 @@ import { type Finding, orUndefined, readText } from "../../core.ts";
 import type { Dialect } from "../../shared/dialect.ts";
 import { lacking } from "../../shared/extension-checks.ts";
 
+/** A subclass must still find its own fields unset, so not every name can be a method. */
+const USUAL_METHOD = /^((set|add|remove)[A-Z]\w*|start|stop|clear|invalidate|dispose)$/;
+const DOES_NOTHING = new Proxy({}, { get: (_, name) => (USUAL_METHOD.test(String(name)) ? () => {} : undefined) });
+
 const cosmeticImports = new Set<string>();
 
 /** What the import of a missing name gives. It may be called, constructed or extended. */
@@ -16,7 +20,7 @@ export function standIn(dialect: Dialect, specifier: string, name: string): unkn
   if (!dialect.cosmeticImport.test(`${name} from ${specifier}`))
     return new Proxy(Missing, { apply: refuse, construct: refuse, get: refuse });
   cosmeticImports.add(name);
-  Object.assign(Missing.prototype, { render: () => [`[pith cannot draw ${name}]`], invalidate() {} });
+  Missing.prototype = Object.assign(Object.create(DOES_NOTHING), { render: () => [`[pith cannot draw ${name}]`] });
   return Missing;
 }
 

@@ -4,11 +4,13 @@ import type { AgentMessage, Pith, QueueName } from "../../core.ts";
 import { imagesOf, messageOf, specOf, textOf } from "../../core.ts";
 import { describeCommands } from "../../shared/client.ts";
 import type { PausedDuring } from "../../shared/dialect.ts";
-import type { ExtensionActions } from "../../shared/extension-api.ts";
+import type { ExtensionActions, SlashCommandInfo } from "../../shared/extension-api.ts";
 import { asStored, checkedContent, customMessage } from "../../shared/extension-checks.ts";
 import { promptSender, showingFailure } from "../../shared/handler-prompts.ts";
 import { runProgram } from "../../shared/run-program.ts";
 import { renameSession, setLabel, statsIn } from "../../shared/session-stats.ts";
+
+const queueFor = (deliverAs: string | undefined): QueueName => (deliverAs === "steer" ? "steer" : "followUp");
 
 export function createActions(pith: Pith, pausedDuring: PausedDuring): ExtensionActions {
   /** Messages that go along with the user's next prompt. */
@@ -38,10 +40,7 @@ export function createActions(pith: Pith, pausedDuring: PausedDuring): Extension
     getAllTools: () => pith.tools.all().map(specOf),
     getActiveTools: () => pith.tools.active().map(({ name }) => name),
     setActiveTools: (names) => pith.tools.setActive(names),
-    getCommands: () =>
-      describeCommands(pith).flatMap(({ source, sourceInfo, ...rest }) =>
-        source && sourceInfo ? { ...rest, source, sourceInfo } : [],
-      ),
+    getCommands: () => describeCommands(pith).filter(({ sourceInfo }) => sourceInfo) as SlashCommandInfo[],
     getFlag: (name) => pith.options.flags?.[name] ?? pith.registered.flags.byName().get(name)?.default,
     setModel({ provider, id }) {
       const switching = pith.models.exact(provider, id).then((model) => pith.modelChoice.switchTo({ model }));
@@ -58,8 +57,4 @@ export function createActions(pith: Pith, pausedDuring: PausedDuring): Extension
       return timeout ? pausedDuring(running) : running;
     },
   };
-}
-
-function queueFor(deliverAs: string | undefined): QueueName {
-  return deliverAs === "steer" ? "steer" : "followUp";
 }

@@ -7,15 +7,19 @@ import { keyOf } from "../../shared/terminal/foreign.ts";
 import { wrap } from "../../shared/terminal/layout.ts";
 import { List } from "../../shared/terminal/list.ts";
 import { renderMarkdown } from "../../shared/terminal/markdown/stream.ts";
-import { hints, keybindings, keymap } from "./theme.ts";
+import { COSMETIC_METHODS, hints, keybindings, keymap } from "./theme.ts";
 
 type Choice = { value: string; label: string; description?: string };
 type Setting = { id: string; label: string; currentValue: string; values?: string[] };
 
 export class Container implements Component {
   children: Component[] = [];
-  addChild = (child: Component): void => void this.children.push(child);
-  clear = (): void => void this.children.splice(0);
+  addChild(child: Component): void {
+    this.children.push(child);
+  }
+  clear(): void {
+    this.children = [];
+  }
   removeChild(child: Component): void {
     this.children = this.children.filter((other) => other !== child);
   }
@@ -26,6 +30,8 @@ export class Container implements Component {
     return this.children.flatMap((child) => child.render(width));
   }
 }
+
+for (const name of COSMETIC_METHODS) Object.assign(Container.prototype, { [name]: () => {} });
 
 /** Padding above and below only gives a background room, so it is left out with the background. */
 export class Box extends Container {
@@ -46,6 +52,9 @@ export class Text extends Box {
     this.children = text.trim() ? [{ render: (width) => wrap(text, width) }] : [];
   }
 }
+
+/** It wraps where Pi's cuts. */
+export const TruncatedText = Text;
 
 export class Markdown extends Text {
   override setText(text: string): void {
@@ -92,11 +101,7 @@ export class SelectList extends Container {
   }
   getSelectedItem = (): Choice | undefined => this.list.selected?.value;
   setSelectedIndex(index: number): void {
-    const items = this.choices.map((value) => ({
-      value,
-      label: value.label || value.value,
-      detail: value.description,
-    }));
+    const items = this.choices.map((one) => ({ value: one, label: one.label || one.value, detail: one.description }));
     this.list = new List(items, this.choices[index]);
   }
   handleInput(bytes: string): void {
@@ -125,6 +130,7 @@ export class SettingsList extends SelectList {
 export class Input extends Container {
   onSubmit?: (text: string) => void;
   onEscape?: () => void;
+  onChange?: (text: string) => void;
   protected readonly editor = new OwnEditor(keymap(), { singleLine: true });
   override children = [{ render: (width: number) => this.editor.render(width, 10) }];
   getValue = (): string => this.editor.draft.value;
@@ -132,7 +138,7 @@ export class Input extends Container {
   handleInput(bytes: string): void {
     if (keybindings.matches(bytes, "tui.input.submit")) this.onSubmit?.(this.getValue());
     else if (keybindings.matches(bytes, "tui.select.cancel")) this.onEscape?.();
-    else this.editor.handleKey(keyOf(bytes));
+    else if (this.editor.handleKey(keyOf(bytes))) this.onChange?.(this.getValue());
   }
 }
 

@@ -11,12 +11,13 @@ import { createListener, SILENT_EVENTS } from "./events.ts";
 import { hosts } from "./host.ts";
 import { exports } from "./library.ts";
 import { COSMETIC_UI, createUi, painterOf, toolPainter } from "./screen.ts";
+import { COSMETIC_METHODS } from "./theme.ts";
 
 const COSMETIC = { registerMarkdownTransformer() {}, registerToolRenderer() {} };
 
 export function createDialect(pith: Pith, pausedDuring: PausedDuring, terminal?: Terminal): Dialect {
   const actions = createActions(pith, pausedDuring);
-  const listen = createListener(pith);
+  const listen = createListener(pith, actions);
   const bus = new Table<(data: unknown) => unknown>();
   /** By tool, its lines for the system prompt. */
   const guidelines = new Table<string[]>();
@@ -64,6 +65,6 @@ export function createDialect(pith: Pith, pausedDuring: PausedDuring, terminal?:
     exports,
     packages: /^@(earendil-works|mariozechner)\/pi-/,
     cosmeticImport: /pi-tui|(Component|Editor|Theme) from/,
-    cosmeticNames: [...COSMETIC_UI, ...SILENT_EVENTS, ...Object.keys(COSMETIC), "project_trust"],
+    cosmeticNames: [...COSMETIC_UI, ...COSMETIC_METHODS, ...SILENT_EVENTS, ...Object.keys(COSMETIC), "project_trust"],
   };
 }

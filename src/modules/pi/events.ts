@@ -1,8 +1,7 @@
 // `pi.on`: pith's events with the few fields that Pi's have on top, and the answers that only Pi's API knows.
 
 import type { Dispose, EventName, EventOf, Handler, Pith, Tier } from "../../core.ts";
-import { describeCommands } from "../../shared/client.ts";
-import type { BuildSystemPromptOptions } from "../../shared/extension-api.ts";
+import type { BuildSystemPromptOptions, ExtensionActions } from "../../shared/extension-api.ts";
 import { customMessage, refuseOptions } from "../../shared/extension-checks.ts";
 import { followReply } from "../../shared/reply-so-far.ts";
 import type {} from "../../shared/resource-paths.ts";
@@ -12,18 +11,17 @@ export const SILENT_EVENTS = ["provider_stream_event", "ui_prompt_start", "ui_pr
 /** Pi lets these notifications return something. */
 const LACKING_ANSWERS: Record<string, string[]> = { message_end: ["message"], turn_end: ["entries", "continue"] };
 
-export function createListener(pith: Pith) {
+export function createListener(pith: Pith, actions: ExtensionActions) {
   const replySoFar = followReply(pith);
   let turnIndex = -1;
   let systemPromptOptions: BuildSystemPromptOptions | undefined;
 
   function startRun(): void {
-    const commands = describeCommands(pith).filter(({ source }) => source === "skill");
+    const commands = actions.getCommands().filter(({ source }) => source === "skill");
     const skills = commands.map(({ name, description, sourceInfo }) => {
-      return { name: name.replace("skill:", ""), description, filePath: sourceInfo?.path ?? "" };
+      return { name: name.replace("skill:", ""), description, filePath: sourceInfo.path };
     });
-    const selectedTools = pith.tools.active().map(({ name }) => name);
-    systemPromptOptions = { cwd: pith.place.cwd, selectedTools, skills, sections: {} };
+    systemPromptOptions = { cwd: pith.place.cwd, selectedTools: actions.getActiveTools(), skills, sections: {} };
     turnIndex = -1;
   }
   const withSections: Handler<"before_agent_start"> = ({ systemPrompt }) => ({

@@ -24,16 +24,12 @@ const fileQueues = new Map<string, Promise<unknown>>();
 /** Keeps whole lines from one end of a text. */
 function truncate(end: "head" | "tail", text: string, { maxLines = LIMITS.maxLines, maxBytes = LIMITS.maxBytes } = {}) {
   const lines = text.split("\n");
-  const outputLines = linesThatFit(end === "head" ? lines : lines.toReversed(), maxLines, maxBytes);
+  const fromThatEnd = (end === "head" ? lines : lines.toReversed()).slice(0, maxLines);
+  const outputLines = countNewlines(Buffer.from(`${fromThatEnd.join("\n")}\n`).subarray(0, maxBytes + 1));
   const content = (end === "head" ? lines.slice(0, outputLines) : lines.slice(lines.length - outputLines)).join("\n");
   const total = { totalLines: lines.length, totalBytes: Buffer.byteLength(text) };
   const kept = { content, outputLines, outputBytes: Buffer.byteLength(content) };
   return { ...total, ...kept, truncated: outputLines < lines.length, maxLines, maxBytes };
-}
-
-function linesThatFit(lines: string[], maxLines: number, maxBytes: number): number {
-  const start = Buffer.from(`${lines.slice(0, maxLines).join("\n")}\n`);
-  return countNewlines(start.subarray(0, maxBytes + 1));
 }
 
 /** One of pith's own tools, so the sandbox and undo hold for it. */

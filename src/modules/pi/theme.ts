@@ -8,6 +8,7 @@ import { host } from "./host.ts";
 
 const COLOURS = { accent: cyan, success: green, added: green, error: red, removed: red, warning: yellow, muted: dim };
 const STYLES = { bold, italic, underline, inverse, strikethrough };
+export const COSMETIC_METHODS = ["setBgFn", "setCustomBgFn", "setPaddingX", "setAutocompleteProvider", "addToHistory"];
 const unchanged = (_colour: string, text: string): string => text;
 function fg(colour: string, text: string): string {
   const [, paint] = Object.entries({ ...COLOURS, dim }).find(([name]) => colour.toLowerCase().endsWith(name)) ?? [];
@@ -40,6 +41,10 @@ function parseKey(bytes: string): string {
   return text === " " ? "space" : text.replace(/^[A-Z]$/, "shift+$&").toLowerCase();
 }
 const holding = (modifiers: string) => (key: string) => `${modifiers.replace(/[A-Z]/g, "+$&").toLowerCase()}+${key}`;
+const SYMBOLS = `backtick \` hyphen - equals = leftbracket [ rightbracket ] backslash \\ semicolon ; quote ' comma ,
+  period . slash / exclamation ! at @ hash # dollar $ percent % caret ^ ampersand & asterisk * leftparen ( rightparen )
+  underscore _ plus + pipe | tilde ~ leftbrace { rightbrace } colon : lessthan < greaterthan > question ?`.split(/\s+/);
+const plainKey = (name: string) => (SYMBOLS.includes(name) ? SYMBOLS[SYMBOLS.indexOf(name) + 1] : name);
 
 export const keys = {
   parseKey,
@@ -47,6 +52,6 @@ export const keys = {
   decodePrintableKey: (bytes: string): string | undefined => keyOf(bytes).text,
   isKeyRelease: (): boolean => false,
   getKeybindings: () => keybindings,
-  /** `Key.up` is "up", and `Key.ctrlAlt("p")` is "ctrl+alt+p". */
-  Key: new Proxy({}, { get: (_, name: string) => (/^(ctrl|shift|alt|super)/.test(name) ? holding(name) : name) }),
+  /** `Key.up` is "up", `Key.slash` is "/", and `Key.ctrlAlt("p")` is "ctrl+alt+p". */
+  Key: new Proxy({}, { get: (_, key: string) => (/^(ctrl|shift|alt|super)/.test(key) ? holding(key) : plainKey(key)) }),
 };
