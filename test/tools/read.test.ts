@@ -136,3 +136,10 @@ test("a damaged image is an error, and never reaches the model", async () => {
   const png = await new Bun.Image(bitmap(64, 64)).png().bytes();
   await expect(toolbox({ "a.png": png.subarray(0, 200) }).read({ path: "a.png" })).rejects.toThrow("damaged");
 });
+
+test("a folder is listed whole, the end is given in lines, and bad numbers are refused", async () => {
+  const { read } = toolbox({ a: "1\n2\n3", b: "1\n2\n3\n" });
+  expect((await read({ path: ".", offset: 0, limit: 1 })).text).toBe("a\nb");
+  for (const path of ["a", "b"]) await expect(read({ path, offset: 4 })).rejects.toThrow("The last line is 3.");
+  for (const bad of [{ limit: 0 }, { offset: -1 }]) await expect(read({ path: "a", ...bad })).rejects.toThrow("from 1");
+});

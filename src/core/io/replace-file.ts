@@ -8,7 +8,7 @@ import { canonicalPath } from "./paths.ts";
 import { codeOf } from "./values.ts";
 
 /** The folder is closed to us, the owner cannot be kept, or the file is a mount point. */
-const CANNOT_SWAP = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV"];
+export const CANNOT_SWAP = ["EACCES", "EPERM", "EROFS", "EBUSY", "EXDEV"];
 /** Package managers fill these with hard links into a store that every project shares. */
 const INSTALLED = /\/(node_modules|(site|dist)-packages|\.?venv|\.pixi|\.yarn|\.pnpm|vendor|envs)\//;
 const MAX_ATTRIBUTE_BYTES = 64 * 1024;
@@ -49,7 +49,7 @@ function swapIn(target: string, content: string | Uint8Array, mode: number, old?
 }
 
 /** An ACL is one of a file's extended attributes. Without it, the mode alone would open the file to its whole group. */
-function copyAttributes(path: string, to: number): void {
+export function copyAttributes(path: string, to: number): void {
   attributeCopier ??= process.platform === "darwin" ? macCopier() : linuxCopier();
   const from = fs.openSync(path, "r");
   const isCopied = attributeCopier(from, to);

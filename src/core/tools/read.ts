@@ -23,8 +23,8 @@ const SNIFFED_BYTES = 8192;
 
 const parameters = Type.Object({
   path: Type.String(),
-  offset: Type.Optional(Type.Integer({ description: "First line, from 1", minimum: 0 })),
-  limit: Type.Optional(Type.Integer({ description: "Most lines", minimum: 1 })),
+  offset: Type.Optional(Type.Integer({ description: "Only for long files: first line" })),
+  limit: Type.Optional(Type.Integer({ description: "Only for long files: most lines" })),
 });
 
 /** Shows a kind of file that is not text. Undefined for a file of any other kind. `head` is the file's start. */
@@ -41,10 +41,12 @@ export function readTool(context: ToolContext, ledger: FileLedger, viewImage?: V
     effects: ({ path, offset = 1 }) => ({ reads: [path], subject: offset > 1 ? `${path}:${offset}` : path }),
     execute: (_id, { path, offset = 1, limit = MAX_LINES }, signal) =>
       ledger.inTurn(path, async (file) => {
+        if (offset < 0 || limit < 1) throw new Error("offset and limit count from 1. Leave them out to read the file.");
         const info = await operations.stat(file);
         if (!info) throw new Error(`${file} does not exist.`, { cause: { missing: file } });
         if (info.kind === "special") throw new Error(`${path} is a pipe, socket or device, which read does not open.`);
-        const wanted = { skip: Math.max(offset, 1) - 1, lines: limit, bytes: context.outputBytes() };
+        const lines = info.kind === "file" ? limit : Math.max(limit, MAX_LINES);
+        const wanted = { skip: Math.max(offset, 1) - 1, lines, bytes: context.outputBytes() };
         const head = info.kind === "file" ? await headOf(operations, file) : Buffer.alloc(0);
         const image = await viewImage?.(file, head, info.size);
         const isBinary = head.includes(0) && !utf16Encoding(head);
@@ -73,8 +75,8 @@ function pageResult(page: Page, skip: number, file: string, { kind: type, size }
   const kind = type === "file" ? "text" : "directory";
   const details: ReadDetails = { kind, lines: page.lines, truncated: page.more };
   if (page.lines === 0 && !page.more) {
-    const end = `it ends after ${page.skipped} line breaks, and has no more to read. Leave out offset to see its start.`;
-    if (skip > 0) throw new Error(`Error: offset ${skip + 1} is past the end of ${file}: ${end}`);
+    const end = `The last line is ${page.skipped}. Leave out offset to see the start.`;
+    if (skip > 0) throw new Error(`Error: offset ${skip + 1} is past the end of ${file}. ${end}`);
     return textResult(`[The ${kind === "text" ? "file" : "folder"} is empty.]`, false, details);
   }
   const text = toLf(page.text);
@@ -82,7 +84,7 @@ function pageResult(page: Page, skip: number, file: string, { kind: type, size }
   const last = skip + page.lines;
   const note =
     page.cutAtByte === undefined
-      ? `Lines ${skip + 1}-${last}${kind === "text" && size > 0 ? ` of a ${formatBytes(size)} file` : ""}. Continue with offset=${last + 1}.`
+      ? `Lines ${skip + 1}-${last}${kind === "text" && size > 0 ? ` of a file of ${formatBytes(size)}` : ""}. Continue with offset=${last + 1}.`
       : `Line ${last + 1} is too long and was cut. See more of it with bash: tail -c +${page.cutAtByte + 1} ` +
         `${shellQuote(file)} | head -c ${Buffer.byteLength(text)} | fold -bw 2000; or skip it with offset=${last + 2}.`;
   return textResult(`${text}\n[${note}]`, false, details);

@@ -26,13 +26,15 @@ export async function readPage(
   let filled = 0;
   let skipped = 0;
   let skippedBytes = 0;
+  let isInLine = false;
   for await (const chunk of asUtf8(chunks)) {
     signal.throwIfAborted();
     let at = 0;
     while (skipped < wanted.skip && at < chunk.length) {
       const newline = chunk.indexOf(NEWLINE, at);
       at = newline < 0 ? chunk.length : newline + 1;
-      if (newline >= 0) skipped++;
+      isInLine = newline < 0;
+      if (!isInLine) skipped++;
     }
     skippedBytes += at;
     filled += chunk.copy(window, filled, at);
@@ -42,7 +44,7 @@ export async function readPage(
   const cut = end === 0 && filled > 0 ? characterStart(window, wanted.bytes) : undefined;
   const text = new TextDecoder().decode(window.subarray(0, cut ?? end));
   const lines = countNewlines(text) + (end > 0 && !text.endsWith("\n") ? 1 : 0);
-  return { text, lines, skipped, more: end < filled, cutAtByte: cut && skippedBytes + cut };
+  return { text, lines, skipped: skipped + Number(isInLine), more: end < filled, cutAtByte: cut && skippedBytes + cut };
 }
 
 function endOfLines(window: Buffer, maxLines: number, maxBytes: number): number {
