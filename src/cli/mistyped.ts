@@ -6,17 +6,20 @@ import { UsageError } from "../shared/usage.ts";
 
 /** What other agents, or a build of pith with more modules, take as a subcommand. */
 const USUAL_COMMANDS = `acp agent audit auth chat completion config configure doctor exec guide init install list login
-  logout mcp models plugin remove review run serve sessions setup status undo uninstall update upgrade`.split(/\s+/);
-/** A longer line reads as a sentence: `pith update the changelog`. */
+  logout ls mcp models plugin remove review run serve sessions setup status undo uninstall update upgrade`.split(/\s+/);
+/** A longer line reads as a sentence, `pith update the changelog`, unless it goes on like `pith plugin install x`. */
 const MAX_COMMAND_WORDS = 2;
-/** Shorter words are too near to each other: `lint` is no slip for `list`. */
+const SECOND_WORDS = ["add", "install", "remove", "uninstall"];
+/** Shorter words are too near to each other: `lint` is no slip for `list`. Only swapped letters count there. */
 const MIN_TYPO_LENGTH = 5;
 
 export function refuseMistypedCommand(pith: Pith, words: string[]): void {
-  const [first = ""] = words;
-  if (words.length > MAX_COMMAND_WORDS) return;
+  const [first = "", second = ""] = words;
+  if (words.length > MAX_COMMAND_WORDS && !SECOND_WORDS.includes(second)) return;
   const alike = [...pith.registered.subcommands.byName().keys()].filter((name) => name[0] === first[0]);
-  const near = first.length >= MIN_TYPO_LENGTH ? nearestWord(first, alike) : undefined;
+  const letters = (word: string): string => [...word].sort().join("");
+  const isSwapped = (name: string): boolean => letters(name) === letters(first);
+  const near = first.length >= MIN_TYPO_LENGTH ? nearestWord(first, alike) : alike.find(isSwapped);
   const meant = Object.hasOwn(flagsOf(pith), first) ? `--${first}` : near;
   if (!meant && !USUAL_COMMANDS.includes(first)) return;
   const advice = meant ? `Did you mean pith ${meant}?` : "See pith --help.";

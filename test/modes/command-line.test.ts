@@ -6,6 +6,8 @@ test.each([
   [["lgoin", "openai"], "Did you mean pith login?"],
   [["exec", "fix it"], "pith -- 'exec fix it'"],
   [["upgrade"], "See pith --help."],
+  [["mpc", "add", "docs", "server"], "Did you mean pith mcp?"],
+  [["plugin", "install", "kit"], "See pith --help."],
 ])("pith %p is refused, and no model is asked", async (args, advice) => {
   const pith = workspace({ script: () => "ok" });
   expect(await pith.run(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(advice) });

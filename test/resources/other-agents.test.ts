@@ -45,6 +45,40 @@ test("an import brings nothing from outside the project, nothing but instruction
   }
 });
 
+test("an import may stand in bold, quotes or a link, and not in a comment or a block that is left open", async () => {
+  const text = `**@bold.md** "@quoted.md" [@link.md](link.md) @part.md#tests @a_b.md "@/" <!--\n@comment.md -->
+\`\`\`span\`\`\` @after.md\n- item\n  ~~~\n  @open.md`;
+  const names = ["bold", "quoted", "link", "part", "a_b", "after", "comment", "open"];
+  const files = { "CLAUDE.md": text, ...Object.fromEntries(names.map((name) => [`${name}.md`, `MARK-${name}`])) };
+  const space = workspace({ script: ["ok"], files });
+  expect((await space.run(["-p", "hi"])).stderr).toBe("");
+  expect(marks(systemPromptOf(space.requests[0]))).toEqual(names.slice(0, 6));
+});
+
+test("a context file full of backticks does not hold up the start", async () => {
+  const space = workspace({ script: () => "ok", files: { "CLAUDE.md": `@x\n${"`".repeat(300_000)}` } });
+  expect((await space.run(["-p", "/review"])).stdout).toBe("ok\n");
+});
+
+test("a project's .claude/CLAUDE.md loads, and the one in the user's home does not", async () => {
+  const space = workspace({ script: ["ok"] });
+  writeFiles(space.userHome, {
+    ".claude/CLAUDE.md": "MARK-home",
+    "app/.claude/CLAUDE.md": "MARK-project @../rules.md",
+    "app/rules.md": "MARK-rules",
+  });
+  await space.run(["-p", "hi"], { cwd: join(space.userHome, "app") });
+  expect(marks(systemPromptOf(space.requests[0]))).toEqual(["project", "rules"]);
+});
+
+test("a skill of Claude Code's needs no description, and its placeholders are filled", async () => {
+  const files = { ".claude/skills/ship/SKILL.md": `Ships a version.\n\nRun \${CLAUDE_SKILL_DIR}/go $ARGUMENTS now.` };
+  const space = workspace({ script: ["ok"], files });
+  await space.run(["-p", "--approve", "/skill:ship $& 2"]);
+  expect(systemPromptOf(space.requests[0])).toContain("SKILL.md): Ships a version.\n");
+  expect(lastTextOf(space.requests[0])).toContain(`Run ${space.cwd}/.claude/skills/ship/go $& 2 now.`);
+});
+
 test("a subfolder's file brings its imports", async () => {
   const files = { "web/CLAUDE.md": "MARK-web @style.md", "web/style.md": "MARK-style", "web/a.txt": "a" };
   const space = workspace({ script: [call("read", { path: "web/a.txt" }), "ok"], files });

@@ -3,9 +3,18 @@
 // That is why only instruction files are ever read here. A cloned repository could link its AGENTS.md to a private key,
 // or import `@.env`, and either would then go to the provider.
 
-import { existsSync, realpathSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { canonicalPath, expandHome, foldersDownTo, isWithin, messageOf, type Pith } from "../../core.ts";
+import {
+  canonicalPath,
+  expandHome,
+  foldersDownTo,
+  isTooWide,
+  isWithin,
+  messageOf,
+  type Pith,
+  statsOf,
+} from "../../core.ts";
 import { readMarkdown } from "../../shared/markdown-file.ts";
 import { matchingRule } from "../../shared/rules.ts";
 
@@ -16,9 +25,13 @@ export interface ContextFile {
 
 const INSTRUCTION_FILE = /(\.md|\.mdc|\.markdown|rules|\/README)$/i;
 const MAX_IMPORT_DEPTH = 5;
-const CODE = /^ *(`{3,}|~{3,})[\s\S]*?^ *\1|`[^`\n]+`/gm;
-/** `@path` at the start of a word, without the punctuation that follows it. */
-const IMPORT = /(?<=^|[\s(])@((?:\\ |\S)*[^\s.,;:!?)])/g;
+/** A block that is never closed runs to the end, which also keeps the search from starting over at each line. */
+const FENCED_CODE = /(?<=^|\n)[ \t]*(`{3,}(?=[^`\n]*\n)|~{3,})[\s\S]*?(\n[ \t]*\1|$)/g;
+const SPAN_OR_COMMENT = /`[^`\n]+`|<!--[\s\S]*?(-->|$)/g;
+/** `@path` at the start of a word, also in brackets, quotes or bold, without the punctuation that follows it. */
+const IMPORT = /(?<=^|[\s(["'*_])@((?:\\ |\S)*[^\s.,;:!?)\]"'*_])/g;
+/** The rest of `@rules.md#tests` or `[@rules.md](rules.md)`. */
+const AFTER_THE_NAME = /(?<=\.md)[#\]].*/;
 const NOT_INCLUDED = "(Not included here. Read this file when it bears on the task.)";
 
 /** The global file, then those of each folder from the root down to the working folder: the most specific comes last. */
@@ -36,10 +49,13 @@ export function subfoldersOn(cwd: string, path: string): string[] {
   );
 }
 
-/** AGENTS.md or else CLAUDE.md, then CLAUDE.local.md. Each is followed by the files that it imports. */
+/** AGENTS.md or else CLAUDE.md and .claude/CLAUDE.md, then CLAUDE.local.md. Each is followed by the files that it imports. */
 export function contextFilesIn(pith: Pith, folder: string): ContextFile[] {
   const read = (name: string): ContextFile | undefined => readContextFile(pith, join(folder, name));
-  const own = [read("AGENTS.md") ?? read("CLAUDE.md"), read("CLAUDE.local.md")].filter((file) => file !== undefined);
+  // The .claude in the user's home holds what they tell Claude Code, and is no part of a project.
+  const hasOwnClaude = existsSync(join(folder, ".claude")) && !isTooWide(canonicalPath(folder), pith.place.userHome);
+  const forClaude = hasOwnClaude ? ["CLAUDE.md", ".claude/CLAUDE.md"] : ["CLAUDE.md"];
+  const own = [read("AGENTS.md") ?? forClaude.map(read), read("CLAUDE.local.md")].flat().filter((file) => !!file);
   const seen = new Set(own.map(({ path }) => canonicalPath(path)));
 
   function withImports(file: ContextFile, depth: number): ContextFile[] {
@@ -80,12 +96,14 @@ function readContextFile(pith: Pith, path: string): ContextFile | undefined {
   }
 }
 
-/** The canonical paths that a file imports. A word that names no file, such as `@types/node`, is just a word. */
+/** The canonical paths that a file imports. A word that names no file, such as `@types/node` or `@/lib`, is just a word. */
 function importsOf(pith: Pith, file: ContextFile): string[] {
   if (!file.content.includes("@")) return [];
-  return [...file.content.replace(CODE, " ").matchAll(IMPORT)].flatMap(([, name = ""]) => {
+  const prose = file.content.replace(FENCED_CODE, " ").replace(SPAN_OR_COMMENT, " ");
+  return [...prose.matchAll(IMPORT)].flatMap(([, word = ""]) => {
+    const name = word.replace(AFTER_THE_NAME, "");
     const path = resolve(dirname(file.path), expandHome(name.replaceAll("\\ ", " "), pith.place.userHome));
-    if (existsSync(path)) return canonicalPath(path);
+    if (statsOf(path, statSync)?.isFile()) return canonicalPath(path);
     if (path.endsWith(".md")) pith.ui.warnOnce(`${file.path} imports ${name}, which does not exist.`);
     return [];
   });

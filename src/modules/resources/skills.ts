@@ -14,6 +14,9 @@ export interface Skill {
   disableModelInvocation: boolean;
 }
 
+/** Claude Code's skills need no description, and have placeholders. */
+const CLAUDE_SKILLS = "/.claude/skills/";
+const CLAUDE_PLACEHOLDER = /\$ARGUMENTS(?!\[)|\$\{CLAUDE_SKILL_DIR\}/g;
 const MAX_DEPTH = 5;
 const MAX_DESCRIPTION = 1024;
 
@@ -41,7 +44,11 @@ export function expandSkill({ name, filePath }: Skill, request: string): string 
   const text = readMarkdown(filePath);
   if (text === undefined) throw new Error(`${filePath} is gone. Run /reload.`);
   const opening = `<skill name=${JSON.stringify(name)} location=${JSON.stringify(filePath)}>`;
-  const body = `Its paths are relative to ${dirname(filePath)}.\n\n${splitFrontMatter(text).body}`;
+  const folder = dirname(filePath);
+  const fill = (placeholder: string): string => (placeholder === "$ARGUMENTS" ? request : folder);
+  const { body: written } = splitFrontMatter(text);
+  const filled = filePath.includes(CLAUDE_SKILLS) ? written.replace(CLAUDE_PLACEHOLDER, fill) : written;
+  const body = `Its paths are relative to ${folder}.\n\n${filled}`;
   return `${opening}\n${body}\n</skill>\n\n${request}`.trim();
 }
 
@@ -55,8 +62,9 @@ function skillFilesIn(folder: string, depth: number): string[] {
 }
 
 function readSkill(filePath: string): Skill {
-  const { fields } = splitFrontMatter(readMarkdown(filePath) ?? "");
-  const description = fieldText(fields.description).slice(0, MAX_DESCRIPTION).toWellFormed();
+  const { fields, body } = splitFrontMatter(readMarkdown(filePath) ?? "");
+  const summary = fields.description ?? (filePath.includes(CLAUDE_SKILLS) && body.split("\n\n", 1)[0]);
+  const description = fieldText(summary).slice(0, MAX_DESCRIPTION).toWellFormed();
   if (!description) throw new Error("it must start with a `description:` between two `---` lines.");
   // The name becomes a slash command, which ends at the first space.
   const name = (fieldText(fields.name) || basename(dirname(filePath))).replaceAll(" ", "-");
