@@ -2,6 +2,7 @@
 
 import { type AppEvent, type Pith, plainText, type Task, textOf, writeErr, writeOut } from "../core.ts";
 import { runOnce } from "../shared/one-shot.ts";
+import { shownText } from "../shared/shown.ts";
 import { describeCall } from "../shared/text.ts";
 
 export async function runPrint(pith: Pith, task: Task, showProgress: boolean): Promise<number> {
@@ -27,8 +28,10 @@ function progressLine(pith: Pith, event: AppEvent): string | undefined {
         : undefined;
     case "tool_execution_start":
       return `  ${describeCall(pith.tools.all(), { name: event.toolName, arguments: event.args })}`;
-    case "tool_execution_end":
-      return event.isError ? `    failed: ${firstLine(textOf(event.result.content))}` : undefined;
+    case "tool_execution_end": {
+      const { content, details } = event.result;
+      return event.isError ? `    failed: ${firstLine(shownText(details) ?? textOf(content))}` : undefined;
+    }
     case "compaction_start":
       return "  compacting the conversation";
     case "files_changed":
