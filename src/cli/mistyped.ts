@@ -20,7 +20,8 @@ export function refuseMistypedCommand(pith: Pith, words: string[]): void {
   const letters = (word: string): string => [...word].sort().join("");
   const isSwapped = (name: string): boolean => letters(name) === letters(first);
   const near = first.length >= MIN_TYPO_LENGTH ? nearestWord(first, alike) : alike.find(isSwapped);
-  const meant = Object.hasOwn(flagsOf(pith), first) ? `--${first}` : near;
+  // `pith help` alone never comes here, and `pith help me` is a prompt.
+  const meant = first !== "help" && Object.hasOwn(flagsOf(pith), first) ? `--${first}` : near;
   if (!meant && !USUAL_COMMANDS.includes(first)) return;
   const advice = meant ? `Did you mean pith ${meant}?` : "See pith --help.";
   const asPrompt = `pith -- ${shellQuote(words.join(" "))}`;
