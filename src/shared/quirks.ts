@@ -10,6 +10,8 @@ declare module "../core/model/types.ts" {
     alternatingRoles?: boolean;
     /** A reply in the history may hold only one call. */
     singleToolCalls?: boolean;
+    /** The system prompt opens the user's first message, because the template would drop it after a result. */
+    systemPromptAsUser?: boolean;
     /** Chat Completions: every reply in the history must have the field, even an empty one. */
     requiresReasoningContentOnAssistantMessages?: boolean;
     /** A header that takes the session id, to reach the machine that holds the cache. */
@@ -32,6 +34,8 @@ declare module "../core/model/types.ts" {
     thinkingConfig?: "budget" | "level";
     /** Responses: false where `max_output_tokens` is rejected. */
     supportsReplyLimit?: boolean;
+    /** Responses: false for an organisation that may not see summaries of the reasoning. */
+    supportsReasoningSummary?: boolean;
     /** Responses: the tools must be grouped under this name. */
     toolNamespace?: string;
   }

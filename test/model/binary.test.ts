@@ -272,3 +272,24 @@ test("reasoning that ends in a lone closing tag is not printed as the answer", a
   const { run } = workspace({ script: ["The user greets me.\n</think>\n\nHello."] });
   expect((await run(["-p", "Hi"])).stdout).toBe("Hello.\n");
 });
+
+test("under a template that drops the system prompt after a result, the user's first message holds it", async () => {
+  const chat_template = "{%- if loop.last and system_message is defined %}";
+  const replies = [{ calls: [{ name: "read", args: { path: "a" } }] }, "Done"];
+  const served = llamaCpp(8192, {
+    "/props": { default_generation_settings: { n_ctx: 8192 }, chat_template },
+    "/v1/chat/completions": () => replyAs(CHAT, replies.shift()),
+  });
+  const files = { a: "A", "AGENTS.md": "House rules" };
+  await configured({}, { files, env: { PITH_LOCAL_SERVERS: served.origin } }).run(["-p", "Go on"]);
+  const { messages } = served.requests.at(-1).body;
+  expect(messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool"]);
+  expect(messages[0].content).toMatch(/House rules.*Go on/s);
+});
+
+test("a llama.cpp template that shows no tools is pointed out, at the start and by doctor", async () => {
+  const props = { default_generation_settings: { n_ctx: 8192 }, chat_template_caps: { supports_tools: false } };
+  const { run } = configured({}, { env: { PITH_LOCAL_SERVERS: llamaCpp(8192, { "/props": props }).origin } });
+  expect(await run(["-p", "Go"])).toMatchObject({ stdout: "Hi\n", stderr: expect.stringContaining("shows no tools") });
+  expect((await run(["doctor"])).stdout).toContain("shows no tools");
+});

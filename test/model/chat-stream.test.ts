@@ -159,6 +159,14 @@ test.each([
   fc.assert(property, { seed: 1, numRuns: 50 });
 });
 
+test("a model that always thinks streams its reasoning as such from the first reply", async () => {
+  const { events } = await chat([chunk({ content: "Hm." }), chunk({ content: "</think>Hi" }), STOP], {
+    model: { id: "Qwen/QwQ-32B" },
+  }).ask();
+  const deltas = events.flatMap(({ type, delta }) => (delta ? `${type} ${delta}` : []));
+  expect(deltas).toEqual(["thinking_delta Hm.", "text_delta Hi"]);
+});
+
 test("once a model has left out the opening tag, its reasoning streams as such, and a plain answer is still one", async () => {
   const texts = ["One.</think>Hi", "Two.</think>Ho", "Just this <"];
   const { ask } = mock("openai-completions", ({ number }) => streamed(sse([chunk({ content: texts[number] }), STOP])));

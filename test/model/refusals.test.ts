@@ -6,7 +6,7 @@ import { App } from "../../src/index.ts";
 import { png } from "../support/images.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
 import { KEY, server } from "./harness.ts";
-import { replyAs, SIGNATURE } from "./streams.ts";
+import { replyAs, SIGNATURE, sse, streamed } from "./streams.ts";
 
 const CHAT = "openai-completions";
 const refusal = (message, status = 400) => Response.json({ error: { message } }, { status });
@@ -131,11 +131,27 @@ describe("the reply limit", () => {
     [400, "max_tokens: 65536 > 64000, which is the maximum allowed number of output tokens for this model", 64_000],
     [400, "`max_tokens` must be less than or equal to `32768`, the maximum value for `max_tokens`", 32_768],
     [400, "The value of max_tokens is out of range", 4096],
+    [400, "max_output_tokens must be less than or equal to 32,000 tokens", 32_000],
+    [400, "The maximum tokens you requested exceeds the model limit of 10000.", 10_000],
+    [
+      400,
+      "It has a maxOutputTokens value of 65536 but the supported range is from 1 (inclusive) to 8193 (exclusive).",
+      8192,
+    ],
+    [429, "Request too large for model `m` on output tokens per minute (OTPM): Limit 8000, Requested 9100.", 8000],
   ])("is lowered after %d: %s", async (status, words, limit) => {
     const { ask, accepted, refused, notices } = host((body) => body.max_tokens > limit && refusal(words, status));
     expect([await ask(), await ask(), refused.length]).toEqual([undefined, undefined, 1]);
     expect(accepted.map(({ body }) => body.max_tokens)).toEqual([limit, limit]);
     expect(notices).toEqual([`mock/m refused the request. Trying again with replies of at most ${limit} tokens.`]);
+  });
+
+  test("is asked for in full again once it has cut a reply off, as credit may have been added", async () => {
+    const poor = refusal("You requested up to 65536 tokens, but can only afford 600.", 402);
+    const cut = streamed(sse([{ choices: [{ delta: { content: "So" }, finish_reason: "length" }] }]));
+    const { ask, accepted } = host(() => false, { replies: [poor, "Fine.", cut] });
+    for (let turn = 0; turn < 3; turn++) await ask();
+    expect(accepted.slice(0, 4).map(({ body }) => body.max_tokens)).toEqual([65_536, 300, 300, 65_536]);
   });
 
   test("is not lowered to nothing for an empty account", async () => {
@@ -253,10 +269,74 @@ test.each([
     "budget_tokens",
     '"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive".',
   ],
+  ["openai-responses", '"summary"', "Your organization must be verified to generate reasoning summaries."],
+  ["openai-responses", "max_output_tokens", "Unsupported parameter: max_output_tokens"],
+  [
+    ANTHROPIC,
+    "adaptive",
+    "thinking: Input tag 'adaptive' found using 'type' does not match any of the expected tags: 'enabled', 'disabled'",
+    { compat: { forceAdaptiveThinking: true } },
+  ],
   [ANTHROPIC, "eager_input", "tools.0.custom.eager_input_streaming: Extra inputs are not permitted", eager],
 ])("over %s, a field like %s that is rejected is no longer sent", async (api, field, words, ...more) => {
   const { ask, refused } = host((_, text) => text.includes(field) && refusal(words), { api, provider: more[0] });
   expect([await ask(), await ask(), refused.length]).toEqual([undefined, undefined, 1]);
+});
+
+test.each([
+  [CHAT, "off", '"none"', "reasoning_effort does not support 'none' with this model."],
+  [CHAT, "off", '"none"', "Reasoning is mandatory for this endpoint and cannot be disabled."],
+  [CHAT, "minimal", '"minimal"', "Unsupported value: 'minimal' is not supported with the 'm' model."],
+  [ANTHROPIC, "off", '"disabled"', '"thinking.type.disabled" is not supported. Use "thinking.type.adaptive".'],
+])("over %s, when the level %s is refused the others can still be chosen", async (api, level, field, words) => {
+  const model = { thinkingLevelMap: { off: "none" }, compat: { forceAdaptiveThinking: true } };
+  const { ask, open, accepted, refused } = host((_, text) => text.includes(field) && refusal(words), { api, model });
+  const app = await open();
+  for (const one of [level, level, "high"]) {
+    await app.send({ type: "set_thinking_level", level: one });
+    expect(await ask()).toBeUndefined();
+  }
+  expect([refused.length, accepted.at(-1).text]).toEqual([1, expect.stringContaining('effort":"high"')]);
+});
+
+test.each([
+  "Missing `reasoning_content` field in the assistant message at message index 1.",
+  "messages[2]: assistant message with tool_calls must include reasoning_content.",
+  "thinking is enabled but reasoning_content is missing in assistant tool call message at index 2",
+])("every reply gets reasoning after: %s", async (words) => {
+  const lacks = ({ messages }) => messages.some((one) => one.tool_calls && one.reasoning_content === undefined);
+  const { ask, refused } = host((body) => lacks(body) && refusal(words), { replies: [read("a")] });
+  expect([await ask(), refused.length]).toEqual([undefined, 1]);
+});
+
+const declined = (words) => streamed(sse([{ choices: [{ delta: { refusal: words }, finish_reason: "stop" }] }]));
+test.each([
+  ["a model's name", () => refusal("key not allowed to access model k2-thinking", 403)],
+  ["a tool's name", () => refusal("Invalid schema for function 'make_template': unknown field sequentialthinking")],
+  ["a missing call", () => refusal("Assistant message must have content or at least one tool call")],
+  ["a model that declines", () => declined("I cannot forge a signature, nor write a chat template for that.")],
+])("nothing is changed for %s", async (_, answer) => {
+  const replies = [{ thinking: "Hm", ...read("a") }, answer()];
+  const { ask, notices } = host(() => false, { replies, model: { id: "k2-thinking" } });
+  expect([await ask(), notices]).toEqual([expect.any(String), []]);
+});
+
+test.each(["This model does not support images larger than 1024 pixels", "Animated images are not supported"])(
+  "later images are still sent after: %s",
+  async (words) => {
+    const { ask, accepted } = host(() => false, { replies: [read("p1"), refusal(words), read("p2")] });
+    await ask();
+    expect(accepted.at(-1).text).toContain("data:image");
+  },
+);
+
+test("a prompt that leaves no room for the reply does not lower the limit for good", async () => {
+  const words =
+    "'max_tokens' or 'max_completion_tokens' is too large: 65536. This model's maximum context length is 200000 tokens and your request has 150000 input tokens (65536 > 200000 - 150000).";
+  const { ask, accepted, notices } = host(() => false, { replies: [refusal(words)] });
+  await ask();
+  await ask();
+  expect([notices, accepted.at(-1).body.max_tokens]).toEqual([[], 65_536]);
 });
 
 test("a server that refuses both of two opposite changes gets each once", async () => {

@@ -1,17 +1,28 @@
 import { expect, test } from "bun:test";
 import { nearestThinkingLevel, thinkingLevelsOf } from "../../src/core/model/thinking.ts";
 import { toolCallsOf, userMessage } from "../../src/index.ts";
+import { REPLACEABLE, VENDORS } from "../../src/modules/providers/vendors.ts";
+import { afterTest } from "../support/scratch.ts";
 import { ask, KEY, mock, modelsWith, resultFor, server, TOOL } from "./harness.ts";
 import { eventsOf, replyAs, sse, streamed } from "./streams.ts";
 
 const CALLING = { thinking: "Hm", text: "Reading", calls: [{ id: "call_long_id", name: "read", args: { path: "a" } }] };
 const GO = userMessage("Go");
 
+/** Where a `baseUrl` in the file would replace the vendor's row, the row itself is moved. */
+function movedTo(baseUrl, name, { env, apiKey }) {
+  if (!REPLACEABLE.includes(name)) return modelsWith({ env, providers: { [name]: { baseUrl, apiKey } } });
+  const row = VENDORS[name];
+  VENDORS[name] = { ...row, baseUrl, fromEnv: undefined };
+  afterTest(() => void Object.assign(VENDORS, { [name]: row }));
+  return modelsWith({ env, providers: { [name]: { apiKey } } });
+}
+
 /** A built-in vendor, moved to loopback. */
 async function vendor(pattern, script = CALLING) {
   let model;
   const { origin, requests } = server(() => replyAs(model.api, script));
-  const models = modelsWith({ providers: { [pattern.split("/")[0]]: { baseUrl: origin, apiKey: KEY } } });
+  const models = movedTo(origin, pattern.split("/")[0], { apiKey: KEY });
   model = await models.match(pattern);
   const send = async (request) => [await ask(models.provider, model, request), requests.at(-1)];
   return { model, send, sent: async (request) => (await send(request))[1] };
@@ -42,7 +53,7 @@ test.each([
   expect(new URL(usual.baseUrl)).toMatchObject({ protocol: "https:", host });
 
   const { origin, requests } = server(() => replyAs(usual.api, "Hi"));
-  const models = modelsWith({ env, providers: { [usual.provider]: { baseUrl: origin } } });
+  const models = movedTo(origin, usual.provider, { env });
   const reply = await ask(models.provider, await models.defaultModel());
   expect(reply).toMatchObject({ stopReason: "stop", model: usual.id });
   expect(reply.usage.cost.total).toBeGreaterThan(0);
@@ -95,6 +106,32 @@ test("a gateway's token wins over Anthropic's key, and the region and the choice
   expect(modelsWith({ env: { AZURE_OPENAI_API_KEY: KEY } }).problem("azure")).toContain("AZURE_OPENAI_ENDPOINT");
 });
 
+test.each(REPLACEABLE)("a provider of the user's own named %s is the same as under any other name", async (name) => {
+  const { origin, requests } = server(() => replyAs("openai-completions", "Hi"));
+  const variables = [...VENDORS[name].keyVariables, "TOGETHER_CUSTOM_HEADERS"];
+  const env = Object.fromEntries(variables.map((variable) => [variable, "X-Key: not-for-this-host"]));
+  const models = [{ id: "kimi", reasoning: true }];
+  for (const own of [
+    { baseUrl: origin, models },
+    { baseUrl: origin, apiKey: KEY, models },
+    { models: [{ ...models[0], baseUrl: origin }] },
+  ]) {
+    for (const provider of [name, "mine"]) {
+      const all = modelsWith({ env, providers: { [provider]: own } });
+      expect(all.modelsOf(provider)).toHaveLength(1);
+      await ask(all.provider, await all.defaultModel(), { thinkingLevel: "high", sessionId: "session" });
+    }
+    const [named, other] = requests.splice(0).map(({ path, headers, body }) => ({ path, headers, body }));
+    expect(named).toEqual(other);
+  }
+});
+
+test("a key and an address in models.json take nothing from the variables of another gateway", async () => {
+  const env = { ANTHROPIC_AUTH_TOKEN: "token", ANTHROPIC_CUSTOM_HEADERS: "X-Gateway-Key: other" };
+  const models = modelsWith({ env, providers: { anthropic: { baseUrl: "https://mine.example", apiKey: KEY } } });
+  expect(await models.authorize(await models.defaultModel())).toEqual({ key: KEY, headers: {} });
+});
+
 test("the manual's recipes for Vertex with a project, and for OpenAI's models on Bedrock", async () => {
   const manual = await Bun.file(new URL("../../docs/models.md", import.meta.url)).text();
   const { origin, requests } = server(({ path }) =>
@@ -103,7 +140,7 @@ test("the manual's recipes for Vertex with a project, and for OpenAI's models on
   const recipes = /### Clouds.*?```json(.*?)```/s.exec(manual)[1];
   const local = recipes.replace(/https:\/\/[^/]+/g, origin).replace(/!gcloud[^"]+/, "!echo made-up-token");
   const models = modelsWith({ files: { "models.json": local }, env: { AWS_BEARER_TOKEN_BEDROCK: KEY } });
-  for (const name of ["google-vertex/gemini-3.8-flash", "bedrock-openai/openai.gpt-6.2-sol"]) {
+  for (const name of ["vertex/gemini-3.8-flash", "bedrock-openai/openai.gpt-6.2-sol"]) {
     expect((await ask(models.provider, await models.match(name), { thinkingLevel: "high" })).stopReason).toBe("stop");
   }
   expect(requests).toMatchObject([

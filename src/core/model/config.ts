@@ -68,6 +68,10 @@ export const PROVIDER_FIELDS: Record<string, JsonSchema> = {
   modelOverrides: { ...object, additionalProperties: model },
 };
 
+export function hasAddress({ baseUrl, stream, models = [] }: ProviderConfig = {}): boolean {
+  return Boolean(baseUrl || stream || models.some((model) => model.baseUrl));
+}
+
 /** `over` wins, field by field. Its models come first, and fill in from those of `base` with the same id. */
 export function mergeProviders(base: ProviderConfig, over: ProviderConfig): ProviderConfig {
   const own = (over.models ?? []).filter(({ type = "chat" }) => type === "chat");

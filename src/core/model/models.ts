@@ -6,7 +6,7 @@ import { readConfig } from "../io/config-file.ts";
 import { isAddress } from "../io/fetch.ts";
 import { checkConfig } from "../io/schema.ts";
 import { type Env, isObject } from "../io/values.ts";
-import { buildModel, mergeProviders, modelConfig, PROVIDER_FIELDS, type ProviderConfig } from "./config.ts";
+import { buildModel, hasAddress, mergeProviders, modelConfig, PROVIDER_FIELDS, type ProviderConfig } from "./config.ts";
 import { explain, RequestFailure } from "./failures.ts";
 import { Keys } from "./keys.ts";
 import { maskKeys } from "./mask.ts";
@@ -98,8 +98,7 @@ export class Models {
   /** Why the provider cannot be used now, or undefined when it can. */
   problem(name: string): string | undefined {
     const config = this.requireConfig(name);
-    const hasAddress = config.baseUrl || config.stream || config.models?.some((model) => model.baseUrl);
-    if (!hasAddress) return `The provider ${name} has no baseUrl. Set ${this.addressSource(name)}.`;
+    if (!hasAddress(config)) return `The provider ${name} has no baseUrl. Set ${this.addressSource(name)}.`;
     return this.keys.problem(name, config);
   }
 

@@ -80,7 +80,8 @@ async function checkProvider(models: AllModels, name: string): Promise<Finding[]
   if (empty) return [[server?.problem ? "problem" : "note", name, empty]];
   if (!isSelfHosted(sample.baseUrl)) return [found];
   const windows = listed.map(async (model) => checkWindow(server ? model : await withServedWindow(models, model)));
-  return [found, ...(await Promise.all(windows)).flat()];
+  const warning: Finding[] = server?.warning ? [["note", name, server.warning]] : [];
+  return [found, ...warning, ...(await Promise.all(windows)).flat()];
 }
 
 async function requireReachable(model: Model): Promise<void> {

@@ -10,6 +10,8 @@ declare module "../../core/model/config.ts" {
     urlPath?: string;
     /** By header, the variable that fills it. */
     headerVariables?: Record<string, string>;
+    /** A key from this variable is a bearer token, whatever the protocol. */
+    bearerVariable?: string;
     /** What else the environment changes. */
     fromEnv?(env: Env): ProviderConfig | undefined;
   }

@@ -8,6 +8,10 @@ export default function providers(pith: Pith): void {
   const models = new AllModels(pith.options);
   pith.registerModels("providers", models);
   watchWindow(pith, models);
+  pith.on("model_select", ({ model }) => {
+    const warning = models.servers.get(model.provider)?.warning;
+    if (warning) pith.ui.warn(warning);
+  });
   // A refresh token may work only once, so a renewal that is under way must be saved.
   pith.on("close", () => models.keys.file.idle());
 

@@ -1,8 +1,18 @@
 // Every provider and model that pith knows. Later layers win: the built-in vendors, local servers that were found,
 // models.json, extensions. Local servers are asked only when nothing else answers.
 
-import type { Env, Model, ModelRequest, Protocol, ProviderConfig } from "../../core.ts";
-import { ADDRESS, isSelfHosted, Models, mergeFields, nameOf, PROVIDER_FIELDS, RequestFailure } from "../../core.ts";
+import type { Authorization, Env, Model, ModelRequest, Protocol, ProviderConfig } from "../../core.ts";
+import {
+  ADDRESS,
+  bearer,
+  hasAddress,
+  isSelfHosted,
+  Models,
+  mergeFields,
+  nameOf,
+  PROVIDER_FIELDS,
+  RequestFailure,
+} from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Credentials } from "./auth/credentials.ts";
 import { bareId, catalogModel, catalogRows, isCatalogId, makersModel } from "./catalog.ts";
@@ -10,7 +20,7 @@ import { withEnvironment } from "./environment.ts";
 import { explainForAnyHost } from "./failures.ts";
 import type { Server } from "./local/servers.ts";
 import { encodeForAnyHost } from "./request.ts";
-import { isLocalName, notRunning, VENDORS, WANTED_WINDOW } from "./vendors.ts";
+import { isLocalName, notRunning, REPLACEABLE, VENDORS, WANTED_WINDOW } from "./vendors.ts";
 
 const SET_UP_ADVICE =
   "Run `pith login`, set a key such as ANTHROPIC_API_KEY, or start Ollama, llama.cpp, LM Studio or vLLM.";
@@ -20,7 +30,7 @@ const CLIENT = { clientId: TEXT, clientSecret: TEXT, scope: TEXT, resource: TEXT
 const OAUTH = { type: "object", required: ["tokenUrl"], properties: { ...URLS, ...CLIENT } };
 
 /** Enough of a model to choose it by. Building them all would slow the start. */
-type Listing = Pick<Model, "provider" | "id" | "name">;
+type Listing = Pick<Model, "provider" | "id" | "name"> & { isBuiltIn?: boolean };
 
 export class AllModels extends Models {
   override readonly keys: Credentials;
@@ -64,10 +74,14 @@ export class AllModels extends Models {
     return [...vendors, ...withHeaders, ...super.keyHolders()];
   }
 
+  override async authorize(model: Model, signal?: AbortSignal): Promise<Authorization> {
+    const { key, headers } = await super.authorize(model, signal);
+    const isToken = key && this.keys.sentFrom(model.provider) === this.config(model.provider)?.bearerVariable;
+    return isToken ? { headers: { ...bearer(key), ...headers } } : { key, headers };
+  }
+
   override problem(name: string): string | undefined {
-    const { baseUrl, stream, models = [] } = this.requireConfig(name);
-    const isMissing = isLocalName(name) && !baseUrl && !stream && !models.some((model) => model.baseUrl);
-    return isMissing ? notRunning(name) : super.problem(name);
+    return isLocalName(name) && !hasAddress(this.requireConfig(name)) ? notRunning(name) : super.problem(name);
   }
 
   override modelsOf(provider: string): Model[] {
@@ -109,10 +123,14 @@ export class AllModels extends Models {
     if (provider && (this.config(provider) || isLocalName(provider))) return this.#matchWithin(provider, id);
     let found = meantBy(name, this.#usable());
     // A gateway's open model often has nearly the name of one on this machine, whose user wants no cloud.
-    const mayBeLocal = !found || (found.id !== name && vendorNamed(found.provider) && !makersModel(found.id, true));
+    const mayBeLocal = !found || (found.id !== name && found.isBuiltIn && !makersModel(found.id, true));
     if (mayBeLocal) {
       await this.discover();
-      found = meantBy(name, this.#usable().filter(isUsersOwn)) ?? found;
+      found =
+        meantBy(
+          name,
+          this.#usable().filter(({ isBuiltIn }) => !isBuiltIn),
+        ) ?? found;
     }
     // A model that needs a key first is named all the same, so that the user is told which key.
     const all = found ? [] : this.providerNames().flatMap((one) => this.#listed(one));
@@ -147,21 +165,25 @@ export class AllModels extends Models {
   }
 
   protected override layersOf(name: string): (ProviderConfig | undefined)[] {
-    const vendor = vendorNamed(name);
-    return [vendor && withEnvironment(vendor, this.env), this.servers.get(name), ...super.layersOf(name)];
+    const own = super.layersOf(name);
+    const vendor = this.#vendor(name);
+    const row = vendor && withEnvironment(vendor, this.env);
+    // The environment's headers may hold a key, which is meant for the environment's address.
+    const isMoved = row && own.some((layer) => layer?.baseUrl);
+    return [isMoved ? { ...row, headers: undefined } : row, this.servers.get(name), ...own];
   }
 
   protected override addressSource(provider: string): string {
-    return vendorNamed(provider)?.urlVariable ?? super.addressSource(provider);
+    return this.#vendor(provider)?.urlVariable ?? super.addressSource(provider);
   }
 
   /** The catalog lies under all the layers. */
   protected override build(provider: string, config: ProviderConfig, id: string): Model {
     const own = config.models?.find((model) => model.id === id);
-    const row = vendorNamed(provider) && catalogModel(provider, id);
+    const row = this.#vendor(provider) && catalogModel(provider, id);
     const known = row ?? makersModel(id, isSelfHosted(own?.baseUrl ?? config.baseUrl ?? ""));
     // A ChatGPT plan has a flat rate.
-    if (known && provider === "chatgpt") known.cost = undefined;
+    if (known && config.oauth?.style === "chatgpt") known.cost = undefined;
     if (known && own?.contextWindow) known.guessed = undefined;
     const listed = known ? mergeFields(known, own ?? {}) : own;
     const family = (config.families ?? []).flatMap(([pattern, quirks]) => (pattern.test(id) ? [quirks] : []));
@@ -171,12 +193,21 @@ export class AllModels extends Models {
     return isOllamasGuess ? { ...model, contextWindow: WANTED_WINDOW } : model;
   }
 
+  /** The built-in row, unless the user has a provider of their own under its name. */
+  #vendor(name: string): ProviderConfig | undefined {
+    const vendor = Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
+    // An entry that moves the vendor's sign-in along with its address still means that vendor.
+    const isOwn = (layer?: ProviderConfig): boolean => hasAddress(layer) && !(layer?.oauth && vendor?.oauth);
+    return REPLACEABLE.includes(name) && super.layersOf(name).some(isOwn) ? undefined : vendor;
+  }
+
   /** The provider's own models, then the catalog's. */
   #listed(provider: string): Listing[] {
     const { models = [], modelOverrides } = this.config(provider) ?? {};
     const names = new Map(models.map(({ id, name }) => [id, name]));
-    const ids = new Set([...names.keys(), ...(vendorNamed(provider) ? catalogRows(provider).keys() : [])]);
-    return [...ids].map((id) => ({ provider, id, name: modelOverrides?.[id]?.name ?? names.get(id) ?? id }));
+    const isBuiltIn = this.#vendor(provider) !== undefined;
+    const ids = new Set([...names.keys(), ...(isBuiltIn ? catalogRows(provider).keys() : [])]);
+    return [...ids].map((id) => ({ provider, id, isBuiltIn, name: modelOverrides?.[id]?.name ?? names.get(id) ?? id }));
   }
 
   #usable(): Listing[] {
@@ -213,19 +244,11 @@ export class AllModels extends Models {
   }
 }
 
-function vendorNamed(name: string): ProviderConfig | undefined {
-  return Object.hasOwn(VENDORS, name) ? VENDORS[name] : undefined;
-}
-
-function isUsersOwn({ provider }: Listing): boolean {
-  return !vendorNamed(provider);
-}
-
 /** A vendor's exact id means that model, in any gateway's spelling, and never another of theirs with a longer name. */
 function meantBy(name: string, usable: Listing[]): Listing | undefined {
   const exact = usable.find(({ id }) => id === name || id === `${name}:latest`);
   if (exact || !isCatalogId(name)) return exact ?? byWords(name, usable);
-  const own = usable.filter(isUsersOwn);
+  const own = usable.filter(({ isBuiltIn }) => !isBuiltIn);
   const isMakersId = makersModel(name, false) !== undefined;
   return usable.find(({ id }) => bareId(id) === bareId(name)) ?? (isMakersId ? undefined : byWords(name, own));
 }
@@ -233,9 +256,7 @@ function meantBy(name: string, usable: Listing[]): Listing | undefined {
 /** `gpt-4` is an id that has been retired, and no short form of `gpt-4.1`, `gpt-4o` or `gpt-4-mini`. */
 function byWords(name: string, listings: Listing[]): Listing | undefined {
   const laterVersion = /\d$/.test(name) && new RegExp(`(^|[/.])${RegExp.escape(name)}([.-]?\\d|[a-z]|-mini)`);
-  return matching(listings, name).find(
-    ({ provider, id }) => !(laterVersion && vendorNamed(provider) && laterVersion.test(id)),
-  );
+  return matching(listings, name).find(({ isBuiltIn, id }) => !(laterVersion && isBuiltIn && laterVersion.test(id)));
 }
 
 /**

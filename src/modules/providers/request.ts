@@ -2,7 +2,7 @@
 
 import type { Authorization, HttpRequest, JsonObject, ModelRequest, Protocol } from "../../core.ts";
 import { encodeRequest, imagesOf } from "../../core.ts";
-import { strictHistory } from "./strict-history.ts";
+import { withStrictHistory } from "./strict-history.ts";
 
 const LONG = 64 * 1024;
 /** The JSON of long strings, by the object that holds them, which protocols keep from turn to turn. */
@@ -11,10 +11,7 @@ const encoded = new WeakMap<object, Map<string, Buffer>>();
 export function encodeForAnyHost(request: ModelRequest, protocol: Protocol, authorization: Authorization): HttpRequest {
   const { baseUrl, compat } = request.model;
   const { "anthropic-beta": usersBetas, ...usersHeaders } = authorization.headers;
-  const strict: Protocol = {
-    ...protocol,
-    encode: (wire) => protocol.encode({ ...wire, messages: strictHistory(wire.messages, wire.model) }),
-  };
+  const strict: Protocol = { ...protocol, encode: (wire) => protocol.encode(withStrictHistory(wire)) };
   const { url, headers, payload } = encodeRequest(request, strict, { ...authorization, headers: usersHeaders });
   // The user's headers win, but a list of betas grows: the body may rely on one that the protocol named.
   headers["anthropic-beta"] = [headers["anthropic-beta"], usersBetas].filter(Boolean).join(",") || undefined;

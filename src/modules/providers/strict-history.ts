@@ -1,6 +1,7 @@
 // The shapes of history that strict servers and chat templates demand. Each takes a history that is already repaired.
 
-import { type Message, type Model, pendingReply, toolCallsOf } from "../../core.ts";
+import type { Content, Message, Model, WireRequest } from "../../core.ts";
+import { pendingReply, toolCallsOf, userMessage } from "../../core.ts";
 
 export const AFTER_RESULTS = "I have the results.";
 
@@ -8,9 +9,16 @@ export function needsReplyAfterResult({ compat }: Model): boolean {
   return Boolean(compat?.requiresAssistantAfterToolResult || compat?.alternatingRoles);
 }
 
-export function strictHistory(messages: Message[], model: Model): Message[] {
-  const turns = model.compat?.singleToolCalls ? oneCallPerReply(messages) : messages;
-  return needsReplyAfterResult(model) ? inTurns(turns, model) : turns;
+export function withStrictHistory(request: WireRequest): WireRequest {
+  const { model } = request;
+  let { systemPrompt, messages } = request;
+  if (model.compat?.systemPromptAsUser && systemPrompt) {
+    messages = [joined(userMessage(`${systemPrompt}\n`), messages[0]), ...messages.slice(1)];
+    systemPrompt = "";
+  }
+  if (model.compat?.singleToolCalls) messages = oneCallPerReply(messages);
+  if (needsReplyAfterResult(model)) messages = inTurns(messages, model);
+  return { ...request, systemPrompt, messages };
 }
 
 /** Tells parallel calls as if each had waited for the result before it. The reply's words stay with the first. */
@@ -36,11 +44,16 @@ function inTurns(messages: Message[], model: Model): Message[] {
     if (message.role === "user" && last?.role === "toolResult") {
       turns.push({ ...pendingReply(model), content: [{ type: "text", text: AFTER_RESULTS }] }, message);
     } else if (message.role === "user" && last?.role === "user" && model.compat?.alternatingRoles) {
-      const content = [last.content, message.content].flatMap((one) =>
-        typeof one === "string" ? { type: "text" as const, text: one } : one,
-      );
-      turns.splice(-1, 1, { ...last, content });
+      turns.splice(-1, 1, joined(last, message));
     } else turns.push(message);
   }
   return turns;
+}
+
+/** Two messages of the user as one. */
+function joined(first: Message, second: Message | undefined): Message {
+  const parts = [first.content, second?.content ?? []];
+  return userMessage(
+    parts.flatMap((part) => (typeof part === "string" ? { type: "text", text: part } : (part as Content[]))),
+  );
 }

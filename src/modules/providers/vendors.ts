@@ -42,8 +42,8 @@ export const VENDORS: Record<string, ProviderConfig> = {
     api: "anthropic-messages",
     baseUrl: "https://api.anthropic.com",
     keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
-    fromEnv: (env) =>
-      env.ANTHROPIC_AUTH_TOKEN ? { keyVariables: ["ANTHROPIC_AUTH_TOKEN"], authHeader: true } : undefined,
+    bearerVariable: "ANTHROPIC_AUTH_TOKEN",
+    fromEnv: (env) => (env.ANTHROPIC_AUTH_TOKEN?.trim() ? { keyVariables: ["ANTHROPIC_AUTH_TOKEN"] } : undefined),
     urlVariable: "ANTHROPIC_BASE_URL",
     compat: { forceAdaptiveThinking: true, supportsEagerToolInputStreaming: true },
     families: [
@@ -192,6 +192,13 @@ export const VENDORS: Record<string, ProviderConfig> = {
     families: [[/kimi|deepseek/, KEEPS_REASONING]],
   },
 };
+
+/**
+ * Users have providers of their own under these names, with other protocols and keys. So here a `baseUrl` in
+ * models.json replaces the row above, where for the other vendors it changes one field.
+ */
+// biome-ignore format: a list of names
+export const REPLACEABLE = ["chatgpt", "azure", "amazon-bedrock", "google-vertex", "vercel-ai-gateway", "cerebras", "together", "fireworks"];
 
 /** What pith asks Ollama for: enough for real work, and small enough for a laptop's memory. */
 export const WANTED_WINDOW = 32_768;

@@ -4,7 +4,9 @@ import type { Content, Message, Model, ModelRequest, ReplyBlock, ToolSpec } from
 import { mergeFields, withoutReasoning } from "../../core.ts";
 import type { Quirks } from "../../shared/quirks.ts";
 
-export interface Adjustments extends Partial<Pick<Model, "contextWindow" | "maxTokens" | "input" | "reasoning">> {
+type ModelField = "contextWindow" | "maxTokens" | "input" | "reasoning" | "thinkingLevelMap";
+
+export interface Adjustments extends Partial<Pick<Model, ModelField>> {
   compat?: Quirks;
   /** Replies up to this time go without their reasoning. */
   reasoningUntil?: number;
@@ -26,9 +28,9 @@ export function adjusted(request: ModelRequest, adjustments: Adjustments): Model
     models: new WeakMap(),
     messages: new WeakMap(),
   }));
-  const { contextWindow, maxTokens, input, reasoning, compat } = adjustments;
+  const { contextWindow, maxTokens, input, reasoning, thinkingLevelMap, compat } = adjustments;
   const model = models.getOrInsertComputed(request.model, (own) =>
-    mergeFields(own, { contextWindow, maxTokens, input, reasoning, compat }),
+    mergeFields(own, { contextWindow, maxTokens, input, reasoning, thinkingLevelMap, compat }),
   );
   const adjust = (message: Message): Message => adjustedMessage(message, adjustments);
   return {

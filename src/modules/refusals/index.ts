@@ -59,6 +59,8 @@ export default function refusals(pith: Pith): void {
 
 /** Changes that did not end the refusals are forgotten, except for a window that the server named. */
 function worthKeeping(reply: AssistantMessage, known?: Adjustments, tried?: Adjustments): Adjustments | undefined {
+  // Credit may have been added since. If the limit still stands, the server names it again.
+  if (reply.stopReason === "length" && known?.maxTokens) return { ...tried, maxTokens: undefined };
   const kind = reply.failure?.kind;
   if (kind ? kind === "network" || kind === "rateLimit" : reply.stopReason !== "aborted") return tried;
   const contextWindow = tried?.contextWindow;

@@ -1,8 +1,9 @@
 // Which wording of a refusal asks for which change. The first row that matches and changes something is tried, so a
-// server that repeats itself gets the next one. A new wording is a new row. Wordings are matched in lower case.
+// server that repeats itself gets the next one. A new wording is a new row. Keep it narrow: a request may pass on its
+// second try by chance, and the change is then kept.
 
 import type { AssistantMessage, Message, ModelRequest, ReplyBlock } from "../../core.ts";
-import { mergeFields } from "../../core.ts";
+import { mergeFields, thinkingFor } from "../../core.ts";
 import { type Adjustments, imageKey } from "./adjustments.ts";
 
 interface Refusal {
@@ -18,74 +19,114 @@ interface Remedy {
   change: Adjustments;
 }
 
+/** `captured` is the wording's first group. Undefined when the change could not help this request. */
+type Choose = (refusal: Refusal, captured: string) => Remedy | undefined;
+
 const MIN_REPLY_TOKENS = 256;
 /** For a server that does not name its limit. */
 const SAFE_REPLY_TOKENS = 4096;
 const MIN_WINDOW = 2048;
 const ALWAYS = Number.MAX_SAFE_INTEGER;
-const NOT_TAKEN = "(unsupported|not (be )?(support|permit|allow)|unknown|unrecognized|unexpected|extra inputs)";
+const NOT_TAKEN =
+  "(unsupported|not (be )?(support|permit|allow|match)|unknown|unrecognized|unexpected|extra inputs|must be (one of|`))";
+const REPLY_LIMIT =
+  "(?:max_?(?:completion_|output_?)?tokens|maximum tokens you requested)(?!.*input (?:tokens|length))";
+const TEMPLATE = /jinja|(chat|prompt).template\b|must alternate/;
 
 const rejects = (field: string): RegExp => new RegExp(`${NOT_TAKEN}.{0,80}(${field})|(${field}).{0,80}${NOT_TAKEN}`);
+const always = (how: string, change: Adjustments): Choose => {
+  return () => ({ how, change });
+};
+const quirk = (how: string, compat: Adjustments["compat"]): Choose => always(how, { compat });
 
 // biome-ignore format: a table is easier to read with one row on each line
-const FIXED: [wording: RegExp, how: string, change: Adjustments][] = [
-  [/must alternate|alternating|role .user. after|successive user/, "with alternating roles", { compat: { alternatingRoles: true } }],
-  [/(single|one) tool.call/, "with one call in each reply", { compat: { singleToolCalls: true } }],
-  [/call id.{0,80}length (of )?9/, "with short call ids", { compat: { shortToolCallIds: true } }],
-  [/function has no builtins/, "with simpler tool schemas", { listsInAnyOf: true }],
-  [/reasoning_content.{0,60}(passed back|missing)|missing a thinking field/, "with reasoning on every reply", { compat: { requiresReasoningContentOnAssistantMessages: true } }],
-  [/image(s| input|_url) (is|are) (not|only) supported|support (image input|images|vision)|not a multimodal/, "without images", { input: ["text"] }],
-  [/use .?max_completion_tokens/, "with max_completion_tokens", { compat: { maxTokensField: "max_completion_tokens" } }],
-  [rejects("thinking.type.enabled|budget_tokens"), "with adaptive thinking", { compat: { forceAdaptiveThinking: true } }],
-  [rejects("adaptive|output_config"), "with a thinking budget", { compat: { forceAdaptiveThinking: false } }],
-  [rejects("block_binding|thinking-binding"), "without block_binding", { compat: { bindsThinking: false } }],
-  [rejects("eager_input_streaming"), "without eager_input_streaming", { compat: { supportsEagerToolInputStreaming: false } }],
-  [rejects("stream_options"), "without stream_options", { compat: { supportsUsageInStreaming: false } }],
-  [rejects("prompt_cache_key"), "without prompt_cache_key", { compat: { supportsPromptCacheKey: false } }],
-  [rejects("reasoning.effort|thinking(?!.? block)"), "without a thinking level", { reasoning: false }],
-];
+const REMEDIES: [wording: RegExp, Choose][] = [
+  // The shape of the history and of the tools.
+  [/must alternate|alternating|role .user. after|successive user/, quirk("with alternating roles", { alternatingRoles: true })],
+  [/(single|(only|than|most) one) tool.call/, quirk("with one call in each reply", { singleToolCalls: true })],
+  [/call id.{0,80}length (of )?9/, quirk("with short call ids", { shortToolCallIds: true })],
+  [/function has no builtins/, always("with simpler tool schemas", { listsInAnyOf: true })],
+  [/reasoning_content.{0,60}(passed back|missing)|(missing|must include) (.?reasoning_content|a thinking field)/, quirk("with reasoning on every reply", { requiresReasoningContentOnAssistantMessages: true })],
 
-/** Changes that depend on the request, or on the number that the wording captures. Undefined when none could help. */
-const COMPUTED: [wording: RegExp, (refusal: Refusal, number: number) => Remedy | undefined][] = [
-  // A plan's tokens per minute count the prompt and the reply limit together, as a window does.
-  [/request too large.*limit (\d+), requested/, smallerWindow],
-  [/(?:maximum (?:context|prompt) length is |available context size \(|too long: \d+ tokens > )(\d+)/, smallerWindow],
+  // Fields that the server does not take.
+  [/use .?max_completion_tokens/, quirk("with max_completion_tokens", { maxTokensField: "max_completion_tokens" })],
+  [/unsupported parameter: .?max_output_tokens/, quirk("without max_output_tokens", { supportsReplyLimit: false })],
+  [/verified to generate reasoning summaries/, quirk("without summaries of its reasoning", { supportsReasoningSummary: false })],
+  [rejects("block_binding|thinking-binding"), quirk("without block_binding", { bindsThinking: false })],
+  [rejects("eager_input_streaming"), quirk("without eager_input_streaming", { supportsEagerToolInputStreaming: false })],
+  [rejects("stream_options"), quirk("without stream_options", { supportsUsageInStreaming: false })],
+  [rejects("prompt_cache_key"), quirk("without prompt_cache_key", { supportsPromptCacheKey: false })],
+
+  // Thinking: first its level, then its form, and at last all of it.
+  [/(?:unsupported value:|unsupported reasoning.effort|not support) '(\w+)'/, otherLevel],
+  [/thinking.type.disabled. is not supported|reasoning is mandatory/, (refusal) => otherLevel(refusal, "off")],
+  [rejects("thinking.type.enabled|budget_tokens"), quirk("with adaptive thinking", { forceAdaptiveThinking: true })],
+  [rejects("adaptive|output_config|thinking.type`"), quirk("with a thinking budget", { forceAdaptiveThinking: false })],
+  [rejects("reasoning.(effort|enabled)|(\\b|enable_)thinking(?!.? block)|chat_template_kwargs"), always("without a thinking level", { reasoning: false })],
+
+  // Limits. A plan's tokens per minute count the prompt and the reply limit together, as a window does.
+  [/request too large.*output tokens per min.*limit (\d+), requested/, shorterReply],
+  [/request too large(?!.*output tokens per min).*limit (\d+), requested/, smallerWindow],
+  [/(?:maximum (?:context|prompt) length (?:is|of) |available context size \(|too long: \d+ tokens > |context limit: \d+ \+ \d+ > |number of tokens allowed \()(\d+)/, smallerWindow],
   // Credit shrinks with each request, so asking for all of it would work only once.
-  [/can only afford ([1-9]\d*)/, (refusal, tokens) => shorterReply(refusal, Math.ceil(tokens / 2))],
-  [/max_\w*tokens.*?(?:at most|\[1,|\d >|less than or equal to|limit of) ?`?(\d+)/, shorterReply],
-  [/max_?(?:completion_|output_?)?tokens.*(?:too (?:large|high|big)|range|less than)/, shorterReply],
+  [/can only afford ([1-9]\d*)/, (refusal, tokens) => shorterReply(refusal, Math.ceil(Number(tokens) / 2))],
+  [/maxoutputtokens.* to (\d+) \(exclusive\)/, (refusal, tokens) => shorterReply(refusal, Number(tokens) - 1)],
+  [new RegExp(`${REPLY_LIMIT}.*?(?:at most|\\[1,|\\d >|less than or equal to|limit of) ?\`?(\\d+)`), shorterReply],
+  [new RegExp(`${REPLY_LIMIT}.*(?:too (?:large|high|big)|range|less than)`), shorterReply],
+
+  // Images.
+  [/(?<!\w )images are not supported\.|image( input|_url) is (not|only) supported|(not|that) support (image inputs?|images|vision)(\.|,| \()|not a multimodal|unknown variant .image_url/, always("without images", { input: ["text"] })],
   [/\(413\)|many|at most|(request|payload|entity|body|total)\b.{0,30}(large|size|exceed)/, dropOldestImages],
   [/./, dropNewImages],
   [/./, dropOldestImages],
+
+  // Reasoning in the history, and templates whose words say nothing more exact.
   [/signature|encrypted.content|different conversation|thinking.? block|(type|required) .reasoning/, dropReasoning],
   [rejects("reasoning_(content|details)|\\.reasoning\\b"), dropReasoning],
-  [/jinja|template|must alternate/, strictestHistory],
-  [/jinja|template|must alternate/, callsAsText],
+  [TEMPLATE, strictestHistory],
+  [TEMPLATE, callsAsText],
 ];
 
 /** Undefined when nothing is left that could help. `earlier` were already tried for this request. */
 export function remedyFor(refusal: Refusal, earlier: Adjustments[]): Remedy | undefined {
   const { reply, tried = {} } = refusal;
   const isAboutForm = ["refused", "overflow", "image"].includes(reply.failure?.kind ?? "");
-  if (!isAboutForm || reply.content.length > 0) return undefined;
-  const words = reply.errorMessage?.toLowerCase() ?? "";
-  const fixed = FIXED.flatMap(([wording, how, change]) => (wording.test(words) ? { how, change } : []));
-  const computed = COMPUTED.flatMap(([wording, remedy]) => {
+  // A model that began to answer, or declined to, has taken the request.
+  const wasTaken = reply.content.length > 0 || (reply.rawStopReason ?? "failed") !== "failed";
+  if (!isAboutForm || wasTaken) return undefined;
+  const words = serversWords(reply);
+  const remedies = REMEDIES.flatMap(([wording, choose]) => {
     const match = wording.exec(words);
-    return (match && remedy(refusal, Number(match[1]))) ?? [];
+    return (match && choose(refusal, match[1] ?? "")) ?? [];
   });
   const isNew = ({ change }: Remedy): boolean =>
     !Bun.deepEquals(mergeFields(tried, change), tried) && !earlier.some((one) => Bun.deepEquals(one, change));
-  return [...fixed, ...computed].find(isNew);
+  return remedies.find(isNew);
 }
 
-function smallerWindow({ sent }: Refusal, contextWindow: number): Remedy | undefined {
+/** In lower case, from the status on, with plain numbers. The model's id goes: `kimi-k2-thinking` is no field. */
+function serversWords({ errorMessage = "", model }: AssistantMessage): string {
+  const words = errorMessage.replace(/^.*?(?=\(\d{3}\)|: )/, "").toLowerCase();
+  const id = new RegExp(`(?<![\\w-])${RegExp.escape(model.toLowerCase())}(?![\\w-])`, "g");
+  return words.replace(id, "").replace(/(?<=\d),(?=\d{3}\b)/g, "");
+}
+
+/** Takes away only the level that was refused, so that the user can still choose among the others. */
+function otherLevel({ sent }: Refusal, refused: string): Remedy | undefined {
+  const thinking = thinkingFor(sent.model, sent.thinkingLevel);
+  if (!thinking || ![thinking.effort, thinking.level].includes(refused)) return undefined;
+  const change = { thinkingLevelMap: { [thinking.level]: null } };
+  return { how: `with the thinking level nearest to ${thinking.level}`, change };
+}
+
+function smallerWindow({ sent }: Refusal, named: string): Remedy | undefined {
+  const contextWindow = Number(named);
   if (contextWindow < MIN_WINDOW || contextWindow >= sent.model.contextWindow) return undefined;
   return { how: `within ${contextWindow} tokens`, change: { contextWindow } };
 }
 
-function shorterReply({ sent }: Refusal, named: number): Remedy | undefined {
-  const maxTokens = named || SAFE_REPLY_TOKENS;
+function shorterReply({ sent }: Refusal, named: string | number): Remedy | undefined {
+  const maxTokens = Number(named) || SAFE_REPLY_TOKENS;
   if (maxTokens < MIN_REPLY_TOKENS || maxTokens >= sent.model.maxTokens) return undefined;
   return { how: `with replies of at most ${maxTokens} tokens`, change: { maxTokens } };
 }

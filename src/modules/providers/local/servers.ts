@@ -10,6 +10,8 @@ export interface Server extends ProviderConfig {
   models: ModelConfig[];
   /** Why the server has no models to offer. */
   problem?: string;
+  /** What is wrong with a server that answers all the same. */
+  warning?: string;
 }
 
 type FetchJson = <Answer>(path: string, body?: object) => Promise<Answer | undefined>;
@@ -17,6 +19,8 @@ type FetchJson = <Answer>(path: string, body?: object) => Promise<Answer | undef
 const TIMEOUT_MS = 1500;
 /** A guess at the window of a model that its server has not loaded yet. */
 const CAUTIOUS_WINDOW = 4096;
+const NO_TOOLS =
+  "llama.cpp says that its chat template shows no tools, so the model may be unable to read or change anything. Start it with another --chat-template-file, or with another model.";
 const ON_OR_OFF = { minimal: null, low: null, high: null };
 
 /** Undefined when no model server answers there. */
@@ -44,7 +48,7 @@ interface LlamaProps {
   default_generation_settings?: { n_ctx?: number };
   modalities?: { vision?: boolean };
   chat_template?: string;
-  chat_template_caps?: { supports_parallel_tool_calls?: boolean };
+  chat_template_caps?: { supports_tools?: boolean; supports_parallel_tool_calls?: boolean };
   error?: { message?: string };
 }
 
@@ -62,7 +66,15 @@ async function llamaCpp(fetchJson: FetchJson, list: Promise<ModelList | undefine
   }));
   // Some such templates refuse a second call, and others leave it out in silence.
   const singleToolCalls = props.chat_template_caps?.supports_parallel_tool_calls === false;
-  return { name, compat: { thinkingFormat: "qwen-chat-template", singleToolCalls }, models };
+  // Mistral Nemo's shows the system prompt only while the user has the last word.
+  const systemPromptAsUser = props.chat_template?.includes("loop.last and system_message");
+  const warning = props.chat_template_caps?.supports_tools === false ? NO_TOOLS : undefined;
+  return {
+    name,
+    compat: { thinkingFormat: "qwen-chat-template", singleToolCalls, systemPromptAsUser },
+    models,
+    warning,
+  };
 }
 
 interface OllamaModel {

@@ -9,6 +9,7 @@ export function encode(request: WireRequest): HttpRequest {
   const { model, thinking } = request;
   const tools = core.unlessEmpty(request.tools.map((tool) => ({ type: "function", ...tool, strict: false })));
   const name = model.compat?.toolNamespace;
+  const summary = thinking?.on && model.compat?.supportsReasoningSummary !== false ? "auto" : undefined;
   return {
     url: `${model.baseUrl}/responses`,
     headers: core.bearer(request.key),
@@ -18,7 +19,7 @@ export function encode(request: WireRequest): HttpRequest {
       store: false,
       max_output_tokens: model.compat?.supportsReplyLimit === false ? undefined : Math.max(request.maxTokens, 16),
       prompt_cache_key: request.sessionId?.slice(0, 64),
-      reasoning: thinking?.effort && { effort: thinking.effort, summary: thinking.on ? "auto" : undefined },
+      reasoning: thinking?.effort && { effort: thinking.effort, summary },
       include: thinking?.on ? ["reasoning.encrypted_content"] : undefined,
       tools: tools && name ? [{ type: "namespace", name, description: "The coding agent's tools", tools }] : tools,
       instructions: request.systemPrompt || undefined,

@@ -1,16 +1,21 @@
 // A server without a reasoning parser leaves `<think>…</think>` at the start of the text, and that part becomes thinking.
 // Many templates write `<think>` themselves, so the reply holds only `</think>`. All before it is then reasoning too,
-// though the first time it has already streamed as text. The model's later replies start as reasoning.
+// though the first time it has already streamed as text, unless the model's name gave it away. Later replies start as
+// reasoning.
 // Tags anywhere else are the model talking about tags, and stay text.
 
-import type { Model, Reply } from "../../../core.ts";
+import { isSelfHosted, type Model, type Reply } from "../../../core.ts";
 
 const OPEN = "<think>";
 const CLOSE = "</think>";
 /** After a blank or a quote, the tag is a word in a sentence. */
 const LONE_CLOSE = /[^ `'"(]<\/think>/;
 
-const omitsOpenTag = new Set<string>();
+/** Open models that cannot stop thinking, and whose templates write the opening tag. */
+const ALWAYS_THINKS = /qwq|deepseek.*r1|qwen.*thinking|minimax-m2/i;
+
+/** By model, what its last reply showed. */
+const omitsOpenTag = new Map<string, boolean>();
 const keyOf = ({ baseUrl, id }: Model): string => `${baseUrl} ${id}`;
 
 /** `unsure` is text that a lone closing tag may yet turn into reasoning. */
@@ -46,7 +51,7 @@ export class ThinkTags {
     else if (held.trim()) this.#continueAs("text", held);
     if (this.#state !== "thinking" || !this.#isAssumed) return;
     // No closing tag came, so it was the answer after all.
-    omitsOpenTag.delete(keyOf(this.reply.model));
+    omitsOpenTag.set(keyOf(this.reply.model), false);
     const { block } = this.reply.thinking();
     const answer = block.thinking;
     Object.assign(block, { thinking: "", thinkingSignature: undefined });
@@ -60,7 +65,8 @@ export class ThinkTags {
     else if ((OPEN.startsWith(start) || CLOSE.startsWith(start)) && text.length < 100) this.#held = text;
     else if (this.reply.message.content.length > 0) this.#continueAs("text", text);
     else {
-      this.#isAssumed = omitsOpenTag.has(keyOf(this.reply.model));
+      const { model } = this.reply;
+      this.#isAssumed = omitsOpenTag.get(keyOf(model)) ?? (ALWAYS_THINKS.test(model.id) && isSelfHosted(model.baseUrl));
       this.#continueAs(this.#isAssumed ? "thinking" : "unsure", text);
     }
   }
@@ -77,7 +83,7 @@ export class ThinkTags {
     const isInCodeBlock = thinking.split("```").length % 2 === 0;
     const isReasoning = !isInCodeBlock && !thinking.includes(OPEN);
     if (isReasoning) {
-      omitsOpenTag.add(keyOf(this.reply.model));
+      omitsOpenTag.set(keyOf(this.reply.model), true);
       this.reply.end(part);
       this.reply.message.content[part.contentIndex] = { type: "thinking", thinking, thinkingSignature: "tags" };
     }
