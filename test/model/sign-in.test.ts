@@ -1,12 +1,13 @@
 // `pith login` and `logout` in the compiled binary. OAuth runs against oauth2-mock-server, which checks PKCE.
 
 import { expect, test } from "bun:test";
+import { generateKeyPairSync, sign } from "node:crypto";
 import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { OAuth2Server } from "oauth2-mock-server";
 import { workspace } from "../support/pith.ts";
 import { rpcClient } from "../support/rpc.ts";
-import { afterTest, until, writeFiles } from "../support/scratch.ts";
+import { afterTest, scratch, until, writeFiles } from "../support/scratch.ts";
 import { KEY, server } from "./harness.ts";
 import { replyAs } from "./streams.ts";
 
@@ -203,25 +204,33 @@ test("/login asks for a secret, and gives a model to someone who had none", asyn
   expect(stored(space)).toEqual({});
 });
 
+const [OPENAI_KEYS, OTHER_KEYS] = [1, 2].map(() => generateKeyPairSync("rsa", { modulusLength: 2048 }));
+
 /** A stand-in for OpenAI's sign-in and for the Responses API of a ChatGPT plan. Refresh tokens rotate. */
 function withChatGpt(scope = "openid chatgpt.tokens.use.direct") {
-  const state = { hold: undefined };
+  const state = { hold: undefined, nonce: "", claims: {}, signer: OPENAI_KEYS, revocationStatus: 200 };
+  function idToken() {
+    const claims = { iss: site.origin, aud: "issued-id", sub: "ada", email: "ada@example.com", nonce: state.nonce };
+    const parts = [{ alg: "RS256" }, { ...claims, exp: Date.now() / 1000 + 3600, ...state.claims }];
+    const signed = parts.map((part) => Buffer.from(JSON.stringify(part)).toString("base64url")).join(".");
+    return `${signed}.${sign("sha256", Buffer.from(signed), state.signer.privateKey).toString("base64url")}`;
+  }
   const site = server(async ({ path, number }) => {
+    if (path === "/.well-known/openid-configuration")
+      return { issuer: site.origin, jwks_uri: `${site.origin}/keys`, revocation_endpoint: `${site.origin}/revoke` };
+    if (path === "/keys") return { keys: [{ kty: "odd" }, OPENAI_KEYS.publicKey.export({ format: "jwk" })] };
+    if (path === "/revoke") return new Response("", { status: state.revocationStatus });
     if (path !== "/token") return replyAs("openai-responses", "Hi");
     await state.hold;
-    return {
-      access_token: `access-${number}`,
-      refresh_token: `refresh-${number}`,
-      id_token: "id",
-      expires_in: 3600,
-      scope,
-    };
+    const tokens = { access_token: `access-${number}`, refresh_token: `refresh-${number}`, id_token: idToken() };
+    return { ...tokens, expires_in: 3600, scope };
   });
   const oauth = { authorizationUrl: `${site.origin}/authorize`, tokenUrl: `${site.origin}/token` };
   const space = workspace({ config: { "models.json": { providers: { chatgpt: { baseUrl: site.origin, oauth } } } } });
   async function signIn(callback = "code=c&client_id=issued-id") {
     const { url, finished } = await begin(space, ["chatgpt"]);
     const query = Object.fromEntries(new URL(url).searchParams);
+    state.nonce = query.nonce;
     await fetch(`${query.redirect_uri}?${callback}&state=${query.state}`);
     return { query, ...(await finished) };
   }
@@ -241,7 +250,7 @@ test("ChatGPT's first sign-in registers pith, and later ones use the id that was
   expect(space.site.requests[0].body).toMatchObject({ client_id: "issued-id", code: "c", resource });
 
   expect((await space.run(["-p", "Hello"])).stdout).toBe("Hi\n");
-  const { headers, body } = space.site.requests[1];
+  const { headers, body } = space.site.requests.at(-1);
   expect([headers.authorization, body.store, body.max_output_tokens]).toEqual(["Bearer access-0", false, undefined]);
 
   const { query } = await space.signIn("code=c");
@@ -259,9 +268,50 @@ test.each([
   expect(existsSync(join(space.home, "auth.json"))).toBe(false);
 });
 
+test.each([
+  ["signature", { signer: OTHER_KEYS }],
+  ["issuer", { claims: { iss: "https://other.invalid" } }],
+  ["audience", { claims: { aud: ["another-id"] } }],
+  ["nonce", { claims: { nonce: "of-another-sign-in" } }],
+  ["expiry", { claims: { exp: 1 } }],
+])("an ID token with the wrong %s stores nothing", async (words, change) => {
+  const space = withChatGpt();
+  Object.assign(space.state, change);
+  expect(await space.signIn()).toMatchObject({ code: 1, shown: expect.stringContaining(`check of its ${words}`) });
+  expect(existsSync(join(space.home, "auth.json"))).toBe(false);
+});
+
+test("a later sign-in to ChatGPT hints at the account, shows no ID token, and takes no other account", async () => {
+  const space = withChatGpt();
+  expect((await space.signIn()).shown).toContain("as ada@example.com");
+  const before = stored(space);
+  const { idToken } = before.chatgpt.account;
+  const folder = scratch({ open: '#!/bin/sh\nprintf %s "$1" > "$0.part" && mv "$0.part" "$0.url"\n' });
+  chmodSync(join(folder, "open"), 0o755);
+  space.env.BROWSER = join(folder, "open");
+  const refusal = { code: 1, shown: expect.stringContaining("pith logout chatgpt") };
+  const { query, ...ending } = await space.signIn("code=c&client_id=another-id");
+  expect([ending, query.login_hint, ending.shown.includes(idToken)]).toEqual([refusal, "ada@example.com", false]);
+  await until(() => existsSync(join(folder, "open.url")));
+  expect(readFileSync(join(folder, "open.url"), "utf8")).toContain(`id_token_hint=${idToken}`);
+  space.state.claims = { sub: "grace" };
+  expect([await space.signIn("code=c"), stored(space)]).toMatchObject([refusal, before]);
+});
+
+test.each([200, 503])("signing out of ChatGPT revokes the token, and forgets it after a %d", async (status) => {
+  const space = withChatGpt();
+  await space.signIn();
+  space.state.revocationStatus = status;
+  const { stderr } = await space.run(["logout", "chatgpt"]);
+  const body = { token: "refresh-0", token_type_hint: "refresh_token", client_id: "issued-id" };
+  expect([space.site.requests.at(-1).body, stored(space)]).toEqual([body, {}]);
+  expect(stderr.includes("did not confirm")).toBe(status !== 200);
+});
+
 test("Ctrl+C while ChatGPT renews the tokens does not lose the rotated one", async () => {
   const space = withChatGpt();
-  const chatgpt = { type: "oauth", access: "old", refresh: "r1", expires: 1, client: { clientId: "issued-id" } };
+  const kept = { client: { clientId: "issued-id" }, account: { subject: "ada", idToken: "id" } };
+  const chatgpt = { type: "oauth", access: "old", refresh: "r1", expires: 1, ...kept };
   writeFiles(space.home, { "auth.json": { chatgpt } });
   const answer = Promise.withResolvers();
   space.state.hold = answer.promise;
@@ -274,5 +324,5 @@ test("Ctrl+C while ChatGPT renews the tokens does not lose the rotated one", asy
     if (events.includes("agent_settled")) answer.resolve();
   }
   expect(space.site.requests[0].body).toMatchObject({ refresh_token: "r1", client_id: "issued-id" });
-  expect(stored(space).chatgpt).toMatchObject({ refresh: "refresh-0", client: chatgpt.client });
+  expect(stored(space).chatgpt).toMatchObject({ refresh: "refresh-0", ...kept });
 });

@@ -111,7 +111,7 @@ function pithFor(host: Pith, { cwd, mcpServers }: SetUp, session?: string): Pith
     ? Object.fromEntries(mcpServers.map((one) => [one.name, toEntry(one)]))
     : undefined;
   // To modules and extensions, an editor is one more program that answers dialogs.
-  const own = { cwd: canonicalPath(cwd), mode: "rpc" as const, session, mcpServers: servers };
+  const own = { cwd: canonicalPath(cwd), mode: "rpc" as const, isEditor: true, session, mcpServers: servers };
   const pith = new App({ ...host.options, ...own }, host.modules);
   pith.on("before_extensions_load", async () => void (await host.fire("before_extensions_load", {})));
   return pith;

@@ -6,7 +6,7 @@
 
 import { type Env, isLoopback, type JsonObject, plainText } from "../../core.ts";
 import { type Asker, askInBrowser, codeQuery, redeem } from "../../shared/oauth/flows.ts";
-import { type Fields, fetchObject, field, type OAuthClient, post } from "../../shared/oauth/tokens.ts";
+import { type Fields, fetchObject, field, type OAuthClient, post, tokensIn } from "../../shared/oauth/tokens.ts";
 import type { ServerConfig } from "./config.ts";
 import { Server } from "./server.ts";
 import { AccessRefused, joinScopes } from "./tokens.ts";
@@ -54,7 +54,7 @@ export async function signIn({ config, tokens }: Server, ask: Asker, env: Env): 
   const isSender = iss === metadata.issuer && URL.parse(iss ?? "")?.origin === new URL(issuer).origin;
   if (iss === undefined ? metadata.authorization_response_iss_parameter_supported : !isSender)
     throw new Error(`The answer does not name ${issuer} as its sender. If you paste it, paste the whole address.`);
-  await tokens.file.save(tokens.key, { ...(await redeem(client, consent)), client });
+  await tokens.file.save(tokens.key, { ...tokensIn(await redeem(client, consent)), client });
   ask.notify(`Signed in to ${name}. The tokens are in ${tokens.file.path}.`);
   return true;
 }

@@ -28,11 +28,8 @@ export class ServerTokens {
     this.key = MCP_PREFIX + new URL(url).href;
   }
 
-  /** Read each time, because the user signs in from another process. */
   stored(): Tokens | undefined {
-    this.file.reload();
-    const stored = this.file.get(this.key);
-    return stored?.type === "oauth" ? stored : undefined;
+    return this.file.tokens(this.key);
   }
 
   /** A token that cannot be renewed is sent all the same: the server knows best whether it has expired. */

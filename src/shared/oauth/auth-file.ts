@@ -31,6 +31,13 @@ export class AuthFile {
     return credentialIn(this.#read(), name);
   }
 
+  /** As the file has them now, because another pith may have signed in or renewed them. */
+  tokens(name: string): Tokens | undefined {
+    this.reload();
+    const stored = this.get(name);
+    return stored?.type === "oauth" ? stored : undefined;
+  }
+
   reload(): void {
     this.#stored = undefined;
   }

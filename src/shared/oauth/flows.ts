@@ -2,7 +2,7 @@
 // device flow (RFC 8628).
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Env, type MaybePromise, plainText, spawn, type Ui, within } from "../../core.ts";
+import { type Env, type JsonObject, type MaybePromise, plainText, spawn, type Ui, within } from "../../core.ts";
 import { type Fields, field, form, type OAuthClient, postAsClient, type Tokens, tokensIn } from "./tokens.ts";
 
 const LAST_PAGE_MS = 200;
@@ -18,11 +18,13 @@ export interface Consent {
 }
 
 interface BrowserSignIn {
-  authorizationUrl: string;
+  authorizationUrl?: string;
   /** On loopback. Port 0 stands for any free one. */
   redirectUri?: string;
   /** The parameters beside PKCE's own. The answer must repeat their `state`, if they have one. */
   query(redirectUri: string): MaybePromise<Fields>;
+  /** Optional parameters that only the browser gets, since the address on the screen may end up in a log. */
+  unshown?: Fields;
 }
 
 /** The code comes to a server on loopback, or the user pastes it. Undefined when the user gave up. */
@@ -46,9 +48,10 @@ export async function askInBrowser(signIn: BrowserSignIn, ask: Asker, env: Env):
     query = await signIn.query(callback.href);
     const code_verifier = randomToken();
     const code_challenge = Bun.CryptoHasher.hash("sha256", code_verifier, "base64url");
-    const url = new URL(signIn.authorizationUrl);
+    const url = new URL(signIn.authorizationUrl ?? "");
     for (const pair of form({ ...query, code_challenge_method: "S256", code_challenge })) url.searchParams.set(...pair);
     ask.notify(`Open this address to sign in:\n${url}`);
+    for (const pair of form(signIn.unshown ?? {})) url.searchParams.set(...pair);
     openBrowser(url.href, env);
     const title = "Waiting for the browser. If it is on another machine, paste the address that it ends at";
     const question = new AbortController();
@@ -65,9 +68,8 @@ export function codeQuery({ clientId, scope, resource }: OAuthClient, redirect_u
   return { response_type: "code", client_id: clientId, scope, resource, redirect_uri, state: randomToken() };
 }
 
-export async function redeem(client: OAuthClient, { answer, ...proof }: Consent): Promise<Tokens> {
-  const grant = { grant_type: "authorization_code", code: field(answer, "code"), ...proof };
-  return tokensIn(await postAsClient(client, grant));
+export function redeem(client: OAuthClient, { answer, ...proof }: Consent): Promise<JsonObject> {
+  return postAsClient(client, { grant_type: "authorization_code", code: field(answer, "code"), ...proof });
 }
 
 export function randomToken(): string {

@@ -29,6 +29,8 @@ export type Tokens = {
   /** What the server granted, where it said so. */
   scope?: string;
   client?: Partial<OAuthClient>;
+  /** Who signed in, by an ID token that was checked. */
+  account?: { subject: string; email?: string; idToken: string };
 };
 
 /** Undefined when the server no longer takes the refresh token, or there is none. */
@@ -39,7 +41,7 @@ export async function renew(declared: OAuthClient | undefined, old: Tokens): Pro
   const answer = await postAsClient({ ...client, tokenUrl }, grant);
   if (!answer.access_token) return undefined;
   const tokens = tokensIn(answer);
-  return { ...tokens, refresh: tokens.refresh ?? old.refresh, client: old.client };
+  return { ...old, ...tokens, refresh: tokens.refresh ?? old.refresh, scope: tokens.scope ?? old.scope };
 }
 
 export function form(fields: Fields): URLSearchParams {
@@ -67,7 +69,7 @@ export async function fetchObject(url: string, init: RequestInit = {}, own = {})
   try {
     const response = await core.send(url, { ...init, headers, signal: AbortSignal.timeout(TIMEOUT_MS) });
     if (response.status >= 500 || response.status === 429) throw new Error(`status ${response.status}`);
-    return core.parseObject(await response.text()) ?? { error: `status ${response.status}` };
+    return core.parseObject(await response.text()) ?? (response.ok ? {} : { error: `status ${response.status}` });
   } catch (error) {
     if (error instanceof core.RedirectRefused) throw new core.RequestFailure("refused", error.message);
     const server = `The sign-in server at ${new URL(url).host}`;

@@ -1,9 +1,19 @@
 // Signing in and out as a dialogue with the user, the same for `pith login` and for /login.
 
+import type { Env } from "../../../core.ts";
 import type { Credential } from "../../../shared/oauth/auth-file.ts";
-import { type Asker, signInWithDevice } from "../../../shared/oauth/flows.ts";
+import {
+  type Asker,
+  askInBrowser,
+  codeQuery,
+  randomToken,
+  redeem,
+  signInWithDevice,
+} from "../../../shared/oauth/flows.ts";
+import { field, post, tokensIn } from "../../../shared/oauth/tokens.ts";
 import type { AllModels } from "../models.ts";
-import { signInWithBrowser } from "./browser.ts";
+import type { OAuthConfig } from "../vendors.ts";
+import { revoke, signInToChatGpt } from "./chatgpt.ts";
 import { literal } from "./credentials.ts";
 
 export const METHODS = ["browser", "device", "key"] as const;
@@ -28,7 +38,8 @@ export async function signIn(models: AllModels, ask: Asker, given?: string, how?
   const credential = method && (await obtain(models, ask, name, method));
   if (!credential) return undefined;
   await models.keys.save(name, credential);
-  ask.notify(`Signed in to ${name}. The credential is in ${models.keys.path}.`);
+  const email = credential.type === "oauth" && credential.account?.email;
+  ask.notify(`Signed in to ${name}${email ? ` as ${email}` : ""}. The credential is in ${models.keys.path}.`);
   return name;
 }
 
@@ -38,8 +49,12 @@ export async function signOut(models: AllModels, ask: Asker, given?: string): Pr
   const name = given || (await ask.select("Sign out of which provider?", stored));
   if (!name) return false;
   if (!stored.includes(name)) throw new Error(`Nothing is stored for ${name}. Signed in: ${stored.join(", ")}.`);
+  const config = models.config(name) ?? {};
+  const tokens = models.keys.file.tokens(name);
   await models.keys.save(name, undefined);
-  const fallback = models.keys.source(name, models.config(name) ?? {});
+  if (tokens && config.oauth?.style === "chatgpt" && !(await revoke(config.oauth, tokens)))
+    ask.notify("OpenAI did not confirm that the sign-in has ended. To be sure, disconnect pith in ChatGPT's settings.");
+  const fallback = models.keys.source(name, config);
   ask.notify(`Signed out of ${name}.${fallback ? ` pith will now use the key from ${fallback.from}.` : ""}`);
   return true;
 }
@@ -55,14 +70,20 @@ async function obtain(models: AllModels, ask: Asker, name: string, method: Metho
   if (method === "key" || !declared) return askForKey(ask, name);
   const oauth = await models.keys.oauthClient(name, declared);
   if (method === "device") return signInWithDevice(oauth, oauth.deviceAuthorizationUrl ?? "", ask);
-  const { authorizationUrl = "" } = oauth;
-  return signInWithBrowser({
-    name,
-    oauth: { ...oauth, authorizationUrl },
-    file: models.keys.file,
-    ask,
-    env: models.env,
-  });
+  if (oauth.style === "chatgpt") return signInToChatGpt(name, oauth, models.keys.file, ask, models.env);
+  if (oauth.style === "openrouter") return signInToOpenRouter(oauth, ask, models.env);
+  const consent = await askInBrowser({ ...oauth, query: (callback) => codeQuery(oauth, callback) }, ask, models.env);
+  return consent && tokensIn(await redeem(oauth, consent));
+}
+
+async function signInToOpenRouter(oauth: OAuthConfig, ask: Asker, env: Env): Promise<Credential | undefined> {
+  // OpenRouter returns no `state`, so only a path that nobody can guess keeps other pages from answering.
+  const redirectUri = `http://127.0.0.1:0/callback/${randomToken()}`;
+  const consent = await askInBrowser({ redirectUri, ...oauth, query: (callback_url) => ({ callback_url }) }, ask, env);
+  if (!consent) return undefined;
+  const proof = { code_verifier: consent.code_verifier, code_challenge_method: "S256" };
+  const answer = await post(oauth.tokenUrl, { code: field(consent.answer, "code"), ...proof });
+  return { type: "api_key", key: literal(field(answer, "key")) };
 }
 
 async function askForKey(ask: Asker, name: string): Promise<Credential | undefined> {
