@@ -24,13 +24,13 @@ import { noteProject, type Scope } from "./scope.ts";
 import { changesSince, inodesIn, readSnapshot, type Snapshot, snapshotText, takeSnapshot } from "./snapshot.ts";
 import type { Fate } from "./store.ts";
 
-/** A burst of changes, such as an unpacking, is over when no report has come for this long. */
-const QUIET_MS = 20;
 /** After this long, a reported call has taken effect, however busy its process is. */
 const SURELY_DONE_MS = 500;
+/** Reading new files in the middle of a burst, such as an unpacking, would slow the command. They may wait this long. */
+const BURST_MS = 10_000;
 /** How far the kernel's clock for files may lag. */
 const TICK_MS = 10;
-/** /diff needs the new content too, in case the user changes the file. It shows no more files than this. */
+/** /diff needs the new content too, in case the user changes the file. This is for each call. */
 const MAX_COPIES_FOR_DIFF = 200;
 
 interface OpenStep {
@@ -58,7 +58,9 @@ export class Recorder {
   #comparison: { snapshot: Snapshot; at: number; reported: Set<string> } | undefined;
   #lastSnapshot: Snapshot | undefined;
   readonly #startedAt = Date.now();
-  #lastReportAt = 0;
+  /** Whether no report has come since the last tick. */
+  #isQuiet = true;
+  #copiesForDiff = 0;
   #lastCallEndedAt = 0;
   #hasGap = false;
   #timer: Timer | undefined;
@@ -134,8 +136,7 @@ export class Recorder {
     const { scope, journal } = this;
     const previous = this.#lastSnapshot ?? readSnapshot(scope.store.pathOf("snapshot"));
     const snapshot = await takeSnapshot(scope, this.coverage, previous, signal);
-    const isAsSaved = this.#lastSnapshot && Bun.deepEquals(snapshot, this.#lastSnapshot);
-    if (!isAsSaved) {
+    if (!this.#lastSnapshot || !Bun.deepEquals(snapshot, this.#lastSnapshot)) {
       // Overwriting the file would make ext4 flush it.
       rmSync(journal.snapshotPath, { force: true });
       writeFileSync(journal.snapshotPath, snapshotText(snapshot), { mode: 0o600 });
@@ -167,6 +168,7 @@ export class Recorder {
   async afterCalls(): Promise<void> {
     this.#declared.clear();
     this.settle();
+    this.#copiesForDiff = 0;
     // A move in the session tree goes by time, so the result must be saved later than its steps were opened.
     while (Date.now() === this.#steps.at(-1)?.at) await Bun.sleep(1);
     this.#lastCallEndedAt = Date.now();
@@ -212,7 +214,7 @@ export class Recorder {
     const open = this.#open.get(path);
     if (!open && this.#comparison && this.coverage.covers(path)) return Boolean(this.#comparison.reported.add(path));
     const reportedAt = Date.now();
-    this.#lastReportAt = reportedAt;
+    this.#isQuiet = false;
     if (open) Object.assign(open, { pid, reportedAt });
     const stats = open && (fate === "left" || this.#oldVersions.size === 0) ? undefined : statsAt(path);
     // This may be an old state that was only renamed so far.
@@ -262,7 +264,6 @@ export class Recorder {
 
   #noteNewStates(steps: Step[]): void {
     const { store } = this.scope;
-    let copies = 0;
     for (const step of steps) {
       const { path, before, after } = step;
       this.#closed.set(path, step);
@@ -271,7 +272,7 @@ export class Recorder {
       if (after?.kind !== "file") continue;
       store.release(after.id);
       const stats = statsAt(path);
-      if (!files.isVersion(after.id) && copies++ < MAX_COPIES_FOR_DIFF) store.keep(path, stats, "left");
+      if (!files.isVersion(after.id) && this.#copiesForDiff++ < MAX_COPIES_FOR_DIFF) store.keep(path, stats, "left");
       // After `mv /tmp/data.csv .`, undo must not delete the new file, because it cannot bring the old one back.
       const isOlderThanRun =
         stats?.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < this.#startedAt - TICK_MS;
@@ -294,10 +295,13 @@ export class Recorder {
     const now = Date.now();
     utimes(this.journal.path, new Date(now), new Date(now), () => {});
     const busy = new Map<number, boolean>();
-    const isQuiet = now - this.#lastReportAt > QUIET_MS;
-    const hasTakenEffect = ({ step, pid, reportedAt }: OpenStep): boolean =>
-      !this.#declared.has(step.path) &&
-      (now - reportedAt > SURELY_DONE_MS || (isQuiet && !busy.getOrInsertComputed(pid, isBusy)));
+    const isQuiet = this.#isQuiet;
+    this.#isQuiet = true;
+    const hasTakenEffect = ({ step, pid, reportedAt }: OpenStep): boolean => {
+      if (this.#declared.has(step.path)) return false;
+      if (isQuiet && !busy.getOrInsertComputed(pid, isBusy)) return true;
+      return now - reportedAt > (isQuiet || step.before.kind !== "none" ? SURELY_DONE_MS : BURST_MS);
+    };
     const due = [...this.#open.values()].filter(hasTakenEffect);
     if (due.length === 0) return;
     const beingWritten = filesBeingWritten();

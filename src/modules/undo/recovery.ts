@@ -15,7 +15,7 @@ import { type Journal, JournalFile, type Line, movedPath, readJournals, type Ste
 import type { Scope } from "./scope.ts";
 import { changesSince, readSnapshot } from "./snapshot.ts";
 
-export const HEARTBEAT_MS = 50;
+export const HEARTBEAT_MS = 30;
 /** Commands take a moment to end after pith. */
 const AFTER_DEATH_MS = 200;
 

@@ -144,7 +144,8 @@ async function walk(folders: string[], coverage: Coverage, pause: () => Promise<
  * size was converted, as line ends and LFS files are. Any other filter might keep the size, so there git is not relied on.
  */
 async function addFilesThatGitHolds(scope: Scope, found: Map<string, Stats>, snapshot: Snapshot, previous?: Snapshot) {
-  const named = (name: string): string[] => [...found.keys().filter((path) => path.endsWith(name))];
+  const ofGit = [...found.keys()].filter((path) => path.includes("/.git"));
+  const named = (name: string): string[] => ofGit.filter((path) => path.endsWith(name));
   const attributes = [...named("/.gitattributes"), ...named("/info/attributes")];
   if (attributes.some((path) => /\sfilter=(?!lfs\b)/.test(textAt(path) ?? ""))) return;
   const trees = new Set([repositoryOf(scope.root) ?? scope.root, ...named("/.git").map(parentOf)]);
