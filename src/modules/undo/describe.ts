@@ -13,7 +13,8 @@ import type { Scope } from "./scope.ts";
 
 const MAX_LISTED = 200;
 const MAX_NAMED_IN_SENTENCE = 5;
-const UNATTRIBUTED = "? This changed while a call ran that pith could not watch. If the change is yours, leave it out.";
+const UNATTRIBUTED =
+  "? This changed during the run, but pith could not see who changed it. If it was you, leave it out.";
 
 /** One line of a preview: a file, a folder, or all that changes in one git folder. */
 export interface Row {

@@ -50,8 +50,8 @@ export class Recorder {
   readonly #oldVersions = new Set<string>();
   /** By inode: whether a file that is older than the run was first seen at a path where the run put it. */
   readonly #isFromOutside = new Map<number, boolean>();
-  /** For each hard link that the run made, the other name. */
-  readonly #otherNames = new Map<string, string>();
+  /** For each file that the run hard-linked, all its names: a write to one changes the others too. */
+  readonly #linkedNames = new Map<string, Set<string>>();
   /** The paths that running tools have declared. Their steps stay open until those tools end. */
   readonly #declared = new Set<string>();
   /** While a comparison is open, it alone records what it covers. A report then says only that a change is the run's. */
@@ -107,16 +107,18 @@ export class Recorder {
     const addMove = (source: string, target: string): void => {
       const moved = (inner: string): string => target + inner.slice(source.length);
       const enters = (folder: string): boolean => coverage.enters(folder) || !coverage.isGenerated(folder);
-      for (const inner of [source, ...pathsBeneath(source, enters)])
+      for (const inner of [source, ...pathsBeneath(source, enters)]) {
         fates.push([inner, coverage.covers(moved(inner)) ? "left" : "unlinked"], [moved(inner), "left"]);
+        if (this.#linkedNames.has(inner)) this.#addName(inner, moved(inner));
+      }
     };
     if (kind === "remove" || kind === "rename") fates.push([path, "unlinked"]);
     if (kind === "write" || kind === "mode") {
-      for (const name of [path, this.#otherNames.get(path)])
-        if (name) fates.push([name, kind === "write" ? "overwritten" : "left"]);
+      for (const name of this.#linkedNames.get(path) ?? [path])
+        fates.push([name, kind === "write" ? "overwritten" : "left"]);
     }
     if (kind === "create" && !statsAt(path)) fates.push([path, "left"]);
-    if (kind === "create" && from) this.#otherNames.set(path, from).set(from, path);
+    if (kind === "create" && from) this.#addName(from, path);
     else if (from && (coverage.covers(from) || coverage.covers(path))) addMove(from, path);
     if (kind === "exchange" && from) addMove(path, from);
     return fates.filter(([one, fate]) => coverage.covers(one) && !this.#openStep(one, fate, pid)).map(([one]) => one);
@@ -206,6 +208,11 @@ export class Recorder {
       journal.close();
       this.unlock?.();
     }
+  }
+
+  #addName(path: string, name: string): void {
+    const names = this.#linkedNames.getOrInsertComputed(path, () => new Set([path]));
+    this.#linkedNames.set(name, names.add(name));
   }
 
   /** False if the old state is about to be lost. */

@@ -65,7 +65,8 @@ async function protectRefs(
   const text = (state: FileState = NONE): string | undefined => textOf(scope, state);
   const packed = items.get(`${folder}/packed-refs`);
   const packedNow = packedRefs(textAt(`${folder}/packed-refs`));
-  const [packedWanted, packedExpected] = [packedRefs(text(packed?.wanted)), packedRefs(text(packed?.expected))];
+  const packedWanted = packedRefs(text(packed?.wanted));
+  const packedExpected = packed && !packed.objection ? packedNow : packedRefs(text(packed?.expected));
 
   if (packed?.objection) {
     // Other packed refs have changed since. A ref's own file overrules the packed one, so each can come back alone.
