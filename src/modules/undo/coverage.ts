@@ -45,8 +45,12 @@ export class Coverage {
 
   /** Whether what lies directly in `folder` is covered. */
   enters(folder: string): boolean {
-    const decide = (): boolean => folder !== "/" && this.covers(folder) && !this.isGenerated(folder);
-    return this.folders.has(folder) || this.#entered.getOrInsertComputed(folder, decide);
+    const known = this.folders.has(folder) || this.#entered.get(folder);
+    if (known !== undefined) return known;
+    const isEntered = folder !== "/" && this.covers(folder) && !this.isGenerated(folder);
+    // A folder that is not there yet may still turn out to be a build folder, or to lie in one.
+    if (!isEntered || statsAt(folder)) this.#entered.set(folder, isEntered);
+    return isEntered;
   }
 
   /** Whether this is a dependency or build folder. One that holds a file that git tracks is not. */

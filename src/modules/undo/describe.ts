@@ -3,7 +3,7 @@
 import { relative } from "node:path";
 import { type FileChange, isWithin } from "../../core.ts";
 import { oneLine, plural } from "../../shared/text.ts";
-import type { Change, FileState, Item } from "./file-state.ts";
+import { type Change, hasFile, type Item } from "./file-state.ts";
 import { GitFolders } from "./git/folders.ts";
 import { describeGit, partName } from "./git/words.ts";
 import { byPath, type Reversal } from "./history.ts";
@@ -36,11 +36,6 @@ export function listOfPaths(scope: Scope, paths: string[], most = MAX_NAMED_IN_S
 export function kindOf({ before, after }: Change): FileChange["change"] {
   if (before.kind === "none") return "added";
   return after.kind === "none" ? "deleted" : "modified";
-}
-
-/** Whether one of the states is more than a folder. */
-export function hasFile(...states: FileState[]): boolean {
-  return states.some(({ kind }) => kind !== "folder" && kind !== "none");
 }
 
 /** The changes that people think of as files: no folders, and nothing of git's own. */

@@ -115,6 +115,11 @@ export function sameState(a: FileState, b: FileState): boolean {
   return (a.id === b.id && a.mode === b.mode) || (a.staged !== undefined && a.staged === b.staged);
 }
 
+/** Whether one of the states is more than a folder. */
+export function hasFile(...states: FileState[]): boolean {
+  return states.some(({ kind }) => kind !== "folder" && kind !== "none");
+}
+
 export function isRealChange({ before, after }: Change): boolean {
   return !sameState(before, after);
 }

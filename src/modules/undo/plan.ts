@@ -3,7 +3,8 @@
 import { resolve } from "node:path";
 import { isWithin, orUndefined } from "../../core.ts";
 import { directStats, namesIn, parentOf, stampOf } from "./disk.ts";
-import { type Change, type FileState, type Item, idOf, isVersion, NONE, sameState, stateSince } from "./file-state.ts";
+import type { Change, FileState, Item } from "./file-state.ts";
+import { hasFile, idOf, isVersion, NONE, sameState, stateSince } from "./file-state.ts";
 import { GitFolders, type Head, headsOf } from "./git/folders.ts";
 import { protectGit } from "./git/protect.ts";
 import { byPath, netChanges, type Reversal } from "./history.ts";
@@ -34,11 +35,8 @@ export async function planRestore(scope: Scope, reversal: Reversal, options: Res
   const changes = changesToReverse(reversal);
   const git = new GitFolders(changes);
   const heads = await headsOf(scope, changes);
-  const items = lookAt(
-    scope,
-    changes.filter((change) => !git.isNewObject(change)),
-    reversal.unfinished !== undefined,
-  );
+  const restorable = changes.filter((change) => !git.isNewObject(change));
+  const items = lookAt(scope, restorable, reversal.unfinished !== undefined);
   for (const name of options.keep ?? []) {
     const kept = resolve(scope.cwd, name);
     const within = [...items.values().filter(({ path }) => isWithin(path, kept))];
@@ -75,19 +73,9 @@ function lookAt(scope: Scope, changes: Change[], wasCutOff: boolean): Map<string
     const now = stateSince(expected, path, stats);
     const isNow = (state: FileState): boolean => sameState(now, state) || hasSameBytes(scope, path, now, state);
     const isExpected = isNow(expected) || (wasCutOff && isHalfway(now, expected, wanted));
-    const objection = skipReason ?? (isExpected ? undefined : CHANGED);
     const isDone = isNow(wanted);
-    const stamp = stampOf(stats);
-    items.set(path, {
-      path,
-      now,
-      wanted,
-      expected,
-      stamp,
-      isDone,
-      isUnattributed,
-      objection: isDone ? undefined : objection,
-    });
+    const objection = isDone ? undefined : (skipReason ?? (isExpected ? undefined : CHANGED));
+    items.set(path, { path, now, wanted, expected, stamp: stampOf(stats), isDone, isUnattributed, objection });
   }
   return items;
 }
@@ -128,10 +116,9 @@ function requireRoom(items: Item[]): void {
   const canHoldFiles = (folder: string): boolean =>
     usable.getOrInsertComputed(folder, () => {
       const step = steps.get(folder);
-      const isFree = step
-        ? step.wanted.kind === "folder" || step.wanted.kind === "none" || step.now.kind === "folder"
-        : undefined;
-      return (isFree ?? look(folder)?.isDirectory() ?? true) && canHoldFiles(parentOf(folder));
+      const isFree = step ? !hasFile(step.wanted) : (look(folder)?.isDirectory() ?? true);
+      // A folder that was to go stays instead, because it will hold a file.
+      return (isFree || step?.now.kind === "folder") && canHoldFiles(parentOf(folder));
     });
   const needed = new Set<string>();
   for (const step of [...steps.values()].reverse()) {

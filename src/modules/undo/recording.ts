@@ -1,15 +1,8 @@
 // Gives each run a Recorder, chooses for each call between watching and comparing, and tells the user what undo cannot
 // cover. A failure here never stops the run: only the user's no does.
 
-import {
-  canonicalPath,
-  messageOf,
-  orUndefined,
-  type PendingCall,
-  type Pith,
-  type RunningCommand,
-  within,
-} from "../../core.ts";
+import type { PendingCall, Pith, RunningCommand } from "../../core.ts";
+import { canonicalPath, messageOf, orUndefined, within } from "../../core.ts";
 import { oneLine } from "../../shared/text.ts";
 import type { Observer, Change as Report } from "../../shared/watching.ts";
 import { changedFiles, gapWarning, listOfPaths } from "./describe.ts";
@@ -36,7 +29,7 @@ export class Recording implements Observer {
   #queue: Promise<unknown> = Promise.resolve();
   /** The user's answer about lost files, which holds until the calls end. */
   #mayLose: Promise<boolean> | undefined;
-  /** The paths that the user has heard cannot be kept. */
+  /** The paths that the user has let go without a copy. */
   readonly #givenUp = new Set<string>();
   #sweptAtBytes = 0;
 
@@ -156,13 +149,10 @@ export class Recording implements Observer {
 
   async #compareFromNow(recorder: Recorder, signal?: AbortSignal): Promise<void> {
     try {
-      const unsafe = (await recorder.beginComparison(signal)).filter((path) => !this.#givenUp.has(path));
-      for (const path of unsafe) this.#givenUp.add(path);
-      if (unsafe.length === 0) return;
-      const names = listOfPaths(recorder.scope, unsafe);
-      this.pith.ui.warn(
-        `Undo has no room for a copy of ${names}, so what a command overwrites there is lost. ${MORE_ROOM}`,
-      );
+      const unsafe = await recorder.beginComparison(signal);
+      const problem = `Undo has no room for a copy of ${listOfPaths(recorder.scope, unsafe.sort())}`;
+      if (unsafe.length > 0)
+        this.pith.ui.warnOnce(`${problem}, so what a command overwrites there is lost. ${MORE_ROOM}`);
     } catch (error) {
       if (!signal?.aborted) this.missed(messageOf(error));
     }
@@ -170,19 +160,17 @@ export class Recording implements Observer {
 
   /** `record` gives the paths whose old state it cannot keep. Where nobody can be asked, the user is told. */
   #recordOrAsk(recorder: Recorder, paths: string[], record: () => string[]): Promise<void> | undefined {
-    const lost = (orUndefined(record) ?? paths.filter((path) => recorder.coverage.covers(path))).filter(
-      (path) => !this.#givenUp.has(path),
-    );
+    // A record that fails, as on a full disk, keeps nothing.
+    const unkept = orUndefined(record) ?? paths.filter((path) => recorder.coverage.covers(path));
+    const lost = unkept.filter((path) => !this.#givenUp.has(path));
     if (lost.length === 0) return undefined;
     const { ui } = this.pith;
     const names = listOfPaths(recorder.scope, lost);
     const problem = `Undo cannot keep a copy of ${names}, which is about to be changed for good. ${MORE_ROOM}`;
     if (!ui.available && !this.#mayLose) ui.warn(problem);
-    this.#mayLose ??= ui.available
-      ? ui.confirm("Go on without undo?", `${problem}\nYour answer holds for the rest of this call.`, {
-          signal: this.pith.signal,
-        })
-      : Promise.resolve(true);
+    const question = `${problem}\nYour answer holds for the rest of this call.`;
+    const { signal } = this.pith;
+    this.#mayLose ??= ui.available ? ui.confirm("Go on without undo?", question, { signal }) : Promise.resolve(true);
     return this.#mayLose.then((isAllowed) => {
       if (!isAllowed) throw new Error(`The user did not allow a change to ${names}, because undo cannot keep a copy.`);
       for (const path of lost) this.#givenUp.add(path);

@@ -3,10 +3,9 @@
 // last. A journal without an end is finished by the next try, and one with an end can be reversed like a run.
 
 import * as fs from "node:fs";
-
 import { codeOf, messageOf, orUndefined, replaceFile } from "../../core.ts";
 import { directStats, onDisk, parentOf, stampOf, statsAt } from "./disk.ts";
-import { type Item, idOf, sameState, stateOf, stateSince, versionOf } from "./file-state.ts";
+import { type Item, idOf, isVersion, sameState, stateOf, stateSince, versionOf } from "./file-state.ts";
 import { headsOf } from "./git/folders.ts";
 import { byPath, type Reversal } from "./history.ts";
 import { JournalFile, VERSION } from "./journal.ts";
@@ -35,9 +34,7 @@ export function restore(scope: Scope, reversal: Reversal, plan: Plan, progress: 
     const { kind, session, label, prompt, toggles, journals, unfinished } = reversal;
     const changes = plan.steps.map(({ path, now, wanted }) => ({ path, before: now, after: wanted }));
     const headsNow = await headsOf(scope, changes);
-    if (
-      Object.entries(plan.heads).some(([folder, head]) => headsNow[folder] && !Bun.deepEquals(headsNow[folder], head))
-    )
+    if (Object.entries(headsNow).some(([folder, head]) => !Bun.deepEquals(plan.heads[folder] ?? head, head)))
       throw new Error("Git has moved on since the preview. Nothing was changed, so try again.");
     const transaction = new Transaction(scope, plan.steps, progress);
     const steps = await transaction.keepWhatItReplaces();
@@ -176,7 +173,7 @@ class Transaction {
       // What hard links share is restored in place, for all their names at once.
       const shared = wanted.inode && wanted.inode === now.inode && now.id !== wanted.id && store.get(wanted.id);
       if (shared) replaceFile(path, shared);
-      if (shared || now.id === wanted.id) {
+      if (shared || (now.id === wanted.id && (now.inode === wanted.inode || isVersion(now.id)))) {
         fs.chmodSync(onDisk(path), wanted.mode);
         return;
       }

@@ -7,7 +7,7 @@
 
 import { isWithin } from "../../../core.ts";
 import { pathsBeneath } from "../disk.ts";
-import { type FileState, type Item, NONE } from "../file-state.ts";
+import { type FileState, hasFile, type Item, NONE } from "../file-state.ts";
 import type { Reversal } from "../history.ts";
 import type { Scope } from "../scope.ts";
 import {
@@ -85,7 +85,7 @@ async function protectRefs(
   }
 
   const refs = own.filter(
-    ({ path, wanted, expected }) => git.nameOf(path).startsWith("refs/") && [wanted, expected].some(isFile),
+    ({ path, wanted, expected }) => git.nameOf(path).startsWith("refs/") && hasFile(wanted, expected),
   );
   for (const item of refs) {
     const ref = git.nameOf(item.path);
@@ -134,8 +134,4 @@ function protectCheckout(scope: Scope, planning: Planning, folder: string, own: 
   const isSwitchedBack = headText !== undefined && !head?.reason;
   if (!from || !now || isSwitchedBack || from === now.branch) return undefined;
   return `These files come from ${shortRef(from)}, and ${shortRef(now.branch)} is checked out now.`;
-}
-
-function isFile({ kind }: FileState): boolean {
-  return kind === "file";
 }
