@@ -89,9 +89,9 @@ test.skipIf(!hasWatcher).each([
   const pith = here.attended();
   for (const confirmed of [false, true]) {
     await pith.start([step]);
-    const dialog = await pith.next(({ method }) => method === "confirm");
+    const dialog = await pith.next(({ method }) => method === "select");
     expect([dialog.message, here.read("big") === content]).toEqual([expect.stringContaining("copy of big"), true]);
-    pith.write({ type: "extension_ui_response", id: dialog.id, confirmed });
+    pith.write({ type: "extension_ui_response", id: dialog.id, value: confirmed ? "Yes" : "No" });
     const results = await pith.finish();
     expect(here.read("big") === content).toBe(!confirmed);
     if (!confirmed) expect(results.at(-1)).toContain("did not allow a change to big");

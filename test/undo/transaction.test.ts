@@ -103,6 +103,14 @@ test.each([
   expect(here.read("a")).toBe(content);
 });
 
+test.skipIf(!Bun.which("setfacl"))("a reverted file keeps its ACL (needs setfacl)", async () => {
+  const here = project({ a: "1" }, { setup: "chmod 600 a; setfacl -m u:12345:rw a" });
+  const before = here.sh("getfacl a");
+  await here.play("echo 2 > a");
+  await here.undoAll();
+  expect([here.read("a"), here.sh("getfacl a")]).toEqual(["1", before]);
+});
+
 test("a kill between an edit and its result is undone", async () => {
   const killer = 'export default (pi) => pi.on("tool_result", () => process.kill(process.pid, "SIGKILL"));';
   const here = project({ a: "1" }, { config: { "extensions/killer.ts": killer } });

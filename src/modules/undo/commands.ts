@@ -147,7 +147,7 @@ export class Commands {
           throw signal.aborted ? new Error(`Stopped. /${reversal.kind} finishes it.`) : error;
         })
         .finally(show);
-      const hasProblems = done.leftAlone.some(({ path }) => !done.git.isNote(path)) || done.failed.length > 0;
+      const hasProblems = done.hasLeftovers || done.failed.length > 0;
       pith.ui.notify(report(scope, reversal, done), hasProblems ? "warning" : "info");
       const paths = [...new Set(done.steps.map(({ path }) => done.git.of(path) ?? path))];
       const list = listOfPaths(scope, paths, MAX_NAMED_PATHS);

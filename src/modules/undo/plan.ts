@@ -9,6 +9,7 @@ import { GitFolders, type Head, headsOf } from "./git/folders.ts";
 import { protectGit } from "./git/protect.ts";
 import { byPath, netChanges, type Reversal } from "./history.ts";
 import type { Scope } from "./scope.ts";
+import { NO_COPY } from "./store.ts";
 
 export const KEPT = "kept";
 export const CHANGED = "changed afterwards";
@@ -104,7 +105,7 @@ function requireCopies({ store }: Scope, items: Item[]): void {
     const id = idOf(item.wanted);
     const uncopied = [item.wanted, item.now].find((state) => state.kind === "uncopied");
     if (uncopied) item.reason = `no copy: ${uncopied.why}`;
-    else if (id && !present.has(id) && !store.has(id)) item.reason = "its copy is missing or damaged";
+    else if (id && !present.has(id) && !store.has(id)) item.reason = NO_COPY;
   }
 }
 

@@ -28,6 +28,7 @@ import type { Fate } from "./store.ts";
 const SURELY_DONE_MS = 500;
 /** Reading new files in the middle of a burst, such as an unpacking, would slow the command. They may wait this long. */
 const BURST_MS = 10_000;
+const MAX_RECHECK_MS = 1000;
 /** How far the kernel's clock for files may lag. */
 const TICK_MS = 10;
 /** /diff needs the new content too, in case the user changes the file. This is for each call. */
@@ -38,6 +39,8 @@ interface OpenStep {
   /** The thread that made the last report, and when. */
   pid: number;
   reportedAt: number;
+  /** The file was found open for writing. Looking again is costly, so it waits until then. */
+  recheckAt?: number;
 }
 
 export class Recorder {
@@ -304,14 +307,15 @@ export class Recorder {
     const busy = new Map<number, boolean>();
     const isQuiet = this.#isQuiet;
     this.#isQuiet = true;
-    const hasTakenEffect = ({ step, pid, reportedAt }: OpenStep): boolean => {
-      if (this.#declared.has(step.path)) return false;
+    const hasTakenEffect = ({ step, pid, reportedAt, recheckAt = 0 }: OpenStep): boolean => {
+      if (this.#declared.has(step.path) || now < recheckAt) return false;
       if (isQuiet && !busy.getOrInsertComputed(pid, isBusy)) return true;
       return now - reportedAt > (isQuiet || step.before.kind !== "none" ? SURELY_DONE_MS : BURST_MS);
     };
     const due = [...this.#open.values()].filter(hasTakenEffect);
     if (due.length === 0) return;
     const beingWritten = filesBeingWritten();
+    for (const open of due) open.recheckAt = now + Math.min((now - open.reportedAt) / 4, MAX_RECHECK_MS);
     const finished = due.filter(({ step }) => !beingWritten.has(step.path));
     if (finished.length > 0) this.#closeSteps(finished);
   }

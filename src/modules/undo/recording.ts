@@ -168,9 +168,10 @@ export class Recording implements Observer {
     const names = listOfPaths(recorder.scope, lost);
     const problem = `Undo cannot keep a copy of ${names}, which is about to be changed for good. ${MORE_ROOM}`;
     if (!ui.available && !this.#mayLose) ui.warn(problem);
-    const question = `${problem}\nYour answer holds for the rest of this call.`;
-    const { signal } = this.pith;
-    this.#mayLose ??= ui.available ? ui.confirm("Go on without undo?", question, { signal }) : Promise.resolve(true);
+    const options = { message: `${problem}\nYour answer holds for the rest of this call.`, signal: this.pith.signal };
+    const ask = async (): Promise<boolean> =>
+      (await ui.select("Go on without undo?", ["No", "Yes"], options)) === "Yes";
+    this.#mayLose ??= ui.available ? ask() : Promise.resolve(true);
     return this.#mayLose.then((isAllowed) => {
       if (!isAllowed) throw new Error(`The user did not allow a change to ${names}, because undo cannot keep a copy.`);
       for (const path of lost) this.#givenUp.add(path);

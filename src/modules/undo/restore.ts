@@ -3,21 +3,24 @@
 // last. A journal without an end is finished by the next try, and one with an end can be reversed like a run.
 
 import * as fs from "node:fs";
-import { codeOf, messageOf, orUndefined, replaceFile } from "../../core.ts";
+import { CANNOT_SWAP, codeOf, copyAttributes, messageOf, orUndefined, replaceFile } from "../../core.ts";
 import { directStats, onDisk, parentOf, stampOf, statsAt } from "./disk.ts";
-import { type Item, idOf, isVersion, sameState, stateOf, stateSince, versionOf } from "./file-state.ts";
+import { type File, type Item, idOf, isVersion, sameState, stateOf, stateSince, versionOf } from "./file-state.ts";
 import { headsOf } from "./git/folders.ts";
 import { byPath, type Reversal } from "./history.ts";
 import { JournalFile, VERSION } from "./journal.ts";
 import { pauser } from "./pause.ts";
 import { CHANGED, KEPT, type Plan } from "./plan.ts";
 import { noteProject, type Scope } from "./scope.ts";
+import { NO_COPY } from "./store.ts";
 
 const TEMPORARY = ".pith-undo.tmp";
 
 export interface Restored extends Plan {
   /** The steps that the next try takes again. */
   failed: Item[];
+  /** Something was left alone that the user did not ask to keep. */
+  hasLeftovers: boolean;
   /** Nothing could be restored, so the same reversal stays next in line. */
   isStillNext: boolean;
 }
@@ -39,9 +42,10 @@ export function restore(scope: Scope, reversal: Reversal, plan: Plan, progress: 
     const transaction = new Transaction(scope, plan.steps, progress);
     const steps = await transaction.keepWhatItReplaces();
     const leftAlone = [...plan.leftAlone, ...plan.steps.filter(({ reason }) => reason)];
-    const leftovers = leftAlone.filter(({ path, reason }) => reason !== KEPT && !plan.git.isNote(path));
-    const isStillNext = steps.length === 0 && leftovers.length > 0 && !unfinished;
-    if (isStillNext) return { ...plan, steps, leftAlone, failed: [], isStillNext };
+    const hasLeftovers = leftAlone.some(({ path, reason }) => reason !== KEPT && !plan.git.isNote(path));
+    const isStillNext = steps.length === 0 && hasLeftovers && !unfinished;
+    const outcome = { ...plan, steps, leftAlone, failed: [], hasLeftovers, isStillNext };
+    if (isStillNext) return outcome;
 
     const journal = new JournalFile(scope.store, unfinished?.id);
     try {
@@ -60,10 +64,9 @@ export function restore(scope: Scope, reversal: Reversal, plan: Plan, progress: 
       await transaction.apply(all);
       for (const { after } of unfinished?.steps ?? []) scope.store.release(idOf(after));
       const failed = all.filter(({ reason }) => reason);
-      const hasLeftovers = leftovers.length > 0;
       if (failed.length === 0) journal.append([{ hasEnded: true, hasLeftovers, heads: await headsOf(scope, changes) }]);
       noteProject(scope);
-      return { ...plan, steps: steps.filter(({ reason }) => !reason), leftAlone, failed, isStillNext };
+      return { ...outcome, steps: steps.filter(({ reason }) => !reason), failed };
     } finally {
       journal.close();
     }
@@ -164,33 +167,59 @@ class Transaction {
 
   #create(step: Item, made: Set<string>): void {
     const { path, now, wanted } = step;
-    const { store } = this.scope;
     makeFolder(parentOf(path), made);
     if (wanted.kind === "folder" && now.kind !== "folder") fs.mkdirSync(onDisk(path), 0o700);
     if (wanted.kind === "folder") fs.chmodSync(onDisk(path), wanted.mode | 0o700);
-    if (wanted.kind !== "file" && wanted.kind !== "link") return;
-    if (wanted.kind === "file" && now.kind === "file") {
-      // What hard links share is restored in place, for all their names at once.
-      const shared = wanted.inode && wanted.inode === now.inode && now.id !== wanted.id && store.get(wanted.id);
-      if (shared) replaceFile(path, shared);
-      if (shared || (now.id === wanted.id && (now.inode === wanted.inode || isVersion(now.id)))) {
-        fs.chmodSync(onDisk(path), wanted.mode);
-        return;
+    else if (wanted.kind === "file" && now.kind === "file") this.#rewrite(step, now, wanted);
+    else this.#swapIn(step);
+  }
+
+  #rewrite(step: Item, now: File, wanted: File): void {
+    const writeInPlace = (): void => {
+      const content = this.scope.store.get(wanted.id);
+      if (!content) throw new Error(NO_COPY);
+      replaceFile(step.path, content);
+    };
+    const isSameFile = now.inode === wanted.inode;
+    const hasContent = now.id === wanted.id && (isSameFile || isVersion(now.id));
+    // What hard links share is restored for all their names at once.
+    if (!hasContent && isSameFile && now.inode) writeInPlace();
+    else if (!hasContent) {
+      try {
+        this.#swapIn(step);
+      } catch (error) {
+        if (!CANNOT_SWAP.includes(codeOf(error) ?? "")) throw error;
+        writeInPlace();
       }
     }
+    if (((statsAt(step.path)?.mode ?? 0) & 0o7777) !== wanted.mode) fs.chmodSync(onDisk(step.path), wanted.mode);
+  }
+
+  /** Unlike `replaceFile`, this does not wait for the disk: the store still has the content if the power fails. */
+  #swapIn(step: Item): void {
+    const { path, wanted } = step;
     const temporary = `${parentOf(path)}/${TEMPORARY}`;
     try {
       if (wanted.kind === "link") fs.symlinkSync(onDisk(wanted.target), onDisk(temporary));
-      else store.copyOut(wanted.id, temporary, wanted.mode);
+      if (wanted.kind === "file") this.scope.store.copyOut(wanted.id, temporary, wanted.mode);
       const old = this.#requireUnchanged(step);
-      if (old && (old.uid !== process.getuid?.() || old.gid !== process.getgid?.()))
-        orUndefined(() => fs.lchownSync(onDisk(temporary), old.uid, old.gid));
+      if (old?.isFile() && wanted.kind === "file") keepAccess(path, old, temporary);
       fs.renameSync(onDisk(temporary), onDisk(path));
     } catch (error) {
-      fs.rmSync(onDisk(temporary), { force: true });
+      orUndefined(() => fs.rmSync(onDisk(temporary)));
       throw error;
     }
   }
+}
+
+/** Gives a replacement the owner and the ACL of the file at `path`, as far as this user may. */
+function keepAccess(path: string, { uid, gid }: fs.Stats, replacement: string): void {
+  orUndefined(() => {
+    const file = fs.openSync(onDisk(replacement), "r");
+    orUndefined(() => fs.fchownSync(file, uid, gid));
+    orUndefined(() => copyAttributes(path, file));
+    fs.closeSync(file);
+  });
 }
 
 function mustRemove({ now, wanted }: Item): boolean {

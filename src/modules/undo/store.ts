@@ -20,6 +20,7 @@ type Entry = "objects" | "journals" | "project" | "snapshot" | "git" | "size" | 
  */
 export type Fate = "overwritten" | "unlinked" | "left";
 
+export const NO_COPY = "its copy is missing or damaged";
 const BLOCK_BYTES = 4096;
 const PIECE_BYTES = 1024 * 1024;
 
@@ -123,7 +124,7 @@ export class Store {
     const [copy, path] = [this.#copyPath(id), onDisk(target)];
     const content = isVersion(id) ? undefined : this.get(id);
     if (content) fs.writeFileSync(path, content, { mode: 0o600, flag: "wx" });
-    else if (!this.has(id)) throw new Error("its copy is missing or damaged");
+    else if (!this.has(id)) throw new Error(NO_COPY);
     else if (!this.#linkedCopy(id) || !succeeds(() => fs.linkSync(copy, path)))
       fs.copyFileSync(copy, path, fs.constants.COPYFILE_FICLONE | fs.constants.COPYFILE_EXCL);
     fs.chmodSync(path, mode);
