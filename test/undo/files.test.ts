@@ -85,7 +85,7 @@ forBothWays((project, isWatching) => {
   });
 
   test("a write through a hard link is taken back for all its names", async () => {
-    const here = project({ a: "1", c: "2" }, { setup: "ln a b" });
+    const here = project({ a: "1", c: "2", d: "3" }, { setup: "ln a b" });
     await expectRoundTrip(here, ["echo more >> b; ln c e; mv e d", "echo more >> d"]);
     expect(statSync(join(here.cwd, "a")).ino).toBe(statSync(join(here.cwd, "b")).ino);
   });

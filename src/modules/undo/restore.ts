@@ -85,8 +85,8 @@ function closedFoldersAbove(steps: Item[]): Item[] {
 
 /** A step that cannot be taken gets a `reason`. */
 class Transaction {
-  /** The version of each file when it was kept. */
-  readonly #versions = new Map<string, string>();
+  /** The versions that may be replaced: those that were kept, and those written here, which other hard links show too. */
+  readonly #versions = new Set<string>();
   readonly #pause: ReturnType<typeof pauser>;
   #passes = 0;
 
@@ -108,7 +108,7 @@ class Transaction {
       const stats = look(path);
       if (stampOf(stats) !== stamp && !sameState(stateSince(now, path, stats), now)) throw new Error(CHANGED);
       if (!stats?.isFile() || now.kind !== "file") return;
-      this.#versions.set(path, versionOf(path, stats));
+      this.#versions.add(versionOf(path, stats));
       const { state, isLost } = this.scope.store.keep(path, stats, now.id === idOf(step.wanted) ? "left" : "unlinked");
       // Without a copy, only what the run itself made may go: that costs nothing but the redo.
       if (isLost && (step.objection || step.isUnattributed || wanted.has(now.id)))
@@ -156,7 +156,7 @@ class Transaction {
   /** A long restore leaves the user time to save a file. */
   #requireUnchanged({ path }: Item): fs.Stats | undefined {
     const stats = statsAt(path);
-    if (stats?.isFile() && versionOf(path, stats) !== this.#versions.get(path)) throw new Error(CHANGED);
+    if (stats?.isFile() && !this.#versions.has(versionOf(path, stats))) throw new Error(CHANGED);
     return stats;
   }
 
@@ -178,7 +178,9 @@ class Transaction {
     const writeInPlace = (): void => {
       const content = this.scope.store.get(wanted.id);
       if (!content) throw new Error(NO_COPY);
+      this.#requireUnchanged(step);
       replaceFile(step.path, content);
+      this.#versions.add(versionOf(step.path, fs.lstatSync(step.path)));
     };
     const isSameFile = now.inode === wanted.inode;
     const hasContent = now.id === wanted.id && (isSameFile || isVersion(now.id));

@@ -36,7 +36,7 @@ export async function describeGit(scope: Scope, folder: string, steps: Item[]): 
   const branch = headText && shortRef(branchIn(headText));
   if (head?.now.kind === "none") return `the ${what} is restored, on ${branch}`;
 
-  const others = [...byName].filter(([name]) => !/^(HEAD$|packed-refs$|refs\/(?!stash$))/.test(name));
+  const others = [...byName].filter(([name]) => !/^(HEAD$|packed-refs$|refs\/)/.test(name));
   const parts = Map.groupBy(others, ([name]) => partName(name));
   const phrases = [...parts].map(([part, files]) =>
     files.every(([, { wanted }]) => wanted.kind === "none") ? `${part} removed` : `${part} restored`,
