@@ -28,7 +28,8 @@ import type { Fate } from "./store.ts";
 const SURELY_DONE_MS = 500;
 /** Reading new files in the middle of a burst, such as an unpacking, would slow the command. They may wait this long. */
 const BURST_MS = 10_000;
-const MAX_RECHECK_MS = 1000;
+/** The most that closing steps may take while commands or jobs run. */
+const SHARE_OF_TIME = 0.02;
 /** How far the kernel's clock for files may lag. */
 const TICK_MS = 10;
 /** /diff needs the new content too, in case the user changes the file. This is for each call. */
@@ -39,8 +40,6 @@ interface OpenStep {
   /** The thread that made the last report, and when. */
   pid: number;
   reportedAt: number;
-  /** The file was found open for writing. Looking again is costly, so it waits until then. */
-  recheckAt?: number;
 }
 
 export class Recorder {
@@ -63,6 +62,7 @@ export class Recorder {
   readonly #startedAt = Date.now();
   /** Whether no report has come since the last tick. */
   #isQuiet = true;
+  #nextClosingAt = 0;
   #copiesForDiff = 0;
   #lastCallEndedAt = 0;
   #hasGap = false;
@@ -182,8 +182,7 @@ export class Recorder {
   settle(): void {
     const open = [...this.#open.values()];
     if (open.length === 0) return;
-    const beingWritten = open.some(({ pid }) => pid) ? filesBeingWritten() : undefined;
-    this.#closeSteps(open, beingWritten);
+    this.#closeSteps(open, beingWrittenAmong(open));
     noteProject(this.scope);
   }
 
@@ -295,7 +294,7 @@ export class Recorder {
     this.#timer ??= setInterval(() => orUndefined(() => this.#tick()), HEARTBEAT_MS).unref();
   }
 
-  /** Closes the steps that commands have finished with, and shows that pith is still alive (recovery.ts). */
+  /** Shows that pith is still alive (recovery.ts), and closes the steps that commands have finished with. */
   #tick(): void {
     if (this.#open.size === 0 && !this.#comparison) {
       clearInterval(this.#timer);
@@ -304,19 +303,29 @@ export class Recorder {
     }
     const now = Date.now();
     utimes(this.journal.path, new Date(now), new Date(now), () => {});
-    const busy = new Map<number, boolean>();
     const isQuiet = this.#isQuiet;
     this.#isQuiet = true;
-    const hasTakenEffect = ({ step, pid, reportedAt, recheckAt = 0 }: OpenStep): boolean => {
-      if (this.#declared.has(step.path) || now < recheckAt) return false;
+    if (now < this.#nextClosingAt) return;
+    this.#closeFinishedSteps(now, isQuiet);
+    // Commands wait while this runs, and looking into many processes is slow.
+    this.#nextClosingAt = now + Math.min((Date.now() - now) / SHARE_OF_TIME, BURST_MS);
+  }
+
+  #closeFinishedSteps(now: number, isQuiet: boolean): void {
+    const busy = new Map<number, boolean>();
+    const hasTakenEffect = ({ step, pid, reportedAt }: OpenStep): boolean => {
+      if (this.#declared.has(step.path)) return false;
       if (isQuiet && !busy.getOrInsertComputed(pid, isBusy)) return true;
       return now - reportedAt > (isQuiet || step.before.kind !== "none" ? SURELY_DONE_MS : BURST_MS);
     };
     const due = [...this.#open.values()].filter(hasTakenEffect);
-    if (due.length === 0) return;
-    const beingWritten = filesBeingWritten();
-    for (const open of due) open.recheckAt = now + Math.min((now - open.reportedAt) / 4, MAX_RECHECK_MS);
+    const beingWritten = beingWrittenAmong(due);
     const finished = due.filter(({ step }) => !beingWritten.has(step.path));
     if (finished.length > 0) this.#closeSteps(finished);
   }
+}
+
+function beingWrittenAmong(steps: OpenStep[]): Set<string> {
+  const hasCommandsFile = steps.some(({ step, pid }) => pid > 0 && statsAt(step.path)?.isFile());
+  return hasCommandsFile ? filesBeingWritten() : new Set();
 }
