@@ -71,6 +71,90 @@ test("a file is edited and rewritten around its secrets, and a mask goes nowhere
   expect(readFileSync(join(space.cwd, "config"), "utf8")).toBe(`# why\r\n${before}more\r\n`);
 });
 
+const FIXTURES = `const key = "ghp_${random(36)}";\nconst user = { password: "hunter2222" };\n`;
+const edit = (path, oldText, newText, replaceAll) => call("edit", { path, edits: [{ oldText, newText, replaceAll }] });
+
+test("code with made-up tokens is copied and moved whole, but not into prose or a template", async () => {
+  const space = callSpace({ files: { "a.test.js": FIXTURES, "b.js": "HERE", ".env": `API_TOKEN=${random()}\n` } });
+  const { results } = await space.headless([
+    call("read", { path: "a.test.js" }),
+    (body) => call("write", { path: "copy.js", content: firstResult(body) }),
+    (body) => edit("a.test.js", firstResult(body), "// moved\n"),
+    (body) => edit("b.js", "HERE", firstResult(body)),
+    (body) => call("write", { path: "report.md", content: firstResult(body) }),
+    (body) => call("write", { path: "config.example.js", content: firstResult(body) }),
+    bash("cat .env"),
+    (body) => call("write", { path: "config.js", content: lastResult(body) }),
+  ]);
+  expect(["copy.js", "b.js"].map((name) => readFileSync(join(space.cwd, name), "utf8"))).toEqual([FIXTURES, FIXTURES]);
+  expect([4, 5, 7].map((at) => results[at])).toEqual(Array(3).fill(expect.stringContaining("may not go into")));
+});
+
+test("the model can edit a password that it has just written", async () => {
+  const space = callSpace();
+  await space.headless([call("write", { path: "a.js", content: FIXTURES }), edit("a.js", '"hunter2222"', '"other"')]);
+  expect(readFileSync(join(space.cwd, "a.js"), "utf8")).toBe(FIXTURES.replace("hunter2222", "other"));
+});
+
+test("an edit neither damages a mask nor uncovers its value", async () => {
+  const space = callSpace({ files: { "a.js": FIXTURES } });
+  const { results } = await space.headless([
+    ...["key", "masked", " ", "]"].map((oldText) => edit("a.js", oldText, "id", true)),
+    edit("a.js", "password:", "pw:"),
+    bash("cat a.js"),
+  ]);
+  expect(results.slice(0, 4)).toEqual(Array(4).fill(expect.stringContaining("also fits inside")));
+  expect(results.join()).not.toContain("hunter2222");
+  expect(readFileSync(join(space.cwd, "a.js"), "utf8")).toBe(FIXTURES.replace("password:", "pw:"));
+});
+
+test("a typed secret can be typed into a job", async () => {
+  const token = `ghp_${random(36)}`;
+  const space = callSpace();
+  const input = (body) => `${JSON.stringify(body.messages).match(MASK)[0]}\n`;
+  space.queue(bash("head -1 > got", { terminal: true }), (body) => call("bash", { job: 1, input: input(body) }));
+  space.queue(call("bash", { job: 1 }));
+  await space.run(["-p", `Log in with ${token}`]);
+  expect(readFileSync(join(space.cwd, "got"), "utf8")).toBe(`${token}\n`);
+});
+
+test("the log of a job is masked after pith has gone", async () => {
+  const env = { DEPLOY_TOKEN: random() };
+  const space = callSpace({ env });
+  const client = space.attended();
+  const job = "until [ -e go ]; do sleep 0.02; done; echo $DEPLOY_TOKEN; printf 'password: hunter%s' 2222";
+  const [started] = await client.play([bash(job, { background: true })]);
+  await client.send({ type: "prompt", message: "/jobs keep 1" });
+  await Promise.all([client.child.stdin.end(), client.child.exited]);
+  writeFiles(space.cwd, { go: "" });
+  const log = () => readFileSync(started.match(/Log: (\S+)/)[1], "utf8");
+  await until(() => /password: ./.test(log()));
+  expect(log().replaceAll(RegExp(MASK, "g"), "MASK")).toBe("MASK\npassword: MASK");
+});
+
+test.each([
+  "curl -sSu admin:VALUE https://a.test",
+  'curl https://a.test \\\n  --user "admin:VALUE"',
+  "Cookie: theme=dark; sid=VALUE",
+  "< set-cookie: session=VALUE; Path=/",
+  "a.test\tFALSE\t/\tTRUE\t0\tsid\tVALUE",
+  "mysql -uroot -pVALUE app",
+  "docker login -u me -p VALUE",
+  "sshpass -p VALUE ssh -p 2222 a.test",
+  "CREATE USER a IDENTIFIED BY 'VALUE';",
+  "requirepass VALUE",
+  "root:VALUE@tcp(db:3306)/app",
+  "https://a.test/file?sv=1&sig=VALUE",
+  "- name: DB_PASSWORD\n  value: VALUE",
+  '{"name":"API_TOKEN","value":"VALUE"}',
+  '<add key="ApiKey" value="VALUE"/>',
+  "define('DB_PASSWORD', 'VALUE');",
+  'const API_KEY: string = "VALUE";',
+  'process.env.JWT_SECRET || "VALUE"',
+])("the value in %j is masked, and nothing else", (form) => {
+  expect(new Masker("").maskText(form.replace("VALUE", random())).replace(MASK, "VALUE")).toBe(form);
+});
+
 test("a mask is not written into a UTF-16 file", async () => {
   const before = Buffer.from("\ufeffkey=made-up-test-key\n", "utf16le");
   const space = callSpace({ files: { config: before } });
@@ -214,6 +298,10 @@ test.each([
   "postgres://postgres:postgres@localhost/app https://user:$PASSWORD@host",
   "--- PASS: TestParseIPv4/case_12 (0.00s)",
   '{"password": "Passwort", "key": "a1b2c3d4e5f6a7b8", "max_tokens": 1000000, "nextPageToken": "a1b2c3d4e5f6a7b8"}',
+  "docker run \\\n  -u 1000:1000 \\\n  app && date -u +%H:%M:%S && curl -u me:$PASSWORD a.test",
+  'fields = ["password", "password2", "API_KEY", "API_KEY_2024_OLD"]',
+  "Set-Cookie: theme=solarized-dark-high-contrast; Domain=www.subdomain.example.com",
+  '"integrity": "sha512-9a7Bc3dEf1gH2iJ4kL5mN6oP7qR8sT9uV0wX1yZ2aB3cD4eF5gH6iJ7kL8mN9oP0=="',
   "commit 3f786850e387550fdab836ed7e6dc881de23001b",
   'if (text.startsWith("-----BEGIN PRIVATE KEY-----")) return parse(text);',
 ])("%s holds no secret", (text) => {

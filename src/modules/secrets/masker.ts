@@ -8,9 +8,8 @@ import { KnownValues, MIN_LENGTH, type Span } from "./values.ts";
 
 /** Also fits a mask that the model has copied badly. */
 export const ANY_MASK = /\[masked key[ \w]{0,12}\]/g;
-/** The secret that each mask stands for. */
-export type Originals = Map<string, string>;
-
+/** Output that is full of tokens must not fill the memory. A mask that was forgotten comes back with the next read. */
+const MAX_ORIGINALS = 100_000;
 const PAUSE_MS = 100;
 const MAX_HELD = 64 * 1024;
 /** More than any one secret with its name. */
@@ -20,16 +19,17 @@ const PLAIN_WORD = /^[A-Z]?[a-z]{0,11}\d{0,3}\W*$|[\]>:?)]$|\x1b\[[\d;?]*[a-zA-Z
 
 export class Masker {
   readonly known = new KnownValues();
+  /** The secret that each mask stands for. */
+  readonly originals = new Map<string, string>();
 
   /** The `salt` keeps whoever sees a mask from trying a list of passwords against it. */
-  constructor(private readonly salt: string) {}
+  constructor(readonly salt: string) {}
 
   /** In order, and without overlaps. A secret that was seen once is known from then on, also without its name. */
   find(bytes: string): Span[] {
     const shapes = findShapes(bytes);
     for (const value of shapes.map((span) => bytes.slice(...span))) {
-      // It is copied, because a slice would keep the whole text in memory.
-      if (!this.known.isFull && looksRandom(value)) this.known.add(toBytes(fromBytes(value)));
+      if (!this.known.isFull && looksRandom(value)) this.known.add(copyOf(value));
     }
     const spans: Span[] = [];
     for (const [start, end] of [...shapes, ...this.known.find(bytes)].sort(([a], [b]) => a - b)) {
@@ -40,25 +40,32 @@ export class Masker {
     return spans;
   }
 
-  /** Adds each mask that it makes to `originals`. */
-  maskBytes(bytes: string, originals: Originals = new Map(), spans = this.find(bytes)): string {
+  secretsIn(bytes: string): string[] {
+    return this.find(bytes).map((span) => bytes.slice(...span));
+  }
+
+  maskOf(secret: string): string {
+    let mask = maskFor(this.salt + secret);
+    while ((this.originals.get(mask) ?? secret) !== secret) mask = maskFor(mask);
+    this.originals.getOrInsertComputed(mask, () => copyOf(secret));
+    return mask;
+  }
+
+  maskBytes(bytes: string, spans: Span[]): string {
+    if (this.originals.size > MAX_ORIGINALS) this.originals.clear();
     let [result, copied] = ["", 0];
     for (const [start, end] of spans) {
-      const secret = bytes.slice(start, end);
-      let mask = maskFor(this.salt + secret);
-      while ((originals.get(mask) ?? secret) !== secret) mask = maskFor(mask);
-      originals.set(mask, secret);
-      result += bytes.slice(copied, start) + mask;
+      result += bytes.slice(copied, start) + this.maskOf(bytes.slice(start, end));
       copied = end;
     }
     return result + bytes.slice(copied);
   }
 
-  maskText(text: string, originals?: Originals): string {
+  maskText(text: string): string {
     if (text.length < MIN_LENGTH) return text;
     const bytes = toBytes(text);
     const spans = this.find(bytes);
-    return spans.length > 0 ? fromBytes(this.maskBytes(bytes, originals, spans)) : text;
+    return spans.length > 0 ? fromBytes(this.maskBytes(bytes, spans)) : text;
   }
 
   /** Any JSON value. What holds no secret is returned as it is. */
@@ -130,8 +137,13 @@ export class MaskedStream {
     const isInKey = keyStart >= 0 && !recent.includes("-----END", keyStart);
     this.#passed = recent.slice(isInKey ? keyStart : Math.max(recent.lastIndexOf("\n") + 1, recent.length - OVERLAP));
     this.#held = text.slice(to);
-    this.pass(Buffer.from(this.masker.maskBytes(text.slice(from, to), undefined, spans), "latin1"));
+    this.pass(Buffer.from(this.masker.maskBytes(text.slice(from, to), spans), "latin1"));
   }
+}
+
+/** A slice would keep the whole text in memory. */
+function copyOf(bytes: string): string {
+  return Buffer.from(bytes, "latin1").toString("latin1");
 }
 
 export function toBytes(text: string): string {

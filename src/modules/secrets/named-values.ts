@@ -7,15 +7,26 @@
 import type { Span } from "./values.ts";
 
 const MAX_NAME_START = 40;
-/** The end of a name that may be a secret's, and what joins it to its value. */
-const NAME_END =
-  /(?:secret|token|pass|pwd|key|auth|credential|bearer)[\w-]{0,24}(\\?["']?\]?[ \t]{0,20}(?:=>|:=|[:=>])[ \t]{0,20}| (?=[^\0- ]{8}))/gi;
+/** What may stand between a name and its value. */
+const JOINTS = [
+  // `{"name": "API_KEY", "value": …}`, and the same in YAML and XML.
+  /["']?,?\s{1,40}["']?value["']?[ \t]?[:=][ \t]?|","value":/,
+  // `API_KEY: string = "…"`, `getenv("API_KEY", "…")` and `env.API_KEY || "…"`.
+  /(?:: ?&?str(?:ing)? =|["'],|["')\]]{0,2} (?:\|\||\?\?|or)) ?(?=["'])/,
+  /\\?["']?\]?[ \t]{0,20}(?:=>|:=|[:=>])[ \t]{0,20}/,
+  / (?=[^\0- ]{8})/,
+];
+/** The end of a name that may be a secret's, and its joint. */
+const NAME_END = new RegExp(
+  `(?:secret|token|pass|pwd|key|auth|credential|bearer)[\\w-]{0,24}(${JOINTS.map(({ source }) => source).join("|")})`,
+  "gi",
+);
 /** In quotes or bare, and perhaps after a scheme. */
 const VALUE =
   /\\?["'](?:bearer |basic |token )?([^\0-\x1f"'\\]{6,4096})\\?["']|(?:bearer |basic |token )?([^\0- "'`<\\]{6,4096})/diy;
 
 const SECRET_WORD =
-  /_(secret|token|pass(word|wd|phrase)?|pwd|auth|authorization|bearer|credentials?|[a-z]*(api|secret|access)key|authtoken|pgpassword)_/;
+  /_(secret|token|pass(word|wd|phrase)?|pwd|auth|authorization|bearer|credentials?|[a-z]*(api|secret|access)key|authtoken|pgpassword|requirepass)_/;
 const SECRET_KEY = /_(api|access|private|signing|encryption|master|license|client|account|app|service)_key_/;
 const PASSWORD = /pass|pwd|secret/;
 /** Names of what only describes a secret, or is meant to be seen. */
@@ -63,6 +74,8 @@ function isAssigned(found: {
   const { name, joint, value, isQuoted, isSecretFile } = found;
   if (joint === " ")
     return (isSecretFile && name === "password") || (/^--/.test(name) && /\d/.test(value) && !CODE.test(value));
+  // This may be a list of names, such as `["password", "password2"]`.
+  if (/^["'], ?$/.test(joint) && (/[a-z]/.test(name) || CODE.test(value) || isSecretName(value))) return false;
   if (isSecretFile) return true;
   if (!isQuoted && CODE.test(value)) return false;
   const isVariable = /^[A-Z\d_]+$/.test(name);

@@ -15,7 +15,7 @@ import {
 import { toBytes } from "./masker.ts";
 import { isPublicName, isSecret, looksRandom } from "./named-values.ts";
 import { findShapes } from "./shapes.ts";
-import type { KnownValues } from "./values.ts";
+import { isDistinct, type KnownValues } from "./values.ts";
 
 const IN_USER_HOME = Object.values({
   shells: [
@@ -37,7 +37,7 @@ const IN_USER_HOME = Object.values({
 /** The names of such files anywhere else. */
 const SECRET_FILE =
   /^\.env(rc|\..+)?$|\.(env|pem|key|tfvars)$|^id_[a-z\d]+$|^\.(npmrc|netrc|pgpass|dev\.vars)$|^\.?mcp\.json$|(^|[._-])(secrets?|credentials?|token|password|api.?key)(\.(json|ya?ml|toml|ini|txt|properties))?$/i;
-const TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
+export const TEMPLATE = /[._-](example|sample|template|dist|defaults)(\.\w+)?$/i;
 /** In these, a random value is a secret under almost any name. */
 const ALL_SECRET_FILE = /^\.env|\.env$|^auth\.json$/;
 const NAME_AND_VALUE = /(\w+)"?[ \t]*[=:][ \t]*["']?([^\s"']{20,})/g;
@@ -47,16 +47,28 @@ const MAX_PATHS_IN_COMMAND = 200;
 export class Places {
   /** By path, the version that was read. */
   readonly #read = new Map<string, string>();
+  /** Also those that are too plain to be masked by value. */
+  readonly #values = new Set<string>();
 
   constructor(
     private readonly known: KnownValues,
     private readonly place: Place,
   ) {}
 
+  /** Whether these bytes are a secret from one of the places, a part of one, or more than one. */
+  holds(bytes: string): boolean {
+    return this.#values.values().some((value) => value.includes(bytes) || (isDistinct(value) && bytes.includes(value)));
+  }
+
+  learnValue(text: string): void {
+    this.#values.add(toBytes(text));
+    this.known.add(toBytes(text));
+  }
+
   learnVariables(variables: Env): void {
     for (const [name, value = ""] of Object.entries(variables)) {
       const bare = value.trim().replace(/^(Bearer|Basic|token) /i, "");
-      if (!bare.includes("\n") && isSecret(name, bare)) this.known.add(toBytes(bare));
+      if (!bare.includes("\n") && isSecret(name, bare)) this.learnValue(bare);
     }
     this.#learnText(Object.values(variables).join("\n"), false);
   }
@@ -97,10 +109,10 @@ export class Places {
       ...(text.match(/^[^\s=:"{]+=*$/) ?? []),
       ...((path.endsWith(".pgpass") && text.match(/(?<=^([^:\n]*:){4}).+/gm)) || []),
     ];
-    for (const value of others) this.known.add(toBytes(value));
+    for (const value of others) this.learnValue(value);
   }
 
   #learnText(text: string, isSecretFile: boolean): void {
-    for (const span of findShapes(text, isSecretFile)) this.known.add(toBytes(text.slice(...span)));
+    for (const span of findShapes(text, isSecretFile)) this.learnValue(text.slice(...span));
   }
 }

@@ -1,7 +1,7 @@
 // All that one pith knows of secrets.
 
 import { type Env, type Pith, statsOf } from "../../core.ts";
-import { Masker, type Originals, toBytes } from "./masker.ts";
+import { Masker } from "./masker.ts";
 import { Places } from "./places.ts";
 import { isDistinct } from "./values.ts";
 
@@ -9,7 +9,9 @@ export class Secrets {
   readonly masker: Masker;
   readonly places: Places;
   /** The secrets in the user's prompts. The user gave them to be used, so their masks work in any file and command. */
-  readonly typed: Originals = new Map();
+  readonly typed = new Map<string, string>();
+  /** By path, what this turn's edits look for. */
+  readonly oldTexts = new Map<string, string[]>();
   #isStale = true;
   #sentCount = 0;
   /** The variables that hold a provider's key. */
@@ -36,7 +38,7 @@ export class Secrets {
     const holdsKey = (name: string): boolean =>
       names.includes(name) || keys.some((key) => options.env[name]?.includes(key));
     this.#withheld = Object.keys(options.env).filter(holdsKey);
-    for (const key of keys) this.masker.known.add(toBytes(key));
+    for (const key of keys) this.places.learnValue(key);
     this.places.learnVariables(options.env);
     this.places.learnUsualFiles();
     return this;

@@ -9,7 +9,7 @@ const TOKEN = new RegExp(
     /sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{20,}|xox[abeprs]-[\w-]{16,}|xapp-\d-[\w-]{16,}/,
     /A[KS]IA[A-Z\d]{16}\b|AIza[\w-]{30,}|AGE-SECRET-KEY-1\w{40,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}/,
     /(?:npm|hf|gsk|dop_v1|shpat|lin_api|sbp)_[A-Za-z\d]{30,}|(?:pypi-Ag|dckr_pat_|hvs\.|xai-)[\w-]{24,}/,
-    /eyJ\w{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
+    /(?:bot)?\d{8,10}:AA[\w-]{33}\b|eyJ\w{8,}\.eyJ[\w-]{8,}\.[\w-]{8,}/,
   ]
     .map(({ source }) => source)
     .join("|")})`,
@@ -18,6 +18,28 @@ const TOKEN = new RegExp(
 /** A password, a token in the place of a user, or the path of a chat service's webhook. */
 const IN_URL =
   /:\/\/(?:([^\0- /:@"']*):([^\0- /"'`<>]{3,200})@(?=[\w[])|(\w{20,200})@|(?:hooks\.slack\.com\/services|discord\.com\/api\/webhooks)\/([\w/-]{24,}))/dg;
+/** A password in a client's own syntax. The one group of each pattern is the password. */
+const IN_COMMAND = new RegExp(
+  [
+    /curl\b[^\n]{0,500}? (?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"'`\\]{3,})/,
+    // The same, where the command goes on over several lines.
+    /^[ \t]{1,16}(?:-u|--user) ["']?[^\s:"']+:(?!\d+\s)([^\s"'`\\]{3,})/,
+    /(?:mysql|mariadb)\w{0,6} (?:[^\n]{0,200}? )?-p["']?([^\s"'`\\]{4,})/,
+    /(?:sshpass|(?:docker|podman|az|helm registry) login|mongosh) (?:[^\n]{0,200}? )??-p ["']?([^\s"'`\\]{4,})/,
+    /redis-cli (?:[^\n]{0,200}? )?-a ["']?([^\s"'`\\]{4,})/,
+    /IDENTIFIED (?:WITH \w+ )?BY '([^\n']{4,200})'/,
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "dgm",
+);
+/** The address of a MySQL server in Go, which has no scheme: `app:password@tcp(db)/app`. */
+const BEFORE_TCP = /@tcp\((?<=\w:([^\s"'`:]{4,100})@tcp\()/dg;
+/** A header, curl's option, or a line of a cookie jar. */
+const COOKIES = /(?:cookie["']?[: ]| -b ["']|\t(?:TRUE|FALSE)\t\d+\t)[^\n]{16,8000}/gi;
+const COOKIE_VALUE = /(?<=\w[=\t])[\w%.+/|:~-]{16,}=*/g;
+/** What makes a link to a cloud's storage work without a login. */
+const LINK_SIGNATURE = /[?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/=-]{24,})/dg;
 export const KEY_HEADER = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 export const MAX_KEY_LENGTH = 16 * 1024;
 /** A line of a key may stand in JSON, in quotes or after grep's prefix. Only the last one is short. */
@@ -33,6 +55,8 @@ export function findShapes(text: string, isSecretFile = false): Span[] {
   return [
     ...tokens.map(({ 0: token, index }): Span => [index, index + token.length]),
     ...inUrls(text),
+    ...[IN_COMMAND, BEFORE_TCP, LINK_SIGNATURE].flatMap((pattern) => [...captured(text, pattern)]),
+    ...cookies(text),
     ...privateKeys(text),
     ...assignments(text, isSecretFile),
   ];
@@ -43,6 +67,22 @@ function* inUrls(text: string): Generator<Span> {
     const isReal = password ? password !== user && !isStandIn(password) : !token || looksRandom(token);
     const span = indices?.[2] ?? indices?.[3] ?? indices?.[4];
     if (isReal && span) yield span;
+  }
+}
+
+function* captured(text: string, pattern: RegExp): Generator<Span> {
+  for (const { indices } of text.matchAll(pattern)) {
+    const span = indices?.findLast(Boolean);
+    if (span && !isStandIn(text.slice(...span))) yield span;
+  }
+}
+
+/** A cookie's name says little, so each counts whose value looks random. */
+function* cookies(text: string): Generator<Span> {
+  for (const { 0: line, index } of text.matchAll(COOKIES)) {
+    for (const { 0: value, index: at } of line.matchAll(COOKIE_VALUE)) {
+      if (looksRandom(value.replace(/[%|:]/g, ""))) yield [index + at, index + at + value.length];
+    }
   }
 }
 

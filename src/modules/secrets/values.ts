@@ -15,7 +15,7 @@ const MAX_INDEXED = 100_000;
 const MAX_PLACES_OF_RUN = 16;
 
 export class KnownValues {
-  readonly #values = new Set<string>();
+  readonly values = new Set<string>();
   readonly #places = new Map<number, { value: string; at: number }[]>();
   /** Says of most runs that they are not in the index, quicker than the index can. */
   readonly #sieve = new Uint8Array(1 << 16);
@@ -26,8 +26,8 @@ export class KnownValues {
   }
 
   add(value: string): void {
-    if (!isDistinct(value) || this.#values.has(value)) return;
-    this.#values.add(value);
+    if (!isDistinct(value) || this.values.has(value)) return;
+    this.values.add(value);
     this.#indexed += value.length;
     for (let at = 0; at + RUN <= value.length; at++) {
       const run = runAt(value, at);
@@ -39,7 +39,7 @@ export class KnownValues {
   }
 
   startsWith(text: string): boolean {
-    return this.#values.values().some((value) => value.startsWith(text));
+    return this.values.values().some((value) => value.startsWith(text));
   }
 
   find(text: string): Span[] {
