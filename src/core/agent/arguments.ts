@@ -59,13 +59,13 @@ function repairObject({ properties, required, additionalProperties }: JsonSchema
 }
 
 /** JSON whose strings may hold raw newlines and tabs. Anything else comes back as it is. */
-function parseLoosely(text: string): unknown {
+export function parseLoosely(text: string, parse: (json: string) => unknown = parseJson): unknown {
   let inString = false;
   const escaped = text.replace(/\\.|["\x00-\x1f]/gs, (token) => {
     if (token === '"') inString = !inString;
     else if (inString && token.length === 1) return JSON.stringify(token).slice(1, -1);
     return token;
   });
-  const parsed = parseJson(escaped);
+  const parsed = parse(escaped);
   return parsed === undefined ? text : parsed;
 }

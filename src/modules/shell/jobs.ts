@@ -11,6 +11,13 @@ import type {} from "../../shared/terminal/components.ts";
 import { oneLine, plural } from "../../shared/text.ts";
 import type { Job } from "./job.ts";
 
+declare module "../../core/app/options.ts" {
+  interface AppOptions {
+    /** An editor is an `rpc` client that never asks the model unless its user does. */
+    isEditor?: boolean;
+  }
+}
+
 const LAST_LINES = 20;
 const LAST_BYTES = 2000;
 /** The exit code after a plain `kill`. Whoever sent that knows of the end. */
@@ -120,9 +127,9 @@ export class Jobs {
   }
 
   async #beforeStopping({ more, nudge, toolResults }: Hooks["after_turn"]): Promise<Review | undefined> {
-    const { mode } = this.pith.options;
+    const { mode, isEditor } = this.pith.options;
     // An RPC client decides for itself when the model is asked.
-    if (more || nudge || toolResults.length > 0 || mode === "rpc") return undefined;
+    if (more || nudge || toolResults.length > 0 || (mode === "rpc" && !isEditor)) return undefined;
     await this.#catchUp();
     if (this.#isAwaitedUntold()) {
       const text = "A job ended while you wrote that. Act on it if you must, then give your final answer again.";
@@ -133,7 +140,10 @@ export class Jobs {
     for (const job of doomed) this.#warnedOf.add(job);
     const shown = doomed.map((job) => `Job ${job.id} (${this.label(job)}) is still running.`).join(" ");
     const choice = `If it must finish, wait for it: bash {"job":${doomed[0]?.id}}. If not, give your final answer again.`;
-    return { nudge: notice("job", `${shown} It will be killed when you stop. ${choice}`, true, { shown }) };
+    const fate = isEditor
+      ? "Nothing will wake you when it ends, and it is killed if the session closes."
+      : "It will be killed when you stop.";
+    return { nudge: notice("job", `${shown} ${fate} ${choice}`, true, { shown }) };
   }
 
   #isAwaitedUntold(): boolean {
