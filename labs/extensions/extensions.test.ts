@@ -96,6 +96,21 @@ test("no subagent starts once the rules of a trusted project would not load for 
   expect(lastTextOf(space.requests[1])).toContain("a helper would run without its rules");
 });
 
+test.each(["guard.ts", "words.ts", "node_modules/dep/index.js"])(
+  "no subagent starts after the model has written in %s, which it would run",
+  async (path) => {
+    const files = {
+      "guard.ts": 'import "./words.ts"; import "dep"; export default () => {};',
+      "words.ts": "export {};",
+      "node_modules/dep/index.js": "module.exports = 1;",
+    };
+    const script = [call("bash", { command: `echo >> ${path}` }), call("subagent", { task: "look" }), "ok"];
+    const space = workspace({ script, files });
+    await space.run([...loading("subagent"), "-e", "guard.ts", "-p", "go"]);
+    expect(lastTextOf(space.requests[2])).toContain(`${path} has changed`);
+  },
+);
+
 test("the to-do list follows branches", async () => {
   const list = (done) =>
     call("todo", {

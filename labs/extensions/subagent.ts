@@ -1,6 +1,7 @@
 // A subagent: a second pith does one task in a context of its own, and only its answer comes back.
 
-import { resolve } from "node:path";
+import { statSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import { Type } from "@sinclair/typebox";
 import type { AppEvent, ExtensionAPI, ExtensionContext } from "../../src/index.ts";
 
@@ -9,6 +10,7 @@ const HELPER_TOOLS = ["read", "bash", "edit", "write"];
 const INHERITED_FLAGS = ["approve", "no-extensions", "no-skills", "no-context-files", "add-dir", "allow-host"];
 const MAX_TURNS = 50;
 const STEPS_SHOWN = 5;
+const LOADED_AT = Date.now();
 
 export default function (pi: ExtensionAPI): void {
   // The helper loads this file too. A guard that fails blocks the call, so no tool runs before the mode is on.
@@ -51,7 +53,12 @@ export default function (pi: ExtensionAPI): void {
 
 /** The helper gets every guard of its parent, and no more rights. Otherwise a task would be a way around them. */
 async function helperFlags(pi: ExtensionAPI, ctx: ExtensionContext): Promise<string[]> {
-  // The helper reads the stored approval anew, and would skip the rules of a project that has changed since.
+  const named = pi.options.extensions?.map((path) => resolve(pi.options.cwd, path)) ?? [];
+  // The helper loads the extensions anew, outside the sandbox, and the model may have written in one meanwhile.
+  const loaded = Object.keys(require.cache).map((name) => name.replace(/\?\d+$/, ""));
+  const changed = [...named, ...loaded].filter(isAbsolute).find(hasChanged);
+  if (changed) throw new Error(`${changed} has changed. A helper can start once the user has run /reload.`);
+  // The helper also reads the stored approval anew, and would skip the rules of a project that has changed since.
   if (ctx.isProjectTrusted() && !pi.options.approve) {
     const { trusted } = await pi.fire("project_trust", { trusted: [] });
     if (pi.trustedFolders.some((folder) => !trusted.includes(folder)))
@@ -60,7 +67,7 @@ async function helperFlags(pi: ExtensionAPI, ctx: ExtensionContext): Promise<str
   const flags = {
     ...Object.fromEntries(INHERITED_FLAGS.map((name) => [name, pi.getFlag(name)])),
     "no-approve": !pi.options.approve && !ctx.isProjectTrusted(),
-    extension: pi.options.extensions?.map((path) => resolve(pi.options.cwd, path)),
+    extension: named,
     model: `${ctx.model?.provider}/${ctx.model?.id}`,
     thinking: ctx.thinkingLevel,
     sandbox: pi.getSettings().sandbox,
@@ -72,6 +79,10 @@ async function helperFlags(pi: ExtensionAPI, ctx: ExtensionContext): Promise<str
     const values = [given].flat().filter((value) => value !== undefined && value !== false);
     return values.map((value) => (value === true ? `--${name}` : `--${name}=${value}`));
   });
+}
+
+function hasChanged(path: string): boolean {
+  return Math.floor(statSync(path, { throwIfNoEntry: false })?.ctimeMs ?? 0) > LOADED_AT;
 }
 
 /** JSON mode prints one event a line, and a chunk may end anywhere. */
