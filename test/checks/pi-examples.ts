@@ -148,7 +148,12 @@ const CHECKS = {
     await until(() => requests.length === 2);
     const entryId = (await entries(client)).find(({ message }) => message?.role === "assistant").id;
     sh("git checkout a.txt");
-    await answering(client, { type: "fork", entryId }, "select", { value: "Yes, restore code to that point" });
+    const fork = answering(client, { type: "fork", entryId }, "select", { value: "Yes, restore code to that point" });
+    await notified(client, "Code restored");
+    // pith's own offer to restore the files comes next.
+    const offer = await client.next(({ title }) => title && title !== "Restore code state?");
+    client.write({ type: "extension_ui_response", id: offer.id, cancelled: true });
+    await fork;
     equal(sh("cat a.txt"), "two");
   },
   async "git-merge-and-resolve"(start) {
