@@ -92,7 +92,8 @@ export function copyOf(event: EventOf<EventName>): EventOf<EventName> {
 }
 
 /** A guard that could not decide must not let a call pass. Any other handler that fails is skipped. */
-export function answerAfterFailure(name: EventName, reason: string): object | undefined {
+export function answerAfterFailure(name: EventName, path: string, failure: string): object | undefined {
+  const reason = `the extension ${path} failed to check this call. ${failure}`;
   if (name === "tool_call") return { block: true, reason: `Not run: ${reason}` };
   if (name === "tool_approval") return { decision: { decision: "denied", by: "pipeline", reason } };
 }

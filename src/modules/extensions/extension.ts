@@ -116,13 +116,13 @@ export class Extension {
       if (wasLate && !check) return undefined;
       const attempt = await attempting;
       if (attempt && "answer" in attempt) return attempt.answer as object | undefined;
-      const late = pith.signal?.aborted
-        ? undefined
-        : `It gave no answer in ${this.#limitMs(name) / 1000} s, so pith went on.`;
-      if (!attempt && late) this.#report(name, late);
-      wasLate ||= !attempt && late !== undefined;
-      const failure = attempt?.failure ?? late ?? "The user interrupted.";
-      return answerAfterFailure(name, `the extension ${path} failed to check this call. ${failure}`);
+      let failure = attempt?.failure;
+      if (!attempt && !pith.signal?.aborted) {
+        failure = `It gave no answer in ${this.#limitMs(name) / 1000} s, so pith went on.`;
+        this.#report(name, failure);
+        wasLate = true;
+      }
+      return answerAfterFailure(name, path, failure ?? "The user interrupted.");
     };
     return this.#keep((name === "load" ? this.common.loadHandlers : pith).on(name, wrapped, tier));
   }

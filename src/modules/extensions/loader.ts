@@ -1,6 +1,6 @@
 // Loads extensions one after another, and takes them away again.
 
-import { type Hooks, type Pith, Registry, type SourceInfo } from "../../core.ts";
+import { type Dispose, type Hooks, type Pith, Registry, type SourceInfo } from "../../core.ts";
 import { Clock } from "./clock.ts";
 import { type Common, Extension } from "./extension.ts";
 import { extensionFiles, withFreshModules } from "./imports.ts";
@@ -9,7 +9,7 @@ import { catchStrayErrors } from "./stray-errors.ts";
 
 export class Loader {
   readonly #common: Common;
-  readonly #releaseErrors: () => void;
+  readonly #restoreListeners: Dispose[];
   readonly #reported = new Set<string>();
   #extensions: Extension[] = [];
 
@@ -17,7 +17,7 @@ export class Loader {
     const report: Common["report"] = (...args) => this.#report(...args);
     this.#common = { pith, clock: new Clock(pith), loadHandlers: new Registry(), report };
     const paths = (): string[] => this.#extensions.map(({ source }) => source.path);
-    this.#releaseErrors = catchStrayErrors(paths, (path, error) => this.#report(path, "background", error));
+    this.#restoreListeners = catchStrayErrors(paths, (path, error) => this.#report(path, "background", error));
     pith.on(
       "doctor",
       ({ findings }) => void findings.push(...listWhatDoesNothing(extensionFiles, this.#common.dialect)),
@@ -42,7 +42,7 @@ export class Loader {
 
   close(): void {
     this.#unload();
-    this.#releaseErrors();
+    for (const restore of this.#restoreListeners) restore();
   }
 
   #unload(): void {

@@ -2,7 +2,7 @@
 
 import type { EventEmitter } from "node:events";
 import { existsSync, realpathSync } from "node:fs";
-import { messageOf, writeErr } from "../../core.ts";
+import { type Dispose, messageOf, writeErr } from "../../core.ts";
 import { lacking } from "../../shared/extension-checks.ts";
 
 const FAILURES = ["uncaughtException", "unhandledRejection"];
@@ -12,10 +12,10 @@ const OWN_CODE = [import.meta.dir.replace(/modules\/extensions$/, ""), "/$bunfs/
 const MISSING_MEMBER = /^(?:pi|ctx|tui)\.[\w.]+(?= is not a function)/;
 const isOwn = (frames: string): boolean => OWN_CODE.some((place) => frames.includes(place));
 
-/** pith's own failures still reach the listeners that were there. Returns the function that puts those back. */
-export function catchStrayErrors(paths: () => string[], report: (path: string, error: string) => void): () => void {
+/** pith's own failures still reach the listeners that were there. Returns the functions that put those back. */
+export function catchStrayErrors(paths: () => string[], report: (path: string, error: string) => void): Dispose[] {
   const emitter: EventEmitter = process;
-  const restores = FAILURES.map((name) => {
+  return FAILURES.map((name) => {
     const others = emitter.listeners(name) as ((error: unknown) => void)[];
     const listener = (error: unknown): void => {
       const culprit = blame(error, paths());
@@ -23,14 +23,11 @@ export function catchStrayErrors(paths: () => string[], report: (path: string, e
       else for (const other of others.length > 0 ? others : [crash]) other(error);
     };
     emitter.removeAllListeners(name).on(name, listener);
-    return (): void => {
+    return () => {
       emitter.off(name, listener);
       for (const other of others) emitter.on(name, other);
     };
   });
-  return () => {
-    for (const restore of restores) restore();
-  };
 }
 
 /** The error's message, with the line of the extension that it came from. */

@@ -22,11 +22,12 @@ declare const COMPILED_BY: string | undefined;
 const OWN = new Map(Object.entries({ subagent, todo }));
 const BUN_PROGRESS = /^Resolv(ing|ed).*\n/gm;
 const NPM = /^npm:((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:@(.+))?$/;
+/** Gives the address, then a `#branch` or an `@tag`. */
 const GIT = /^(?:git:(?!\/\/)|(?=(?:git\+)?(?:git|https?|ssh|file):\/\/|git@))(.+?)(?:#(.+)|@([^@/:]+))?$/;
 
 export function parseSource(text: string, { place, options }: Pith): Source {
   const script = OWN.get(text);
-  if (script) return { id: text, name: text, get: (folder) => writeScript(join(folder, "index.ts"), script) };
+  if (script) return { id: text, name: text, get: (to) => Bun.write(join(to, "index.ts"), script).then(() => to) };
 
   const [, name, version = "latest"] = NPM.exec(text) ?? [];
   if (name) return { id: `npm:${name}`, name, get: (folder) => download(name, version, folder, options.env) };
@@ -47,16 +48,8 @@ export function parseSource(text: string, { place, options }: Pith): Source {
 }
 
 function nameFrom(path: string): string {
-  return (
-    basename(path)
-      .replace(/^\W+|\.m?[jt]s$/g, "")
-      .replace(/[^\w.-]/g, "-") || "package"
-  );
-}
-
-async function writeScript(path: string, script: string): Promise<string> {
-  writeFileSync(path, script);
-  return path;
+  const name = basename(path).replace(/^\W+|\.m?[jt]s$/g, "");
+  return name.replace(/[^\w.-]/g, "-") || "package";
 }
 
 /**

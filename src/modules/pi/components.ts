@@ -54,7 +54,7 @@ export class Text extends Box {
 }
 
 /** It wraps where Pi's cuts. */
-export const TruncatedText = Text;
+export class TruncatedText extends Text {}
 
 export class Markdown extends Text {
   override setText(text: string): void {
