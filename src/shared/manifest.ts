@@ -22,8 +22,6 @@ export function listedIn(folder: string, kind: "extensions" | "skills" | "prompt
   return entries.flatMap((entry) => (entry.startsWith("!") ? [] : matches(entry))).filter((p) => !excluded.includes(p));
 }
 
-export const listedExtensions = (folder: string): string[] | undefined => listedIn(folder, "extensions");
-
 /** The scripts and packages directly in a folder, by name. */
 export function extensionsIn(folder: string): string[] {
   return pathsIn(folder)
@@ -39,7 +37,7 @@ export function extensionsAt(path: string): string[] {
 function packageEntries(folder: string): string[] | undefined {
   let listed: string[] | undefined;
   try {
-    listed = listedExtensions(folder);
+    listed = listedIn(folder, "extensions");
   } catch {
     // Loading a broken manifest fails in the usual way, which names it and spares the other extensions.
     return [join(folder, "package.json")];

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { foldersDownTo, orUndefined, pathsIn, statsOf } from "../../core.ts";
-import { listedExtensions } from "../../shared/manifest.ts";
+import { listedIn } from "../../shared/manifest.ts";
 
 const MAX_FILES = 20_000;
 const MAX_FILE_BYTES = 256 * 1024 * 1024;
@@ -40,7 +40,7 @@ function isBookkeeping(path: string): boolean {
 
 /** Reads the imports without running anything. What does not parse or resolve cannot load either. */
 function importsOf(path: string, source: Uint8Array): string[] {
-  if (basename(path) === "package.json") return orUndefined(() => listedExtensions(dirname(path))) ?? [];
+  if (basename(path) === "package.json") return orUndefined(() => listedIn(dirname(path), "extensions")) ?? [];
   if (!SCRIPT.test(path)) return [];
   const transpiler = /\.[cm]?ts$/.test(path) ? TS : TSX;
   const imports = orUndefined(() => transpiler.scanImports(source)) ?? [];
