@@ -53,8 +53,9 @@ export class ConfinedShell {
     return this.#shell.hasKeptJob;
   }
 
-  /** A socket has appeared in the project that this sandbox cannot reach, unless one of its own commands made it. */
+  /** A local server is newer than this sandbox, so its port, or its socket in the project, may be out of reach. */
   get missesSocket(): boolean {
+    if (this.#proxy?.missesPort?.()) return true;
     return process.platform === "linux" && socketsOf(this.policy).some((path) => !this.#sockets.includes(path));
   }
 

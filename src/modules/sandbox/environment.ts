@@ -27,6 +27,11 @@ export function toolVariables(env: Env, policy: Policy, ownFolder: string, place
   variables.CHROME_CONFIG_HOME = env.CHROME_CONFIG_HOME ?? ownFolder;
   // uvx locks the folder of installed tools, whose programs are on PATH.
   if (!env.UV_TOOL_DIR && isInstalled("uv", env)) variables.UV_TOOL_DIR = join(ownFolder, "uv-tools");
+  // npm and pnpm cannot tell a refused host from a bad connection, and would retry it for 70 seconds. This makes it 3.
+  for (const name of policy.network === "open" ? [] : ["npm_config", "pnpm_config"]) {
+    variables[`${name}_fetch_retry_mintimeout`] = env[`${name}_fetch_retry_mintimeout`] ?? "1000";
+    variables[`${name}_fetch_retry_factor`] = env[`${name}_fetch_retry_factor`] ?? "2";
+  }
 
   function wrap(program: string, script: (real: string) => string): void {
     const real = Bun.which(program, { PATH: env.PATH ?? "" });

@@ -24,6 +24,8 @@ export type Route = "direct" | "refuse" | { port: number; onConnect(localPort: n
 export interface Proxy {
   env: Record<string, string>;
   ports: number[];
+  /** A server has started on this machine whose port is not among them. */
+  missesPort?(): boolean;
 }
 
 export interface Gate {
