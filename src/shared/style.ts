@@ -7,7 +7,10 @@ export type Style = (text: string) => string;
 
 const colors = picocolors.createColors(true);
 export const { dim, italic, underline, inverse, strikethrough, red, green, yellow, magenta, cyan } = colors;
-/** The plain blue of many palettes cannot be read on black. */
+/**
+ * For words that must be read. Cyan and yellow are too pale on white in many palettes, so they are kept for marks, and
+ * plain blue is too dark on black.
+ */
 export const blue = colors.blueBright;
 
 const GREEN_YELLOW_OR_CYAN = /\x1b\[3[236]m.*?\x1b\[39m/g;
@@ -16,7 +19,7 @@ const GREEN_YELLOW_OR_CYAN = /\x1b\[3[236]m.*?\x1b\[39m/g;
 export const bold: Style = (text) => colors.bold(text).replace(GREEN_YELLOW_OR_CYAN, "\x1b[22m$&\x1b[1m");
 
 /** The one colouring of a diff, for tool results, approvals, /diff, code blocks and exports. */
-export const DIFF_STYLES = { heading: bold, hunk: cyan, added: green, removed: red, context: String };
+export const DIFF_STYLES = { heading: bold, hunk: blue, added: green, removed: red, context: String };
 
 export function diffLineKind(line: string): keyof typeof DIFF_STYLES {
   if (/^(?:\+\+\+ |--- |diff )/.test(line)) return "heading";

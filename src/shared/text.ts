@@ -35,6 +35,13 @@ export function describeCall(tools: readonly Tool[], call: Pick<ToolCall, "name"
   return oneLine(`${call.name} ${String(about).slice(0, 500)} ${detail}`);
 }
 
+/** A Markdown code block that nothing in the text can end. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}
+
 /** `950`, `1.2k`, `128k`, `1.5M`. */
 export function shortCount(count: number): string {
   const [size, unit] = count >= 999_500 ? [count / 1e6, "M"] : count >= 1000 ? [count / 1000, "k"] : [count, ""];

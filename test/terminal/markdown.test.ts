@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import fc from "fast-check";
-import { bold, dim, green, magenta } from "../../src/shared/style.ts";
+import { bold, cyan, dim, green, magenta } from "../../src/shared/style.ts";
 import { MarkdownStream, renderMarkdown } from "../../src/shared/terminal/markdown/stream.ts";
 import { emulator } from "../support/emulator.ts";
 
@@ -73,9 +73,14 @@ test("emphasis and escapes that are meant still work", () => {
   expect(plain(text, 80)).toEqual(["a/b, /help: c 中文字 d 2 * 3 my_own_name (e)."]);
 });
 
+test("no word of a reply is cyan or yellow, which are too pale on white", () => {
+  const reply = "1. `span`\n\n```js\nf(1, null)\n```\n\n```diff\n@@ -1 +1 @@\n```\n\ntext\n\n    indented";
+  expect(renderMarkdown(reply, 40).join("\n")).not.toMatch(/\[3[36]m/);
+});
+
 test("cyan is never bold, which many terminals would brighten", async () => {
   const view = emulator();
-  await view.write(renderMarkdown("**use `code` here**", 40)[0]);
+  await view.write(bold(`use ${cyan("code")} here`));
   expect(["use", "code", "here"].map((word) => Boolean(view.cellOf(word).isBold()))).toEqual([true, false, true]);
 });
 

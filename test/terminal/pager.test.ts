@@ -2,10 +2,10 @@ import { expect, test } from "bun:test";
 import { Pager } from "../../src/modules/tui/terminal/pager.ts";
 import { Keymap } from "../../src/shared/terminal/keymap.ts";
 
-function pagerOf(count) {
+function pagerOf(count, more = {}) {
   const asked = new Set();
   const parts = Array.from({ length: count }, (_, n) => () => asked.add(n) && [`part ${n}.`]);
-  const pager = new Pager({ title: "Test", parts, startAtEnd: true }, new Keymap(), () => {});
+  const pager = new Pager({ title: "Test", parts, startAtEnd: true, ...more }, new Keymap(), () => {});
   const shown = (width = 40) =>
     pager
       .render(width, 7)
@@ -25,6 +25,22 @@ test("only the end of a long document is laid out, until the reader goes back", 
   expect(shown()).toEqual(["part 9988.", "part 9989.", "part 9990."]);
   type("g");
   expect(shown()[0]).toBe("part 0.");
+});
+
+test("a document that opens at its start lays out only that, and keeps its place through a jump and a resize", () => {
+  const jumps = [{ name: "fifty", next: "]", previous: "[", starts: ["part 50."] }];
+  const { asked, shown, type } = pagerOf(10_000, { startAtEnd: false, jumps });
+  expect(asked.size).toBeLessThan(10);
+  type("]");
+  expect(shown(20)).toEqual(["part 50.", "part 51.", "part 52."]);
+  expect(asked.size).toBeLessThan(60);
+  type("G");
+  expect(shown(20).at(-1)).toBe("part 9999.");
+});
+
+test("a long title leaves the keys in view", () => {
+  const pager = new Pager({ title: "long ".repeat(30), parts: [] }, new Keymap(), () => {});
+  expect(Bun.stripANSI(pager.render(50, 5).at(-1))).toMatch(/^.{0,28}q close · \/ search · end$/);
 });
 
 test("a search covers what was never shown, and its matches go round, also after a resize", () => {

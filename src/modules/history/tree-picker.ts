@@ -3,7 +3,7 @@
 import type { Pith } from "../../core.ts";
 import { askForLine, type Item, pick, whileWorking } from "../../shared/picker.ts";
 import { setLabel } from "../../shared/session-stats.ts";
-import { bold, cyan, dim, yellow } from "../../shared/style.ts";
+import { blue, bold, cyan, dim, magenta } from "../../shared/style.ts";
 import { oneLine } from "../../shared/text.ts";
 import { moveInTree } from "./moves.ts";
 import { type TreeRow, treeRows } from "./tree.ts";
@@ -57,7 +57,7 @@ function graph(rows: TreeRow[], leafId: string | null, withResults: boolean): It
 
 function labelOf({ id, kind, preview, label }: TreeRow, leafId: string | null): string {
   const text = kind === "user" ? bold(`you: ${preview}`) : kind === "assistant" ? preview : dim(preview);
-  return `${id === leafId ? cyan("(here) ") : ""}${label ? yellow(`[${oneLine(label)}] `) : ""}${text}`;
+  return `${id === leafId ? blue("(here) ") : ""}${label ? magenta(`[${oneLine(label)}] `) : ""}${text}`;
 }
 
 async function label(pith: Pith, row: TreeRow): Promise<void> {

@@ -7,7 +7,7 @@ import { type Message, plainText, type ToolSpec, widthOf } from "../../core.ts";
 import { cycleLevel, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
-import { bold, cyan, dim } from "../../shared/style.ts";
+import { blue, bold, dim } from "../../shared/style.ts";
 import { ACTIONS } from "../../shared/terminal/keymap.ts";
 import { hang, pad } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, plural, shortCount } from "../../shared/text.ts";
@@ -143,5 +143,5 @@ function contentOf({ content }: Message): string {
 
 function columns(rows: Row[], width: number): string[] {
   const size = Math.min(14, Math.max(...rows.map(([name]) => widthOf(name))));
-  return rows.flatMap(([name, text]) => hang(`${cyan(pad(oneLine(name), size))}  `, oneLine(text), width));
+  return rows.flatMap(([name, text]) => hang(`${blue(pad(oneLine(name), size))}  `, oneLine(text), width));
 }

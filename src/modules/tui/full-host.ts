@@ -63,7 +63,8 @@ export class FullHost implements Host, Component {
   /** It waits for a pause also without a draft, or a key for the last question could answer this one. */
   approve(approval: ApprovalView, signal?: AbortSignal): Promise<Verdict | undefined> {
     const host = { keymap: this.client.keymap, showDocument: this.showDocument.bind(this) };
-    const create = (done: Done<Verdict>) => new ApprovalDialog(approval, { ...host, draft: this.terminal.draft }, done);
+    const create = (done: Done<Verdict>) =>
+      new ApprovalDialog(approval, { ...host, hasDraft: this.#prompt.draft.text !== "" }, done);
     return this.#showDialog(create, signal, approval.takesReason ? TYPING_PAUSE_MS : SHORT_PAUSE_MS);
   }
 
@@ -81,7 +82,9 @@ export class FullHost implements Host, Component {
   render(width: number, height: number): string[] {
     const { transcript, activity, status, keymap } = this.client;
     const work = renderSafely(() => transcript.update());
-    if (this.#dialog) return ["", ...renderSafely(() => this.#dialog?.render(width, Math.max(2, height - 1)) ?? [])];
+    const dialog = this.#dialog;
+    const spacer = height > 5 ? [""] : [];
+    if (dialog) return [...spacer, ...renderSafely(() => dialog.render(width, height - spacer.length))];
     const editor = this.#prompt.render(width, Math.max(Math.min(height, 2), Math.floor(height * 0.6)));
     const gap = height > 12 && !this.#prompt.completion.menu ? [""] : [];
     const roomBelow = Math.max(0, Math.min(height - editor.length - 1, height >> 1));
@@ -92,7 +95,7 @@ export class FullHost implements Host, Component {
       ...status.queuedLines(`${keymap.label("app.message.dequeue")} takes them back`),
       ...status.widgetLines("aboveEditor", width, height),
     ];
-    return [...work, ...(above.length > 0 ? ["", ...above] : []), ...(height > 5 ? [""] : []), ...editor, ...below];
+    return [...work, ...(above.length > 0 ? ["", ...above] : []), ...spacer, ...editor, ...below];
   }
 
   handleKey(key: Key): void {
@@ -225,8 +228,6 @@ export class FullHost implements Host, Component {
     const { promise, resolve } = Promise.withResolvers<T | undefined>();
     const done: Done<T> = (value) => {
       if (this.#dialog === dialog) this.#dialog = undefined;
-      // An Enter may still follow a `y` that has answered by itself.
-      this.#lastTyped = performance.now();
       this.output.redraw();
       resolve(value);
     };

@@ -4,7 +4,7 @@
 import type { AppEvent, Pith } from "../../core.ts";
 import { branchOf } from "../../shared/git.ts";
 import { statsIn, type Totals } from "../../shared/session-stats.ts";
-import { cyan, dim, red, yellow } from "../../shared/style.ts";
+import { blue, dim, magenta, red } from "../../shared/style.ts";
 import type { Widget } from "../../shared/terminal/components.ts";
 import { pack } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, shortCount, shortPath } from "../../shared/text.ts";
@@ -39,7 +39,7 @@ export class Status {
 
   handle(event: AppEvent): void {
     if (event.type === "queue_update") {
-      const rows = (label: string, texts: string[]) => texts.map((text) => `  ${cyan(label)} ${oneLine(text)}`);
+      const rows = (label: string, texts: string[]) => texts.map((text) => `  ${blue(label)} ${oneLine(text)}`);
       this.#queued = [...rows("steer", event.steering), ...rows("later", event.followUp)];
     }
     if (event.type !== "extension_ui_request") return;
@@ -89,5 +89,5 @@ export class Status {
 
 function contextUsed(tokens: number, window: number): string {
   const percent = Math.round((100 * tokens) / window);
-  return (percent >= 90 ? red : percent >= 70 ? yellow : dim)(`${percent}% of ${shortCount(window)}`);
+  return (percent >= 90 ? red : percent >= 70 ? magenta : dim)(`${percent}% of ${shortCount(window)}`);
 }

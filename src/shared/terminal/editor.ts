@@ -1,7 +1,7 @@
 // A multi-line editor: keys become edits of a draft, and the draft becomes rows. Only lines near the caret are laid out.
 
 import { CARET, expandTabs, widthOf } from "../../core.ts";
-import { cyan, dim } from "../style.ts";
+import { blue, dim } from "../style.ts";
 import { Draft } from "./draft.ts";
 import type { Handlers, Keymap } from "./keymap.ts";
 import type { Key } from "./keys.ts";
@@ -129,6 +129,6 @@ export class Editor {
   }
 
   #show(text: string): string {
-    return this.options.secret ? "•".repeat(graphemes(text).length) : this.draft.shown(expandTabs(text), cyan);
+    return this.options.secret ? "•".repeat(graphemes(text).length) : this.draft.shown(expandTabs(text), blue);
   }
 }

@@ -1,7 +1,11 @@
-import { expect, test } from "bun:test";
+import { expect, jest, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { ApprovalDialog } from "../../../src/modules/tui/terminal/approval-dialog.ts";
+import { keyOf } from "../../../src/shared/terminal/foreign.ts";
+import { Keymap } from "../../../src/shared/terminal/keymap.ts";
 import { call } from "../../support/chat-server.ts";
+import { afterTest } from "../../support/scratch.ts";
 import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
 
 const ASKS = { "settings.json": { permissions: { ask: ["bash"] } } };
@@ -16,12 +20,28 @@ async function asked(script = [touch("made"), "done!"], options = {}) {
   return ui;
 }
 
+const CHOICES = [
+  { label: "Yes", kind: "allow_once" },
+  { label: "Always", detail: "This exact command, while you work in this folder.", kind: "allow_always" },
+  { label: "No", kind: "reject_once" },
+];
+
+/** The dialog alone. */
+function dialogOf(hasDraft = false) {
+  const verdicts = [];
+  const view = { title: "Run it?", why: "", body: () => Array(9).fill("step"), choices: CHOICES, takesReason: true };
+  const dialog = new ApprovalDialog(view, { keymap: new Keymap(), hasDraft }, (verdict) => verdicts.push(verdict));
+  const press = (...keys) => keys.map((bytes) => dialog.handleKey(keyOf(bytes)));
+  const shown = (width, height) => Bun.stripANSI(dialog.render(width, height).join("\n")).replace("\0", "");
+  return { press, shown, verdicts };
+}
+
 test.each([
-  ["y", true],
-  ["1", true],
+  ["y\r", true],
+  ["1\r", true],
   ["\r", true],
   ["yes\r", true],
-  ["n", false],
+  ["n\r", false],
   ["no\r", false],
   [KEYS.escape, false],
 ])("%j answers an approval", async (keys, isAllowed) => {
@@ -41,6 +61,43 @@ test.each(["wait", "yarn is what we use", "2 files only", "always"])("%j is a re
   await ui.shows("done!");
   expect([made(ui), isRemembered(ui)]).toEqual([false, false]);
   expect(ui.requests[1].messages.at(-1).content).toContain(words);
+});
+
+test("the start of a reason is no answer, however long the rest takes", () => {
+  jest.useFakeTimers();
+  afterTest(() => jest.useRealTimers());
+  for (const [first, rest] of [
+    ["y", "arn is what we use"],
+    ["2", " files are wrong"],
+  ]) {
+    const { press, shown, verdicts } = dialogOf();
+    press(first);
+    jest.advanceTimersByTime(60_000);
+    expect(verdicts).toEqual([]);
+    expect(shown(80, 24)).toContain(`${first}  Enter confirms`);
+    press(rest, "\r");
+    expect(verdicts).toEqual([{ choice: CHOICES[2], reason: first + rest }]);
+  }
+});
+
+test("the last key of a draft and its Enter only select a choice", () => {
+  const { press, shown, verdicts } = dialogOf(true);
+  press("2", "\r");
+  expect(verdicts).toEqual([]);
+  expect(shown(80, 24)).toContain("❯ 2. Always");
+  press("\r");
+  expect(verdicts).toEqual([{ choice: CHOICES[1] }]);
+});
+
+test.each([
+  [30, 6],
+  [20, 3],
+])("%d by %d cells show the question, that there is more, and the selected choice", (width, height) => {
+  const { press, shown } = dialogOf();
+  expect(shown(width, height)).toMatch(/Run it\?[\s\S]*Lines 1-[\s\S]*❯ 1\. Yes/);
+  press(KEYS.down);
+  expect(shown(width, height)).toMatch(/Run it\?[\s\S]*❯ 2\. Always/);
+  expect(shown(width, height).split("\n").length).toBeLessThanOrEqual(height);
 });
 
 test("a long command starts at its top, says that there is more, and can be read to its end", async () => {

@@ -214,3 +214,15 @@ test("a call names its file from the project's folder, and a read says where it 
   ui.send("go");
   await ui.shows("● read a.txt:2  2 lines");
 });
+
+test("a big write shows its path while it streams", async () => {
+  const start = `{"path": "src/big.ts", "content": "${"x".repeat(12_000)}`;
+  const delta = { tool_calls: [{ index: 0, id: "1", function: { name: "write", arguments: start } }] };
+  const unending = new ReadableStream({
+    start: (stream) => stream.enqueue(`data: ${JSON.stringify({ choices: [{ delta }] })}\n\n`),
+  });
+  const ui = inTerminal({ script: [new Response(unending, { headers: { "content-type": "text/event-stream" } })] });
+  ui.send("go");
+  await ui.shows("Preparing write src/big.ts (12kB)");
+  expect(ui.requests).toHaveLength(1);
+});

@@ -2,6 +2,7 @@
 
 import { plainText, type Session, type Tool } from "../../../core.ts";
 import { labelsOf } from "../../../shared/session-stats.ts";
+import { fenced } from "../../../shared/text.ts";
 import { cardFor, MARK, overview, type Part } from "./cards.ts";
 
 export function* markdownExport(session: Session, tools: Tool[] = []): Generator<string> {
@@ -32,12 +33,6 @@ function isHarmless(text: string): boolean {
   const html = Bun.markdown.html(probe);
   if (html !== Bun.markdown.html(probe, { noHtmlBlocks: true, noHtmlSpans: true })) return false;
   return /<hr ?\/?>\n$/.test(html) && !/<img |<a href="(?!https?:)/.test(html);
-}
-
-function fenced(text: string, language: string): string {
-  const longest = (text.match(/`{3,}/g) ?? []).reduce((max, run) => Math.max(max, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 
 function escaped(text: string): string {

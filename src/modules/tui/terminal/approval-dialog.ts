@@ -1,7 +1,7 @@
 // The dialog for a question whose wrong answer does harm. It is never a search: typed words are a reason for no.
 //
-// `y`, `n` and a digit choose, but each may also start a sentence, as in "yarn is what we use". So such a key only
-// selects its choice, and answers when Enter or a pause follows. One more key makes it the start of a reason.
+// `y`, `n` and a digit select a choice, and only Enter answers. Each of them may also start a sentence, as in "yarn is what
+// we use" or "2 files are wrong", and no pause after the key proves that it does not.
 
 import { clip } from "../../../core.ts";
 import type { ApprovalChoice } from "../../../shared/approval.ts";
@@ -33,14 +33,15 @@ export interface Verdict {
 
 export interface ApprovalHost {
   readonly keymap: Keymap;
-  /** A key may be meant for a prompt that is not sent yet. With one, nothing is selected at first and only Enter answers. */
-  readonly draft: string;
+  /** Keys may then be meant for the unsent prompt, so neither Enter nor its last letter and Enter can say yes. */
+  readonly hasDraft: boolean;
   showDocument(document: Document): void;
 }
 
-const ANSWER_PAUSE_MS = 700;
 /** On a lower screen, only the selected choice says what it covers. */
 const ROOMY_HEIGHT = 20;
+/** Where all the choices would leave the question fewer rows, only the selected one shows. */
+const LEAST_QUESTION_ROWS = 3;
 
 /** What a typed answer means. */
 export function verdictOf({ choices }: ApprovalView, typed: string): Verdict {
@@ -54,7 +55,6 @@ export function verdictOf({ choices }: ApprovalView, typed: string): Verdict {
 export class ApprovalDialog implements Component {
   readonly #answer: Editor;
   #selected: Choice | undefined;
-  #pause: Timer | undefined;
   /** The question's rows by width, which of them is the first in view, and how many are in view. */
   readonly #rows = new Map<number, string[]>();
   #top = 0;
@@ -67,12 +67,10 @@ export class ApprovalDialog implements Component {
   ) {
     const placeholder = approval.takesReason ? "Or type a reason for no" : "";
     this.#answer = new Editor(host.keymap, { singleLine: true, placeholder });
-    this.#selected = host.draft === "" ? approval.choices[0] : undefined;
+    this.#selected = host.hasDraft ? undefined : approval.choices[0];
   }
 
   handleKey(key: Key): void {
-    clearTimeout(this.#pause);
-    const { approval } = this;
     const { draft } = this.#answer;
     const handled = this.host.keymap.dispatch(key, {
       "tui.select.up": () => this.#move(-1),
@@ -85,27 +83,46 @@ export class ApprovalDialog implements Component {
     });
     const before = draft.text;
     if (!handled) this.#answer.handleKey(key);
-    if (draft.text === before) return;
-    this.#selected = verdictOf(approval, draft.text).choice;
-    const isShortcut = this.host.draft === "" && before === "" && key.name === "text" && /^[yn\d]$/i.test(draft.text);
-    if (isShortcut) this.#pause = setTimeout(() => this.#confirm(), ANSWER_PAUSE_MS);
+    if (draft.text !== before) this.#selected = this.host.hasDraft ? undefined : this.#typed.choice;
   }
 
   render(width: number, height: number): string[] {
     const inner = width - 2;
-    const label = (action: string): string => this.host.keymap.label(action);
-    const letters = ["yes", "no"].filter((word) => verdictOf(this.approval, word).choice);
-    const others = [`${label("tui.select.confirm")} choose`, `${label("tui.select.cancel")} cancel`];
-    const keys = [...letters.map((word) => `${word[0]} ${word}`), ...others];
-    const isRoomy = height > ROOMY_HEIGHT;
-    const bottom = [
-      ...(isRoomy ? [""] : []),
-      ...this.approval.choices.flatMap((choice, index) => this.#choiceRows(choice, index + 1, inner, isRoomy)),
-      `  ${this.#answer.render(inner - 2, 1)[0]}`,
-      ...pack(keys.map(dim), inner),
-    ];
+    const all = this.#allChoices(inner, height > ROOMY_HEIGHT);
+    const bottom = all.length + LEAST_QUESTION_ROWS <= height ? all : this.#oneChoice(inner, height);
     const rows = this.#rows.getOrInsertComputed(inner, this.#question);
     return [...this.#inView(rows, height - bottom.length, inner), ...bottom].map((row) => yellow("▌ ") + row);
+  }
+
+  get #typed(): Verdict {
+    return verdictOf(this.approval, this.#answer.draft.text);
+  }
+
+  #allChoices(width: number, isRoomy: boolean): string[] {
+    const { keymap } = this.host;
+    const letters = ["yes", "no"].filter((word) => verdictOf(this.approval, word).choice);
+    const others = [`${keymap.label("tui.select.confirm")} choose`, `${keymap.label("tui.select.cancel")} cancel`];
+    return [
+      ...(isRoomy ? [""] : []),
+      ...this.approval.choices.flatMap((choice) => this.#choiceRows(choice, width, isRoomy)),
+      this.#answerRow(width),
+      ...pack([...letters.map((word) => `${word[0]} ${word}`), ...others].map(dim), width),
+    ];
+  }
+
+  /** For a tiny window, where the choice that Enter would give matters more than the others. */
+  #oneChoice(width: number, height: number): string[] {
+    const { choices } = this.approval;
+    const rows = this.#selected ? this.#choiceRows(this.#selected, width, false) : [dim(`Type 1-${choices.length}`)];
+    const answer = this.#answer.draft.text ? [this.#answerRow(width)] : [];
+    return [...rows.slice(0, Math.max(1, height - answer.length - LEAST_QUESTION_ROWS)), ...answer];
+  }
+
+  /** Someone who presses `y` expects that to be all, so the row says what is missing. */
+  #answerRow(width: number): string {
+    const isShortcut = this.#answer.draft.text !== "" && this.#selected && !this.#typed.reason;
+    const hint = isShortcut ? bold(`  ${this.host.keymap.label("tui.select.confirm")} confirms`) : "";
+    return `  ${this.#answer.render(width - 2, 1)[0]}${hint}`;
   }
 
   /** The title is paged with the rest, since some extensions put the whole command there. */
@@ -127,11 +144,12 @@ export class ApprovalDialog implements Component {
     return [...rows.slice(this.#top, end), clip(place, width)];
   }
 
-  #choiceRows(choice: Choice, number: number, width: number, isRoomy: boolean): string[] {
+  #choiceRows(choice: Choice, width: number, isRoomy: boolean): string[] {
+    const number = this.approval.choices.indexOf(choice) + 1;
     const isSelected = choice === this.#selected;
     const detail = choice.detail && (isRoomy || isSelected) ? `\n${dim(choice.detail)}` : "";
     const text = (isSelected ? bold(choice.label) : choice.label) + detail;
-    return hang(isSelected ? cyan(`❯ ${number}. `) : `  ${number}. `, text, width);
+    return hang(`${isSelected ? cyan("❯") : " "} ${number}. `, text, width);
   }
 
   #scroll(pages: number): void {
@@ -147,7 +165,8 @@ export class ApprovalDialog implements Component {
   }
 
   #confirm(): void {
-    const { reason } = verdictOf(this.approval, this.#answer.draft.text);
-    if (this.#selected || reason) this.done({ choice: this.#selected, reason });
+    if (this.#typed.reason) this.done(this.#typed);
+    else if (this.#selected) this.done({ choice: this.#selected });
+    else if (this.#answer.draft.text) this.#selected = this.#typed.choice;
   }
 }

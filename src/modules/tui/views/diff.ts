@@ -10,6 +10,8 @@ import { visibleText } from "../../../shared/text.ts";
 const HUNK = /^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/;
 /** Past this many changed words, the line was rewritten and marks would only be noise. */
 const MAX_WORD_EDITS = 24;
+/** A longer run of removed lines was replaced as a whole, so its lines do not pair up with the added ones. */
+const MAX_PAIRED_LINES = 200;
 /** The row between two hunks. */
 export const GAP = "⋮";
 
@@ -34,6 +36,7 @@ export function diffLines(diff: string, width: number): string[] {
 export function drawRows(rows: Row[], width: number, language?: string): string[] {
   const digits = String(rows.reduce((max, row) => Math.max(max, row.number ?? 0), 0)).length;
   let highlighter = new Highlighter(language ?? "");
+  markWords(rows);
   return rows.flatMap(({ sign, number, text, marks = [] }) => {
     if (!sign) {
       // A comment or a string that one hunk leaves open says nothing about the next.
@@ -66,7 +69,6 @@ export function parseDiff(diff: string): Row[] {
       if (sign !== "-") newLine++;
     } else if (line !== "\\ No newline at end of file") rows.push({ sign: "", text: line });
   }
-  markWords(rows);
   return rows;
 }
 
@@ -74,6 +76,7 @@ export function parseDiff(diff: string): Row[] {
 function markWords(rows: Row[]): void {
   const signs = rows.map((row) => row.sign || " ").join("");
   for (const { index, 1: removed = "", 2: added = "" } of signs.matchAll(/(-+)(\+*)/g)) {
+    if (removed.length > MAX_PAIRED_LINES) continue;
     for (let pair = 0; pair < Math.min(removed.length, added.length); pair++) {
       const [before, after] = [rows[index + pair], rows[index + removed.length + pair]];
       if (before && after) markPair(before, after);

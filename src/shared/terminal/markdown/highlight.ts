@@ -1,7 +1,7 @@
 // Syntax colours, one line at a time. Languages differ only in their comments and quotes, and share one list of
 // keywords: rough, but it needs no grammar and never looks back.
 
-import { blue, cyan, DIFF_STYLES, diffLineKind, dim, green, magenta, type Style } from "../../style.ts";
+import { blue, DIFF_STYLES, diffLineKind, dim, green, magenta, type Style } from "../../style.ts";
 
 const KEYWORD_LIST = `abstract and as assert async await break case catch class const continue def default defer del do
   done elif else end enum esac except export extends fi final finally fn for from fun func function go if impl
@@ -80,7 +80,7 @@ function tokenPattern({ blocks, comment }: Syntax): RegExp {
 function styleOf(token: string, before: string | undefined, after: string | undefined): Style {
   if (/^["']/.test(token)) return after === ":" ? blue : green;
   if (!/^[\w$]/.test(token)) return dim;
-  if (CONSTANT.test(token)) return cyan;
+  if (CONSTANT.test(token)) return blue;
   if (KEYWORDS.has(token) && before !== "." && before !== "-") return magenta;
   return after === "(" ? blue : String;
 }

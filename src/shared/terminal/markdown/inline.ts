@@ -1,7 +1,7 @@
 // Emphasis, code spans and links within one line, parsed by Bun.
 
 import { plainText } from "../../../core.ts";
-import { bold, cyan, dim, italic, strikethrough, underline } from "../../style.ts";
+import { blue, bold, dim, italic, strikethrough, underline } from "../../style.ts";
 import { link } from "../layout.ts";
 
 const MARKUP = /[*_`~[<&\\]|:\/\//;
@@ -29,7 +29,7 @@ const CALLBACKS = {
   strong: bold,
   emphasis: italic,
   strikethrough,
-  codespan: cyan,
+  codespan: blue,
   link: (text: string, { href }: { href: string }): string => linkTo(text, href),
   image: (text: string, { src }: { src: string }): string => linkTo(text || "image", src),
 };

@@ -2,7 +2,7 @@
 // its last row is kept, so a paragraph of any length costs the same per piece.
 
 import { expandTabs, widthOf } from "../../../core.ts";
-import { bold, cyan, dim, magenta, type Style, underline } from "../../style.ts";
+import { blue, bold, dim, magenta, type Style, underline } from "../../style.ts";
 import { wrap } from "../layout.ts";
 import { renderInline } from "./inline.ts";
 
@@ -23,7 +23,7 @@ export class Prose {
     const box = checkbox === undefined ? "" : checkbox === " " ? "☐ " : "☑ ";
     const bullet = marker === undefined ? "" : marker.length > 1 ? `${marker} ${box}` : box || "• ";
     this.markerLength = all.length;
-    this.#prefix = margin + (bullet && cyan(bullet));
+    this.#prefix = margin + (bullet && blue(bullet));
     this.#hanging = margin + " ".repeat(widthOf(bullet));
     this.#style = hashes ? headingStyle(hashes.length) : String;
   }

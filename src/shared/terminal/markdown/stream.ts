@@ -4,7 +4,7 @@
 // Blocks are told apart here, line by line, since a whole-document parser would have to start over for each delta.
 
 import { expandTabs, plainText } from "../../../core.ts";
-import { cyan, dim } from "../../style.ts";
+import { blue, dim } from "../../style.ts";
 import { wrap } from "../layout.ts";
 import { Highlighter } from "./highlight.ts";
 import { hasOpenEmphasis, lastSafeCut } from "./inline.ts";
@@ -194,7 +194,7 @@ export class MarkdownStream {
 }
 
 function indentedCode(line: string): string {
-  return cyan(line.replace(CODE_INDENT, ""));
+  return blue(line.replace(CODE_INDENT, ""));
 }
 
 function proseRows(line: string, width: number): string[] {
