@@ -42,6 +42,8 @@ declare module "../core/app/hooks.ts" {
   interface Hooks {
     /** Add the hosts to which the user has said "always". */
     remembered_hosts: { hosts: string[] };
+    /** Sent once for each command, host and decision. Loopback is left out, and so is all while `net(*)` opens all. */
+    host_decided: { host: string; port: number; command?: string; verdict: Decision };
     /** A command's connection waits for this. Without a `decision` it is refused. */
     host_approval: {
       host: string;

@@ -137,6 +137,13 @@ describe.each(["on", "off"])("with the watcher %s", (watch) => {
       expect.stringContaining("not that one"),
     ]);
     expect(arrived).toHaveLength(5);
+    const record = Bun.JSONL.parse((await space.run(["audit", "--json", "--tool", "net"])).stdout);
+    expect(record.map(({ arguments: { host }, decision, by }) => `${host} ${decision} by ${by}`)).toEqual([
+      ...Array(2).fill("good.test allowed by user"),
+      "good.test allowed by remembered",
+      "six.test allowed by user",
+      "evil.test denied by user",
+    ]);
 
     const both = [get("https://good.test"), get("https://six.test")];
     expect((await space.headless(both)).results).toEqual(["good.test", "six.test"].map(hello));
@@ -238,6 +245,7 @@ test("a command that sends and leaves is still told of the refusal", async () =>
     bash(": > /dev/tcp/six.test/22"),
   ]);
   expect(results).toEqual(["evil.test", "six.test"].map(refused));
+  expect(results.join()).not.toContain("succeeded");
   expect(arrived).toEqual([]);
 });
 
@@ -249,9 +257,29 @@ test("a job's question shows the job, not the command that runs meanwhile", asyn
   expect((await client.finish())[1]).toContain("refused a connection to evil.test. The user said no.");
 });
 
-test("without the watcher, a program that knows no proxy reaches a local port that is allowed", async () => {
+test("a Python index opens its download host, and an extra index of uv's leaves the default one open", async () => {
+  const PATH = pathWith();
+  writeFileSync(join(PATH, "uv"), "#!/bin/sh\necho 'The default package index <https://six.test/>'\n", { mode: 0o755 });
+  const { space } = await setUp("on", { env: { PATH } });
+  const calls = ["good.test", "files.test", "six.test"].map((name) => get(`https://${name}`));
+  const index = '[[index]]\nurl = "http://good.test/simple"\n';
+  writeFiles(space.userHome, { ".config/uv/uv.toml": index });
+  expect((await space.headless(calls)).results).toEqual(["good.test", "files.test", "six.test"].map(hello));
+  writeFiles(space.userHome, { ".config/uv/uv.toml": `${index}default = true\n` });
+  expect((await space.headless(calls)).results[2]).toEqual(refused("six.test"));
+});
+
+test("without the watcher, a program that knows no proxy reaches this machine's servers, but not its proxy", async () => {
   const { space } = await setUp("off");
-  const open = [bash("exec 3<>/dev/tcp/127.0.0.1/3128")];
-  expect((await space.headless(open)).results[0]).toContain("Permission denied");
-  expect((await space.headless(open, ["--allow-host", "localhost:3128"])).results).toEqual([SILENT]);
+  const open = (port) => bash(`exec 3<>/dev/tcp/127.0.0.1/${port}`);
+  const server = 'const { port } = Bun.listen({ hostname: "127.0.0.1", port: 0, socket: { data() {} } })';
+  const own = bun(
+    `${server}; await Bun.connect({ hostname: "127.0.0.1", port, socket: { data() {} } }); process.exit()`,
+  );
+  const denied = expect.stringContaining("Permission denied");
+  expect((await space.headless([open(3128), bash(own), open(5432)])).results).toEqual([SILENT, SILENT, denied]);
+
+  space.env.https_proxy = "http://127.0.0.1:3128";
+  const { results } = await space.headless([open(3128), open(5432)], ["--allow-host", "localhost:5432"]);
+  expect(results).toEqual([denied, expect.stringContaining("Connection refused")]);
 });

@@ -30,6 +30,7 @@ export async function world() {
       const { pathname } = new URL(request.url);
       arrived.push(`${name} ${pathname}`);
       if (pathname.endsWith("/config.json")) return Response.json({ dl: "https://files.test/crates" });
+      if (pathname === "/simple/pip/") return new Response('<a href="https://files.test/pip-1.0.tar.gz">pip</a>');
       return new Response(pathname === "/echo" ? await request.bytes() : `hello from ${name}\n`);
     }
     const servers = [Bun.serve({ hostname, port: 80, fetch }), Bun.serve({ hostname, port: 443, tls, fetch })];

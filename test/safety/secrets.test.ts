@@ -108,6 +108,19 @@ test("an edit neither damages a mask nor uncovers its value", async () => {
   expect(readFileSync(join(space.cwd, "a.js"), "utf8")).toBe(FIXTURES.replace("password:", "pw:"));
 });
 
+test("a password in a .env file is masked whole, whatever characters it has", async () => {
+  const passwords = ["Xk7'mq2#Lp9z", '"Yk7\\"mq2Lp9z"', "Zk<7mq2Lp9z", "four made up words", '"it\'s-s3cret"'];
+  passwords.push("(Ak7mq2!Lp9z", "Bk7mq2;Lp=9z", "'Ck7\\mq2Lp9z'", "Dk7mq2Lp9z}");
+  const lines = passwords.map((password, index) => `DB${index}_PASSWORD=${password} # why`);
+  const files = { ".env": [...lines, "URL=postgres://app:Ek7/mq2#Lp9z@db/app", "A_TOKEN=$B_TOKEN"].join("\r\n") };
+  const { results } = await callSpace({ files }).headless([bash("cat .env")]);
+  expect(results[0].replace(/["']?\[masked key \w+\]["']?/g, "MASK").split(/\r?\n/)).toEqual([
+    ...passwords.map((_, index) => `DB${index}_PASSWORD=MASK # why`),
+    "URL=postgres://app:MASK@db/app",
+    "A_TOKEN=$B_TOKEN",
+  ]);
+});
+
 test("a typed secret can be typed into a job", async () => {
   const token = `ghp_${random(36)}`;
   const space = callSpace();
@@ -302,6 +315,7 @@ test.each([
   'fields = ["password", "password2", "API_KEY", "API_KEY_2024_OLD"]',
   "Set-Cookie: theme=solarized-dark-high-contrast; Domain=www.subdomain.example.com",
   '"integrity": "sha512-9a7Bc3dEf1gH2iJ4kL5mN6oP7qR8sT9uV0wX1yZ2aB3cD4eF5gH6iJ7kL8mN9oP0=="',
+  "arn:aws:secretsmanager:eu-west-1:123456789012:secret:billing-a1B2c3",
   "commit 3f786850e387550fdab836ed7e6dc881de23001b",
   'if (text.startsWith("-----BEGIN PRIVATE KEY-----")) return parse(text);',
 ])("%s holds no secret", (text) => {

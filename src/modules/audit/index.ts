@@ -1,6 +1,7 @@
-// Puts every tool call on record before it runs, and its outcome afterwards.
+// Puts every tool call on record before it runs, and its outcome afterwards. A command's hosts count as calls of `net`.
 
 import { canonicalPath, type Decision, type Handler, type JsonObject, type Pith, textOf } from "../../core.ts";
+import type {} from "../../shared/approval.ts";
 import { appendRecord } from "./log.ts";
 
 export default function audit(pith: Pith): void {
@@ -17,11 +18,16 @@ export default function audit(pith: Pith): void {
     return id;
   }
 
-  const onDecided: Handler<"tool_decided"> = ({ call, effects, verdict }) => {
-    const recordId = recordCall(call.name, call.arguments, verdict, effects.unsandboxed);
-    if (calls.has(call.id)) calls.set(call.id, { recordId });
-    // A tool had a part of its own work judged, which has no end of its own.
-    else appendRecord(pith, recordId, { outcome: verdict.decision === "allowed" ? "ok" : "not run" });
+  /** For a part of a call's work, which has no end of its own. */
+  function recordPart(tool: string, args: JsonObject, verdict: Decision, unsandboxed?: boolean): void {
+    const outcome = verdict.decision === "allowed" ? "ok" : "not run";
+    appendRecord(pith, recordCall(tool, args, verdict, unsandboxed), { outcome });
+  }
+
+  const onDecided: Handler<"tool_decided"> = ({ call, effects: { unsandboxed }, verdict }) => {
+    if (calls.has(call.id))
+      calls.set(call.id, { recordId: recordCall(call.name, call.arguments, verdict, unsandboxed) });
+    else recordPart(call.name, call.arguments, verdict, unsandboxed);
   };
   const onEnd: Handler<"tool_execution_end"> = ({ toolCallId, toolName, result, isError, durationMs }) => {
     const { args = {}, recordId } = calls.get(toolCallId) ?? {};
@@ -35,6 +41,7 @@ export default function audit(pith: Pith): void {
 
   pith.on("tool_execution_start", ({ toolCallId, args }) => void calls.set(toolCallId, { args }), "early");
   pith.on("tool_decided", onDecided, "early");
+  pith.on("host_decided", ({ host, port, command, verdict }) => recordPart("net", { host, port, command }, verdict));
   pith.on("tool_execution_end", onEnd, "early");
   pith.registerSubcommand("audit", {
     description: "list the tool calls on record",

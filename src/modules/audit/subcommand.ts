@@ -11,7 +11,7 @@ Shows recorded tool calls, oldest first. TEXT keeps those whose arguments hold i
 
   --here          only calls made in or beneath this folder
   --session ID    only this session; the start of its id is enough
-  --tool NAME     only this tool
+  --tool NAME     only this tool; net gives the hosts that commands reached for
   --denied        only calls that were refused
   --since WHEN    30m, 12h, 7d, or a date such as 2027-01-31
   -n, --last N    the latest N that fit (default 50; 0 for all)
@@ -71,7 +71,8 @@ function parseSince(text: string): number {
 function describe(entry: AuditEntry): string {
   const date = new Date(entry.time);
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
-  const subject = entry.arguments.command ?? entry.arguments.path ?? JSON.stringify(entry.arguments);
+  const { host, port, command, path } = entry.arguments;
+  const subject = entry.tool === "net" ? `${host}:${port}` : (command ?? path ?? JSON.stringify(entry.arguments));
   const columns = [
     local.slice(0, 19).replace("T", " "),
     entry.session.slice(0, 13),

@@ -34,7 +34,7 @@ const NOT_SECRET =
   /_(public|publishable|page|next|max|csrf)_|_(id|ids|file|path|dir|url|uri|endpoint|host|sock|type|method|mode|provider|header|prefix|length|size|limit|count|ttl|timeout|version|algorithm|address|sha|hash|env|helper|user|username|domain|field|label|error|re|regex|pattern)_$/;
 /** What stands for a secret: a variable, a template, a path or an address. */
 const REFERENCE =
-  /^(\$\w+$|%[\w(]|[<{[(]|[$!*@&]\D*$|~?\.{0,2}\/[\w.-]+\/|\.\/)|[$#]\{|\$\(|\{\{|:\/\/|\.\.\.|\*\*\*|xxxx|\[masked /i;
+  /^(\$\w+$|%[\w(]|[<{[(](?!.*\d.*\w$)|[$!*@&]\D*$|~?\.{0,2}\/[\w.-]+\/|\.\/)|[$#]\{|\$\(|\{\{|:\/\/|\.\.\.|\*\*\*|xxxx|\[masked /i;
 const STAND_IN =
   /^(pass(w(or)?d)?|pwd|secret|token|string|false|undefined|required|optional|enabled|disabled|change.?(me|it))$|^your[-_ ]|here$|example|placeholder|redacted/i;
 const NAME_OF_A_SECRET = /^[a-z][\w.]*(Key|Token|Secret|Password)$/;
@@ -49,11 +49,15 @@ export function* assignments(text: string, isSecretFile: boolean): Generator<Spa
     VALUE.lastIndex = index + match.length;
     const before = text.slice(Math.max(index - MAX_NAME_START, 0), VALUE.lastIndex - joint.length);
     const name = before.split(/[^\w-]/).at(-1) ?? "";
-    const found = isSecretName(name) && VALUE.exec(text);
+    // AWS names a stored secret like this: `arn:aws:secretsmanager:…:secret:billing-a1B2c3`.
+    const isInArn = joint === ":" && before.endsWith(":secret");
+    const found = !isInArn && isSecretName(name) && VALUE.exec(text);
     if (!found) continue;
     const { 1: quoted, 2: bare = "", indices } = found;
     // A bare value ends where the next field starts, as in `?token=1&page=2`.
     const value = quoted ?? bare.replace(/[&;,][\w.]+=.*|[,;)}\]]{1,9}$/, "");
+    // A long run with many names in it must not be read again for each of them.
+    covered = index + value.length - 2 * MAX_NAME_START;
     if (value.length < 6 || !isSecret(name, value) || (!quoted && NAME_OF_A_SECRET.test(value))) continue;
     if (!looksRandom(value) && !isAssigned({ name, joint, value, isQuoted: quoted !== undefined, isSecretFile }))
       continue;

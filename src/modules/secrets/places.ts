@@ -40,7 +40,11 @@ const SECRET_FILE =
 export const TEMPLATE = /[._-](example|sample|template|dist|defaults)(\.\w+)?$/i;
 /** In these, a random value is a secret under almost any name. */
 const ALL_SECRET_FILE = /^\.env|\.env$|^auth\.json$/;
-const NAME_AND_VALUE = /(\w+)"?[ \t]*[=:][ \t]*["']?([^\s"']{20,})/g;
+/** A line that sets a name, with the value in double quotes, in single quotes, or bare up to a comment. */
+const SETTING =
+  /^[ \t]*(?:export[ \t]+)?"?([\w.-]+)"?[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|(\S+(?:[ \t]+[^\s#]\S*)*))/gm;
+/** People also write passwords into URLs with a `/` that they should have escaped. After a port it is no such case. */
+const URL_PASSWORD = /(?<=:\/\/[^:/]*:)(?!\d+\/)[^@/]*\/[^@]*(?=@)/;
 const MAX_FILE_BYTES = 256 * 1024;
 const MAX_PATHS_IN_COMMAND = 200;
 
@@ -61,7 +65,7 @@ export class Places {
   }
 
   learnValue(text: string): void {
-    this.#values.add(toBytes(text));
+    if (text) this.#values.add(toBytes(text));
     this.known.add(toBytes(text));
   }
 
@@ -102,9 +106,8 @@ export class Places {
     this.#read.set(path, version);
     const text = orUndefined(() => readText(path, { lenient: true }))?.trim() ?? "";
     this.#learnText(text, true);
-    const pairs = ALL_SECRET_FILE.test(basename(path)) ? [...text.matchAll(NAME_AND_VALUE)] : [];
     const others = [
-      ...pairs.flatMap(([, name = "", value = ""]) => (looksRandom(value) && !isPublicName(name) ? value : [])),
+      ...settingsIn(text, ALL_SECRET_FILE.test(basename(path))),
       // A file that is one token, and the last column of PostgreSQL's password file.
       ...(text.match(/^[^\s=:"{]+=*$/) ?? []),
       ...((path.endsWith(".pgpass") && text.match(/(?<=^([^:\n]*:){4}).+/gm)) || []),
@@ -114,5 +117,16 @@ export class Places {
 
   #learnText(text: string, isSecretFile: boolean): void {
     for (const span of findShapes(text, isSecretFile)) this.learnValue(text.slice(...span));
+  }
+}
+
+/** In source code a value ends at the first quote, bracket or space. In these files a password may hold any of them. */
+function* settingsIn(text: string, isAllSecret: boolean): Generator<string> {
+  for (const [, name = "", doubleQuoted, singleQuoted, bare] of text.matchAll(SETTING)) {
+    // In a shell's profile, what follows a space is a command.
+    const value = doubleQuoted ?? singleQuoted ?? (isAllSecret ? bare : bare?.split(" ")[0]) ?? "";
+    const isRandom = isAllSecret && value.length >= 20 && looksRandom(value) && !isPublicName(name);
+    if (isRandom || isSecret(name, value)) yield* [value, value.replace(/\\(["\\$])/g, "$1")];
+    yield* value.match(URL_PASSWORD)?.filter((password) => isSecret("password", password)) ?? [];
   }
 }

@@ -3,14 +3,14 @@
 import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
-import { type Pith, within } from "../../../core.ts";
+import { type Decision, type Pith, within } from "../../../core.ts";
 import { brokenRule, matchingRule, type Permissions, patternOf } from "../../../shared/rules.ts";
 import { hostName } from "./greeting.ts";
 import { portOf, usersProxies } from "./proxies.ts";
 import type { Remotes } from "./remotes.ts";
 import { SetUp } from "./set-up.ts";
 
-export type Verdict = { is: "allowed" } | { is: "denied" | "in question"; why: string; isByRule?: boolean };
+export type Verdict = Decision | { decision: "ask"; why: string; isByRule?: boolean };
 
 const LOOKUP_MS = 3000;
 
@@ -42,15 +42,16 @@ export class Hosts {
   /** With `byRulesAlone`, the package managers are not asked. */
   async judge(host: string, port: number, byRulesAlone = false): Promise<Verdict> {
     const [deny, ask, allow] = (["deny", "ask", "allow"] as const).map((list) => this.#ruleFor(list, host, port));
-    if (deny) return { is: "denied", why: `The rule "${deny}" forbids it.` };
-    if (this.#isRuleLost) return { is: "in question", why: "A setting that may restrict it cannot be read." };
-    if ((await this.#remembered()).includes(host)) return { is: "allowed" };
+    if (deny) return { decision: "denied", by: "rule", reason: `The rule "${deny}" forbids it.` };
+    if (this.#isRuleLost) return { decision: "ask", why: "A setting that may restrict it cannot be read." };
+    if ((await this.#remembered()).includes(host)) return { decision: "allowed", by: "remembered" };
     if (ask && ask.length >= (allow?.length ?? 0))
-      return { is: "in question", why: `The rule "${ask}" asks first.`, isByRule: true };
-    if (allow && patternOf(allow)) return { is: "allowed" };
-    if (!byRulesAlone && (await this.#learnt.until(() => this.#learnt.hosts.has(host)))) return { is: "allowed" };
+      return { decision: "ask", why: `The rule "${ask}" asks first.`, isByRule: true };
+    if (allow && patternOf(allow)) return { decision: "allowed", by: "rule", reason: allow };
+    if (!byRulesAlone && (await this.#learnt.until(() => this.#learnt.hosts.has(host))))
+      return { decision: "allowed", by: "policy", reason: "A package manager or git remote of yours names it." };
     return {
-      is: "in question",
+      decision: "ask",
       why: "No rule allows this host, and no package manager or git remote of yours names it.",
     };
   }
@@ -84,14 +85,9 @@ export class Hosts {
   }
 
   async isUsersProxy(address: string, port: number): Promise<boolean> {
-    const inVariables = usersProxies(this.pith.options.env).filter((proxy) => portOf(proxy) === port);
-    if (
-      await this.#withAddress(
-        inVariables.flatMap((proxy) => hostName(proxy.host) ?? []),
-        address,
-      )
-    )
-      return true;
+    const onPort = usersProxies(this.pith.options.env).filter((proxy) => portOf(proxy) === port);
+    const inVariables = onPort.flatMap((proxy) => hostName(proxy.host) ?? []);
+    if (await this.#withAddress(inVariables, address)) return true;
     await this.#learnt.until();
     return (await this.#withAddress([...this.#learnt.proxies], address)) !== undefined;
   }

@@ -2,7 +2,7 @@
 // first connection: network.ts decides, by the rules (hosts.ts), the user's set-up (set-up.ts) or their answer
 // (questions.ts), and relay.ts carries the bytes.
 
-import type { Pith } from "../../../core.ts";
+import { type Pith, textOf } from "../../../core.ts";
 import type { Gate } from "../gate.ts";
 import type { Network } from "./network.ts";
 import type { Commands } from "./questions.ts";
@@ -60,7 +60,10 @@ export function registerNetwork(pith: Pith): () => Promise<Gate> {
     async ({ toolCallId, content, isError }) => {
       if (commands.latest?.id === toolCallId) commands.latest.isRunning = false;
       const notes = (await (await network)?.finishCall(isError === true)) ?? [];
-      return notes.length > 0 ? { content: [...content, { type: "text", text: `[${notes.join("\n")}]` }] } : undefined;
+      if (notes.length === 0) return undefined;
+      // A command may end with 0 although its connection was refused.
+      const rest = textOf(content) === "(no output; it succeeded)" ? [] : content;
+      return { content: [...rest, { type: "text", text: `[${notes.join("\n")}]` }] };
     },
     "late",
   );

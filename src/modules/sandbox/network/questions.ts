@@ -1,7 +1,7 @@
 // Asks the user about a host, once for each command, while that command's connections wait.
 
 import type { Socket } from "node:net";
-import type { Pith } from "../../../core.ts";
+import type { Decision, Pith } from "../../../core.ts";
 import type { Target } from "./relay.ts";
 
 /** What index.ts has seen of the model's commands. */
@@ -12,8 +12,7 @@ export interface Commands {
 }
 
 interface Question {
-  /** Undefined is a yes. */
-  refusal: Promise<string | undefined>;
+  answer: Promise<Decision>;
   clients: Socket[];
   controller: AbortController;
   isAnswered?: boolean;
@@ -34,19 +33,23 @@ export class Questions {
     return pid === undefined && latest?.isRunning ? latest.command : byPid.get(pid ?? 0);
   }
 
-  /** Gives what the model is told of a no. */
-  async ask(host: string, why: string, { pid, client }: Target): Promise<string | undefined> {
-    const key = `${pid ?? this.commands.latest?.id} ${host}`;
-    const question = this.#all.getOrInsertComputed(key, () => {
+  /** The same for all of one command's connections to a host. */
+  keyOf(host: string, pid: number | undefined): string {
+    return `${pid ?? this.commands.latest?.id} ${host}`;
+  }
+
+  /** The reason for a no is worded for the model. */
+  async ask(host: string, why: string, { pid, client }: Target): Promise<Decision> {
+    const question = this.#all.getOrInsertComputed(this.keyOf(host, pid), () => {
       const controller = new AbortController();
-      return { controller, clients: [], refusal: this.#put(host, why, pid, controller.signal) };
+      return { controller, clients: [], answer: this.#put(host, why, pid, controller.signal) };
     });
     question.clients = [...question.clients.filter(isWaiting), client];
     client.once("end", () => this.withdrawIdle()).once("close", () => this.withdrawIdle());
     this.withdrawIdle();
-    const refusal = await question.refusal;
+    const answer = await question.answer;
     question.isAnswered = true;
-    return refusal;
+    return answer;
   }
 
   /** While a command runs its question stays, because a client that timed out will often try again. */
@@ -59,13 +62,14 @@ export class Questions {
     }
   }
 
-  async #put(host: string, why: string, pid: number | undefined, signal: AbortSignal): Promise<string | undefined> {
+  async #put(host: string, why: string, pid: number | undefined, signal: AbortSignal): Promise<Decision> {
     const { latest } = this.commands;
     const [command, toolCallId] = [this.pith.mask(this.commandOf(pid)), latest?.isRunning ? latest.id : undefined];
     const { decision } = await this.pith.fire("host_approval", { host, why, command, toolCallId, signal });
-    if (decision?.decision === "allowed") return undefined;
-    if (signal.aborted) return "The user had not yet answered.";
-    return `The user said no. ${decision?.reason ? `Their reason: ${decision.reason}` : "Do not try another way."}`;
+    if (decision?.decision === "allowed") return decision;
+    if (signal.aborted) return { decision: "denied", by: "pipeline", reason: "The user had not yet answered." };
+    const more = decision?.reason ? `Their reason: ${decision.reason}` : "Do not try another way.";
+    return { decision: "denied", by: "user", reason: `The user said no. ${more}` };
   }
 }
 

@@ -19,20 +19,22 @@ const QUESTIONS: Record<string, string> = {
   npm: `npm config list --json | grep -E '(registry|proxy)":'`,
   pnpm: "pnpm config get registry",
   yarn: "yarn config get registry; yarn config get npmRegistryServer",
-  bun: "cat ~/.bunfig.toml",
+  // No command of Bun's, cargo's or Gradle's prints its default, so that is read from the program.
+  bun: `own() { grep -hs '^[^#;]*//' ~/.bunfig.toml; grep -s '^[^#;]*registry *=' ~/.npmrc; env | grep -iE '^(npm|bun)_config_registry='; }
+    own; own | grep -qiE '^(\\w+_config_)?registry *=' || grep -aoE 'https://registry[.][a-z.]+/' "$(command -v bun)"`,
   pip3: "pip3 config list; pip3 install --help | grep -e '-i, --index-url'",
-  uv: `{ env | grep '^UV_.*INDEX'; grep -h url "\${XDG_CONFIG_HOME:-$HOME/.config}/uv/uv.toml" /etc/uv/uv.toml; } | grep '^[^#]' ||
-    uv pip install --help | grep -i 'default package index'`,
+  uv: `own() { env | grep '^UV_.*INDEX'; grep -hE '^[^#]*(url|default) *=' "\${XDG_CONFIG_HOME:-$HOME/.config}/uv/uv.toml" /etc/uv/uv.toml; }
+    own; own | grep -qE '^(UV_DEFAULT_INDEX|UV_INDEX_URL|index-url)|default *= *true' || uv pip install --help | grep -i 'default package index'`,
   conda: "conda config --show channels channel_alias default_channels",
   go: "go env GOPROXY GOSUMDB | sed '2s|^[^+ ]*|https://&|'",
-  // No command of cargo's prints its default, so that is read from the program.
   cargo: `files="\${CARGO_HOME:-$HOME/.cargo}/config"; env | grep '^CARGO_REGISTRIES_.*_INDEX='; cat "$files" "$files.toml"
     grep -q '^ *replace-with' "$files" "$files.toml" || grep -aoE 'sparse[+]https://[a-z.]+/' "$(rustup which cargo || command -v cargo)"`,
   mvn: `home=$(dirname "$(realpath "$(command -v mvn)")")/..
     { cat ~/.m2/settings.xml "$home/conf/settings.xml"; unzip -p "$home"/lib/maven-model-builder*.jar '*/pom-4.0.0.xml'; } |
     grep -oE -e '<!--|-->|<(url|host)>[^<]*' | sed 's|<host>|proxy=http://|'`,
   gradle: `cat ~/.gradle/init.gradle* ~/.gradle/init.d/*; home=$(dirname "$(realpath "$(command -v gradle)")")/..
-    unzip -p "$home"/lib/gradle-core-api*.jar '*/ArtifactRepositoryContainer.class' | grep -aoE 'https://[a-z0-9.]+/'`,
+    { unzip -p "$home"/lib/gradle-core-api*.jar '*/ArtifactRepositoryContainer.class'
+      unzip -p "$home"/lib/plugins/gradle-dependency-management-[0-9]*.jar '*/BaseRepositoryFactory.class'; } | grep -aoE 'https://[a-z0-9.]+/'`,
   gem: "gem sources",
   composer: "composer config --global --list | grep '^.repositories.*url'",
   git: "git config --get-regexp '^http.*proxy$'",
