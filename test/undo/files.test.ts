@@ -226,6 +226,8 @@ forBothWays((project, isWatching) => {
     const before = here.gitState();
     const child = here.start(`rm a; echo 2 > b; git commit -qam second; exec 3> e; ${PAUSE}`);
     await here.paused();
+    const pausedAt = Date.now();
+    await until(() => statSync(here.filesInStore("journals/*.jsonl")[0]).mtimeMs > pausedAt, "a sign of life");
     child.kill("SIGKILL");
     await child.exited;
     await later(300);

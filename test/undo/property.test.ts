@@ -5,7 +5,7 @@
 //   SEED=123 ROUNDS=1 npm test -- …              one round again
 
 import { expect, test } from "bun:test";
-import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bash } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
@@ -140,7 +140,11 @@ forBothWays((project, isWatching) => {
     story.push(`the run ${ending}`);
     const shell = Number(readFileSync(pidFile, "utf8"));
     await until(() => !shell || !isRunning(shell));
-    if (ending !== "finishes") await later(300);
+    if (ending !== "finishes") {
+      // On a starved machine, pith's last sign of life may be older than the command's last change.
+      for (const journal of here.filesInStore("journals/*.jsonl")) utimesSync(journal, new Date(), new Date());
+      await later(300);
+    }
     if (below(2) === 0) save(oneOf(["mine/tracked", "mine/new", "live/x"]));
 
     let isUndone = false;

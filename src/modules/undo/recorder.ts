@@ -7,7 +7,7 @@
 //
 // a save of `f` by the user during the tests is no part of the run, and undo finds `f` "changed afterwards".
 
-import { renameSync, rmSync, type Stats, utimes, writeFileSync } from "node:fs";
+import { renameSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { foldersDownTo, orUndefined } from "../../core.ts";
 import type { Change as Report } from "../../shared/watching.ts";
@@ -302,7 +302,7 @@ export class Recorder {
       return;
     }
     const now = Date.now();
-    utimes(this.journal.path, new Date(now), new Date(now), () => {});
+    utimesSync(this.journal.path, new Date(now), new Date(now));
     const isQuiet = this.#isQuiet;
     this.#isQuiet = true;
     if (now < this.#nextClosingAt) return;

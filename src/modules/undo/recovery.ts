@@ -54,7 +54,6 @@ async function missingLines(scope: Scope, file: JournalFile, journal: Journal): 
     return [];
   });
   const steps = [...closed, ...compared.filter(({ path }) => !openPaths.has(path))].map((step) => {
-    scope.store.release(idOf(step.after));
     // A folder's time moves with its content, and removing a folder never loses a file.
     const isUsers = step.after?.kind !== "folder" && isLater(step.path);
     return { ...step, isUnattributed: true, skipReason: isUsers ? "changed after pith was killed" : undefined };
@@ -63,6 +62,8 @@ async function missingLines(scope: Scope, file: JournalFile, journal: Journal): 
     journal.hasEnded ? {} : await headsOf(scope, changesOf([...journal.steps, ...compared])),
   );
   ending.heads = Object.fromEntries(heads.filter(([folder]) => !isLater(`${folder}/HEAD`)));
+  // This comes last, because dropping a link moves a file's time.
+  for (const { after } of steps) scope.store.release(idOf(after));
   return [{ root: scope.root }, ...steps.map((step) => ({ step })), ending];
 }
 
