@@ -16,7 +16,7 @@ export const WHO = {
 };
 /** In a command: stops there until the test calls `meanwhile`. */
 export const PAUSE = '{ touch "$SIGNALS/paused"; until [ -e "$SIGNALS/go" ]; do sleep 0.01; done; rm "$SIGNALS/go"; }';
-export const COMPARING = { PITH_WATCH: "off" };
+const COMPARING = { PITH_WATCH: "off" };
 
 export function sh(cwd, command) {
   const done = Bun.spawnSync(["sh", "-ec", command], { cwd, env: { PATH: process.env.PATH, ...WHO } });

@@ -131,6 +131,6 @@ export function gapWarning(reason: string): string {
   return `What commands change may be missing from undo: ${reason}.`;
 }
 
-export function capped(lines: string[]): string[] {
+function capped(lines: string[]): string[] {
   return lines.length > MAX_LISTED ? [...lines.slice(0, MAX_LISTED), `  and ${lines.length - MAX_LISTED} more`] : lines;
 }

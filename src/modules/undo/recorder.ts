@@ -169,7 +169,7 @@ export class Recorder {
     this.journal.append([...steps.map((step) => ({ step })), { isComparing: false }]);
   }
 
-  /** Call when no call runs any more. A file that a background job still writes gets its state now, and stays open. */
+  /** Call when no call runs any more. */
   async afterCalls(): Promise<void> {
     this.#declared.clear();
     this.settle();
@@ -179,10 +179,15 @@ export class Recorder {
     this.#lastCallEndedAt = Date.now();
   }
 
+  /** Gives each open step its new state. */
   settle(): void {
     const open = [...this.#open.values()];
     if (open.length === 0) return;
-    this.#closeSteps(open, beingWrittenAmong(open));
+    // A job's last call may not have taken effect yet.
+    const recent = open.filter(({ reportedAt }) => Date.now() - reportedAt < SURELY_DONE_MS);
+    const busy = new Set([...new Set(recent.map(({ pid }) => pid))].filter(isBusy));
+    const underWay = recent.filter(({ pid }) => busy.has(pid)).map(({ step }) => step.path);
+    this.#closeSteps(open, new Set([...underWay, ...beingWrittenAmong(open)]));
     noteProject(this.scope);
   }
 
@@ -260,12 +265,13 @@ export class Recorder {
     if (id && files.isVersion(id) && !isRunsOwn) this.#oldVersions.add(id);
   }
 
-  #closeSteps(open: OpenStep[], beingWritten?: Set<string>): void {
+  /** The paths in `unfinished` get their new state too, but stay open for a later one. */
+  #closeSteps(open: OpenStep[], unfinished?: Set<string>): void {
     const look = directStats();
     const steps = open.map(({ step }) => step);
     for (const step of steps) {
       step.after = files.stateSince(step.before, step.path, look(step.path));
-      if (!beingWritten?.has(step.path)) this.#open.delete(step.path);
+      if (!unfinished?.has(step.path)) this.#open.delete(step.path);
     }
     this.#noteNewStates(steps);
     this.journal.append(steps.map(({ path, after, skipReason }) => ({ step: { path, after, skipReason } })));

@@ -92,7 +92,7 @@ export function branchIn(headText: string): string {
   return headText.replace(/^ref:\s*/, "");
 }
 
-export async function headOf(scope: Scope, folder: string): Promise<Head | undefined> {
+async function headOf(scope: Scope, folder: string): Promise<Head | undefined> {
   const text = textAt(`${folder}/HEAD`);
   if (text === undefined) return undefined;
   const [branch, common] = [branchIn(text), commonFolderOf(folder)];
