@@ -14,6 +14,7 @@ echo 2 > a; git commit -qam second; echo 3 > a; git commit -qam third
 echo stashed > b; git stash -q`;
 const DIRTY = "echo staged > b; git add b; echo unstaged > b; echo new > untracked";
 const FILES = { a: "1\n", b: "1\n", "d/c": "1\n" };
+const hasReftable = /ref-format/.test(sh("/", "git init -h 2>&1 || true"));
 
 forBothWays((project, isWatching) => {
   /** Waits until git can trust the index, which is when the comparing way relies on blobs. */
@@ -79,6 +80,21 @@ forBothWays((project, isWatching) => {
     await here.undoAll();
     expect([here.gitState(), here.picture()]).toEqual(before);
   });
+
+  test.skipIf(!hasReftable)(
+    "the refs of a reftable come back, unless the user has moved one (needs git 2.45)",
+    async () => {
+      const here = await repository(`git init -q -b main --ref-format=reftable; ${HISTORY}`);
+      const before = here.gitState();
+      await here.play("git checkout -qb new; echo 4 > a; git commit -qam fourth; git branch -qD side");
+      await here.undoAll();
+      expect(here.gitState()).toBe(before);
+      await here.undoAll("--redo");
+      const mine = here.sh("git commit -q --allow-empty -m mine; git for-each-ref");
+      await here.undo("--force");
+      expect(here.sh("git fsck --no-dangling; git for-each-ref")).toBe(mine);
+    },
+  );
 
   test("nested repositories, submodules and bare ones come back", async () => {
     const setup = `(cd d; ${GIT_INIT}); git clone -q --bare d bare.git; echo bare.git > .gitignore; ${GIT_INIT} 2>/dev/null
