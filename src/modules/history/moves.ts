@@ -62,6 +62,11 @@ export async function moveInTree(pith: Pith, entryId: string, summarize?: boolea
   return cancelled ? { cancelled } : { cancelled, text };
 }
 
+/** Puts the prompt that was moved to into the editor, before any draft. */
+export function offerPrompt({ ui }: Pith, { text }: Moved): void {
+  if (text) ui.show({ method: "set_editor_text", text, keepDraft: true });
+}
+
 /** A move to a user's message ends just before it. */
 function pointAt(session: Session, entryId: string): { leafId: string | null; text?: string } {
   const entry = session.requireEntry(entryId);

@@ -1,4 +1,4 @@
-// /new, /resume, /fork, /name and /export in the terminal.
+// /new, /resume, /rewind, /fork, /name and /export in the terminal.
 
 import { messageOf, type Pith } from "../../core.ts";
 import { askForLine, type Item, pick } from "../../shared/picker.ts";
@@ -6,7 +6,7 @@ import { renameSession, statsIn } from "../../shared/session-stats.ts";
 import { age, oneLine, shortPath } from "../../shared/text.ts";
 import { writeExport } from "./export/write.ts";
 import { listSessions, type SessionInfo } from "./listing.ts";
-import { deleteSession, forkSession, moveInTree, startNewSession, switchSession } from "./moves.ts";
+import { deleteSession, forkSession, moveInTree, offerPrompt, startNewSession, switchSession } from "./moves.ts";
 import { promptsOnBranch } from "./tree.ts";
 
 export { browseTree } from "./tree-picker.ts";
@@ -59,8 +59,7 @@ async function remove(pith: Pith, { name, firstMessage, path }: SessionInfo): Pr
 
 export async function rewind(pith: Pith): Promise<void> {
   const entryId = await choosePrompt(pith, "Go back to which prompt? Nothing is deleted: /tree has all of it.");
-  const { text } = entryId ? await moveInTree(pith, entryId) : {};
-  if (text) pith.ui.show({ method: "set_editor_text", text, keepDraft: true });
+  if (entryId) offerPrompt(pith, await moveInTree(pith, entryId));
 }
 
 async function choosePrompt(pith: Pith, title: string): Promise<string | undefined> {
@@ -72,9 +71,9 @@ async function choosePrompt(pith: Pith, title: string): Promise<string | undefin
 export async function fork(pith: Pith): Promise<void> {
   const entryId = await choosePrompt(pith, "Fork from which prompt?");
   if (!entryId) return;
-  const { cancelled, text } = await forkSession(pith, entryId);
-  if (!cancelled) pith.ui.notify("Forked into a new session.", "info", "quiet");
-  if (text) pith.ui.show({ method: "set_editor_text", text, keepDraft: true });
+  const moved = await forkSession(pith, entryId);
+  if (!moved.cancelled) pith.ui.notify("Forked into a new session.", "info", "quiet");
+  offerPrompt(pith, moved);
 }
 
 export async function name(pith: Pith, given: string): Promise<void> {

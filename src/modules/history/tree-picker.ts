@@ -5,7 +5,7 @@ import { askForLine, type Item, pick, whileWorking } from "../../shared/picker.t
 import { setLabel } from "../../shared/session-stats.ts";
 import { blue, bold, cyan, dim, magenta } from "../../shared/style.ts";
 import { oneLine } from "../../shared/text.ts";
-import { moveInTree } from "./moves.ts";
+import { moveInTree, offerPrompt } from "./moves.ts";
 import { type TreeRow, treeRows } from "./tree.ts";
 
 /** Forks deeper than this are not indented further, which keeps the text in view. */
@@ -71,6 +71,5 @@ async function move(pith: Pith, row: TreeRow): Promise<void> {
   const answer = await ui.select("Move here? Nothing is deleted.", [plain, withSummary], { message: row.preview });
   if (!answer) return;
   const summarize = answer === withSummary;
-  const { text } = await whileWorking(ui, summarize ? "Summarising" : "Moving", moveInTree(pith, row.id, summarize));
-  if (text) ui.show({ method: "set_editor_text", text, keepDraft: true });
+  offerPrompt(pith, await whileWorking(ui, summarize ? "Summarising" : "Moving", moveInTree(pith, row.id, summarize)));
 }

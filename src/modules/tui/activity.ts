@@ -10,12 +10,14 @@ const TICK_MS = 120;
 const PATH_ARGUMENT = /"(?:file_?)?path"\s*:\s*("(?:\\.|[^"\\])*")/i;
 const PATH_REACH = 2000;
 
+const stepOf = (name: string) => ({ name, start: "", characters: 0 });
+
 export class Activity {
   /** What is under way, by kind. The latest is the one that shows. */
   readonly #tasks = new Map<string, { since: number; label: () => string }>();
   #ticker: Timer | undefined;
-  /** What the run is doing, how much of a tool call's arguments has arrived, and how they start. */
-  #step: { name: string; characters: number; start?: string } = { name: "Working", characters: 0 };
+  /** What the run is doing, and of a call that is still arriving, the start and the length of its arguments. */
+  #step = stepOf("Working");
 
   constructor(private readonly onTick: () => void) {}
 
@@ -37,7 +39,7 @@ export class Activity {
   handle(event: AppEvent): void {
     const { type } = event;
     if (type === "message_update") this.#noteStep(event.assistantMessageEvent);
-    else if (type === "message_end") this.#step = { name: "Working", characters: 0 };
+    else if (type === "message_end") this.#step = stepOf("Working");
     else if (type === "agent_start") this.#begin("run", () => this.#stepLabel());
     else if (type === "agent_settled") this.#end("retry", "run");
     else if (type === "auto_retry_start") this.#begin("retry", retryLabel(event));
@@ -65,16 +67,16 @@ export class Activity {
 
   #noteStep(update: StreamEvent): void {
     if (update.type === "toolcall_delta") {
-      if (this.#step.characters < PATH_REACH) this.#step.start = (this.#step.start ?? "") + update.delta;
+      if (this.#step.characters < PATH_REACH) this.#step.start += update.delta;
       this.#step.characters += update.delta.length;
     }
-    if (update.type === "toolcall_start") this.#step = { name: `Preparing ${oneLine(update.toolName)}`, characters: 0 };
-    if (update.type === "thinking_start") this.#step = { name: "Thinking", characters: 0 };
-    if (update.type === "text_start") this.#step = { name: "Writing", characters: 0 };
+    if (update.type === "toolcall_start") this.#step = stepOf(`Preparing ${oneLine(update.toolName)}`);
+    if (update.type === "thinking_start") this.#step = stepOf("Thinking");
+    if (update.type === "text_start") this.#step = stepOf("Writing");
   }
 
   #stepLabel(): string {
-    const { name, characters, start = "" } = this.#step;
+    const { name, characters, start } = this.#step;
     const path = parseJson(PATH_ARGUMENT.exec(start.slice(0, PATH_REACH))?.[1] ?? '""') ?? "";
     return [name, oneLine(String(path), 60), characters > 1000 && `(${shortCount(characters)}B)`]
       .filter(Boolean)

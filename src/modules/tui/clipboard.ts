@@ -1,6 +1,9 @@
 // The system's clipboard, through the programs that each desktop has for it.
 
-import { type Env, spawn, within } from "../../core.ts";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Env, type Pith, spawn, within } from "../../core.ts";
 import { looksLikeImage } from "../../shared/image.ts";
 import { runProgram } from "../../shared/run-program.ts";
 
@@ -20,8 +23,18 @@ export async function copyWithProgram(text: string, env: Env): Promise<boolean> 
   return (await within(TIME_LIMIT_MS, child.exited)) === 0;
 }
 
+/** Gives the path of a file that holds the clipboard's image until pith exits. */
+export async function saveClipboardImage(pith: Pith): Promise<string> {
+  const image = await clipboardImage(pith.options.env);
+  const folder = mkdtempSync(join(tmpdir(), "pith-"));
+  pith.on("close", () => rmSync(folder, { recursive: true, force: true }));
+  const path = join(folder, "clipboard-image");
+  writeFileSync(path, image);
+  return path;
+}
+
 /** Throws the reason when there is no image to be had. */
-export async function clipboardImage(env: Env): Promise<Uint8Array> {
+async function clipboardImage(env: Env): Promise<Uint8Array> {
   const native = Bun.Image.fromClipboard();
   if (native) return native.png().bytes();
   const readers = installed(env, [

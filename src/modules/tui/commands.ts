@@ -1,8 +1,5 @@
 // The terminal's own slash commands, and what the keys do that have no command.
 
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { type Message, plainText, type ToolSpec, widthOf } from "../../core.ts";
 import { cycleLevel, lastReply, nextRequest, transcriptOf } from "../../shared/client.ts";
 import { saveSetting } from "../../shared/json-edit.ts";
@@ -12,7 +9,7 @@ import { ACTIONS } from "../../shared/terminal/keymap.ts";
 import { hang, pad } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, plural, shortCount } from "../../shared/text.ts";
 import type { Client } from "./client.ts";
-import { clipboardImage, copyWithProgram } from "./clipboard.ts";
+import { copyWithProgram } from "./clipboard.ts";
 import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/message.ts";
 
 type Row = [name: string, text: string];
@@ -36,16 +33,6 @@ export async function compact({ pith, transcript }: Client, instructions: string
   await pith.idle();
   if (signal?.aborted) transcript.remark("Not compacted.");
   else await pith.compaction.compact(instructions || undefined);
-}
-
-/** Gives the path of a file that holds the clipboard's image until pith exits. */
-export async function saveClipboardImage({ pith }: Client): Promise<string> {
-  const image = await clipboardImage(pith.options.env);
-  const folder = mkdtempSync(join(tmpdir(), "pith-"));
-  pith.on("close", () => rmSync(folder, { recursive: true, force: true }));
-  const path = join(folder, "clipboard-image");
-  writeFileSync(path, image);
-  return path;
 }
 
 /** The whole branch, with what compaction replaced and every line of output. */

@@ -89,7 +89,7 @@ export class PromptBox {
   }
 
   async #pasteImage(): Promise<void> {
-    const path = await (await import("./commands.ts")).saveClipboardImage(this.client);
+    const path = await (await import("./clipboard.ts")).saveClipboardImage(this.client.pith);
     this.#startWord();
     this.draft.insertCollapsed(mentionOf(path).trimEnd(), "[image]");
     this.draft.type(" ");

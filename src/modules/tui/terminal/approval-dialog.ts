@@ -11,7 +11,7 @@ import { Editor } from "../../../shared/terminal/editor.ts";
 import type { Keymap } from "../../../shared/terminal/keymap.ts";
 import type { Key } from "../../../shared/terminal/keys.ts";
 import { hang, pack, wrap } from "../../../shared/terminal/layout.ts";
-import type { Done } from "./dialogs.ts";
+import { type Done, hints } from "./dialogs.ts";
 import type { Document } from "./pager.ts";
 
 /** A choice of a plain dialog may be neither a yes nor a no. */
@@ -31,7 +31,7 @@ export interface Verdict {
   reason?: string;
 }
 
-export interface ApprovalHost {
+interface ApprovalHost {
   readonly keymap: Keymap;
   /** Keys may then be meant for the unsent prompt, so neither Enter nor its last letter and Enter can say yes. */
   readonly hasDraft: boolean;
@@ -99,9 +99,8 @@ export class ApprovalDialog implements Component {
   }
 
   #allChoices(width: number, isRoomy: boolean): string[] {
-    const { keymap } = this.host;
     const letters = ["yes", "no"].filter((word) => verdictOf(this.approval, word).choice);
-    const others = [`${keymap.label("tui.select.confirm")} choose`, `${keymap.label("tui.select.cancel")} cancel`];
+    const others = hints({ "tui.select.confirm": "choose", "tui.select.cancel": "cancel" }, this.host.keymap);
     return [
       ...(isRoomy ? [""] : []),
       ...this.approval.choices.flatMap((choice) => this.#choiceRows(choice, width, isRoomy)),
@@ -138,8 +137,7 @@ export class ApprovalDialog implements Component {
     this.#page = Math.max(1, room - 1);
     this.#top = Math.max(0, Math.min(this.#top, rows.length - this.#page));
     const end = this.#top + this.#page;
-    const { keymap } = this.host;
-    const keys = `${keymap.label("tui.select.pageDown")} more · ${keymap.label("app.tools.expand")} all`;
+    const keys = hints({ "tui.select.pageDown": "more", "app.tools.expand": "all" }, this.host.keymap).join(" · ");
     const place = bold(`Lines ${this.#top + 1}-${end} of ${rows.length}`) + dim(` · ${keys}`);
     return [...rows.slice(this.#top, end), clip(place, width)];
   }

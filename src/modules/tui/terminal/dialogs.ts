@@ -7,7 +7,7 @@ import type { Component } from "../../../shared/terminal/components.ts";
 import { Editor, type EditorOptions } from "../../../shared/terminal/editor.ts";
 import type { Keymap } from "../../../shared/terminal/keymap.ts";
 import type { Key } from "../../../shared/terminal/keys.ts";
-import { wrap } from "../../../shared/terminal/layout.ts";
+import { pack, wrap } from "../../../shared/terminal/layout.ts";
 import { List } from "../../../shared/terminal/list.ts";
 import { oneLine } from "../../../shared/text.ts";
 
@@ -17,6 +17,8 @@ export type TextQuestion = Question & EditorOptions;
 export type Done<Answer> = (answer?: Answer) => void;
 
 const MAX_ROWS = 14;
+/** On a screen as low as this, an item's help would push the title out of view. */
+const LOW_HEIGHT = 10;
 /** A list as short as this shows its search field only once something is typed. */
 const SHORT_LIST = 7;
 
@@ -60,8 +62,8 @@ export class Picker<Value> implements Component {
     const top = heading(this.menu, width);
     if (searches) top.push(cyan("┃ ") + this.#search.render(width - 2, 1)[0]);
     const keys = { "tui.select.confirm": "choose", ...switches, ...actions, "tui.select.cancel": "cancel" };
-    const bottom = wrap(dim((searches ? `${this.#list.position} · ` : "") + hints(keys, this.keymap)), width);
-    if (items.some(({ help }) => help))
+    const bottom = pack([...(searches ? [this.#list.position] : []), ...hints(keys, this.keymap)].map(dim), width);
+    if (height > LOW_HEIGHT && items.some(({ help }) => help))
       bottom.unshift("", ...wrap(oneLine(this.#list.selected?.help ?? "", 300), width));
     const rows = this.#list.render(width, Math.max(1, Math.min(MAX_ROWS, height - top.length - bottom.length)));
     return [...top, ...(rows.length > 0 ? rows : [dim("  Nothing matches")]), ...(height > 3 ? bottom : [])];
@@ -103,12 +105,11 @@ export class TextDialog implements Component {
     const newLine: Record<string, string> = this.question.singleLine ? {} : { "tui.input.newLine": "new line" };
     const keys = hints({ "tui.input.submit": "done", ...newLine, "tui.select.cancel": "cancel" }, this.keymap);
     const rows = this.#editor.render(width - 2, Math.max(1, height - top.length - 1));
-    return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys)];
+    return [...top, ...rows.map((row) => cyan("┃ ") + row), dim(keys.join(" · "))];
   }
 }
 
-/** `Enter choose · Esc cancel`. */
-function hints(actions: Record<string, string>, keymap: Keymap): string {
-  const labelled = Object.entries(actions).map(([action, name]) => `${keymap.label(action)} ${name}`);
-  return labelled.join(" · ");
+/** Such as `Enter choose`, one for each action. */
+export function hints(actions: Record<string, string>, keymap: Keymap): string[] {
+  return Object.entries(actions).map(([action, name]) => `${keymap.label(action)} ${name}`);
 }

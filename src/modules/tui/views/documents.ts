@@ -31,7 +31,8 @@ export function diffDocument(diff: string): Document {
     return `${green(count("+"))} ${red(count("-"))}`;
   };
   const total = `${bold(plural(files.length, "file"))}  ${counts(files.flatMap(({ rows }) => rows))}`;
-  const list = () => [total, ...files.map(({ path, rows }) => `  ${path}  ${counts(rows)}`), ...notes];
+  const others = notes.length > 0 ? [bold("Also"), ...notes.map((note) => `  ${note}`)] : [];
+  const list = () => [total, ...files.map(({ path, rows }) => `  ${path}  ${counts(rows)}`), ...others];
   const parts = files.map(({ path, rows }) => (width: number) => [
     `${bold(`${FILE_MARK} ${path}`)}  ${counts(rows)}`,
     ...drawRows(rows, width, path.replace(/.*[./]/, "").toLowerCase()),
