@@ -36,7 +36,8 @@ export class ConfinedShell {
   readonly #watches: Watch[] = [];
   #proxy: ProxySettings | undefined;
   #sockets: string[] = [];
-  #hasStarted: Promise<unknown> | undefined;
+  #hasStarted = false;
+  #starting: Promise<unknown> | undefined;
 
   constructor(private readonly options: ConfinedOptions) {
     this.whyUnwatched = options.whyUnwatched;
@@ -60,9 +61,16 @@ export class ConfinedShell {
   }
 
   async spawn(request: CommandRequest): Promise<RunningCommand> {
-    const starting = this.#hasStarted?.then(() => this.#shell.spawn(request)) ?? this.#spawnFirst(request);
-    this.#hasStarted ??= starting.catch(() => {});
-    const command = await starting;
+    // Until one start has succeeded, it is not settled whether there is a watcher or a proxy.
+    while (this.#starting) await this.#starting;
+    const spawning = this.#hasStarted ? this.#shell.spawn(request) : this.#spawnFirst(request);
+    if (!this.#hasStarted) {
+      this.#starting = Promise.allSettled([spawning]).then(([{ status }]) => {
+        this.#hasStarted = status === "fulfilled";
+        this.#starting = undefined;
+      });
+    }
+    const command = await spawning;
     const [keep, watch] = [command.keep?.bind(command), this.#watches.at(-1)];
     command.keep = (logPath) => {
       keep?.(logPath);
@@ -72,7 +80,7 @@ export class ConfinedShell {
   }
 
   async close(): Promise<void> {
-    await this.#hasStarted;
+    await this.#starting;
     // Commands that are told to end may still tidy up, so the watcher goes last.
     await this.#shell.close();
     for (const watch of this.#watches) watch.close();
