@@ -152,7 +152,10 @@ if (platforms.length === 0 && !isFresh(outfile, note)) {
   if (form === "machine code") console.error("Compiling pith. This takes some seconds.");
   await compile(outfile, form, modules).catch((error) => {
     if (form === "bytecode") throw error;
-    console.error(`Bun could not make machine code, so this build is bytecode, which starts a little later. ${error}`);
+    const causes = error instanceof AggregateError ? error.errors.join("\n") : error;
+    console.error(
+      `Bun could not make machine code, so this build is bytecode, which starts a little later.\n${causes}`,
+    );
     return compile(outfile, "bytecode", modules);
   });
   writeFileSync(`${outfile}.form`, note);
