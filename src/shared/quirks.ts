@@ -18,6 +18,8 @@ declare module "../core/model/types.ts" {
     sessionHeader?: string;
     /** Chat Completions: whose fields turn thinking on. */
     thinkingFormat?: "openai" | "openrouter" | "together" | "deepseek" | "zai" | "qwen" | "qwen-chat-template";
+    /** Chat Completions and Ollama: whether thinking takes a level, or is only on or off. */
+    supportsReasoningEffort?: boolean;
     /** Chat Completions: the prompt is cached only up to a `cache_control` mark. */
     cacheControlFormat?: "anthropic";
     /** Chat Completions: the cache is found by `prompt_cache_key`. */

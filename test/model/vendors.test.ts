@@ -66,6 +66,12 @@ test.each([
   ["ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "", "/v1/messages"],
   ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "/gemini", "/gemini/v1beta/models/gemini"],
   ["GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "/v1beta/", "/v1beta/models/gemini"],
+  [
+    "AZURE_OPENAI_API_KEY",
+    "AZURE_OPENAI_ENDPOINT",
+    "/?api-version=preview",
+    "/openai/v1/responses?api-version=preview",
+  ],
   ["GOOGLE_CLOUD_API_KEY", "GOOGLE_VERTEX_BASE_URL", "", "/v1beta1/publishers/google/models/gemini"],
   ["AZURE_OPENAI_API_KEY", "AZURE_OPENAI_ENDPOINT", "/", "/openai/v1/responses"],
   ["AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "/anthropic", "/anthropic/v1/messages"],
@@ -103,7 +109,7 @@ test("a gateway's token wins over Anthropic's key, and the region and the choice
   const hostFor = async (env) => new URL((await modelsWith({ env }).defaultModel()).baseUrl).host;
   expect(await hostFor({ AWS_BEARER_TOKEN_BEDROCK: KEY, AWS_REGION: "eu-west-1" })).toContain(".eu-west-1.");
   expect(await hostFor({ GOOGLE_API_KEY: KEY, GOOGLE_GENAI_USE_VERTEXAI: "True" })).toBe("aiplatform.googleapis.com");
-  expect(modelsWith({ env: { AZURE_OPENAI_API_KEY: KEY } }).problem("azure")).toContain("AZURE_OPENAI_ENDPOINT");
+  expect(modelsWith({ env: { AZURE_OPENAI_API_KEY: KEY } }).advice()).toContain("AZURE_OPENAI_ENDPOINT");
 });
 
 test.each(REPLACEABLE)("a provider of the user's own named %s is the same as under any other name", async (name) => {
@@ -130,6 +136,10 @@ test("a key and an address in models.json take nothing from the variables of ano
   const env = { ANTHROPIC_AUTH_TOKEN: "token", ANTHROPIC_CUSTOM_HEADERS: "X-Gateway-Key: other" };
   const models = modelsWith({ env, providers: { anthropic: { baseUrl: "https://mine.example", apiKey: KEY } } });
   expect(await models.authorize(await models.defaultModel())).toEqual({ key: KEY, headers: {} });
+});
+
+test.each(["GPT-5.4", "gpt5.4", "gpt 5.4", "5.4"])("%s is gpt-5.4, not one with a longer name", async (name) => {
+  expect((await modelsWith({ env: { OPENAI_API_KEY: KEY } }).match(name)).id).toBe("gpt-5.4");
 });
 
 test("the manual's recipes for Vertex with a project, and for OpenAI's models on Bedrock", async () => {

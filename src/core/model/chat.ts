@@ -19,7 +19,7 @@ export function encode(request: WireRequest, encodeOne = encodeMessage): HttpReq
       stream: true,
       stream_options: quirks.supportsUsageInStreaming === false ? undefined : { include_usage: true },
       [quirks.maxTokensField ?? "max_tokens"]: request.maxTokens,
-      reasoning_effort: quirks.supportsReasoningEffort === false ? undefined : thinking?.effort,
+      reasoning_effort: thinking?.effort,
       tools: functionTools(request.tools),
       messages: encodeMessages(request, encodeOne),
     },

@@ -130,7 +130,6 @@ export interface Model {
 /** Where a server departs from its protocol. Left out, each is what the most servers accept. */
 export interface Quirks {
   maxTokensField?: "max_tokens" | "max_completion_tokens";
-  supportsReasoningEffort?: boolean;
   supportsUsageInStreaming?: boolean;
   /** Call ids must be nine letters or digits. */
   shortToolCallIds?: boolean;

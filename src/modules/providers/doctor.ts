@@ -37,17 +37,15 @@ function checkProxy(env: Env): Finding[] {
 
 async function checkProviders(models: AllModels): Promise<Finding[]> {
   await models.discover();
-  const isUnused = (name: string): boolean => {
-    const vendor = models.requireConfig(name);
-    return Boolean(vendor.keyVariables && models.problem(name) && !models.keys.source(name, vendor));
-  };
   const names = models.providerNames();
   const findings: Finding[] = [];
-  const used = names.filter((name) => !isUnused(name));
+  const used = names.filter((name) => !models.isUnused(name));
   for (const name of used) findings.push(...(await attempt(name, () => checkProvider(models, name))));
 
   for (const name of models.keys.storedNames()) findings.push(...checkStored(models, name));
-  const unset = names.filter(isUnused).flatMap((name) => models.requireConfig(name).keyVariables?.[0] ?? []);
+  const unset = names
+    .filter((name) => !used.includes(name))
+    .flatMap((name) => models.requireConfig(name).keyVariables?.[0] ?? []);
   if (unset.length > 0) findings.push(["note", "not set", unset.join(", ")]);
   const searched = localAddresses(models).join(", ");
   if (searched && models.servers.size === 0) findings.push(["note", "local servers", `none at ${searched}`]);

@@ -20,8 +20,9 @@ declare module "../../core/model/config.ts" {
 export function withEnvironment(row: ProviderConfig, env: Env): ProviderConfig {
   const vendor = { ...row, ...row.fromEnv?.(env) };
   const { urlVariable = "", urlPath = "", headerVariables = {} } = vendor;
-  const address = env[urlVariable]?.trim().replace(/\/+$/, "");
-  const baseUrl = address && !address.endsWith(urlPath) ? address + urlPath : address;
+  const [address = "", query] = env[urlVariable]?.trim().split(/\/*(?:\?|$)/) ?? [];
+  const path = address.endsWith(urlPath) ? "" : urlPath;
+  const baseUrl = address && address + path + (query ? `?${query}` : "");
   // Beside X_BASE_URL, the SDKs read X_CUSTOM_HEADERS, which holds one `Name: value` on each line.
   const lines = urlVariable.endsWith("BASE_URL") && env[urlVariable.replace("BASE_URL", "CUSTOM_HEADERS")];
   const headers = Object.entries(headerVariables).map(([name, variable]) => [name, env[variable]]);

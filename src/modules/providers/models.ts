@@ -150,9 +150,15 @@ export class AllModels extends Models {
   }
 
   override advice(): string {
-    const own = this.providerNames().filter((name) => !this.requireConfig(name).keyVariables);
-    const problems = own.flatMap((name) => this.problem(name) ?? this.whyEmpty(name) ?? []);
+    const inUse = this.providerNames().filter((name) => !this.isUnused(name));
+    const problems = inUse.flatMap((name) => this.problem(name) ?? this.whyEmpty(name) ?? []);
     return `No model is set up. ${problems.length > 0 ? problems.join(" ") : SET_UP_ADVICE}`;
+  }
+
+  /** A built-in vendor for which the user has given no key. */
+  isUnused(name: string): boolean {
+    const config = this.requireConfig(name);
+    return Boolean(config.keyVariables && this.problem(name) && !this.keys.source(name, config));
   }
 
   /** Why a provider has no models, even after a search. */
@@ -253,10 +259,17 @@ function meantBy(name: string, usable: Listing[]): Listing | undefined {
   return usable.find(({ id }) => bareId(id) === bareId(name)) ?? (isMakersId ? undefined : byWords(name, own));
 }
 
-/** `gpt-4` is an id that has been retired, and no short form of `gpt-4.1`, `gpt-4o` or `gpt-4-mini`. */
+/**
+ * `gpt-4` is an id that has been retired, and no short form of `gpt-4.1`, `gpt-4o` or `gpt-4-mini`. And `GPT 5.4` is
+ * `gpt-5.4`, even where `gpt-5.4-mini` is listed first.
+ */
 function byWords(name: string, listings: Listing[]): Listing | undefined {
-  const laterVersion = /\d$/.test(name) && new RegExp(`(^|[/.])${RegExp.escape(name)}([.-]?\\d|[a-z]|-mini)`);
-  return matching(listings, name).find(({ isBuiltIn, id }) => !(laterVersion && isBuiltIn && laterVersion.test(id)));
+  const matches = matching(listings, name);
+  if (!/\d$/.test(name)) return matches[0];
+  const laterVersion = new RegExp(`(^|[/.])${RegExp.escape(name)}([.-]?\\d|[a-z]|-mini)`, "i");
+  const possible = matches.filter(({ isBuiltIn, id }) => !(isBuiltIn && laterVersion.test(id)));
+  const letters = (text: string): string => text.toLowerCase().replace(/\W/g, "");
+  return possible.find(({ id }) => letters(id).endsWith(letters(name))) ?? possible[0];
 }
 
 /**
