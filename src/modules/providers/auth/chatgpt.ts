@@ -1,7 +1,7 @@
 // Sign in with ChatGPT. The first sign-in registers pith under its own name, and the callback brings the client id that
 // OpenAI issued for this account. Renewals and later sign-ins use that id, and must be for the same account.
 
-import { createPublicKey, verify, type webcrypto } from "node:crypto";
+import { createPublicKey, type JsonWebKey, verify } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { type Env, type JsonObject, orUndefined, parseObject, readText } from "../../../core.ts";
@@ -44,9 +44,9 @@ export async function signInToChatGpt(name: string, oauth: OAuthConfig, file: Au
 /** Ends the sign-in at OpenAI too (RFC 7009). Tells whether OpenAI confirmed that. */
 export async function revoke(oauth: OAuthConfig, { refresh, client }: Tokens): Promise<boolean> {
   try {
-    const tokenUrl = field(await metadataOf(oauth), "revocation_endpoint");
+    const url = field(await metadataOf(oauth), "revocation_endpoint");
     const fields = { token: refresh, token_type_hint: "refresh_token" };
-    return !(await postAsClient({ ...client, tokenUrl }, fields)).error;
+    return !(await postAsClient({ tokenUrl: oauth.tokenUrl, ...client }, fields, url)).error;
   } catch {
     return false;
   }
@@ -59,7 +59,7 @@ async function accountIn(idToken: string, oauth: OAuthConfig, clientId: string |
   const [header = "", payload = "", signature = ""] = idToken.split(".");
   const [signed, proof] = [Buffer.from(`${header}.${payload}`), Buffer.from(signature, "base64url")];
   // OpenAI signs with RS256. The token's own word on that is not read, so it cannot choose a weaker way.
-  const isSignedBy = (key: webcrypto.JsonWebKey) =>
+  const isSignedBy = (key: JsonWebKey) =>
     orUndefined(() => verify("sha256", signed, createPublicKey({ key, format: "jwk" }), proof));
   const claims = parseObject(Buffer.from(payload, "base64url").toString()) ?? {};
   const checks = {
