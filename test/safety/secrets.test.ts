@@ -90,6 +90,21 @@ test("code with made-up tokens is copied and moved whole, but not into prose or 
   expect([4, 5, 7].map((at) => results[at])).toEqual(Array(3).fill(expect.stringContaining("may not go into")));
 });
 
+test("a test that repeats a value of .env.test can be copied", async () => {
+  const files = { ".env.test": "JWT_SECRET=test-secret-123\n", "a.js": 'sign("test-secret-123");\n' };
+  const space = callSpace({ files });
+  const copy = (body) => call("write", { path: "b.js", content: lastResult(body) });
+  expect((await space.headless([call("read", { path: "a.js" }), copy])).results[0]).toMatch(MASK);
+  expect(readFileSync(join(space.cwd, "b.js"), "utf8")).toBe(files["a.js"]);
+});
+
+test("a .env file in a subfolder, or in the folder that a command enters, is known by value", async () => {
+  const space = callSpace({ files: { "apps/web/.env": `PAYMENT=${random()}\n` } });
+  const other = scratch({ ".env": `PAYMENT=${random()}\n` });
+  const { results } = await space.headless([bash("grep -rh PAYMENT ."), bash(`cd ${other} && cat .env`)]);
+  expect(results).toEqual(Array(2).fill(expect.stringMatching(/^PAYMENT=\[masked key \w+\]$/)));
+});
+
 test("the model can edit a password that it has just written", async () => {
   const space = callSpace();
   await space.headless([call("write", { path: "a.js", content: FIXTURES }), edit("a.js", '"hunter2222"', '"other"')]);

@@ -60,9 +60,8 @@ function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Ques
   const open = concerns.filter((concern) => concern.about === "call" || (!isLifted && isAbout(concern, action)));
   const asking = ask && ask.length >= (allow?.length ?? 0) ? ask : undefined;
   if (open.length === 0 && !asking) return { decision: "allowed", by: allow ? "rule" : "policy", reason: allow };
-  const why = [...(asking ? [`The rule "${asking}" asks first.`] : []), ...open.map((concern) => concern.why)].join(
-    " ",
-  );
+  const reasons = open.map((concern) => concern.why);
+  const why = (asking ? [`The rule "${asking}" asks first.`, ...reasons] : reasons).join(" ");
 
   // A yes to a folder or a prefix covers what is routine there: not a forced push, a hook or a more specific ask rule.
   function isCoveredBy(rule: string): boolean {

@@ -13,15 +13,17 @@ export const STANDS_IN = "It holds a [masked key], which only stands for the rea
 const PROSE = /\.(md|mdx|txt|rst|adoc|log)$/i;
 
 /** A value that the edit itself spells out, such as one that the model has just written, must stay there to be matched. */
-export function maskFile({ masker, oldTexts }: Secrets, path: string, bytes: string): string {
-  const quoted = toBytes(oldTexts.get(path)?.join("\n") ?? "");
-  const spans = masker.find(bytes).filter((span) => !quoted.includes(bytes.slice(...span)));
-  return masker.maskBytes(bytes, spans);
+export function maskFile(secrets: Secrets, path: string, bytes: string): string {
+  const quoted = toBytes(secrets.oldTexts.get(path)?.join("\n") ?? "");
+  const spans = secrets.masker.find(bytes).filter((span) => !quoted.includes(bytes.slice(...span)));
+  const masked = secrets.masker.maskBytes(bytes, spans);
+  secrets.noteMasks(path, masked);
+  return masked;
 }
 
 /** Gives `content` with its real values, or throws. `present` is what the file holds now. Both are bytes. */
 export function unmaskFile(secrets: Secrets, path: string, present: string, content: string): string {
-  const { masker, places, typed, oldTexts } = secrets;
+  const { masker, typed, oldTexts } = secrets;
   const own = new Map(masker.secretsIn(present).map((secret) => [masker.maskOf(secret), secret]));
   for (const oldText of oldTexts.get(path) ?? []) {
     const damaged = own.keys().find((mask) => mask !== oldText && mask.includes(oldText) && !content.includes(mask));
@@ -39,7 +41,7 @@ export function unmaskFile(secrets: Secrets, path: string, present: string, cont
     const moved = masker.originals.get(mask);
     if (moved === undefined)
       throw new Error(`${STANDS_IN} ${mask} is unknown. Read its file again, and copy it exactly.`);
-    if (!places.holds(moved) && !PROSE.test(path) && !TEMPLATE.test(path)) return moved;
+    if (secrets.mayCopy(mask, moved) && !PROSE.test(path) && !TEMPLATE.test(path)) return moved;
     throw new Error(
       `${STANDS_IN} ${mask} may not go into this file. Write a placeholder, or take the value from its variable or file.`,
     );

@@ -125,10 +125,9 @@ export class MaskedStream {
     if (length === 0) return;
     const [text, from] = [this.#passed + this.#held, this.#passed.length];
     const found = this.masker.find(text);
-    const to = Math.max(
-      from + length,
-      found.find(([start, end]) => start < from + length && end > from + length)?.[1] ?? 0,
-    );
+    const cut = from + length;
+    // A secret that the cut runs through passes whole.
+    const to = found.find(([start, end]) => start < cut && cut < end)?.[1] ?? cut;
     const spans = found
       .filter(([start, end]) => end > from && start < to)
       .map(([start, end]): Span => [Math.max(start - from, 0), end - from]);

@@ -23,8 +23,8 @@ export function maskedOperations(inner: Operations, secrets: () => Secrets): Ope
   return {
     ...inner,
     async spawn(request) {
-      const { places, masker } = secrets();
-      places.learnFilesNamedIn(request.command);
+      const { masker } = secrets();
+      secrets().beforeCommand(request.command);
       const stream = new MaskedStream(masker, request.onOutput);
       const running = await inner.spawn({
         ...request,
@@ -49,7 +49,10 @@ export function maskedOperations(inner: Operations, secrets: () => Secrets): Ope
     },
     async *readChunks(path) {
       const ready: Buffer[] = [];
-      const stream = new MaskedStream(secretsFor(path).masker, (chunk) => ready.push(chunk));
+      const stream = new MaskedStream(secretsFor(path).masker, (chunk) => {
+        if (chunk.includes(MASK_START)) secrets().noteMasks(path, chunk.toString("latin1"));
+        ready.push(chunk);
+      });
       let isMasked: boolean | undefined;
       for await (const chunk of inner.readChunks(path)) {
         isMasked ??= isText(chunk);

@@ -1,10 +1,11 @@
 // Learns secrets from where they are kept, so that they are also masked where nothing gives them away: `echo $TOKEN`.
 
-import { statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import {
   type Env,
   expandHome,
+  isWithin,
   orUndefined,
   type Place,
   pathsIn,
@@ -18,16 +19,8 @@ import { findShapes } from "./shapes.ts";
 import { isDistinct, type KnownValues } from "./values.ts";
 
 const IN_USER_HOME = Object.values({
-  shells: [
-    ".env",
-    ".profile",
-    ".bashrc",
-    ".bash_profile",
-    ".zshrc",
-    ".zshenv",
-    ".zprofile",
-    ".config/fish/config.fish",
-  ],
+  shells: [".env", ".profile", ".bashrc", ".bash_profile", ".zshrc", ".zshenv", ".zprofile"],
+  fish: [".config/fish/config.fish"],
   javascript: [".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml"],
   python: [".pypirc", ".config/pip/pip.conf", ".cache/huggingface/token"],
   otherPackages: [".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".gem/credentials"],
@@ -47,6 +40,8 @@ const SETTING =
 const URL_PASSWORD = /(?<=:\/\/[^:/]*:)(?!\d+\/)[^@/]*\/[^@]*(?=@)/;
 const MAX_FILE_BYTES = 256 * 1024;
 const MAX_PATHS_IN_COMMAND = 200;
+const MAX_FOLDERS = 300;
+const NOT_THE_PROJECTS_OWN = /^\.|^(node_modules|vendor|venv|target|dist|build)$/;
 
 export class Places {
   /** By path, the version that was read. */
@@ -85,18 +80,32 @@ export class Places {
       this.learnIfSecret([...pathsIn(folder), join(folder, ".pith/mcp.json")]);
   }
 
-  /** `cut -d= -f2 web/.env` prints values with no name, so the file is read before the command runs. */
+  /** For `grep -r` in a repository of many packages. The nearest folders come first. */
+  learnEnvFilesBelow(): void {
+    const folders = [this.place.root];
+    for (const folder of folders.values().take(MAX_FOLDERS)) {
+      for (const entry of orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? []) {
+        if (entry.name.startsWith(".env")) this.learnIfSecret([join(folder, entry.name)]);
+        else if (entry.isDirectory() && !NOT_THE_PROJECTS_OWN.test(entry.name)) folders.push(join(folder, entry.name));
+      }
+    }
+  }
+
+  /** `cd ../web && cut -d= -f2 .env` prints values with no name, so the file is read before the command runs. */
   learnFilesNamedIn(command: string): void {
     const words = command.split(/[\s"'<>|;&()=]+/, MAX_PATHS_IN_COMMAND);
-    this.learnIfSecret(words);
+    const folders = words.filter((_, index) => words[index - 1] === "cd");
+    this.learnIfSecret([...words, ...folders.flatMap((folder) => words.map((word) => join(folder, word)))]);
   }
 
   learnIfSecret(paths: string[]): void {
     const { cwd, userHome } = this.place;
-    for (const path of paths) {
-      if (SECRET_FILE.test(basename(path)) && !TEMPLATE.test(path))
-        this.#learnFile(resolve(cwd, expandHome(path, userHome)));
-    }
+    for (const path of paths.filter(isSecretFile)) this.#learnFile(resolve(cwd, expandHome(path, userHome)));
+  }
+
+  /** A file of the project's that is not meant for secrets. */
+  isSource(path: string): boolean {
+    return isWithin(path, this.place.root) && !isSecretFile(path) && !this.#read.has(path);
   }
 
   #learnFile(path: string): void {
@@ -115,9 +124,13 @@ export class Places {
     for (const value of others) this.learnValue(value);
   }
 
-  #learnText(text: string, isSecretFile: boolean): void {
-    for (const span of findShapes(text, isSecretFile)) this.learnValue(text.slice(...span));
+  #learnText(text: string, isOfSecretFile: boolean): void {
+    for (const span of findShapes(text, isOfSecretFile)) this.learnValue(text.slice(...span));
   }
+}
+
+function isSecretFile(path: string): boolean {
+  return SECRET_FILE.test(basename(path)) && !TEMPLATE.test(path);
 }
 
 /** In source code a value ends at the first quote, bracket or space. In these files a password may hold any of them. */

@@ -1,7 +1,7 @@
 // All that one pith knows of secrets.
 
 import { type Env, type Pith, statsOf } from "../../core.ts";
-import { Masker } from "./masker.ts";
+import { ANY_MASK, Masker } from "./masker.ts";
 import { Places } from "./places.ts";
 import { isDistinct } from "./values.ts";
 
@@ -12,7 +12,10 @@ export class Secrets {
   readonly typed = new Map<string, string>();
   /** By path, what this turn's edits look for. */
   readonly oldTexts = new Map<string, string[]>();
+  readonly #masksInSource = new Set<string>();
+  #providerKeys: string[] = [];
   #isStale = true;
+  #hasLookedBelow = false;
   #sentCount = 0;
   /** The variables that hold a provider's key. */
   #withheld: string[] = [];
@@ -25,6 +28,7 @@ export class Secrets {
 
   markStale(): void {
     this.#isStale = true;
+    this.#hasLookedBelow = false;
   }
 
   /** Looks at the files and variables once a run, and again when a key command or a renewal has brought a new key. */
@@ -38,10 +42,28 @@ export class Secrets {
     const holdsKey = (name: string): boolean =>
       names.includes(name) || keys.some((key) => options.env[name]?.includes(key));
     this.#withheld = Object.keys(options.env).filter(holdsKey);
+    this.#providerKeys = keys;
     for (const key of keys) this.places.learnValue(key);
     this.places.learnVariables(options.env);
     this.places.learnUsualFiles();
     return this;
+  }
+
+  /** A command can print any file, so more places are read than for the other tools. */
+  beforeCommand(command: string): void {
+    if (!this.#hasLookedBelow) this.places.learnEnvFilesBelow();
+    this.#hasLookedBelow = true;
+    this.places.learnFilesNamedIn(command);
+  }
+
+  noteMasks(path: string, masked: string): void {
+    if (this.places.isSource(path)) for (const mask of masked.match(ANY_MASK) ?? []) this.#masksInSource.add(mask);
+  }
+
+  /** A value from a place for secrets may be copied only if the source has it anyway, as a test has that of `.env.test`. */
+  mayCopy(mask: string, value: string): boolean {
+    if (this.#providerKeys.some((key) => key.includes(value) || value.includes(key))) return false;
+    return this.#masksInSource.has(mask) || !this.places.holds(value);
   }
 
   /** A provider's key is pith's own, and no command needs it. Every other secret stays. Undefined means the usual. */

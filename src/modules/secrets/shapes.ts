@@ -18,28 +18,24 @@ const TOKEN = new RegExp(
 /** A password, a token in the place of a user, or the path of a chat service's webhook. */
 const IN_URL =
   /:\/\/(?:([^\0- /:@"']*):([^\0- /"'`<>]{3,200})@(?=[\w[])|(\w{20,200})@|(?:hooks\.slack\.com\/services|discord\.com\/api\/webhooks)\/([\w/-]{24,}))/dg;
-/** A password in a client's own syntax. The one group of each pattern is the password. */
-const IN_COMMAND = new RegExp(
-  [
-    /curl\b[^\n]{0,500}? (?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"'`\\]{3,})/,
-    // The same, where the command goes on over several lines.
-    /^[ \t]{1,16}(?:-u|--user) ["']?[^\s:"']+:(?!\d+\s)([^\s"'`\\]{3,})/,
-    /(?:mysql|mariadb)\w{0,6} (?:[^\n]{0,200}? )?-p["']?([^\s"'`\\]{4,})/,
-    /(?:sshpass|(?:docker|podman|az|helm registry) login|mongosh) (?:[^\n]{0,200}? )??-p ["']?([^\s"'`\\]{4,})/,
-    /redis-cli (?:[^\n]{0,200}? )?-a ["']?([^\s"'`\\]{4,})/,
-    /IDENTIFIED (?:WITH \w+ )?BY '([^\n']{4,200})'/,
-  ]
-    .map(({ source }) => source)
-    .join("|"),
-  "dgm",
-);
-/** The address of a MySQL server in Go, which has no scheme: `app:password@tcp(db)/app`. */
-const BEFORE_TCP = /@tcp\((?<=\w:([^\s"'`:]{4,100})@tcp\()/dg;
+/** The group of each is a secret. Each starts with a fixed text, which a search can skip to, so they stay apart. */
+const IN_OWN_SYNTAX = [
+  /curl\b[^\n]{0,500}? (?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])["']?[^\s:"']*:([^\s"'`\\]{3,})/dg,
+  // The same, on a later line of the command. Docker has `-u 1000:1000` there.
+  /-u(?<=^[ \t]{1,16}--?u)(?:ser)? ["']?[^\s:"']+:(?!\d+\s)([^\s"'`\\]{3,})/dgm,
+  /mysql\w{0,6} (?:[^\n]{0,200}? )?-p["']?([^\s"'`\\]{4,})/dg,
+  /sshpass -p ?["']?([^\s"'`\\]{4,})/dg,
+  / login (?:[^\n]{0,200}? )?-p ["']?([^\s"'`\\]{4,})/dg,
+  /redis-cli (?:[^\n]{0,200}? )?-a ["']?([^\s"'`\\]{4,})/dg,
+  /IDENTIFIED (?:WITH \w+ )?BY '([^\n']{4,200})'/dg,
+  // In Go, a MySQL server's address has no scheme: `app:password@tcp(db)/app`.
+  /@tcp\((?<=\w:([^\s"'`:]{4,100})@tcp\()/dg,
+  // What makes a link to a cloud's storage work without a login.
+  /[?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/=-]{24,})/dg,
+];
 /** A header, curl's option, or a line of a cookie jar. */
 const COOKIES = /(?:cookie["']?[: ]| -b ["']|\t(?:TRUE|FALSE)\t\d+\t)[^\n]{16,8000}/gi;
 const COOKIE_VALUE = /(?<=\w[=\t])[\w%.+/|:~-]{16,}=*/g;
-/** What makes a link to a cloud's storage work without a login. */
-const LINK_SIGNATURE = /[?&](?:sig|(?:X-Amz-|X-Goog-)?Signature)=([\w%+/=-]{24,})/dg;
 export const KEY_HEADER = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 export const MAX_KEY_LENGTH = 16 * 1024;
 /** A line of a key may stand in JSON, in quotes or after grep's prefix. Only the last one is short. */
@@ -48,18 +44,21 @@ const LAST_KEY_LINE = /^[^\n]{0,8}?(?:\\n|\n)[^\n]{0,200}?([A-Za-z\d+/]{1,31}=*)
 
 /** In a file that is known to hold secrets, any value after a telling name counts, however plain it looks. */
 export function findShapes(text: string, isSecretFile = false): Span[] {
-  // A real token has a digit or mixed case, unlike the class `sk-loading-spinner-large` or the sample `ghp_xxxx…`.
-  const tokens = [...text.matchAll(TOKEN)].filter(
-    ([token]) => /\d|[a-z][A-Z]|^A/.test(token) && !/xxxx/i.test(token.slice(-8)),
-  );
   return [
-    ...tokens.map(({ 0: token, index }): Span => [index, index + token.length]),
+    ...tokens(text),
     ...inUrls(text),
-    ...[IN_COMMAND, BEFORE_TCP, LINK_SIGNATURE].flatMap((pattern) => [...captured(text, pattern)]),
+    ...IN_OWN_SYNTAX.flatMap((pattern) => [...captured(text, pattern)]),
     ...cookies(text),
     ...privateKeys(text),
     ...assignments(text, isSecretFile),
   ];
+}
+
+/** A real token has a digit or mixed case, unlike the class `sk-loading-spinner-large` or the sample `ghp_xxxx…`. */
+function* tokens(text: string): Generator<Span> {
+  for (const { 0: token, index } of text.matchAll(TOKEN)) {
+    if (/\d|[a-z][A-Z]|^A/.test(token) && !/xxxx/i.test(token.slice(-8))) yield [index, index + token.length];
+  }
 }
 
 function* inUrls(text: string): Generator<Span> {
@@ -72,7 +71,7 @@ function* inUrls(text: string): Generator<Span> {
 
 function* captured(text: string, pattern: RegExp): Generator<Span> {
   for (const { indices } of text.matchAll(pattern)) {
-    const span = indices?.findLast(Boolean);
+    const span = indices?.[1];
     if (span && !isStandIn(text.slice(...span))) yield span;
   }
 }

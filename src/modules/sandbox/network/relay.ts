@@ -76,16 +76,11 @@ export class Relay {
     this.port = once(this.#server, "listening").then(() => (this.#server.address() as AddressInfo).port);
   }
 
-  expect(localPort: number, call: SocketCall): void {
+  expect(localPort: number, { address, port, command }: SocketCall): void {
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#unsettled.add(promise);
     void promise.then(() => this.#unsettled.delete(promise));
-    this.#detours.set(localPort, {
-      address: call.address,
-      port: call.port,
-      pid: call.command(),
-      onSettled: resolve,
-    });
+    this.#detours.set(localPort, { address, port, pid: command(), onSettled: resolve });
   }
 
   /** `echo hi > /dev/tcp/host/9` has ended before its host is judged, and its result must still name a refusal. */
@@ -209,10 +204,7 @@ function asLastRequest(head: string): string {
 }
 
 function refuse(client: Socket, { kind }: Greeting): void {
-  if (kind === "other") client.destroy();
-  else
-    client
-      .removeAllListeners("data")
-      .resume()
-      .end(kind === "tls" ? TLS_ACCESS_DENIED : FORBIDDEN);
+  if (kind === "other") return void client.destroy();
+  client.removeAllListeners("data").resume();
+  client.end(kind === "tls" ? TLS_ACCESS_DENIED : FORBIDDEN);
 }

@@ -19,10 +19,8 @@ export class Remotes {
   }
 
   now(): string[] {
-    const config = gitFolders(this.place.root)
-      .map((folder) => join(folder, "config"))
-      .at(-1);
-    const text = (config && orUndefined(() => readText(config, { lenient: true }))) ?? "";
+    const folder = gitFolders(this.place.root).at(-1);
+    const text = (folder && orUndefined(() => readText(join(folder, "config"), { lenient: true }))) ?? "";
     const sections = text.split(/^\s*\[/m).filter((section) => /^remote\s/i.test(section));
     return sections.flatMap((section) => section.match(/(?<=^\s*(push)?url\s*=\s*"?)[^\s"]+/gim) ?? []);
   }
