@@ -30,7 +30,9 @@ const MARKUP: Problem = {
   ...NO_CALL,
   nudge: "You wrote a tool call as text, so nothing ran. Make it through the tool-calling interface.",
   shown: "The model wrote a tool call as text, and is asked to make it properly.",
-  reason: "The model keeps writing tool calls as text. Turn on tool calling in its server, or choose another model.",
+  reason:
+    "The model keeps writing tool calls as text. Its server needs tool calling turned on and a chat template that " +
+    "shows calls (llama.cpp: --chat-template-file). Or choose another model.",
 };
 
 const RAMBLING: Problem = {

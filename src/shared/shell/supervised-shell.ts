@@ -3,13 +3,13 @@
 // Starting a confined process is slow, and a child of pith's cannot be ended once pith has been killed. So the first
 // command starts one long-lived shell, the supervisor (supervisor.sh), which starts every command. A sandbox confines
 // the supervisor once, and commands inherit the confinement. The supervisor reads its orders from pith. When pith dies
-// in any way, that input ends, and the supervisor ends every process beneath it. To save the time of a fork, a "spare"
-// process always waits for the next command.
+// in any way, that input ends, and the supervisor ends every process beneath it. To save the time that a shell takes
+// to start, a "spare" one always waits for the next command.
 //
-//   pith → spare        pith_become PIPE … bash -c 'npm test'        the spare becomes the command
+//   pith → spare        exec >PIPE; cd FOLDER; eval 'npm test'       the spare runs the command
 //   supervisor → pith   spare 4711 · taken                           the command runs as process group 4711
 //   command → pith      its output, through the named pipe PIPE      (output-pipe.ts)
-//   pith → supervisor   pith_prepare                                 fork the next spare
+//   pith → supervisor   pith_prepare                                 start the next spare
 //   supervisor → pith   exited 4711 0                                (supervised-command.ts looks for what is left)
 
 import type { CommandRequest, RunningCommand, ShellOptions } from "../../core.ts";
@@ -18,9 +18,8 @@ import { Supervisor, type SupervisorOptions } from "./supervisor.ts";
 
 export class SupervisedShell {
   #supervisor: Supervisor | undefined;
-  #shell: string | undefined;
 
-  constructor(private readonly options: ShellOptions & Omit<SupervisorOptions, "env">) {}
+  constructor(private readonly options: ShellOptions & Omit<SupervisorOptions, "env" | "shell">) {}
 
   /** No command and no job is running. */
   get isIdle(): boolean {
@@ -34,13 +33,12 @@ export class SupervisedShell {
   /** The supervisor is started with the variables of the first command, and later ones get the same. */
   async spawn(request: CommandRequest): Promise<RunningCommand> {
     checkCommand(request.command, this.options.cwd);
-    this.#shell ??= findShell(this.options);
     if (!this.#supervisor || this.#supervisor.hasEnded) {
       const variables = Object.entries({ ...(request.env ?? this.options.env), ...NON_INTERACTIVE });
       const env = Object.fromEntries(variables.filter((entry): entry is [string, string] => entry[1] !== undefined));
-      this.#supervisor = new Supervisor({ ...this.options, env });
+      this.#supervisor = new Supervisor({ ...this.options, env, shell: findShell(this.options) });
     }
-    return this.#supervisor.run(request, this.options.cwd, this.#shell);
+    return this.#supervisor.run(request);
   }
 
   async close(): Promise<void> {

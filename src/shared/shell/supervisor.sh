@@ -7,29 +7,21 @@ pith_newline='
 '
 
 # Each command gets a process group of its own. Without a terminal, only bash can do that by itself.
-[ -n "$BASH_VERSION" ] && pith_setsid= || pith_setsid=setsid
+# The spare reads no start-up file: -p keeps BASH_ENV for the shell that it then starts.
+if [ -n "$BASH_VERSION" ]; then pith_setsid= pith_flags="--norc ${BASH_ENV:+-p}"; else pith_setsid=setsid pith_flags=; fi
 
-# Forking takes as long as a small command, so one spare process always waits for the next, on descriptor 3.
+# Starting a shell takes longer than a small command, so a spare one always waits for the next, on descriptor 3.
+# Its order is one line, in which "$1" stands for a newline.
 pith_prepare() {
   # Without job control out here, bash 3.2 would start every command with SIGINT ignored.
   case $BASH_VERSION in 3.*) set -m ;; esac
   (
     set -m
-    { read -r pith_order <&3 && eval "$pith_order"; } &
+    $pith_setsid "$0" $pith_flags -c 'read -r pith_order <&3 && eval "$pith_order"' "$0" "$pith_newline" </dev/null &
     echo "spare $!"
     wait $!
     echo "exited $! $?"
   ) &
-}
-
-# Run by the spare. Arguments: output pipe, input, folder, the hidden command if any, and the program to run.
-pith_become() {
-  echo taken
-  exec >"$1" 2>&1 <"$2" 3<&-
-  cd "$3" || exit
-  [ -z "$4" ] || export PITH_COMMAND="$4"
-  shift 4
-  exec $pith_setsid "$@"
 }
 
 # Adds the descendants of a process to pith_found. On Linux, orphans are handed to the supervisor, so none is missed.

@@ -3,7 +3,7 @@
 import { closeSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { CommandRequest, RunningCommand, SpawnOptions } from "../../core.ts";
-import { readLines, sendLine, shellQuote, spawn } from "../../core.ts";
+import { canonicalPath, readLines, sendLine, shellQuote, spawn } from "../../core.ts";
 import { runProgram } from "../run-program.ts";
 import { OutputPipe } from "./output-pipe.ts";
 import { SupervisedCommand } from "./supervised-command.ts";
@@ -21,6 +21,9 @@ export interface Launch {
 
 export interface SupervisorOptions {
   env: Record<string, string>;
+  cwd: string;
+  /** The shell that commands are written for. */
+  shell: string;
   /** The supervisor makes its own folder of pipes in here. */
   folder: string;
   /** Wraps the start of the supervisor, to confine it. Commands must be able to write in `pipeFolder`. */
@@ -50,12 +53,19 @@ export class Supervisor {
   /** The commands that were sent but have not yet started, in order. */
   #waiting: SupervisedCommand[] = [];
   #spare: Spare = {};
+  #cwd: string;
+  #shell: string;
+  /** The spare is the right shell, and lacks no start-up file, so it can run a command itself. */
+  #canSpareRun: boolean;
 
-  constructor({ env, folder, launcher = (launch) => launch }: SupervisorOptions) {
+  constructor({ env, cwd, shell, folder, launcher = (launch) => launch }: SupervisorOptions) {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     this.#pipeFolder = mkdtempSync(join(folder, `pipes-${process.pid}-`));
     this.env = env;
+    this.#cwd = cwd;
+    this.#shell = shell;
     const bash = findProgram("bash", env);
+    this.#canSpareRun = bash !== undefined && canonicalPath(bash) === canonicalPath(shell) && !env.BASH_ENV;
     // -p keeps the user's BASH_ENV and exported functions out of the supervisor itself.
     const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.#pipeFolder);
     // The supervisor is `free`: it ends by itself when its input does, and needs time to end its commands first.
@@ -82,7 +92,7 @@ export class Supervisor {
     return this.#process.pid;
   }
 
-  async run(request: CommandRequest, cwd: string, shell: string): Promise<RunningCommand> {
+  async run(request: CommandRequest): Promise<RunningCommand> {
     const [path] = await Promise.all([this.#freePipes.pop() ?? this.#makePipe(), this.#ready]).catch(async (error) => {
       // A supervisor that fails takes its folder of pipes along, and its own error says more.
       await this.#ready;
@@ -94,10 +104,9 @@ export class Supervisor {
     const command = new SupervisedCommand(this, new OutputPipe(path, request.onOutput), keyboard);
     this.commands.add(command);
     this.#waiting.push(command);
-    const { script, hidden = "" } = scriptFor(shell, request.command);
-    const program = keyboard ? inTerminal(shell, script) : [shell, "-c", script];
-    const words = [path, keysPath || "/dev/null", cwd, hidden, ...program].map(shellQuote).join(" ");
-    this.#send(`pith_become ${words.replaceAll("\n", `'"$pith_newline"'`)}`, this.#toSpare);
+    const redirect = `exec >${shellQuote(path)} 2>&1 <${shellQuote(keysPath || "/dev/null")} 3<&-`;
+    const order = `echo taken; ${redirect}; command cd ${shellQuote(this.#cwd)} || exit; ${this.#scriptFor(request)}`;
+    this.#send(order.replaceAll("\n", `'"$1"'`), this.#toSpare);
     await command.started;
     return command;
   }
@@ -122,6 +131,17 @@ export class Supervisor {
   async close(): Promise<void> {
     this.#hangUp();
     if (this.commands.size > 0) await this.#process.exited;
+  }
+
+  /** `pgrep -f word` would find a shell that has the command as its argument, so the command travels in a variable. */
+  #scriptFor({ command, terminal }: CommandRequest): string {
+    if (this.#canSpareRun && !terminal)
+      return `pith_order=${shellQuote(command)} SECONDS=0; set --; eval "$pith_order"`;
+    const shell = this.#shell;
+    const isPosix = /\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell);
+    const script = isPosix ? 'eval "unset PITH_COMMAND; $PITH_COMMAND"' : command;
+    const start = `exec ${(terminal ? inTerminal(shell, script) : [shell, "-c", script]).map(shellQuote).join(" ")}`;
+    return isPosix ? `export PITH_COMMAND=${shellQuote(command)}; ${start}` : start;
   }
 
   #send(line: string, sink = this.#process.stdin): void {
@@ -172,16 +192,6 @@ export class Supervisor {
     if (made.code !== 0) throw new Error(`Cannot make a pipe for the command's output: ${made.stderr}`);
     return path;
   }
-}
-
-/**
- * What follows `-c`. `pgrep -f word` would find a shell that has the command as its argument, so the command is `hidden`
- * in the variable PITH_COMMAND. One plain program needs none of that, and starts sooner: it takes the shell's place.
- */
-function scriptFor(shell: string, command: string): { script: string; hidden?: string } {
-  const isPlain = !/[;&|<>()`!\n]|^\s*time\b/.test(command);
-  if (isPlain || !/\/(ba|z|da|k|a)?sh[\d.-]*$/.test(shell)) return { script: command };
-  return { script: 'eval "unset PITH_COMMAND; $PITH_COMMAND"', hidden: command };
 }
 
 /** The system's own copy comes first: PATH may name a folder that commands can write to. */
