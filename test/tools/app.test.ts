@@ -69,15 +69,22 @@ test("other agents' arguments are honoured", async () => {
     call("Edit", { file_path: "build/a", old_string: "x", new_string: "y", replace_all: true }),
     call("read", { filePath: "build/a" }),
     bash("echo hi", { run_in_background: true, timeout_ms: 60_000 }),
+    bash("echo hi", { description: "Greet", timeout: 120_000 }),
+    bash(["bash", "-lc", "echo a | tr a b"]),
+    bash(["printf", "%s.", "a b", "$HOME"]),
+    call("edit", { path: "build/a", edits: '[{"old_string": "y y", "new_string": "1\n2\n3\n4"}]' }),
+    call("read", { path: "build/a", start_line: 2, end_line: 3 }),
   ]);
   const expected = [/it's web$/, /^[^\n]*No such file[^\n]*\n\[Ended/, /^Edited/, /^y y$/, /Job 1|job 1/];
+  expected.push(/^hi$/, /^b$/, /^a b\.\$HOME\.$/, /^Edited/, /^2\n3\n\n\[Lines 2-3/);
   expect(results).toEqual(expected.map((pattern) => expect.stringMatching(pattern)));
 });
 
 test.each([
   [{ dry_run: true }, "dry_run: There is no such argument"],
   [{ cmd: "ls" }, "cmd: There is no such argument"],
-  [{ timeout: 120_000 }, "send 120"],
+  [{ timeout: 5000 }, "in seconds, up to 3600"],
+  [{ input: "text" }, "input needs terminal"],
   [{ job: 1 }, "either command or job"],
 ])("a command with %j is refused, and says why", async (more, why) => {
   const space = callSpace();

@@ -177,3 +177,11 @@ test("an error says that nothing changed, names the file that was meant, and sho
   await expect(replace("conf/setup.ini", "b", "c")).rejects.toThrow(/^Error: Nothing was changed.*\na = 1\n$/);
   await expect(write({ path: ".", content: "" })).rejects.toThrow(/^Error: Nothing was changed.*file's name/);
 });
+
+test("replaceAll counts its places and changed lines truly, and leaves a million places to a command", async () => {
+  const { edit, text } = toolbox({ some: "old old\nkept\n".repeat(2000), many: "old\n".repeat(1e6) });
+  const edits = [{ oldText: "old", newText: "new", replaceAll: true }];
+  expect((await edit({ path: "some", edits })).text).toBe("Edited some in 4000 places from line 1 (+2000 -2000).");
+  expect(text("some")).toBe("new new\nkept\n".repeat(2000));
+  await expect(edit({ path: "many", edits })).rejects.toThrow("over 100000 places");
+});

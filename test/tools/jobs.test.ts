@@ -27,6 +27,16 @@ test("a command that reaches the default timeout goes on as a job, and a wait ge
   expect(readFileSync(first.details.job.logPath, "utf8")).toBe("early\nlate\n");
 });
 
+test("the calls after a command that became a job, or after a wait that ran out, do not overtake it", async () => {
+  const space = callSpace({ settings: { bashTimeoutSeconds: 1 } });
+  const write = call("write", { path: "a", content: "x" });
+  const thenWrite = (first) => ({ calls: [...first.calls, ...write.calls] });
+  await space.headless([thenWrite(bash("sleep 600")), thenWrite(job()), thenWrite(job({ timeout: 0.01 })), "", ""]);
+  const results = space.requests[3].messages.filter(({ role }) => role === "tool").map(({ content }) => content);
+  const heldBack = expect.stringMatching(/^Not run: .*job 1/);
+  expect([results[1], results[3], results[5]]).toEqual([heldBack, heldBack, expect.stringMatching(/^Created/)]);
+});
+
 test("a timeout that the call gave kills a command, but only ends a wait", async () => {
   const { bash } = toolbox();
   expect(await bash({ command: "sleep 600", timeout: 0.05 })).toMatchObject({
@@ -45,7 +55,7 @@ test("a wait ends at a pattern, in clean text that came in pieces or before the 
   const { bash, path } = toolbox();
   const command = `printf 'port \\033[1m80'; ${gate("go")}; printf '80\\033[0m open\\n'; sleep 600`;
   const { details } = await bash({ command, background: true });
-  expect((await bash({ job: 1, until: "port" })).text).not.toContain("has not printed");
+  expect((await bash({ job: 1, until: "PORT" })).text).not.toContain("has not printed");
   const waiting = bash({ job: 1, until: "\\d+ open$" });
   writeFileSync(path("go"), "");
   expect((await waiting).text).toBe("80 open\n[Job 1 is still running.]");
@@ -83,11 +93,17 @@ test("the model types into a terminal job, which is inside the sandbox", async (
 
 test("the library gives a terminal too, and stopping the job ends an interactive shell", async () => {
   const { bash, path } = toolbox();
-  const { text } = await bash({ command: "exec bash --norc", input: "echo $$ > pid; tty\n", until: "/dev/" });
+  const input = "echo $$ > pid; tty\n";
+  const { text } = await bash({ command: "exec bash --norc", terminal: true, input, until: "/dev/" });
   await expect(bash({ job: 1, input: "x".repeat(5000) })).rejects.toThrow("Nothing was typed");
   await bash({ command: text.match(/kill .*/)[0] });
   expect((await bash({ job: 1, timeout: 60 })).text).toContain("Job 1 ended");
   expect(isRunning(await pidIn(path("pid")))).toBe(false);
+});
+
+test("a terminal job's start waits for its first question", async () => {
+  const { text } = await toolbox().bash({ command: "sleep 1.2; printf 'Name? '; read -r name", terminal: true });
+  expect(text).toStartWith("Name?");
 });
 
 test("keys are judged as a command, and a terminal job ends with pith", async () => {

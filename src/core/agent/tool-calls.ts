@@ -116,7 +116,8 @@ async function orError(work: () => Promise<ToolResult>): Promise<ToolResult> {
   }
 }
 
-function refuse(reason: unknown, shown?: string): Admission {
+/** The schema that follows bad arguments is only for the model. */
+function refuse(reason: unknown, shown = /^(.*?) The schema is \{/s.exec(messageOf(reason))?.[1]): Admission {
   return { refusal: textResult(messageOf(reason), true, { notRun: true, shown }) };
 }
 

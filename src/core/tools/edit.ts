@@ -21,13 +21,14 @@ export function editTool({ operations }: ToolContext, ledger: FileLedger, match:
     using _lock = await operations.lock?.(file);
     const info = await operations.stat(file);
     if (!info) throw new Error(`${file} does not exist. Use write to create it.`, { cause: { missing: file } });
-    const { bytes, details, loose } = planEdits(await loadText(operations, file), edits, match);
+    const { bytes, details, matches } = planEdits(await loadText(operations, file), edits, match);
     signal.throwIfAborted();
     await operations.writeFile(file, bytes);
     // An edit shows the model nothing of the rest of the file, so it only keeps up to date what was.
     if (ledger.isKnown(file, info)) ledger.markWritten(file, await operations.stat(file));
-    const summary = `Edited ${path} at line ${details.firstChangedLine ?? 1} (+${details.added} -${details.removed}).`;
-    return textResult(summary + (loose ? LOOSE : ""), false, shortened(details));
+    const places = matches.length > edits.length ? `in ${matches.length} places from` : "at";
+    const summary = `Edited ${path} ${places} line ${details.firstChangedLine ?? 1} (+${details.added} -${details.removed}).`;
+    return textResult(summary + (matches.some(({ loose }) => loose) ? LOOSE : ""), false, shortened(details));
   }
 
   return {

@@ -1,6 +1,6 @@
 // Honours the arguments that models have learned from other agents. Without this module, each is refused by name.
 
-import { isObject, type JsonObject, type Pith, shellQuote, type Tool } from "../../core.ts";
+import { fits, isObject, type JsonObject, type Pith, parseLoosely, shellQuote, type Tool } from "../../core.ts";
 
 /** Each of pith's names, and what other agents call it. */
 type Names = Record<string, string[]>;
@@ -17,25 +17,37 @@ const BASH: Names = {
   terminal: ["tty"],
   cwd: ["workdir", "working_directory", "dir_path"],
 };
+/** These say why a call is made, and change nothing in it. They stay in the session, with the call as it was sent. */
+const REMARKS = ["description", "explanation", "justification"];
+/** As seconds, this would be hours past the most that `bash` allows. */
+const SURELY_MILLISECONDS = 10_000;
 
-const TRANSLATIONS: Record<string, (args: JsonObject, cwd: string) => JsonObject> = {
-  read: (args) => renamed(args, { path: PATH }),
+/** Whether the tool would refuse the value that the call has for this key. */
+type Misfit = (key: string) => boolean;
+
+const TRANSLATIONS: Record<string, (args: JsonObject, cwd: string, isMisfit: Misfit) => JsonObject> = {
+  read: (args) => withLimit(renamed(args, { path: PATH, offset: ["start_line"] })),
   write: (args) => renamed(args, { path: PATH, content: ["contents", "file_text"] }),
   edit: (args) => withEditList(renamed(args, { path: PATH, ...EDIT })),
-  bash: (args, cwd) => withFolderInCommand(withSeconds(renamed(args, BASH)), cwd),
+  bash(args, cwd, isMisfit) {
+    const named = withSeconds(renamed(args, BASH), isMisfit("timeout"));
+    return withFolderInCommand(isMisfit("command") ? withCommandLine(named) : named, cwd);
+  },
 };
 
 export default function aliases(pith: Pith): void {
   for (const [name, translate] of Object.entries(TRANSLATIONS))
-    pith.tools.wrap(name, (tool) => translating(tool, (args) => translate(args, pith.place.cwd)));
+    pith.tools.wrap(name, (tool) => translating(tool, (args, isMisfit) => translate(args, pith.place.cwd, isMisfit)));
 }
 
 /** Displays and compaction ask for the effects of a call as the model sent it, so those are translated too. */
-function translating(tool: Tool, translate: (args: JsonObject) => JsonObject): Tool {
+function translating(tool: Tool, translate: (args: JsonObject, isMisfit: Misfit) => JsonObject): Tool {
   // An extension's tool of the same name may have other arguments, and those are never translated.
   const own = new Set(Object.keys(tool.parameters.properties ?? {}));
   function prepare(args: JsonObject): JsonObject {
-    const translated = translate(args);
+    const isRemark = (key: string): boolean => REMARKS.includes(key) && !own.has(key);
+    const isMisfit: Misfit = (key) => own.has(key) && !fits(tool.parameters.properties[key], args[key]);
+    const translated = translate(Object.fromEntries(Object.entries(args).filter(([key]) => !isRemark(key))), isMisfit);
     const losesOwn = Object.keys(args).some((key) => own.has(key) && !(key in translated));
     return losesOwn ? args : translated;
   }
@@ -63,13 +75,29 @@ function renamed(args: JsonObject, names: Names): JsonObject {
 function withEditList(args: JsonObject): JsonObject {
   const { oldText, newText, replaceAll, ...rest } = args;
   const isSingle = oldText !== undefined || newText !== undefined;
-  const edits = [args.edits ?? { oldText, newText }].flat();
+  const sent = typeof args.edits === "string" ? parseLoosely(args.edits) : args.edits;
+  const edits = [sent ?? { oldText, newText }].flat();
   if ((isSingle && args.edits) || !edits.every(isObject)) return args;
   const shared = replaceAll === undefined ? {} : { replaceAll };
   return { ...rest, edits: edits.map((edit) => ({ ...shared, ...renamed(edit, EDIT) })) };
 }
 
-function withSeconds(args: JsonObject): JsonObject {
+function withLimit(args: JsonObject): JsonObject {
+  const { end_line: last, ...rest } = args;
+  return typeof last === "number" && !args.limit ? { ...rest, limit: last - Number(args.offset || 1) + 1 } : args;
+}
+
+/** A program and its arguments, as a list. Of `bash -lc SCRIPT`, rules and approvals get the script itself. */
+function withCommandLine(args: JsonObject): JsonObject {
+  const { command } = args;
+  if (!Array.isArray(command) || command.length < 2 || command.some((word) => typeof word !== "string")) return args;
+  const isScript = command.length === 3 && /^(ba)?sh -l?c$/.test(`${command[0]} ${command[1]}`);
+  return { ...args, command: isScript ? command[2] : command.map(asWord).join(" ") };
+}
+
+function withSeconds(args: JsonObject, isOutOfRange: boolean): JsonObject {
+  const timeout = Number(args.timeout);
+  if (timeout >= SURELY_MILLISECONDS && isOutOfRange) return { ...args, timeout: timeout / 1000 };
   const { timeout_ms: ms, ...rest } = args;
   return typeof ms === "number" && args.timeout === undefined ? { ...rest, timeout: ms / 1000 } : args;
 }
@@ -81,6 +109,10 @@ function withFolderInCommand(args: JsonObject, workingFolder: string): JsonObjec
   if (["", ".", workingFolder].includes(cwd)) return rest;
   const [, home = "", path = ""] = /^(~(?:\/|$))?(.*)/s.exec(cwd) ?? [];
   // Without "./", `cd` would take a name for an option, or look for it along CDPATH.
-  const folder = (home || (/^\.{0,2}\//.test(path) ? "" : "./")) + (/^[\w./-]*$/.test(path) ? path : shellQuote(path));
+  const folder = (home || (/^\.{0,2}\//.test(path) ? "" : "./")) + (path && asWord(path));
   return { ...rest, command: `cd ${folder} || exit; ${args.command}` };
+}
+
+function asWord(text: string): string {
+  return /^[\w./-]+$/.test(text) ? text : shellQuote(text);
 }

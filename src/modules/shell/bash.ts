@@ -50,6 +50,7 @@ export function bashWithJobs(jobs: () => Jobs | undefined, execute: BashTool["ex
       unsandboxed: job && jobs()?.isOutsideSandbox(job),
       background: true,
       subject: input.trim() || "(Enter)",
+      detail: `(typed into job ${id})`,
     };
   }
   return {
@@ -62,18 +63,19 @@ export function bashWithJobs(jobs: () => Jobs | undefined, execute: BashTool["ex
   };
 }
 
-export function startsAsJob({ background, terminal, until, input }: BashArguments): boolean {
-  return Boolean(background || terminal || until || input);
+export function startsAsJob({ background, terminal, until }: BashArguments): boolean {
+  return Boolean(background || terminal || until);
 }
 
 /** Refuses what the schema alone cannot explain. */
 function prepareArguments(args: Record<string, unknown>): Record<string, unknown> {
   const { command, job, timeout } = args;
   if (Number(timeout) > MAX_TIMEOUT_SECONDS) {
-    const meant = `If you meant milliseconds, send ${Number(timeout) / 1000}`;
-    throw new Error(`timeout is in seconds, up to ${MAX_TIMEOUT_SECONDS}. ${meant}. For longer work, leave it out.`);
+    throw new Error(`timeout is in seconds, up to ${MAX_TIMEOUT_SECONDS}. For longer work, leave it out.`);
   }
   if (command && job) throw new Error("Give either command or job. To type into a job, use input.");
+  // A model that sends `input` with an ordinary command means its stdin, and would take the echo for its output.
+  if (!job && args.input && !args.terminal) throw new Error("input needs terminal: true. For stdin, use a pipe.");
   if (job && (args.background || args.terminal)) throw new Error("background and terminal are only for a new command.");
   if (!job && (command ?? undefined) === undefined)
     throw new Error("Give a command, or the number of a job to wait for.");

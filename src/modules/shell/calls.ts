@@ -19,13 +19,14 @@ type Result = ToolResult<BashDetails>;
 const UPDATE_MS = 100;
 /** How long a call looks on after it has started a job or typed into one, unless it says what to wait for. */
 const MOMENT_SECONDS = 1;
+/** A program that wants a terminal asks something first, and may take this long to get there. */
+const FIRST_QUESTION_SECONDS = 5;
 
 export async function runCall(call: Call, onUpdate: (partial: Result) => void): Promise<Result> {
   const { context, jobs, args, signal } = call;
-  const { command = "", unsandboxed, timeout } = args;
+  const { command = "", unsandboxed, terminal, timeout } = args;
   const isWanted = outputTest(args);
   signal.throwIfAborted();
-  const terminal = Boolean(args.terminal || args.input);
   const job = args.job ? jobs.find(args.job) : await Job.start(context, { command, unsandboxed, terminal, timeout });
   if (!job) throw new Error(`There is no job ${args.job}. Jobs do not outlast the pith that started them.`);
 
@@ -41,6 +42,7 @@ export async function runCall(call: Call, onUpdate: (partial: Result) => void): 
   try {
     if (!args.job && !startsAsJob(args)) return await runToEnd(call, job);
     if (!args.job) jobs.add(job);
+    if (terminal) await job.wait(FIRST_QUESTION_SECONDS * 1000, signal, (text) => text.trim() !== "");
     if (args.input) typeInto(job, args.input);
     return await lookAt(call, job, isWanted);
   } finally {
@@ -56,6 +58,7 @@ async function runToEnd({ context, jobs, args, signal }: Call, job: Job): Promis
   else if (!hasExited) {
     jobs.add(job);
     jobs.noteShown(job);
+    jobs.overdue = job;
     return introduce(job, take(context, job), `Still running after ${seconds} s, now as job ${job.id}.`);
   }
 
@@ -85,12 +88,14 @@ export function leftovers(jobs: Jobs, job: Job): string[] {
 }
 
 async function lookAt({ context, jobs, args, signal }: Call, job: Job, isWanted?: OutputTest): Promise<Result> {
-  const usual = args.until || (args.job && !args.input) ? context.timeoutSeconds() : MOMENT_SECONDS;
+  const isWaiting = Boolean(args.until || (args.job && !args.input));
   // On a new command, the timeout is the job's own.
-  const seconds = (args.job && args.timeout) || usual;
+  const chosen = args.job ? args.timeout : undefined;
+  const seconds = chosen || (isWaiting ? context.timeoutSeconds() : MOMENT_SECONDS);
   const wasPrinted = await job.wait(seconds * 1000, signal, isWanted);
   const output = take(context, job);
   jobs.noteShown(job);
+  if (isWaiting && !chosen && !wasPrinted && !job.hasEnded) jobs.overdue = job;
   job.firstOutput = args.job || args.until ? "" : output.text;
   const missed = args.until && !wasPrinted ? ` It has not printed ${JSON.stringify(args.until)}.` : "";
   if (!args.job && !job.hasEnded) return introduce(job, output, `Started job ${job.id}.${missed}`);
@@ -113,13 +118,16 @@ function typeInto(job: Job, keys: string): void {
   job.firstOutput = "";
 }
 
-/** `until` also counts as plain text, such as "(y/n". A terminal repeats what is typed, which is not the job's answer. */
+/**
+ * `until` is a guess at what a program prints, and a miss costs the whole wait. So case does not matter, and it also
+ * counts as plain text, such as "(y/n". A terminal repeats what is typed, which is not the job's answer.
+ */
 function outputTest({ until, input = "" }: BashArguments): OutputTest | undefined {
   if (!until) return undefined;
-  const pattern = orUndefined(() => new RegExp(until, "m"));
+  const pattern = orUndefined(() => new RegExp(until, "im"));
   return (text) => {
     const printed = text.replace(input.trim(), "");
-    return pattern?.test(printed) || printed.includes(until);
+    return pattern?.test(printed) || printed.toLowerCase().includes(until.toLowerCase());
   };
 }
 

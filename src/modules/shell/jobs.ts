@@ -24,6 +24,8 @@ const LAST_BYTES = 2000;
 const TERMINATED = 128 + 15;
 
 export class Jobs {
+  /** A job that a call of this reply gave up waiting for. The calls after that one were written for its end. */
+  overdue: Job | undefined;
   readonly #all: Job[] = [];
   /** The jobs whose end the model is waiting for. */
   readonly #awaited = new Set<Job>();
@@ -39,7 +41,12 @@ export class Jobs {
   #isClosing = false;
 
   constructor(private readonly pith: Pith) {
+    pith.on("tool_call", () => {
+      const reason = `Not run: it was to come after job ${this.overdue?.id}, which is still running.`;
+      return this.overdue && { block: true, reason };
+    });
     pith.on("before_request", async () => {
+      this.overdue = undefined;
       await this.#catchUp();
       await this.#tell();
     });
@@ -48,6 +55,8 @@ export class Jobs {
     for (const event of ["escape", "session_changed"] as const) pith.on(event, () => this.#stopWaiting());
     pith.on("plan_mode_changed", ({ isOn }) => {
       this.#fromBeforePlanMode = isOn ? this.running() : [];
+      for (const job of this.#fromBeforePlanMode)
+        pith.ui.warn(`Job ${job.id} (${this.label(job)}) began before plan mode, and can still write. /jobs stops it.`);
     });
     pith.on("before_quit", ({ stopping }) => {
       for (const job of this.running()) if (!job.kept) stopping.push(`job ${job.id}: ${this.label(job)}`);
@@ -107,7 +116,7 @@ export class Jobs {
     const headline = `Job ${job.id} (${this.label(job)}) ${job.ending}.`;
     const last = lines.slice(-LAST_LINES).join("\n");
     const where = failure ? `Its log is incomplete: ${failure}` : `Log: ${path}`;
-    const shown = [headline, ...lines.slice(-3)].join("\n").trim();
+    const shown = [headline, ...lines.filter((line) => line.trim()).slice(-3)].join("\n").trim();
     const details = { shown, job: { id: job.id, logPath: path }, exitCode: job.exitCode };
     const text = `${headline} ${where}${last && `\nIts last output:\n${last}`}`;
     this.#untold.set(job, pith.mask(notice("job", text, true, details)));

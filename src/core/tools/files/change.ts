@@ -8,11 +8,9 @@ import { asShown, decodeFile, isAscii, type TextFile } from "./encoding.ts";
 import { endingAt, indexMapper, toLf, withEndingsOf } from "./line-endings.ts";
 import type { Edit, Match, Matcher } from "./match.ts";
 
-export interface Change {
+interface Change {
   bytes: Buffer;
   details: ChangeDetails;
-  /** An edit matched only after allowing for quotes or blanks. */
-  loose: boolean;
 }
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -40,11 +38,11 @@ export function planWrite(file: TextFile, content: string): Change {
     throw new Error(`${ASCII_ONLY} Use edit on its ASCII parts, or convert it with iconv first.`);
   }
   const body = file.encode("").length > 0 ? content.replace(/^\ufeff/, "") : content;
-  return changeTo(file, withEndingsOf(file.text, body, endingAt(file.text, 0)), false);
+  return changeTo(file, withEndingsOf(file.text, body, endingAt(file.text, 0)));
 }
 
 /** Every edit is matched against the file as it is. If one fails, all do. */
-export function planEdits(file: TextFile, edits: Edit[], find: Matcher): Change {
+export function planEdits(file: TextFile, edits: Edit[], find: Matcher): Change & { matches: Match[] } {
   const { text } = file;
   const lfText = toLf(text);
   const problems: string[] = [];
@@ -75,8 +73,7 @@ export function planEdits(file: TextFile, edits: Edit[], find: Matcher): Change 
   }
   result += text.slice(copied);
   if (result === text) throw new Error("newText is what the file already holds. Put the changed text in newText.");
-  const loose = matches.some((match) => match.loose);
-  return changeTo(file, result, loose);
+  return { ...changeTo(file, result), matches };
 }
 
 function locate(file: TextFile, lfText: string, { oldText, newText, replaceAll }: Edit, find: Matcher): Match[] {
@@ -89,7 +86,7 @@ function locate(file: TextFile, lfText: string, { oldText, newText, replaceAll }
     : [{ start: 0, end: 0, replacement: newText, loose: false }];
 }
 
-function changeTo(file: TextFile, text: string, loose: boolean): Change {
+function changeTo(file: TextFile, text: string): Change {
   const details = describeChange(toLf(asShown(file, file.text)), toLf(asShown(file, text)));
-  return { bytes: file.encode(text), details, loose };
+  return { bytes: file.encode(text), details };
 }

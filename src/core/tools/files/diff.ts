@@ -12,7 +12,7 @@ export interface ChangeDetails {
 }
 
 const CONTEXT_LINES = 3;
-/** Finding the shortest diff takes quadratic time. Past this many changed lines, the span is shown as replaced. */
+/** Finding the shortest diff takes quadratic time. Past this many changed lines, a rougher one is made. */
 const MAX_EDITS = 1000;
 const MAX_STORED_CHARACTERS = 64 * 1024;
 
@@ -42,10 +42,13 @@ function hunksOf(before: string, after: string): StructuredPatchHunk[] {
   const options = { context: CONTEXT_LINES, maxEditLength: MAX_EDITS };
   const patch = before && structuredPatch("", "", before, after, "", "", options);
   if (patch) return patch.hunks;
-  const signed = (sign: string, text: string): string[] => linesOf(text).map((line) => sign + line);
-  const [removed, added] = [signed("-", before), signed("+", after)];
-  const lines = removed.concat(added);
-  return [{ oldStart: before ? 1 : 0, oldLines: removed.length, newStart: 1, newLines: added.length, lines }];
+  const [old, fresh] = [linesOf(before), linesOf(after)];
+  // Where no line came or went, as after most uses of `replaceAll`, the lines that stayed are easy to tell.
+  const lines =
+    old.length === fresh.length
+      ? old.flatMap((line, at) => (line === fresh[at] ? ` ${line}` : [`-${line}`, `+${fresh[at]}`]))
+      : old.map((line) => `-${line}`).concat(fresh.map((line) => `+${line}`));
+  return [{ oldStart: before ? 1 : 0, oldLines: old.length, newStart: 1, newLines: fresh.length, lines }];
 }
 
 function linesOf(text: string): string[] {

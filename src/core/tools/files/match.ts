@@ -16,6 +16,9 @@ export interface Match {
   loose: boolean;
 }
 
+/** Each place takes memory, so a change in more of them is left to a command. */
+const MAX_PLACES = 100_000;
+
 /** Gives one match, or with `replaceAll` at least one. Throws an error that tells the model what to change. */
 export type Matcher = (text: string, edit: Edit) => Match[];
 
@@ -36,7 +39,10 @@ export function matchAt(at: number, { oldText, newText }: Edit, loose: boolean):
 /** Places that overlap, as "aa" has two in "aaa", count apart unless all are to be replaced. */
 export function* placesOf(text: string, { oldText, replaceAll }: Edit): Generator<number> {
   const step = replaceAll ? oldText.length : 1;
-  for (let at = text.indexOf(oldText); at >= 0; at = text.indexOf(oldText, at + step)) yield at;
+  for (let at = text.indexOf(oldText), count = 1; at >= 0; at = text.indexOf(oldText, at + step), count++) {
+    if (replaceAll && count > MAX_PLACES) throw new Error(`oldText fits over ${MAX_PLACES} places. Use sed for that.`);
+    yield at;
+  }
 }
 
 export function severalPlaces(count: number): string {
