@@ -79,12 +79,15 @@ describe("a chat template", () => {
     callsIn(body).some((calls) => calls.length > 1) && jinja("This model only supports single tool-calls at once!");
   const gemma = ({ messages }) =>
     !alternates(messages.slice(1)) && jinja("Conversation roles must alternate user/assistant/...");
+  const unparsed = (body) =>
+    callsIn(body).flat().length > 0 && refusal("Unable to generate parser for this template. Unknown filter 'min'");
   const unheardOf = (body) => (llama(body) || mistral(body)) && jinja("Bad history");
 
   test.each([
     ["Mistral's", mistral],
     ["Llama 3's", llama],
     ["one without tools", gemma],
+    ["one whose calls the server cannot render", unparsed],
     ["one with words of its own", unheardOf],
   ])("like %s gets all that was said, after calls, failures and images", async (_, judge) => {
     const replies = [refusal("No"), read("a", "b"), refusal("No"), read("p1"), refusal("No"), "Done."];

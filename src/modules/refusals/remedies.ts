@@ -31,7 +31,7 @@ const NOT_TAKEN =
   "(unsupported|not (be )?(support|permit|allow|match)|unknown|unrecognized|unexpected|extra inputs|must be (one of|`))";
 const REPLY_LIMIT =
   "(?:max_?(?:completion_|output_?)?tokens|maximum tokens you requested)(?!.*input (?:tokens|length))";
-const TEMPLATE = /jinja|(chat|prompt).template\b|must alternate/;
+const TEMPLATE = /jinja|(chat|prompt|this).template\b|must alternate/;
 
 const rejects = (field: string): RegExp => new RegExp(`${NOT_TAKEN}.{0,80}(${field})|(${field}).{0,80}${NOT_TAKEN}`);
 const always = (how: string, change: Adjustments): Choose => {
