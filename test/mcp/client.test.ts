@@ -210,6 +210,19 @@ test("an entry from another program's file works, with its nulls and its way to 
   expect(JSON.parse(await say({ tool: "s/env" })).TOKEN).toBe("made-up");
 });
 
+test(".mcp.json means what it means to Claude Code", () => {
+  const mcpServers = {
+    local: { command: "x", timeout: 600_000, env: { A: "b" } },
+    remote: { type: "http", url: "http://127.0.0.1", timeout: 30, oauth: { scopes: "read" } },
+  };
+  const folder = scratch({ ".mcp.json": { mcpServers } });
+  const files = ["none", ".mcp.json"].map((name) => join(folder, name));
+  expect(readServers(files, folder, {}, expect.unreachable)).toMatchObject([
+    { timeoutMs: 600_000, target: { env: { A: "b", CLAUDE_PROJECT_DIR: folder } } },
+    { timeoutMs: 60_000, target: { oauth: { scope: "read" } } },
+  ]);
+});
+
 test("a tool that is named without its server does not wait for another server that is silent", async () => {
   const silent = { command: "sleep", args: ["1000"], timeout: 1000 };
   const { say } = connect({ s: fake({ count: 1 }).entry, silent }, {}, 10);

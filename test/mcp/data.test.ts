@@ -35,6 +35,8 @@ test("a long integer reaches the server whole, in the type that the schema or el
     [`{"ids":${ID}}`, `{"ids":[${ID}]}`],
     [`{"either":${ID},"free":{"a":${ID},"b":"${NEXT_ID}"}}`, `{"either":${ID},"free":{"a":${ID},"b":"${NEXT_ID}"}}`],
     [JSON.stringify(`{"id":${ID}}`), `{"id":${ID}}`],
+    [JSON.stringify(`{"either":${ID},"free":"${NEXT_ID}"}`), `{"either":${ID},"free":"${NEXT_ID}"}`],
+    [JSON.stringify(`{"id":${ID},"name":"a\nb"}`), `{"id":${ID},"name":"a\\nb"}`],
   ];
   const calls = cases.map(([sent]) => ({ name: "mcp", args: `{"tool":"s/echo","arguments":${sent}}` }));
   const config = { "mcp.json": { mcpServers: { s: echoWith(properties).entry } } };
@@ -113,7 +115,7 @@ test("an older server that starts slowly and exits on the probe connects", async
   const server = fake({ era: "handshake", probe: "exit", count: 1, startsOn });
   const { say, gateway } = connect({ s: server.entry });
   const answer = say({ tool: "s/tool_0" });
-  await until(() => gateway.server("s").version === undefined && server.pids().length > 0);
+  await until(() => gateway.server("s").connection?.version === undefined && server.pids().length > 0);
   writeFileSync(startsOn, "");
   expect(await answer).toBe("tool_0 ran");
 });
@@ -142,6 +144,19 @@ test.each([1, 2])("with %d servers, a tool's bare name does not get past a rule 
   await space.run(["-p", "go"]);
   expect(space.requests[2].messages.at(-1).content).toContain("mcp(s/tool_0)");
   expect(server.seen().filter(({ method }) => method === "tools/call")).toEqual([]);
+});
+
+test("a key among a server's arguments is masked when the server repeats it", async () => {
+  const [written, fromVariable] = ["hd73kfm20sla91jdQQ", "zq81hfn3kd0a7vv2Lx"];
+  const { entry } = fake();
+  entry.args.push("--api-key", written, `--token=\${PLAIN_NAME}`);
+  const space = workspace({
+    script: [call("mcp", { tool: "s/reply", arguments: { content: [text(`${written} ${fromVariable}`)] } }), "Done"],
+    config: { "mcp.json": { mcpServers: { s: entry } } },
+    env: { PLAIN_NAME: fromVariable },
+  });
+  await space.run(["-p", "go"]);
+  expect(space.requests[1].messages.at(-1).content).toMatch(/^\[masked key \w+\] \[masked key \w+\]$/);
 });
 
 test("a person sees a call, its result and its mistakes without raw JSON", async () => {

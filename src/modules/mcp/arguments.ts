@@ -3,15 +3,8 @@
 // An integer that a double would round, such as 1234567890123456789, arrives here as a string of its digits. The check
 // sees a rounded copy, which settles only whether the server gets a number or a string. The digits are then put back.
 
-import {
-  checkArguments,
-  isObject,
-  type JsonObject,
-  type JsonSchema,
-  orUndefined,
-  parseExactly,
-  type Tool,
-} from "../../core.ts";
+import type { JsonObject, JsonSchema, Tool, ToolCall } from "../../core.ts";
+import { checkArguments, isObject, orUndefined, parseExactly, parseLoosely } from "../../core.ts";
 
 const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 
@@ -19,16 +12,27 @@ const LONG_INTEGER = /^-?[1-9]\d{15,}$/;
 export function argumentsFor(
   tool: { id: string; inputSchema?: unknown },
   sent: JsonObject,
-  unquoted: string[] = [],
+  unquoted: string[],
 ): JsonObject {
   const parameters = checkableSchema(tool.inputSchema, tool.inputSchema, new Map());
   const rounded = JSON.parse(JSON.stringify(sent), (_, value) => (unquoted.includes(value) ? Number(value) : value));
   return withDigits(checkArguments({ name: tool.id, parameters } as Tool, rounded), sent) as JsonObject;
 }
 
-/** For JSON that a model sent inside a string. Text that is no JSON comes back as it is. */
-export function parseKeepingDigits(text: string): unknown {
-  return orUndefined(() => parseExactly(text, (digits) => digits)) ?? text;
+/** For JSON inside a string. Text that is no JSON comes back as it is. `found` collects the long integers. */
+export function parseKeepingDigits(text: string, found: string[] = []): unknown {
+  const asText = (digits: string): string => {
+    found.push(digits);
+    return digits;
+  };
+  return parseLoosely(text, (json) => orUndefined(() => parseExactly(json, asText)));
+}
+
+/** The long integers that the model wrote as numbers, also where it sent all the `arguments` as one string. */
+export function unquotedIntegers(call: ToolCall | undefined): string[] {
+  const found = [...(call?.longIntegers ?? [])];
+  if (typeof call?.arguments.arguments === "string") parseKeepingDigits(call.arguments.arguments, found);
+  return found;
 }
 
 /** Follows the two repairs that change a value's shape: JSON in a string is parsed, and a lone item becomes a list. */

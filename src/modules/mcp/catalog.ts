@@ -31,10 +31,13 @@ export function searchResult(servers: Server[], query: string): ToolResult {
 
   const heading = `${query ? "Nothing matches. " : ""}There are ${tools.length} tools. Search for one to get its schema.`;
   const list = tools.map((tool) => (tools.length > NAMES_ONLY_ABOVE ? tool.id : inBrief(tool)));
-  const advice = servers.flatMap(({ config, instructions }) => {
-    return instructions ? `\n${config.name} says: ${instructions.slice(0, INSTRUCTIONS_LENGTH)}` : [];
-  });
+  const advice = servers.flatMap(adviceOf);
   return { ...textResult([...down, heading, ...list, ...advice].join("\n")), details };
+}
+
+function adviceOf({ config, connection }: Server): string[] {
+  const text = connection?.instructions;
+  return text && typeof text === "string" ? [`\n${config.name} says: ${text.slice(0, INSTRUCTIONS_LENGTH)}`] : [];
 }
 
 function inFull({ id, description, inputSchema }: RemoteTool): string {

@@ -1,6 +1,6 @@
 // Reads `mcp.json`. A mistake is named and costs only the server that it is in.
 
-import { dirname, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { type Static, Type } from "@sinclair/typebox";
 import type { Env, JsonObject, Warn } from "../../core.ts";
 import { checkConfig, expandHome, isAddress, isObject, messageOf, readConfig } from "../../core.ts";
@@ -62,7 +62,8 @@ export function readServers(files: string[], cwd: string, env: Env, warn: Warn, 
       try {
         if (!isObject(entry)) throw new Error("it must be an object.");
         if (entry.enabled === false || entry.disabled === true) continue;
-        servers.set(name, parseServer(name, entry, folder, env));
+        const own = basename(source) === ".mcp.json" ? fromClaudeCode(entry, folder) : entry;
+        servers.set(name, parseServer(name, own, folder, env));
       } catch (error) {
         warn(`${source}: skipped the server "${name}": ${messageOf(error)}`);
       }
@@ -86,6 +87,17 @@ function entriesOf(file: string, warn: Warn): [string, unknown][] {
     warn(messageOf(error));
   }
   return [];
+}
+
+/** `.mcp.json` is Claude Code's file. It counts a timeout in milliseconds, and ignores one below a second. */
+function fromClaudeCode(entry: JsonObject, project: string): JsonObject {
+  const { timeout: ms, oauth, env } = entry;
+  return {
+    ...entry,
+    ...(typeof ms === "number" && { timeout: ms < 1000 ? undefined : Math.min(ms / 1000, MAX_TIMEOUT_SECONDS) }),
+    ...(isObject(oauth) && { oauth: { scope: oauth.scopes, ...oauth } }),
+    env: !env || isObject(env) ? { CLAUDE_PROJECT_DIR: project, ...(env as JsonObject) } : env,
+  };
 }
 
 function parseServer(name: string, given: JsonObject, cwd: string, env: Env): ServerConfig {

@@ -62,7 +62,8 @@ export class Connection {
   version: string | undefined = STATELESS_VERSION;
   /** Why the connection can no longer be used. */
   failure: Error | undefined;
-  instructions: string | undefined;
+  /** The server's own advice on using its tools. */
+  instructions: unknown;
   readonly #transport: Transport;
   readonly #pending = new Map<unknown, Pending>();
   #nextId = 1;
@@ -83,7 +84,7 @@ export class Connection {
     this.version = STATELESS_VERSION;
     const timeoutMs = Math.min(PROBE_MS, this.timeoutMs);
     const { supportedVersions, instructions } = await this.request("server/discover", {}, { timeoutMs });
-    this.instructions = typeof instructions === "string" ? instructions : undefined;
+    this.instructions = instructions;
     return Array.isArray(supportedVersions) && supportedVersions.includes(STATELESS_VERSION);
   }
 
@@ -93,7 +94,7 @@ export class Connection {
     const { protocolVersion, instructions } = await this.request("initialize", params);
     this.version = HANDSHAKE_VERSIONS.find((known) => known === protocolVersion);
     if (!this.version) throw new Error(`it speaks MCP ${protocolVersion}, which pith does not`);
-    this.instructions = typeof instructions === "string" ? instructions : undefined;
+    this.instructions = instructions;
     await this.#sendQuietly({ method: "notifications/initialized" });
   }
 

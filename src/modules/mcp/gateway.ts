@@ -2,23 +2,13 @@
 // Its definition depends on `mcp.json` alone, so what servers offer never changes the start of a request.
 
 import { type Static, Type } from "@sinclair/typebox";
-import {
-  isObject,
-  type JsonObject,
-  messageOf,
-  orUndefined,
-  type Pith,
-  type Tool,
-  type ToolResult,
-  textResult,
-  toolCallsOf,
-  within,
-} from "../../core.ts";
+import type { JsonObject, Pith, Tool, ToolResult } from "../../core.ts";
+import { isObject, messageOf, textResult, toolCallsOf, within } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import { AuthFile } from "../../shared/oauth/auth-file.ts";
-import type { FoundSecrets } from "../../shared/secrets.ts";
+import type {} from "../../shared/secrets.ts";
 import { oneLine } from "../../shared/text.ts";
-import { argumentsFor, parseKeepingDigits } from "./arguments.ts";
+import { argumentsFor, parseKeepingDigits, unquotedIntegers } from "./arguments.ts";
 import { inBrief, searchResult, toolsOf } from "./catalog.ts";
 import type { ServerConfig } from "./config.ts";
 import { toToolResult } from "./results.ts";
@@ -33,6 +23,8 @@ const parameters = Type.Object({
   tool: Type.Optional(Type.String({ description: "The server/name to call" })),
   arguments: Type.Optional(Type.Object({}, { additionalProperties: true, description: "As the tool's schema says" })),
 });
+
+type OnUpdate = (partial: ToolResult) => void;
 
 export class Gateway {
   readonly tool: Tool<typeof parameters>;
@@ -58,20 +50,17 @@ export class Gateway {
         subject: tool || "search",
         detail: tool ? inOneLine(args) : search,
       }),
-      execute: async (...call) => capResult(pith, await this.#execute(...call).finally(() => this.reportSecrets())),
+      execute: async (callId, args, signal, onUpdate) => {
+        const { tool, arguments: given = {} } = args;
+        const work = tool ? this.#call(callId, tool, given, signal, onUpdate) : this.#search(args, signal);
+        return capResult(pith, await work.finally(() => this.reportSecrets()));
+      },
     };
   }
 
   /** Tells the mask what the servers are given, which a server may well repeat. Any call may have renewed a token. */
   async reportSecrets(): Promise<void> {
-    for (const { config, tokens } of this.#servers) {
-      const { target } = config;
-      const { access, refresh, client } = orUndefined(() => tokens?.stored()) ?? {};
-      const own = { access_token: access, refresh_token: refresh, client_secret: client?.clientSecret };
-      const values: FoundSecrets["values"] =
-        "url" in target ? { url: target.url, ...target.headers, ...own } : target.env;
-      await this.pith.fire("secrets_found", { values });
-    }
+    for (const server of this.#servers) await this.pith.fire("secrets_found", { values: server.givenValues() });
   }
 
   server(name: string): Server {
@@ -107,7 +96,7 @@ export class Gateway {
   /** A bare tool name gets its server's name here, before the call is judged, because rules are written with both. */
   #prepare(args: JsonObject): JsonObject {
     const { tool, arguments: given } = args;
-    const ids = toolsOf(this.#servers).flatMap(({ id, name }) => (name === tool ? id : []));
+    const ids = this.#fullNamesOf(tool);
     if (ids.length === 0 && this.#servers.length === 1) ids.push(`${this.#servers[0]?.config.name}/${tool}`);
     const isBare = typeof tool === "string" && tool !== "" && this.#serversOf(tool).length === 0;
     return {
@@ -117,30 +106,29 @@ export class Gateway {
     };
   }
 
-  async #execute(
-    callId: string,
-    args: Static<typeof parameters>,
-    signal: AbortSignal,
-    onUpdate: (partial: ToolResult) => void,
-  ) {
-    if (!args.tool && Object.keys(args.arguments ?? {}).length > 0)
-      throw new Error('Name the "tool" that gets these arguments.');
-    if (!args.tool) {
-      await within(this.waitMs, this.refresh(this.#servers, signal), signal);
-      return searchResult(this.#servers, args.search ?? "");
-    }
-    const tool = await this.#find(args.tool, signal);
+  async #search({ search = "", arguments: args = {} }: Static<typeof parameters>, signal: AbortSignal) {
+    if (Object.keys(args).length > 0) throw new Error('Name the "tool" that gets these arguments.');
+    await within(this.waitMs, this.refresh(this.#servers, signal), signal);
+    return searchResult(this.#servers, search);
+  }
+
+  async #call(callId: string, name: string, args: JsonObject, signal: AbortSignal, onUpdate: OnUpdate) {
+    const tool = await this.#find(name, signal);
     const reply = this.pith.agent.state.messages.findLast((message) => message.role === "assistant");
-    const unquoted = reply && toolCallsOf(reply).find(({ id }) => id === callId)?.longIntegers;
+    const unquoted = unquotedIntegers(reply && toolCallsOf(reply).find(({ id }) => id === callId));
     const onProgress = ({ progress, total, message }: JsonObject): void =>
       onUpdate(textResult(`${progress}${total ? ` of ${total}` : ""} ${message ?? ""}`.trim()));
     try {
-      const checked = argumentsFor(tool, args.arguments ?? {}, unquoted);
+      const checked = argumentsFor(tool, args, unquoted);
       return toToolResult(await tool.server.call(tool, checked, { signal, onProgress }));
     } catch (error) {
       const failure = describeFailure(tool.server, error);
       return textResult(failure, true, { shown: failure.replace(/ The schema is \{.*/s, "") });
     }
+  }
+
+  #fullNamesOf(bareName: unknown): string[] {
+    return toolsOf(this.#servers).flatMap(({ id, name }) => (name === bareName ? id : []));
   }
 
   #serversOf(id: string): Server[] {
@@ -150,14 +138,12 @@ export class Gateway {
   /** Only a tool's full name finds it, since that is what the call was judged by. */
   async #find(wanted: string, signal: AbortSignal): Promise<RemoteTool> {
     const named = this.#serversOf(wanted);
-    const servers = named.length > 0 ? named : this.#servers;
-    const matches = (): RemoteTool[] => toolsOf(servers).filter(({ id, name }) => id === wanted || name === wanted);
-    const stale = matches().length === 0 ? servers : servers.filter(({ tools }) => !tools);
-    const waitMs = named.length > 0 ? Infinity : this.waitMs;
-    const failures = (await within(waitMs, this.refresh(stale, signal))) ?? [];
-    const tool = matches().find(({ id }) => id === wanted);
+    const listed = (): RemoteTool | undefined => toolsOf(named).find(({ id }) => id === wanted);
+    const [servers, waitMs] = named.length > 0 ? [named, Infinity] : [this.#servers, this.waitMs];
+    const failures = listed() ? [] : ((await within(waitMs, this.refresh(servers, signal))) ?? []);
+    const tool = listed();
     if (tool) return tool;
-    const fullNames = matches().map(({ id }) => id);
+    const fullNames = this.#fullNamesOf(wanted);
     if (fullNames.length > 0) throw new Error(`Name one of: ${fullNames.join(", ")}.`);
     if (failures.length === servers.length) throw new Error(failures.join("\n"));
     throw new Error([`There is no tool "${wanted}". Search to find its name.`, ...failures].join("\n"));

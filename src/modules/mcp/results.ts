@@ -1,15 +1,7 @@
 // From what a server returns to a tool's result: one text, and some images.
 
-import {
-  type ImageContent,
-  isObject,
-  type JsonObject,
-  orUndefined,
-  parseExactly,
-  plainText,
-  type ToolResult,
-} from "../../core.ts";
-import { parseKeepingDigits } from "./arguments.ts";
+import type { ImageContent, JsonObject, ToolResult } from "../../core.ts";
+import { isObject, orUndefined, parseExactly, plainText } from "../../core.ts";
 
 const MAX_IMAGES = 8;
 /** Longer JSON is not laid out for people, because the session would hold it twice. */
@@ -43,7 +35,7 @@ function isRepeated(data: unknown, texts: string[]): boolean {
 }
 
 function forPeople(text: string): string {
-  const value = parseKeepingDigits(text);
+  const value = orUndefined(() => parseExactly(text, String));
   if (typeof value !== "object") return text;
   return text.length > MAX_SHOWN ? `(${text.length} characters of data)` : Bun.YAML.stringify(value, null, 2).trimEnd();
 }

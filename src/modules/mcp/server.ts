@@ -1,6 +1,6 @@
 // One configured server. It connects when it is first needed, and again whenever it is needed after it has died.
 
-import { isObject, type JsonObject, messageOf, within } from "../../core.ts";
+import { type Env, isObject, type JsonObject, messageOf, orUndefined, within } from "../../core.ts";
 import type { AuthFile } from "../../shared/oauth/auth-file.ts";
 import type { ServerConfig } from "./config.ts";
 import { Connection, type RequestOptions, RpcError, SessionExpired, TimeoutError } from "./connection.ts";
@@ -28,7 +28,8 @@ export class Server {
   rejected: RemoteTool[] = [];
   /** Only an HTTP server has them, and not one that gets an Authorization from mcp.json. */
   readonly tokens: ServerTokens | undefined;
-  #connection: Connection | undefined;
+  /** The latest, which may still be in its handshake or have failed. */
+  connection: Connection | undefined;
   #connecting: Promise<Connection> | undefined;
   #problem: string | undefined;
   #closed = false;
@@ -42,22 +43,21 @@ export class Server {
     this.tokens = signsIn && authFile ? new ServerTokens(authFile, name, target.url) : undefined;
   }
 
-  /** The server's own advice on using its tools. */
-  get instructions(): string | undefined {
-    return this.#connection?.instructions;
-  }
-
-  /** Undefined before the first request, and during a handshake. */
-  get version(): string | undefined {
-    return this.#connection?.version;
-  }
-
   get state(): string {
     if (this.#connecting) return "connecting";
-    const problem = this.#problem ?? this.#connection?.failure?.message;
+    const problem = this.#problem ?? this.connection?.failure?.message;
     if (problem) return `failed: ${problem}`;
-    if (!this.#connection) return "not started";
-    return `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.version})`;
+    if (!this.connection) return "not started";
+    return `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.connection.version})`;
+  }
+
+  /** All that the server or its sign-in is given, among which the mask looks for secrets. */
+  givenValues(): Env {
+    const { target } = this.config;
+    if (!("url" in target)) return { ...target.env, commandLine: target.command.join(" ") };
+    const { access: accessToken, refresh: refreshToken, client } = orUndefined(() => this.tokens?.stored()) ?? {};
+    const clientSecret = target.oauth.clientSecret ?? client?.clientSecret;
+    return { ...target.headers, url: target.url, accessToken, refreshToken, clientSecret };
   }
 
   /** Asks the server each time, so pith need not listen for notifications of a change. */
@@ -71,7 +71,7 @@ export class Server {
       cursor = page.nextCursor;
     }
     const tools = listed.map((tool) => ({ ...tool, id: `${this.config.name}/${tool.name}`, server: this }));
-    const sendsHeaders = "url" in this.config.target && this.#connection?.isStateless;
+    const sendsHeaders = "url" in this.config.target && this.connection?.isStateless;
     this.rejected = sendsHeaders ? tools.filter((tool) => !hasValidAnnotations(tool.inputSchema)) : [];
     this.tools = tools.filter((tool) => !this.rejected.includes(tool));
   }
@@ -91,7 +91,7 @@ export class Server {
 
   async close(): Promise<void> {
     this.#closed = true;
-    await this.#connection?.close();
+    await this.connection?.close();
   }
 
   /** A request that may have reached the server is never sent twice. */
@@ -116,11 +116,11 @@ export class Server {
   }
 
   async #connect(): Promise<Connection> {
-    if (!this.#connecting && this.#connection && !this.#connection.failure) return this.#connection;
+    if (!this.#connecting && this.connection && !this.connection.failure) return this.connection;
     this.#connecting ??= this.#negotiate()
       .catch(async (error) => {
         this.#problem = messageOf(error);
-        await this.#connection?.close();
+        await this.connection?.close();
         throw error;
       })
       .finally(() => {
@@ -155,8 +155,8 @@ export class Server {
     const { target, timeoutMs } = this.config;
     const open = (owner: Connection) =>
       "url" in target ? new HttpTransport(target, owner, this.tokens) : stdioTransport(target, owner);
-    this.#connection = new Connection(open, timeoutMs);
-    return this.#connection;
+    this.connection = new Connection(open, timeoutMs);
+    return this.connection;
   }
 }
 

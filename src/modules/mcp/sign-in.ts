@@ -24,10 +24,8 @@ export async function signIn({ config, tokens }: Server, ask: Asker, env: Env): 
   const before = tokens.stored()?.client;
   if (clientSecret && before && before.issuer !== issuer)
     throw new Error(`${name} now signs in at ${issuer}. If your client belongs there, run \`pith mcp logout\` first.`);
-  const needed = joinScopes(
-    before?.issuer === issuer ? before.scope : "",
-    wanted ?? challenge.scope ?? scopes.join(" "),
-  );
+  const grantedBefore = before?.issuer === issuer ? before.scope : "";
+  const needed = joinScopes(grantedBefore, wanted ?? challenge.scope ?? scopes.join(" "));
   const canRenew = needed && listOf(metadata.scopes_supported).includes("offline_access");
   const scope = joinScopes(needed, canRenew ? "offline_access" : "");
   const methods = listOf(metadata.token_endpoint_auth_methods_supported ?? ["client_secret_basic"]);
@@ -43,11 +41,8 @@ export async function signIn({ config, tokens }: Server, ask: Asker, env: Env): 
     return codeQuery(client, callback);
   }
   const redirectUri = callbackPort ? `http://localhost:${callbackPort}/callback` : undefined;
-  const consent = await askInBrowser(
-    { authorizationUrl: endpoint("authorization_endpoint"), redirectUri, query },
-    ask,
-    env,
-  );
+  const authorizationUrl = endpoint("authorization_endpoint");
+  const consent = await askInBrowser({ authorizationUrl, redirectUri, query }, ask, env);
   if (!consent) return false;
   const { iss } = consent.answer;
   // Metadata of the old kind was not checked against its address, so the name in it may be another server's.
@@ -68,13 +63,9 @@ async function challengeOf(config: ServerConfig): Promise<Fields> {
   return refusal instanceof AccessRefused ? refusal.challenge : {};
 }
 
-async function discover(server: URL, challenge: Fields) {
-  const usual = [
-    wellKnown(server, "oauth-protected-resource"),
-    wellKnown(new URL(server.origin), "oauth-protected-resource"),
-  ];
-  const places = challenge.resource_metadata ? [safeAddress(challenge.resource_metadata, server.href)] : usual;
-  const own = await firstWith("authorization_servers", places);
+async function discover(server: URL, { resource_metadata: hinted }: Fields) {
+  const usual = [server.href, server.origin].map((address) => wellKnown(address, "oauth-protected-resource"));
+  const own = await firstWith("authorization_servers", hinted ? [safeAddress(hinted, server.href)] : usual);
   const resource = String(own?.resource ?? server.origin + server.pathname);
   const named = URL.parse(resource);
   if (named?.origin !== server.origin || !`${server.pathname}/`.startsWith(`${withoutSlash(named.pathname)}/`))
@@ -82,11 +73,9 @@ async function discover(server: URL, challenge: Fields) {
 
   // A server of the revision 2025-03-26 has no metadata. It is its own sign-in server, perhaps at fixed paths.
   const issuer = own ? safeAddress(listOf(own.authorization_servers)[0], server.href) : server.origin;
-  const inserted = ["oauth-authorization-server", "openid-configuration"].map((name) =>
-    wellKnown(new URL(issuer), name),
-  );
   const found = await firstWith("token_endpoint", [
-    ...inserted,
+    wellKnown(issuer, "oauth-authorization-server"),
+    wellKnown(issuer, "openid-configuration"),
     `${withoutSlash(issuer)}/.well-known/openid-configuration`,
   ]);
   if (own && withoutSlash(String(found?.issuer)) !== withoutSlash(issuer))
@@ -102,12 +91,7 @@ async function discover(server: URL, challenge: Fields) {
   return { resource, scopes: listOf(own?.scopes_supported), issuer, metadata };
 }
 
-async function register(
-  url: string,
-  callback: string,
-  scope: string,
-  methods: string[],
-): Promise<Partial<OAuthClient>> {
+async function register(url: string, callback: string, scope: string, methods: string[]) {
   const method = ["none", "client_secret_basic", "client_secret_post"].find((one) => methods.includes(one));
   const answer = await post(url, {
     client_name: "pith",
@@ -142,7 +126,8 @@ function safeAddress(value: unknown, server: string): string {
   throw new Error(`The server names ${plainText(address)} for signing in, which is not an https address.`);
 }
 
-function wellKnown({ origin, pathname }: URL, name: string): string {
+function wellKnown(address: string, name: string): string {
+  const { origin, pathname } = new URL(address);
   return `${origin}/.well-known/${name}${withoutSlash(pathname)}`;
 }
 
