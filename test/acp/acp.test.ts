@@ -261,6 +261,9 @@ test("commands are announced after the session's response, and run as prompts", 
   const names = availableCommands.map(({ name }) => name);
   expect(names).toEqual(expect.arrayContaining(["greet", "undo", "compact", "mcp"]));
   expect(names).not.toContain("tree");
+  await expect(session.prompt("/tree")).rejects.toMatchObject({
+    message: expect.stringContaining("only in pith's terminal"),
+  });
   await session.prompt("/greet Ada");
   expect(lastSent(space)).toContain("Say hello to Ada");
   expect([await session.prompt("/mcp"), session.text()]).toEqual([
@@ -375,4 +378,24 @@ test("an extension keeps its state apart for each session", async () => {
   const sessions = await Promise.all([open(), open()]);
   for (const session of sessions) await session.prompt("/count");
   expect(sessions.map((session) => session.text().trim())).toEqual(["n=1", "n=1"]);
+});
+
+test("a diff shows a newline that was added at the end, and says when it is not whole", async () => {
+  const calls = [
+    { name: "edit", args: { path: "a.txt", edits: [{ oldText: "one", newText: "one\n" }] } },
+    { name: "write", args: { path: "big.txt", content: "a line of text\n".repeat(5000) } },
+  ];
+  const { open, updates } = await editor(workspace({ script: [{ calls }, "Done."], files: { "a.txt": "one" } }));
+  await (await open()).prompt("go");
+  const ends = updates("tool_call_update").filter(({ status }) => status === "completed");
+  expect(ends.map(({ content }) => content)).toContainEqual([
+    expect.objectContaining({ oldText: "one", newText: "one\n" }),
+  ]);
+  expect(JSON.stringify(ends)).toContain("The rest of the diff is left out.");
+});
+
+test("a model that stops while its job runs is told so once", async () => {
+  const space = workspace({ script: [call("bash", { command: "sleep 1000", background: true }), "Done.", "Done."] });
+  expect(await (await (await editor(space)).open()).prompt("go")).toBe("end_turn");
+  expect([space.requests.length, lastSent(space)]).toEqual([3, expect.stringContaining("is still running")]);
 });

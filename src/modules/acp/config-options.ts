@@ -11,26 +11,21 @@ const MODES = [
 export async function configOptions(pith: Pith): Promise<JsonObject[]> {
   const { model, thinkingLevel } = pith.agent.state;
   const { isOn } = await pith.fire("plan_mode", {});
-  const named = (values: string[]) => [...new Set(values)].map((value) => ({ value, name: value }));
-  const [models, levels] = [named([...pith.models.available(), model].map(nameOf)), named(thinkingLevelsOf(model))];
-  const offered = [
-    isOn !== undefined && {
-      id: "mode",
-      name: "Mode",
-      category: "mode",
-      currentValue: isOn ? "plan" : "default",
-      options: MODES,
-    },
-    { id: "model", name: "Model", category: "model", currentValue: nameOf(model), options: models },
-    levels.length > 1 && {
-      id: "thinking",
-      name: "Thinking",
-      category: "thought_level",
-      currentValue: thinkingLevel,
-      options: levels,
-    },
-  ];
-  return offered.flatMap((option) => (option ? { type: "select", ...option } : []));
+  const models = [...pith.models.available(), model].map(nameOf);
+  const levels = thinkingLevelsOf(model);
+  return [
+    isOn === undefined ? [] : menu("Mode", "mode", isOn ? "plan" : "default", MODES),
+    menu("Model", "model", nameOf(model), named(models)),
+    levels.length > 1 ? menu("Thinking", "thought_level", thinkingLevel, named(levels)) : [],
+  ].flat();
+}
+
+function menu(name: string, category: string, currentValue: string, options: JsonObject[]): JsonObject {
+  return { type: "select", id: name.toLowerCase(), name, category, currentValue, options };
+}
+
+function named(values: string[]): JsonObject[] {
+  return [...new Set(values)].map((value) => ({ value, name: value }));
 }
 
 /** The choice holds for this session, and changes no default. */

@@ -1,14 +1,7 @@
 // JSON-RPC 2.0 with the editor, one message a line. Either side may make requests, and none waits for an earlier one.
 
-import {
-  isObject,
-  type JsonObject,
-  messageOf,
-  parseJson,
-  type RpcCommand,
-  readLines,
-  schemaProblems,
-} from "../../core.ts";
+import type { JsonObject, RpcCommand } from "../../core.ts";
+import { isObject, messageOf, parseJson, readLines, schemaProblems } from "../../core.ts";
 import { RecordWriter } from "../../shared/record-writer.ts";
 
 const CODES = {
@@ -65,29 +58,32 @@ export class Peer {
   }
 
   #receive(message: unknown, methods: Record<string, RpcCommand>): void {
-    const { id, method, params, result } = isObject(message) ? message : {};
+    const { id, method, result } = isObject(message) ? message : {};
     if (method === undefined && id !== undefined) {
       this.#asked.get(id)?.(result);
       this.#asked.delete(id);
       return;
     }
-    const reply = (fields: JsonObject): void => {
-      if (id !== undefined || typeof method !== "string") void this.send({ id: id ?? null, ...fields });
-    };
-    const answered = Promise.try(() => {
-      if (message === undefined) throw new AcpError("notJson", "That line is not JSON.");
-      if (typeof method !== "string") throw new AcpError("notRequest", "A request is an object with a method.");
-      const found = Object.hasOwn(methods, method) ? methods[method] : undefined;
-      if (!found) throw new AcpError("noMethod", `pith has no method ${method}.`);
-      const problems = schemaProblems(found.schema, params ?? {});
-      if (problems.length > 0) throw new AcpError("badParams", `Bad parameters for ${method}. ${problems.join("; ")}`);
-      return found.run((params ?? {}) as never);
-    }).then(
-      (value) => reply({ result: value ?? {} }),
-      (error) =>
-        reply({ error: { code: CODES[error instanceof AcpError ? error.kind : "failed"], message: messageOf(error) } }),
-    );
+    const isNotification = id === undefined && typeof method === "string";
+    const answered = carryOut(message, methods)
+      .then((value) => ({ result: value ?? {} }), errorResponse)
+      .then((response) => (isNotification ? undefined : this.send({ id: id ?? null, ...response })));
     this.#answering.add(answered);
     void answered.then(() => this.#answering.delete(answered));
   }
+}
+
+async function carryOut(message: unknown, methods: Record<string, RpcCommand>): Promise<unknown> {
+  if (message === undefined) throw new AcpError("notJson", "That line is not JSON.");
+  const { method, params } = isObject(message) ? message : {};
+  if (typeof method !== "string") throw new AcpError("notRequest", "A request is an object with a method.");
+  const found = Object.hasOwn(methods, method) ? methods[method] : undefined;
+  if (!found) throw new AcpError("noMethod", `pith has no method ${method}.`);
+  const problems = schemaProblems(found.schema, params ?? {});
+  if (problems.length > 0) throw new AcpError("badParams", `Bad parameters for ${method}. ${problems.join("; ")}`);
+  return found.run((params ?? {}) as never);
+}
+
+function errorResponse(error: unknown): JsonObject {
+  return { error: { code: CODES[error instanceof AcpError ? error.kind : "failed"], message: messageOf(error) } };
 }

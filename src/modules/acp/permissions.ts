@@ -2,7 +2,7 @@
 
 import { type Dialog, type DialogAnswer, isObject } from "../../core.ts";
 import { approvalOf } from "../../shared/approval.ts";
-import { asText, fenced, type Transcript, textContent } from "./transcript.ts";
+import { asBlock, asText, type Transcript, textContent } from "./transcript.ts";
 
 const YES = "Yes";
 
@@ -12,7 +12,7 @@ export function permissionRequest(dialog: Dialog & { method: "select" | "confirm
   const { toolCallId: callId, text = dialog.message, format } = approval ?? {};
   const diffs = callId && text && format === "diff" ? transcript.diffs(callId, text) : [];
   const question = approval ? [textContent(asText(`${approval.title} ${approval.why}`))] : [];
-  const content = [...question, ...(diffs.length > 0 || !text ? diffs : [textContent(fenced(text))])];
+  const content = [...question, ...(diffs.length > 0 || !text ? diffs : [textContent(asBlock(text))])];
   const call = callId ? transcript.call(callId) : { toolCallId: crypto.randomUUID(), title: dialog.title };
   const choices = approval?.choices.map(({ label, detail, kind }) => ({
     optionId: label,

@@ -2,16 +2,8 @@
 
 import { existsSync, statSync } from "node:fs";
 import { type Static, Type } from "@sinclair/typebox";
-import {
-  type Accepted,
-  type Content,
-  type Handler,
-  type ImageContent,
-  orUndefined,
-  type Pith,
-  textOf,
-  textResult,
-} from "../../core.ts";
+import type { Accepted, Content, Handler, ImageContent, Pith } from "../../core.ts";
+import { orUndefined, textOf, textResult } from "../../core.ts";
 import { capResult } from "../../shared/cap-result.ts";
 import { AcpError } from "./peer.ts";
 
@@ -45,10 +37,18 @@ export async function sendPrompt(pith: Pith, blocks: Block[]): Promise<Accepted>
       else if (path && existsSync(path) && statSync(path).isFile()) files.push(path);
     }
   }
+  refuseTerminalCommand(pith, sentence);
   const addBuffers: Handler<"attach"> = async ({ content = [] }) =>
     buffers.length > 0 ? { content: [...content, ...(await Promise.all(buffers))] } : undefined;
   const stopAdding = pith.on("attach", addBuffers, "late");
   return pith.prompts.send({ message: sentence, files, images, streamingBehavior: "followUp" }).finally(stopAdding);
+}
+
+/** Otherwise the model would get `/new` as a prompt, and might answer as if it had worked. */
+function refuseTerminalCommand(pith: Pith, sentence: string): void {
+  const name = /^\/(\S+)/.exec(sentence)?.[1] ?? "";
+  if (pith.registered.commands.byName().has(name) && !pith.prompts.commands().has(name))
+    throw new AcpError("badParams", `/${name} works only in pith's terminal.`);
 }
 
 /** Masked and capped, as a file from the disk is. */

@@ -119,10 +119,12 @@ function pithFor(host: Pith, { cwd, mcpServers }: SetUp, session?: string): Pith
 
 /** As mcp.json would have it. The editor's values are final, so nothing in them may be taken for a variable. */
 function toEntry({ name: _, env, headers, ...rest }: Static<typeof SERVER>): unknown {
-  const [variables, fields] = [env, headers].map(
-    (pairs) => pairs && Object.fromEntries(pairs.map(({ name, value }) => [name, value])),
-  );
-  return JSON.parse(JSON.stringify({ ...rest, env: variables, headers: fields }).replaceAll("${", () => "$${"));
+  const entry = { ...rest, env: byName(env), headers: byName(headers) };
+  return JSON.parse(JSON.stringify(entry).replaceAll("${", () => "$${"));
+}
+
+function byName(pairs?: { name: string; value: string }[] | null) {
+  return pairs && Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
 }
 
 function storedFile(host: Pith, id: string): string {

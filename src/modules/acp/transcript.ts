@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import type { AgentMessage, JsonObject, Pith, ToolCall, ToolResult } from "../../core.ts";
 import { effectsOf, expandHome, imagesOf, isObject, plainText, textOf, typedText } from "../../core.ts";
 import { shownText } from "../../shared/shown.ts";
-import { describeCall, oneLine } from "../../shared/text.ts";
+import { describeCall, fenced, oneLine } from "../../shared/text.ts";
 
 export type Update = { sessionUpdate: string } & JsonObject;
 
@@ -71,12 +71,12 @@ export class Transcript {
   diffs(id: string, unified: string): JsonObject[] {
     const [path] = this.#calls.get(id)?.paths ?? [];
     const hunks = path ? unified.split(/^(?=@@ -)/m).filter((hunk) => hunk.startsWith("@@")) : [];
-    return hunks.map((hunk) => {
-      const lines = hunk.split("\n");
-      const side = (sign: string) =>
-        lines.map((line) => ([" ", sign].includes(line.charAt(0)) ? `${line.slice(1)}\n` : "")).join("");
-      return { type: "diff", path, oldText: hunk.startsWith("@@ -0,0 ") ? null : side("-"), newText: side("+") };
+    const diffs = hunks.map((hunk) => {
+      const oldText = hunk.startsWith("@@ -0,0 ") ? null : sideOf(hunk, "-");
+      return { type: "diff", path, oldText, newText: sideOf(hunk, "+") };
     });
+    const cutNote = /\n\\ (.* is left out)$/.exec(unified)?.[1];
+    return cutNote ? [...diffs, textContent(`${cutNote}.`)] : diffs;
   }
 }
 
@@ -86,7 +86,7 @@ export function chunk(text: string, sessionUpdate = "agent_message_chunk"): Upda
 
 /** Words of pith's own, as a paragraph apart from the model's. */
 export function notice(text: string): Update {
-  return chunk(`\n\n${text.includes("\n") ? fenced(text) : asText(text)}\n\n`);
+  return chunk(`\n\n${text.includes("\n") ? asBlock(text) : asText(text)}\n\n`);
 }
 
 /** Editors draw text as Markdown. Code between backticks is meant as that, but a glob's stars or a tag are not. */
@@ -98,15 +98,20 @@ export function textContent(text: string): JsonObject {
   return { type: "content", content: { type: "text", text } };
 }
 
-/** The fence is longer than any in the text, which therefore stays text. */
-export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}\n${plainText(text).trimEnd()}\n${fence}`;
+/** Inside a fence, text stays text. */
+export function asBlock(text: string): string {
+  return fenced(plainText(text).trimEnd());
+}
+
+/** The old or the new text of a hunk. A line that begins with a backslash says that the one above has no newline. */
+function sideOf(hunk: string, sign: "-" | "+"): string {
+  const lines = hunk.split("\n");
+  const textAt = (line: string, index: number) => line.slice(1) + (lines[index + 1]?.startsWith("\\") ? "" : "\n");
+  return lines.map((line, index) => (line[0] === " " || line[0] === sign ? textAt(line, index) : "")).join("");
 }
 
 function contentOf({ content, details }: ToolResult): JsonObject[] {
   const text = shownText(details) ?? textOf(content);
   const images = imagesOf(content).map((image) => ({ type: "content", content: image }));
-  return [...(text.trim() ? [textContent(fenced(text))] : []), ...images];
+  return [...(text.trim() ? [textContent(asBlock(text))] : []), ...images];
 }

@@ -95,12 +95,8 @@ function openBrowser(url: string, env: Env): void {
 }
 
 /** The user enters a code on any device, while pith polls. Undefined when the user gave up. */
-export async function signInWithDevice(
-  client: OAuthClient,
-  deviceUrl: string,
-  ask: Asker,
-): Promise<Tokens | undefined> {
-  const device = await postAsClient(client, { scope: client.scope }, deviceUrl);
+export async function signInWithDevice(client: OAuthClient & { deviceAuthorizationUrl?: string }, ask: Asker) {
+  const device = await postAsClient(client, { scope: client.scope }, client.deviceAuthorizationUrl);
   const device_code = field(device, "device_code");
   const deadline = Date.now() + Number(device.expires_in ?? 900) * 1000;
   const waiting = new AbortController();

@@ -69,7 +69,7 @@ async function obtain(models: AllModels, ask: Asker, name: string, method: Metho
   const declared = models.requireConfig(name).oauth;
   if (method === "key" || !declared) return askForKey(ask, name);
   const oauth = await models.keys.oauthClient(name, declared);
-  if (method === "device") return signInWithDevice(oauth, oauth.deviceAuthorizationUrl ?? "", ask);
+  if (method === "device") return signInWithDevice(oauth, ask);
   if (oauth.style === "chatgpt") return signInToChatGpt(name, oauth, models.keys.file, ask, models.env);
   if (oauth.style === "openrouter") return signInToOpenRouter(oauth, ask, models.env);
   const consent = await askInBrowser({ ...oauth, query: (callback) => codeQuery(oauth, callback) }, ask, models.env);
