@@ -63,7 +63,7 @@ forBothWays((project, isWatching) => {
 
   test.each([
     ["packed", `${HISTORY}; git gc -q`],
-    ["with SHA-256", `git init -q -b main --object-format=sha256; ${HISTORY}`],
+    ["with SHA-256", HISTORY.replace("git init", "git init --object-format=sha256")],
     ["with an index of version 4", `${HISTORY}; git update-index --index-version 4; touch n; git add -N n`],
     [
       "with converted line ends",
@@ -84,7 +84,7 @@ forBothWays((project, isWatching) => {
   test.skipIf(!hasReftable)(
     "the refs of a reftable come back, unless the user has moved one (needs git 2.45)",
     async () => {
-      const here = await repository(`git init -q -b main --ref-format=reftable; ${HISTORY}`);
+      const here = await repository(HISTORY.replace("git init", "git init --ref-format=reftable"));
       const before = here.gitState();
       await here.play("git checkout -qb new; echo 4 > a; git commit -qam fourth; git branch -qD side");
       await here.undoAll();
