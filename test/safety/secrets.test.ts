@@ -78,7 +78,7 @@ test("code with made-up tokens is copied and moved whole, but not into prose or 
   const space = callSpace({ files: { "a.test.js": FIXTURES, "b.js": "HERE", ".env": `API_TOKEN=${random()}\n` } });
   const { results } = await space.headless([
     call("read", { path: "a.test.js" }),
-    (body) => call("write", { path: "copy.js", content: firstResult(body) }),
+    (body) => call("write", { path: "test_example.js", content: firstResult(body) }),
     (body) => edit("a.test.js", firstResult(body), "// moved\n"),
     (body) => edit("b.js", "HERE", firstResult(body)),
     (body) => call("write", { path: "report.md", content: firstResult(body) }),
@@ -86,7 +86,10 @@ test("code with made-up tokens is copied and moved whole, but not into prose or 
     bash("cat .env"),
     (body) => call("write", { path: "config.js", content: lastResult(body) }),
   ]);
-  expect(["copy.js", "b.js"].map((name) => readFileSync(join(space.cwd, name), "utf8"))).toEqual([FIXTURES, FIXTURES]);
+  expect(["test_example.js", "b.js"].map((name) => readFileSync(join(space.cwd, name), "utf8"))).toEqual([
+    FIXTURES,
+    FIXTURES,
+  ]);
   expect([4, 5, 7].map((at) => results[at])).toEqual(Array(3).fill(expect.stringContaining("may not go into")));
 });
 
