@@ -4,6 +4,13 @@
 import type { Static, TSchema } from "@sinclair/typebox";
 import type * as core from "../core.ts";
 
+declare module "../core/app/options.ts" {
+  interface AppOptions {
+    /** The paths given with `-e`. */
+    extensions?: string[];
+  }
+}
+
 export type ExtensionFactory = (pi: ExtensionAPI) => core.MaybePromise<void>;
 
 /** These pass `ctx` to their handlers, so they are declared again below. */

@@ -1,6 +1,17 @@
 import { expect, test } from "bun:test";
 import { estimatePromptTokens } from "../../src/core/model/budget.ts";
-import { fill, isSummaryRequest, recordsOf, sentText, start } from "./harness.ts";
+import {
+  fileOf,
+  fill,
+  isSummaryRequest,
+  recordsOf,
+  reply,
+  result,
+  sentText,
+  start,
+  toolCall,
+  user,
+} from "./harness.ts";
 
 const MODEL = { contextWindow: 32_000, maxTokens: 1024 };
 const STUB = /\[Old output, removed to save room\. It began: (\d+) lorem.*…\]/g;
@@ -67,4 +78,13 @@ test("stubs and summaries take turns without losing or repeating a pin or the us
   for (const request of pith.requests) {
     expect(sentText(request).match(/never touch X|Keep the API stable/g)).toHaveLength(2);
   }
+});
+
+test("a stub keeps how a command ended, but not where a page goes on", async () => {
+  const turn = (id, ending) => [reply([toolCall(id)]), result(id, `${"text ".repeat(10_000)}\n${ending}`)];
+  const turns = [...turn("a", "[Ended with exit code 3.]"), ...turn("b", "[Lines 1-9. Continue with offset=10.]")];
+  const session = fileOf([user("Go."), ...turns, ...turn("c", ""), reply("Done.")]);
+  const pith = await start(worker(0), { model: MODEL, session });
+  await pith.ask("And now?");
+  expect(sentText(pith.requests[0]).match(/…\].*/g)).toEqual(["…] [Ended with exit code 3.]", "…]", "…]"]);
 });

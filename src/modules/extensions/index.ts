@@ -7,8 +7,6 @@ import type { Loader } from "./loader.ts";
 
 declare module "../../core/app/options.ts" {
   interface AppOptions {
-    /** The paths given with `-e`. */
-    extensions?: string[];
     noExtensions?: boolean;
   }
 }

@@ -1,6 +1,7 @@
 // Instructions that reach the model after the system prompt is fixed. Each is appended as a message, so the start of
 // the request stays the same.
 
+import { existsSync } from "node:fs";
 import { relative } from "node:path";
 import { type Effects, effectsOf, notice, type Pith } from "../../core.ts";
 import { type ContextFile, contextFilesIn, describeContextFile, subfoldersOn } from "./context-files.ts";
@@ -30,7 +31,7 @@ export function offerFolderInstructions(pith: Pith, inPrompt: () => ContextFile[
     for (const folder of paths.flatMap((path) => subfoldersOn(cwd, path))) touched.add(folder);
   });
   pith.on("before_request", async () => {
-    const files = [...touched].flatMap((folder) => contextFilesIn(pith, folder));
+    const files = [...touched].filter(existsSync).flatMap((folder) => contextFilesIn(pith, folder));
     touched.clear();
     for (const file of files) await offer(file);
   });

@@ -14,6 +14,8 @@ const MIN_FREED_SHARE = 1 / 3;
 /** A result this short is about as cheap as its stub. */
 const MAX_KEPT_LENGTH = 160;
 const EXCERPT_LENGTH = 60;
+/** A result may end in a note that still matters, such as an exit code or a job's number. Where a page goes on does not. */
+const LAST_NOTE = /\n(\[(?!.*offset=).{1,200}\])$/;
 
 /** Nothing when stubs would not bring the context well below `limit` tokens. */
 export function stubCheckpoint(pith: Pith, limit: number): Hooks["context_full"]["checkpoint"] {
@@ -50,6 +52,7 @@ function stubOf(item: ContextItem): ContextItem {
 
   const start = text.slice(0, EXCERPT_LENGTH).replace(/\s+/g, " ").toWellFormed();
   const what = message.isError ? "error" : hasImage ? "image" : "output";
-  const stub = `[Old ${what}, removed to save room. It began: ${start}…]`;
+  const note = LAST_NOTE.exec(text)?.[1] ?? "";
+  const stub = `[Old ${what}, removed to save room. It began: ${start}…] ${note}`.trim();
   return { ...item, message: { ...message, content: [{ type: "text", text: stub }], details: undefined } };
 }
