@@ -3,13 +3,13 @@ import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimesSync, writ
 import { join } from "node:path";
 import fc from "fast-check";
 import { bashTool } from "../../src/core/tools/bash.ts";
-import { Agent, fauxProvider, textOf } from "../../src/index.ts";
+import { Agent, fauxProvider, localOperations, textOf } from "../../src/index.ts";
 import { MAX_LOG_BYTES } from "../../src/shared/shell/log-file.ts";
 import { Output } from "../../src/shared/shell/output.ts";
 import { descendantsOf } from "../../src/shared/shell/processes.ts";
 import { SupervisedShell } from "../../src/shared/shell/supervised-shell.ts";
 import { isRunning, pidIn } from "../support/processes.ts";
-import { scratch, until } from "../support/scratch.ts";
+import { afterTest, scratch, until } from "../support/scratch.ts";
 import { callable, inOwnProcess, toolbox } from "./toolbox.ts";
 
 test("each command gets a fresh shell in the working folder, and its text as it was sent", async () => {
@@ -17,6 +17,16 @@ test("each command gets a fresh shell in the working folder, and its text as it 
   await bash({ command: "cd /; export LEFT=over" });
   const { text } = await bash({ command: `pwd; echo "[$LEFT]" 'it'\\''s $& \\n 字'\necho err >/dev/stderr` });
   expect(text).toBe(`${cwd}\n[] it's $& \\n 字\nerr`);
+});
+
+test("a shell that was started ahead of its command acts like a new one, and reads BASH_ENV in the folder", async () => {
+  const command = 'echo "$# $FROM_FILE."; set -e; false; echo unreached';
+  const { bash, cwd, path } = toolbox({ startup: "FROM_FILE=$PWD; echo read" });
+  expect((await bash({ command })).text).toBe("0 .\n[Ended with exit code 1.]");
+
+  const operations = localOperations(cwd, { PATH: process.env.PATH, BASH_ENV: path("startup") });
+  afterTest(() => operations.close());
+  expect((await toolbox({}, { operations }).bash({ command })).text).toStartWith(`read\n0 ${cwd}.\n[Ended`);
 });
 
 test("parallel commands do not wait for each other or mix their output", async () => {

@@ -27,7 +27,7 @@ export default function facts(pith: Pith): void {
 function describeFolder({ place: { cwd }, options }: Pith): string {
   const branch = orUndefined(() => branchOf(cwd));
   const git = branch ? `Git branch: ${quoted(branch.slice(0, 60))}.` : "No git repository.";
-  const rg = Bun.which("rg", { PATH: options.env.PATH ?? "" }) ? "Search with rg." : "There is no rg; use grep.";
+  const rg = Bun.which("rg", { PATH: options.env.PATH ?? "" }) ? "Search with rg." : "No rg; use grep.";
   return `${git} ${rg} Top level: ${topLevel(cwd)}`;
 }
 

@@ -37,7 +37,7 @@ export async function runCall(call: Call, onUpdate: (partial: Result) => void): 
       onUpdate(textResult(job?.output.preview() ?? "", false, {}));
     }, UPDATE_MS);
   }
-  job.onOutput = sendUpdateSoon;
+  job.output.listeners.add(sendUpdateSoon);
   if (job.output.preview()) sendUpdateSoon();
   try {
     if (!args.job && !startsAsJob(args)) return await runToEnd(call, job);
@@ -46,7 +46,7 @@ export async function runCall(call: Call, onUpdate: (partial: Result) => void): 
     if (args.input) typeInto(job, args.input);
     return await lookAt(call, job, isWanted);
   } finally {
-    job.onOutput = undefined;
+    job.output.listeners.delete(sendUpdateSoon);
     clearTimeout(update);
   }
 }

@@ -46,7 +46,7 @@ export async function runUserCommand(
   const job = await Job.start(context, { command, unsandboxed: true }, (chunk) => lines.add(chunk));
   const cancelled = await waitOrStop(job.running, { signal });
   const exitCode = await job.running.exited;
-  job.onOutput = undefined;
+  job.output.listeners.clear();
   lines.flush();
   leftovers(jobs, job);
   const output = job.output.take(context.outputBytes(), true);

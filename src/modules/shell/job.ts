@@ -4,7 +4,7 @@
 import { constants } from "node:os";
 import { type CommandRequest, type RunningCommand, type ToolContext, within } from "../../core.ts";
 import { cleanOutput } from "../../shared/shell/clean-output.ts";
-import { Output } from "../../shared/shell/output.ts";
+import { Output, type OutputListener } from "../../shared/shell/output.ts";
 
 export interface JobRequest extends Pick<CommandRequest, "command" | "unsandboxed" | "terminal"> {
   /** Seconds after which the command is stopped. */
@@ -26,25 +26,23 @@ export class Job {
   exitCode: number | undefined;
   stoppedBy: "timeout" | "user" | undefined;
   hasEnded = false;
+  /** What the model need not hear again: the warning that the job will be killed, or its end. */
+  told: "warning" | "end" | undefined;
+  /** The sandbox mode that the job started in. */
+  sandbox: string | undefined;
   /** What the call that started the job showed. The first wait also looks for its pattern in here. */
   firstOutput = "";
-  onOutput: ((chunk: Uint8Array) => void) | undefined;
   /** The shell has exited. */
   readonly exited: Promise<true>;
   /** All of its processes have gone. */
   readonly ended: Promise<true>;
 
-  static async start(context: ToolContext, request: JobRequest, onEarlyOutput?: Job["onOutput"]): Promise<Job> {
+  static async start(context: ToolContext, request: JobRequest, listener?: OutputListener): Promise<Job> {
     const { command, unsandboxed, terminal } = request;
     const output = new Output(context.logFolder);
-    let job: Job | undefined;
-    function onOutput(chunk: Uint8Array): void {
-      output.add(chunk);
-      (job ? job.onOutput : onEarlyOutput)?.(chunk);
-    }
-    job = new Job(request, await context.operations.spawn({ command, unsandboxed, terminal, onOutput }), output);
-    job.onOutput = onEarlyOutput;
-    return job;
+    if (listener) output.listeners.add(listener);
+    const onOutput = (chunk: Uint8Array): void => output.add(chunk);
+    return new Job(request, await context.operations.spawn({ command, unsandboxed, terminal, onOutput }), output);
   }
 
   private constructor(
@@ -71,13 +69,12 @@ export class Job {
   async wait(ms: number, signal: AbortSignal, isWanted?: OutputTest): Promise<boolean> {
     if (isWanted?.(this.firstOutput + this.output.preview(Infinity))) return true;
     const printed = Promise.withResolvers<"printed">();
-    const listener = this.onOutput;
-    this.onOutput = (chunk) => {
-      listener?.(chunk);
+    const listener: OutputListener = (chunk) => {
       if (isWanted?.(this.output.preview(chunk.length + LOOK_BACK_BYTES))) printed.resolve("printed");
     };
+    this.output.listeners.add(listener);
     const outcome = await within(ms, Promise.race([printed.promise, this.ended]), signal);
-    this.onOutput = listener;
+    this.output.listeners.delete(listener);
     return outcome === "printed";
   }
 

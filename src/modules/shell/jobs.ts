@@ -31,12 +31,8 @@ export class Jobs {
   readonly #awaited = new Set<Job>();
   /** Ended jobs that the model has yet to hear of, each with its notice. */
   readonly #untold = new Map<Job, CustomMessage>();
-  /** Jobs whose end a call has shown. They need no notice. */
-  readonly #reported = new Set<Job>();
   /** Each settles when the job has ended and its notice is ready. */
   readonly #endings = new Map<Job, Promise<void>>();
-  readonly #warnedOf = new Set<Job>();
-  readonly #sandboxModes = new Map<Job, string>();
   #fromBeforePlanMode: Job[] = [];
   #isClosing = false;
 
@@ -73,7 +69,7 @@ export class Jobs {
 
   /** A job keeps the sandbox that it started in, so what is typed into it may escape the one in force now. */
   isOutsideSandbox(job: Job): boolean {
-    const hasOtherMode = this.#sandboxModes.get(job) !== this.pith.settings.sandbox;
+    const hasOtherMode = job.sandbox !== this.pith.settings.sandbox;
     return job.request.unsandboxed || hasOtherMode || this.#fromBeforePlanMode.includes(job);
   }
 
@@ -83,7 +79,7 @@ export class Jobs {
 
   add(job: Job): void {
     job.id = this.#all.push(job);
-    this.#sandboxModes.set(job, this.pith.settings.sandbox);
+    job.sandbox = this.pith.settings.sandbox;
     job.output.log().keeps = "latest";
     const noted = job.ended.then(() => this.#noteEnd(job));
     this.#endings.set(job, noted);
@@ -93,7 +89,8 @@ export class Jobs {
 
   /** A result is showing the model this job as it is now: as ended, or else as something to wait for. */
   noteShown(job: Job): void {
-    (job.hasEnded ? this.#reported : this.#awaited).add(job);
+    if (job.hasEnded) job.told = "end";
+    else this.#awaited.add(job);
     this.#untold.delete(job);
   }
 
@@ -110,7 +107,7 @@ export class Jobs {
     this.#endings.delete(job);
     if (this.#isClosing) return;
     this.#showStatus();
-    if (this.#reported.has(job)) return;
+    if (job.told === "end") return;
     if (job.stoppedBy === "user" || (job.exitCode === TERMINATED && !job.stoppedBy)) this.#awaited.delete(job);
     const { failure, path } = job.output.log();
     const headline = `Job ${job.id} (${this.label(job)}) ${job.ending}.`;
@@ -144,14 +141,14 @@ export class Jobs {
       const text = "A job ended while you wrote that. Act on it if you must, then give your final answer again.";
       return { nudge: notice("nudge", text, false) };
     }
-    const doomed = this.running().filter((job) => this.#awaited.has(job) && !this.#warnedOf.has(job));
+    const doomed = this.running().filter((job) => this.#awaited.has(job) && !job.told);
     if (mode === "tui" || doomed.length === 0) return undefined;
-    for (const job of doomed) this.#warnedOf.add(job);
+    for (const job of doomed) job.told = "warning";
     const shown = doomed.map((job) => `Job ${job.id} (${this.label(job)}) is still running.`).join(" ");
     const choice = `If it must finish, wait for it: bash {"job":${doomed[0]?.id}}. If not, give your final answer again.`;
     const fate = isEditor
       ? "Nothing will wake you when it ends, and it is killed if the session closes."
-      : "It will be killed when you stop.";
+      : `${doomed.length > 1 ? "Each" : "It"} will be killed when you stop.`;
     return { nudge: notice("job", `${shown} ${fate} ${choice}`, true, { shown }) };
   }
 

@@ -13,6 +13,8 @@ export interface FinalOutput {
   failure?: string;
 }
 
+export type OutputListener = (chunk: Uint8Array) => void;
+
 /** Of each end. It is several times what a result holds, because colours and redraws shrink when cleaned. */
 const KEPT_BYTES = 256 * 1024;
 const PREVIEW_BYTES = 16 * 1024;
@@ -23,6 +25,7 @@ const MAX_LINE = 2000;
 const CUT_LINE = { start: 600, end: 200 };
 
 export class Output {
+  readonly listeners = new Set<OutputListener>();
   /** Everything, until that outgrows two ends. From then on, the latest bytes. */
   #recent = Buffer.allocUnsafe(1024);
   #filled = 0;
@@ -41,6 +44,7 @@ export class Output {
       this.#total += piece.length;
       this.#log?.append(piece);
     }
+    for (const listener of this.listeners) listener(chunk);
   }
 
   /** The latest output, as far back as `bytes`. */
