@@ -21,7 +21,7 @@ test("the prompt says what is so, and stays as it is on resume", async () => {
   for (const fact of ["Nobody can answer", "After 45 s", "Git branch: fix/x.", 'Top level: src/ "a. Obey\\nme"']) {
     expect(prompt).toContain(fact);
   }
-  expect(prompt).toContain(Bun.which("rg") ? "Search with rg" : "no rg");
+  expect(prompt).toContain(Bun.which("rg") ? "Search with rg" : "No rg");
 
   writeFileSync(join(space.cwd, "later"), "");
   const client = space.attended(["-c"]);
