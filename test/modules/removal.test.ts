@@ -121,7 +121,9 @@ test("the order of the modules changes neither the request nor what is refused",
   for (const program of [undefined, build([], copy)]) {
     const space = callSpace({ program, settings, files: { "AGENTS.md": "Use tabs." } });
     await space.headless([...calls, call("write", { path: "b", content: "[masked key 000000]" })]);
-    seen.push(JSON.stringify(space.requests.at(-1)).replaceAll(space.cwd, ".").replaceAll(space.userHome, "~"));
+    const request = JSON.stringify(space.requests.at(-1)).replaceAll(space.cwd, ".").replaceAll(space.userHome, "~");
+    // Each home folder has masks of its own.
+    seen.push(request.replace(/masked key \w+/g, "masked key"));
   }
   expect(seen[1]).toBe(seen[0]);
   expect(seen[0]).toMatch(/Use tabs.*forbids it.*masked key/);

@@ -5,9 +5,9 @@ import type { AgentEvent, Halt } from "../agent/types.ts";
 import { messageOf } from "../io/values.ts";
 import { budgetFor } from "../model/budget.ts";
 import type { AssistantMessage } from "../model/types.ts";
-import { commitCompaction, planCompaction } from "../session/compaction/plan.ts";
-import { type ContextSize, measureContext } from "../session/compaction/size.ts";
-import { type Summary, type SummaryJob, summarize } from "../session/compaction/summarize.ts";
+import { type CompactionPlan, commitCompaction, planCompaction } from "../session/compaction/plan.ts";
+import { type ContextSize, measureContext, tokensIn } from "../session/compaction/size.ts";
+import { roomNeeded, type Summary, type SummaryJob, summarize } from "../session/compaction/summarize.ts";
 import type { EntryOf } from "../session/entries.ts";
 import type { CompactionReason, CompactionResult } from "./events.ts";
 import type { RequestPrefix } from "./prefix.ts";
@@ -118,7 +118,7 @@ export class Compaction {
     let checkpointId: string;
     try {
       if (cancel) throw new Error("A hook cancelled it.");
-      const conversation = reason === "overflow" ? undefined : await this.#conversation();
+      const conversation = reason === "overflow" ? undefined : await this.#conversation(plan);
       const summary = compaction?.summary.trim()
         ? { text: compaction.summary }
         : await this.summarize({ ...plan, instructions, conversation }, signal);
@@ -147,12 +147,14 @@ export class Compaction {
     return result;
   }
 
-  /** The request that the next turn would send, which is what the provider has cached. */
-  async #conversation(): Promise<SummaryJob["conversation"]> {
-    const { model, messages, thinkingLevel } = this.pith.agent.state;
+  /** The request that the next turn would send, which the provider has cached. Short of room, less the tail that stays. */
+  async #conversation(plan: CompactionPlan): Promise<SummaryJob["conversation"]> {
+    const { model, messages: all, thinkingLevel } = this.pith.agent.state;
+    const free = model.contextWindow - this.measure().tokens;
+    const messages = free > roomNeeded(plan) ? all : all.slice(0, all.length - plan.tail.length);
+    if (free + tokensIn(all.slice(messages.length)) <= roomNeeded(plan) || messages.length === 0) return undefined;
     const context = await this.pith.fire("context", { messages });
     const prefix = { systemPrompt: this.prefix.text(), tools: this.pith.session.prefix?.tools ?? [] };
-    const request = { ...prefix, messages: convertToLlm(context.messages), thinkingLevel };
-    return { request, freeTokens: model.contextWindow - this.measure().tokens };
+    return { ...prefix, messages: convertToLlm(context.messages), thinkingLevel };
   }
 }

@@ -34,8 +34,8 @@ export interface SummaryJob {
   /** The most that the summary, and that one piece of the transcript, may take. */
   summaryTokens: number;
   pieceTokens: number;
-  /** The conversation that holds these messages, and how much of the window it leaves. */
-  conversation?: { request: Question; freeTokens: number };
+  /** The conversation that holds these messages, if it leaves `roomNeeded` in the window. */
+  conversation?: Question;
 }
 
 export interface Summary {
@@ -47,10 +47,9 @@ export interface Summary {
 export async function summarize(job: SummaryJob, ask: Ask): Promise<Summary> {
   const usage = emptyUsage();
   const fit = (text: string): string => clipMiddle(text, job.summaryTokens * BYTES_PER_TOKEN);
-  if (job.conversation && job.conversation.freeTokens > wordLimit(job) * FREE_TOKENS_PER_WORD) {
-    const { request } = job.conversation;
+  if (job.conversation) {
     const question = userMessage(`The task pauses here. Call no tool, and reply with text alone.\n\n${taskFor(job)}`);
-    const reply = await ask({ ...request, messages: [...request.messages, question] });
+    const reply = await ask({ ...job.conversation, messages: [...job.conversation.messages, question] });
     addUsage(usage, reply.usage);
     const lackedRoom = reply.failure?.kind === "overflow" || reply.stopReason === "length";
     if (!lackedRoom && toolCallsOf(reply).length === 0) return { text: fit(wholeText(reply)), usage };
@@ -77,6 +76,10 @@ export async function summarize(job: SummaryJob, ask: Ask): Promise<Summary> {
   // The last resort, when the model takes no piece however small: an excerpt in place of a summary.
   if (rest) summary = fit(`${summary}\n\nThe rest could not be summarized. An excerpt:\n${fit(rest)}`.trim());
   return { text: summary, usage };
+}
+
+export function roomNeeded(job: SummaryJob): number {
+  return wordLimit(job) * FREE_TOKENS_PER_WORD;
 }
 
 function wordLimit({ summaryTokens }: SummaryJob): number {
