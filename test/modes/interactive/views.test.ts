@@ -18,6 +18,10 @@ test.each([6, 6000])("a command of %d lines keeps its last one", (count) => {
   expect(shown("bash", { command })).toEqual(["● $ echo step", "  echo step", "  … Ctrl+O shows all", "  rm -r build"]);
 });
 
+test("keys that were typed into a job do not pass for a command", () => {
+  expect(shown("bash", { command: "demo\n", detail: "(typed into job 4)" })).toEqual(["● $ demo (typed into job 4)"]);
+});
+
 test("every cut line has a mark, and says where the rest is", () => {
   const long = "x".repeat(5000);
   const diff = textResult("", false, { diff: `@@ -0,0 +1 @@\n+${long}` });

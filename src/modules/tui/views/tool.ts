@@ -68,8 +68,8 @@ function textFor({ content, details }: ToolResult, { full }: View): string {
 
 function subjectOf(call: Call, effects: Effects, { cwd, full }: View): string {
   const { reads, writes, command, subject, detail } = effects;
-  if (subject && (reads || writes || command))
-    return subject.startsWith(`${cwd}/`) && !command ? subject.slice(cwd.length + 1) : subject;
+  if (subject && command) return [subject.trimEnd(), detail].filter(Boolean).join(" ");
+  if (subject && (reads || writes)) return subject.startsWith(`${cwd}/`) ? subject.slice(cwd.length + 1) : subject;
   if ((subject || detail) && !full) return [subject, detail].filter(Boolean).join(" ");
   return Object.keys(call.arguments).length > 0 ? JSON.stringify(call.arguments) : "";
 }
