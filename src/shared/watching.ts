@@ -7,7 +7,8 @@
 // A change is an attempt: the call may still fail, and the path need not exist. What is written through a file that is
 // already open is not told again. Without the sandbox module nothing fires or answers the two events below.
 
-import { readFileSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
+import { basename } from "node:path";
 import { orUndefined } from "../core.ts";
 
 export interface Change {
@@ -65,4 +66,9 @@ declare module "../core/app/hooks.ts" {
 export function statusOf(thread: number, field: "Tgid" | "PPid"): number {
   const status = orUndefined(() => readFileSync(`/proc/${thread}/status`, "latin1"));
   return Number(status?.match(new RegExp(`^${field}:\\s*(\\d+)`, "m"))?.[1] ?? 0);
+}
+
+/** The file name of the program that a process runs. It is empty when the process has gone. */
+export function programOf(pid: number): string {
+  return basename(orUndefined(() => readlinkSync(`/proc/${pid}/exe`)) ?? "");
 }

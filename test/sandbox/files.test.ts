@@ -150,20 +150,36 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     }
   });
 
-  test("git finds a stored login, and stores it again without a complaint", async () => {
-    const space = callSpace({ env });
-    const files = {
-      ".gitconfig": "[credential]\nhelper = store",
-      ".git-credentials": "https://me:made-up@example.test\n",
-    };
-    writeFiles(space.userHome, files);
-    const login = "echo url=https://example.test | git credential fill";
-    await expectAllowed(space, [
-      `${login} | grep password=made-up`,
-      `[ -z "$(${login} | git credential approve 2>&1)" ]`,
-    ]);
-    await expectGuarded(space, ["cat ~/.git-credentials"]);
-  });
+  test.if(process.platform === "linux").each(["on", "off"])(
+    "git uses a stored login that no command prints and no file holds (watcher %s)",
+    async (PITH_WATCH) => {
+      const logins = [];
+      using server = Bun.serve({
+        hostname: "127.0.0.1",
+        port: 0,
+        fetch({ headers, url }) {
+          if (!headers.has("authorization"))
+            return new Response("", { status: 401, headers: { "WWW-Authenticate": 'Basic realm="git"' } });
+          logins.push(atob(headers.get("authorization").slice("Basic ".length)));
+          return new Response(
+            url.includes("info/refs") ? `${"1".repeat(40)}\trefs/heads/main\n` : "ref: refs/heads/main\n",
+          );
+        },
+      });
+      const space = callSpace({ env: { ...env, PITH_WATCH } });
+      const { host, origin } = server.url;
+      writeFiles(space.userHome, {
+        ".gitconfig": "[credential]\nhelper = store",
+        ".git-credentials": `http://me:made-up@${host}\n`,
+      });
+      await expectAllowed(space, [
+        `git ls-remote ${origin}/r 2>errors | grep refs/heads/main && [ ! -s errors ]`,
+        '! grep -rs "me:made-u[p]" "$TMPDIR" "$CHROME_CONFIG_HOME"',
+      ]);
+      expect(logins[0]).toBe("me:made-up");
+      await expectGuarded(space, ["cat ~/.git-credentials", `echo url=${origin} | git credential fill`]);
+    },
+  );
 });
 
 describe.if(hasWatcher)("only with the watcher", () => {
@@ -179,6 +195,7 @@ describe.if(hasWatcher)("only with the watcher", () => {
       "ln -sf ~/notes.txt link && chmod 702 link",
       "exec 5<~/notes.txt; chmod 703 /dev/fd/5",
       bun('fs.fchmodSync(fs.openSync(os.homedir() + "/notes.txt"), 0o704)'),
+      bun('fs.fchownSync(fs.openSync(os.homedir() + "/notes.txt"), process.getuid(), process.getgid())'),
     ]);
   });
 

@@ -4,10 +4,10 @@
 // each command, and a new one in git's own folder is disarmed. Triggers in the work tree, such as `.husky/pre-commit`,
 // are files like any other to a checkout, so git may change them, and that is only reported.
 
-import { readFileSync, readlinkSync, renameSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { canonicalPath, isWithin, orUndefined, type Place, pathsIn, readText, statsOf } from "../../core.ts";
-import { type Change, statusOf } from "../../shared/watching.ts";
+import { type Change, programOf, statusOf } from "../../shared/watching.ts";
 import { mayRunCode, settingsIn } from "./git-config.ts";
 import { isHook, type Survey, type Trigger, Triggers } from "./triggers.ts";
 
@@ -146,7 +146,7 @@ export class GitWatch {
 }
 
 function isGit(pid: number): boolean {
-  return basename(orUndefined(() => readlinkSync(`/proc/${pid}/exe`)) ?? "") === "git";
+  return programOf(pid) === "git";
 }
 
 /** Its program, or the `.husky/install.mjs` that its manual suggests. */

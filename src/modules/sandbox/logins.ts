@@ -3,9 +3,10 @@
 
 import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { type Env, orUndefined, pathsIn, shellQuote, spawn, stopChild } from "../../core.ts";
+import { type Env, orUndefined, pathsIn, type SpawnOptions, shellQuote, spawn, stopChild } from "../../core.ts";
 import { runProgram } from "../../shared/run-program.ts";
 import { PUBLIC_IN_SSH } from "./known-paths.ts";
+import { serveLogins } from "./login-server.ts";
 
 /** What gpg needs of its folder besides the private keys. */
 const PUBLIC_IN_GNUPG = [
@@ -25,6 +26,7 @@ export class Logins {
   #gitSettings: [key: string, value: string][] = [];
   #sshAgent: Bun.Subprocess | undefined;
   #addingKeys: Promise<unknown> | undefined;
+  #loginServer: ReturnType<typeof serveLogins> | undefined;
 
   private constructor(
     private readonly folder: string,
@@ -55,6 +57,7 @@ export class Logins {
   }
 
   async close(): Promise<void> {
+    this.#loginServer?.stop(true);
     if (this.#sshAgent) await stopChild(this.#sshAgent);
   }
 
@@ -88,27 +91,30 @@ export class Logins {
     this.sockets.push(socket);
   }
 
-  /** git's `store` helper gets a copy of its file. An empty helper clears git's list, which is then given anew. */
+  /** pith stands in for git's `store` helper. An empty helper clears git's list, which is then given anew. */
   async #offerStoredLogins(): Promise<void> {
-    const stored = [".git-credentials", ".config/git/credentials"]
-      .map((name) => join(this.userHome, name))
-      .find(existsSync);
-    if (!stored) return;
+    const isStored = [".git-credentials", ".config/git/credentials"].some((name) =>
+      existsSync(join(this.userHome, name)),
+    );
+    if (!isStored || process.platform !== "linux") return;
     const listed = await this.#run(["git", "config", "-z", "--get-regexp", "^credential\\.(.*\\.)?helper$"]);
     const helpers = [...listed.matchAll(/([^\n\0]+)\n([^\0]*)\0/g)].map(
       ([, key = "", value = ""]) => [key, value] as const,
     );
     if (!helpers.some(([, helper]) => helper === "store")) return;
-    const copy = join(this.folder, "git-credentials");
-    cpSync(stored, copy, { dereference: true });
+    const socket = join(this.folder, "git-logins");
+    this.#loginServer = serveLogins(socket, (question) =>
+      this.#run(["git", "credential-store", "get"], this.env, question),
+    );
     this.#gitSettings = [["credential.helper", ""]];
     for (const [key, helper] of helpers)
-      this.#gitSettings.push([key, helper === "store" ? `store --file=${shellQuote(copy)}` : helper]);
+      this.#gitSettings.push([key, helper === "store" ? `cache --socket=${shellQuote(socket)}` : helper]);
   }
 
   /** Runs outside the project, whose git settings are not to be trusted. */
-  async #run([program = "", ...args]: string[], env = this.env): Promise<string> {
-    const options = { cwd: "/", env, timeout: TIMEOUT_MS };
+  async #run([program = "", ...args]: string[], env = this.env, input = ""): Promise<string> {
+    const stdio: SpawnOptions["stdio"] = [Buffer.from(input), "pipe", "pipe"];
+    const options = { cwd: "/", env, stdio, timeout: TIMEOUT_MS };
     return String((await runProgram([this.#program(program), ...args], options)).stdout);
   }
 

@@ -60,7 +60,7 @@ const SHAPES: Record<string, [x64: number, arm64: number | undefined, Shape]> = 
   fchmod: [91, 52, { kind: "mode", at: 0, mode: 1 }],
   fchmodat: [268, 53, { kind: "mode", at: 0, path: 1, follows: true, mode: 2 }],
   fchmodat2: [452, 452, { kind: "mode", at: 0, path: 1, follows: true, mode: 2, flags: 3 }],
-  // `fchown` is left out, because root's `tar` calls it for each file. It needs the file open, so it is no likely slip.
+  fchown: [93, 55, { kind: "mode", at: 0 }],
   chown: [92, undefined, { kind: "mode", path: 0, follows: true }],
   lchown: [94, undefined, { kind: "mode", path: 0 }],
   fchownat: [260, 54, { kind: "mode", at: 0, path: 1, follows: true, flags: 4 }],
