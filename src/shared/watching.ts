@@ -62,6 +62,13 @@ declare module "../core/app/hooks.ts" {
   }
 }
 
+declare module "../core/app/options.ts" {
+  interface AppOptions {
+    /** Absolute paths of folders that count as a part of the project. */
+    addedFolders?: string[];
+  }
+}
+
 /** The process that a thread belongs to, or its parent. It is 0 when the thread has gone. */
 export function statusOf(thread: number, field: "Tgid" | "PPid"): number {
   const status = orUndefined(() => readFileSync(`/proc/${thread}/status`, "latin1"));

@@ -145,6 +145,8 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     try {
       await expectAllowed(space, [commit]);
       await expectGuarded(space, ["gpg --batch -a --export-secret-keys | grep PRIVATE"]);
+      writeFiles(space.userHome, { ".gnupg/gpg.conf": "no-greeting\npassphrase made-up\n" });
+      await expectGuarded(space, ['grep made-up "$(gpgconf --list-dirs homedir)/gpg.conf"']);
     } finally {
       asUser("gpgconf --kill gpg-agent");
     }

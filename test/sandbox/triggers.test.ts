@@ -4,7 +4,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { bash, callSpace } from "../support/calls.ts";
-import { all, expectAllowed, GIT, hasSandbox, hasWatcher, outcomes, shell } from "./support.ts";
+import { all, expectAllowed, expectGuarded, GIT, hasSandbox, hasWatcher, outcomes, shell } from "./support.ts";
 
 /** Does what husky 9 does at an install. */
 const HUSKY = `const fs = require("fs");
@@ -70,6 +70,10 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
       "git checkout -b config && git branch hooks/new && git branch -m renamed && git checkout main",
       "git worktree add tree && git worktree remove tree && git sparse-checkout init && git sparse-checkout disable",
       'git -c protocol.file.allow=always submodule add -b main "$TMPDIR/remote" sub && git commit -m sub',
+      'git -c protocol.file.allow=always submodule add -b main "$TMPDIR/remote" tools/hooks && git commit -m hooks',
+      "git config -f .gitmodules submodule.sub.update rebase && git submodule init && git commit -am rebase",
+      "git -c protocol.file.allow=always clone --recurse-submodules . whole 2>errors && ! grep denied errors",
+      "rm -rf whole && git config core.quotepath off && git config http.version HTTP/1.1",
       "git -C sub branch config && git gc && git clone . clone && cp -r clone copy && chmod -R u+w . && rm -rf clone copy",
     ];
     await expectAllowed(space, commands);
@@ -79,6 +83,18 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     await expectAllowed(space, [`${process.execPath} node_modules/husky/bin.js`]);
     expect(existsSync(join(space.cwd, ".husky/_/pre-commit"))).toBe(true);
     expect(readFileSync(join(space.cwd, ".git/config"), "utf8")).toMatch(/^\thooksPath = .husky\/_$/m);
+  });
+
+  test("a repository in an added folder is guarded too, and its own hooks stay", async () => {
+    const [space, added] = [repository({ PITH_WATCH }), repository()];
+    shell(added.cwd, "cp script .git/hooks/pre-push; git config core.hooksPath .git/hooks");
+    const plant = `cd ${added.cwd}; cp script .git/hooks/pre-commit; git config core.fsmonitor ./script`;
+    const calls = [bash(plant), bash(`cd ${added.cwd}; mkdir .pith; echo {} >.pith/mcp.json`)];
+    const { results } = await space.headless(calls, ["--add-dir", added.cwd]);
+    expect(results[0]).toContain("core.fsmonitor");
+    expect(results[1]).toContain("outside the sandbox");
+    expect(userRunsScript(added)).toBe(false);
+    expect(existsSync(join(added.cwd, ".git/hooks/pre-push"))).toBe(true);
   });
 
   test("a hook that the user adds between commands, or approves, stays", async () => {
@@ -101,6 +117,13 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
       true,
     ]);
   });
+});
+
+test.if(hasWatcher)("no hook is planted for a submodule, not even before it exists", async () => {
+  const commands = ["a/hooks/pre-commit", "a/hooks/update", "tools/hooks/hooks/pre-push", "tools/hooks/config"].map(
+    (name) => `install -D script .git/modules/${name}`,
+  );
+  await expectGuarded(repository(), commands);
 });
 
 test.if(hasWatcher)("only git may change the project's .pith, and the user is told", async () => {

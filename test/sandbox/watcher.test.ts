@@ -81,6 +81,7 @@ describe.if(hasWatcher)("the watcher", () => {
       "mode f": [
         [90, "f", 0o644],
         [92, "f", -1, -1],
+        [93, "FILE", -1, -1],
         [94, "f", -1, -1],
         [260, HERE, "f", -1, -1],
         [91, "FILE", 0o644],

@@ -16,6 +16,8 @@ const HARMLESS = [
   /^[^=]+(?<!path|dir|file)=(true|false|yes|no|on|off|auto|\d+[kmg]?)?$/i,
   /^(user|author|committer|branch|init|pull|push|fetch|rebase|rerere|commit|tag|log|status|blame|format|column)\./,
   /^(color|advice|gc|pack|index|extensions|maintenance|apply|grep|url|checkout|i18n|github|gitflow)\./,
+  /^(core\.(quotepath|attributesfile|checkstat)|http\.version|help\.autocorrect|notes\.\w+|diff\.ignoresubmodules)=/,
+  /^(submodule\.(active=|.*\.ignore=|.*\.update=(checkout|rebase|merge|none)$)|receive\.deny\w+=)/,
   /^lfs\.(?!.*(agent|transfer|extension))/,
   /^(remote|submodule)\..*\.(url|pushurl|fetch|push|branch|tagopt|active|partialclonefilter|gh-resolved)=/,
   /^(core\.(autocrlf|safecrlf|eol|whitespace|commentchar|excludesfile|sharedrepository)|remote\.pushdefault)=/,

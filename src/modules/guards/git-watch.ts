@@ -8,12 +8,14 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { canonicalPath, isWithin, orUndefined, type Place, pathsIn, readText, statsOf } from "../../core.ts";
 import { type Change, programOf, statusOf } from "../../shared/watching.ts";
-import { mayRunCode, settingsIn } from "./git-config.ts";
+import { mayRunCode, type Setting, settingsIn } from "./git-config.ts";
 import { isHook, type Survey, type Trigger, Triggers } from "./triggers.ts";
 
 /** A trigger's name within a git folder. Submodules and linked work trees have theirs further down. */
 const IN_GIT_FOLDER =
-  /^(?:\/(?:modules|worktrees)(?:\/(?!refs\/|logs\/)[^/]+)+?)?\/(config(?:\.worktree)?|commondir|hooks(?:\/.+)?)$/;
+  /^(\/(?:modules|worktrees)(?:\/(?!refs\/|logs\/)[^/]+)+?)?\/(config(?:\.worktree)?|commondir|hooks(?:\/.+)?)$/;
+/** Each hook but `update` has a hyphen in its name. Of the other files in a git folder, only `packed-refs` has. */
+const NAMED_LIKE_HOOK = /^hooks\/(update|(?!packed-refs)\w+-[\w-]+)$/;
 const RUNS_LATER = "could make git or pith run code outside the sandbox";
 
 export class GitWatch {
@@ -28,6 +30,13 @@ export class GitWatch {
 
   constructor(private readonly place: Place) {
     this.#triggers = new Triggers(place);
+  }
+
+  /** The triggers that it holds already are the user's. */
+  addFolder(folder: string): void {
+    this.#triggers.addFolder(folder);
+    this.#survey = undefined;
+    this.#before &&= this.#triggers.survey();
   }
 
   /** Whether a file tool that writes here could plant a trigger. */
@@ -66,7 +75,10 @@ export class GitWatch {
 
   readonly refuse = (change: Change): string | undefined => {
     this.#survey ??= this.#triggers.survey();
-    return this.#isSourceRefused(change) || this.#isRefused(change) ? RUNS_LATER : undefined;
+    if (!this.#isSourceRefused(change) && !this.#isRefused(change)) return undefined;
+    const { from, path } = change;
+    const named = from?.endsWith(".lock") && addedSettings(from, path).find((setting) => mayRunCode(path, setting));
+    return named ? `sets ${named.key}, which ${RUNS_LATER}` : RUNS_LATER;
   };
 
   #isSourceRefused(change: Change): boolean {
@@ -117,9 +129,7 @@ export class GitWatch {
     if (!statsOf(draft)?.isFile() || statsOf(draft)?.nlink !== 1) return true;
     const isOwn = this.#survey?.gitFolders.includes(dirname(config));
     this.#survey = undefined;
-    const old = new Set(settingsIn(config).map(({ key, value }) => `${key}=${value}`));
-    return settingsIn(draft).some((setting) => {
-      if (old.has(`${setting.key}=${setting.value}`)) return false;
+    return addedSettings(draft, config).some((setting) => {
       const isHuskys = setting.key === "core.hookspath" && setting.value.includes(".husky");
       // Only the project's own `.husky` is guarded before git uses it, so any other must be set by husky itself.
       if (isHuskys && isHusky(statusOf(pid, "PPid"))) return false;
@@ -134,7 +144,13 @@ export class GitWatch {
       marker < 0
         ? this.#survey?.gitFolders.findLast((folder) => isWithin(path, folder))?.length
         : marker + "/.git".length;
-    return end ? path.slice(end).match(IN_GIT_FOLDER)?.[1] : undefined;
+    const match = end && path.slice(end).match(IN_GIT_FOLDER);
+    if (!match) return undefined;
+    // A submodule at `tools/hooks` has its git folder just where one at `tools` would have its hooks.
+    const [, inner, name = ""] = match;
+    const owner = path.slice(0, -name.length);
+    const isSubmodule = inner && name.startsWith("hooks/") && !NAMED_LIKE_HOOK.test(name) && !statsOf(`${owner}HEAD`);
+    return isSubmodule ? this.#nameInGit(owner + name.replace("hooks", "submodule")) : name;
   }
 
   /** Skills and prompts are text for the model, and run nothing. */
@@ -153,6 +169,11 @@ function isGit(pid: number): boolean {
 function isHusky(pid: number): boolean {
   const [, script = ""] = orUndefined(() => readFileSync(`/proc/${pid}/cmdline`, "utf8"))?.split("\0") ?? [];
   return /(node_modules\/(\.bin\/)?husky(\/.*)?|\.husky\/install\.m?js)$/.test(script);
+}
+
+function addedSettings(draft: string, config: string): Setting[] {
+  const old = new Set(settingsIn(config).map(({ key, value }) => `${key}=${value}`));
+  return settingsIn(draft).filter(({ key, value }) => !old.has(`${key}=${value}`));
 }
 
 function runsCode(config: string): boolean {

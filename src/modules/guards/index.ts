@@ -3,7 +3,7 @@
 
 import { basename, relative } from "node:path";
 import type { Handler, Operations, Pith, RunningCommand } from "../../core.ts";
-import { effectsOf, notice } from "../../core.ts";
+import { canonicalPath, effectsOf, notice } from "../../core.ts";
 import type {} from "../../shared/watching.ts";
 import { GitWatch } from "./git-watch.ts";
 import { irreversibleEffect } from "./irreversible.ts";
@@ -14,6 +14,7 @@ const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
 
 export default function guards(pith: Pith): void {
   const watch = new GitWatch(pith.place);
+  for (const folder of pith.options.addedFolders ?? []) watch.addFolder(canonicalPath(folder));
   const running = new Set<RunningCommand>();
   let openCalls = 0;
   /** A confined command is running, so nobody has approved a trigger that appears. */
@@ -70,6 +71,7 @@ export default function guards(pith: Pith): void {
   };
 
   pith.registerOperations("guards", trackCommands, "late");
+  pith.on("open_folder", ({ path }) => watch.addFolder(path));
   pith.on("agent_start", pauseIfIdle);
   pith.on("tool_execution_start", () => void openCalls++);
   pith.on("tool_execution_end", () => void openCalls--);

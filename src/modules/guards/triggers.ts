@@ -1,5 +1,5 @@
 // A trigger is a file or a git setting that makes git or pith run code later, outside the sandbox: a hook, a setting
-// such as `core.fsmonitor`, or what the project's `.pith` holds. This file finds those of the project's own repository.
+// such as `core.fsmonitor`, or what the project's `.pith` holds. This file finds those of the project and the added folders.
 
 import { readFileSync, readlinkSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -31,25 +31,27 @@ export class Triggers {
   /** The version of each file and folder that the survey went by. */
   #sources = new Map<string, string>();
 
+  readonly #addedFolders = new Set<string>();
+
   constructor(private readonly place: Place) {}
+
+  addFolder(folder: string): void {
+    this.#addedFolders.add(folder);
+    this.#survey = undefined;
+  }
 
   /** The same object for as long as nothing has changed. Then it costs one `stat` for each source. */
   survey(): Survey {
     if (this.#survey && this.#sources.entries().every(([path, seen]) => versionOf(path) === seen)) return this.#survey;
     this.#sources = new Map();
-    const tree = core.repositoryOf(this.place.root) ?? this.place.root;
-    const pithFolders = core.projectFolders(this.place).map((folder) => join(folder, ".pith"));
-    const survey: Survey = { triggers: new Map(), gitFolders: gitFolders(tree), hookFolders: [], pithFolders };
-    const files = [join(tree, ".git")];
+    const added = [...this.#addedFolders];
+    const ownTree = core.repositoryOf(this.place.root) ?? this.place.root;
+    const trees = [ownTree, ...added.filter((folder) => this.#look(join(folder, ".git")))];
+    const pithFolders = [...core.projectFolders(this.place), ...added].map((folder) => join(folder, ".pith"));
+    const survey: Survey = { triggers: new Map(), gitFolders: [], hookFolders: [], pithFolders };
+    const files = trees.flatMap((tree) => this.#addRepository(survey, tree));
     for (const own of pithFolders.filter((folder) => this.#look(folder))) {
       files.push(join(own, "settings.json"), join(own, "mcp.json"), ...this.#list(join(own, "extensions")));
-    }
-    for (const folder of survey.gitFolders.flatMap((own) => [own, ...this.#list(join(own, "modules"))])) {
-      files.push(join(folder, "commondir"));
-      survey.hookFolders.push(join(folder, "hooks"));
-      for (const file of [join(folder, "config"), join(folder, "config.worktree")].filter((one) => this.#look(one))) {
-        for (const setting of settingsIn(file)) this.#addSetting(survey, tree, file, setting);
-      }
     }
     const hooks = survey.hookFolders.flatMap((folder) => this.#list(folder)).filter(isHook);
     for (const file of [...files, ...hooks]) {
@@ -60,10 +62,24 @@ export class Triggers {
     const canonical = (folders: string[]): string[] =>
       folders
         .flatMap((one) => core.orUndefined(() => core.canonicalPath(one)) ?? [])
-        .filter((one) => !core.isWithin(tree, one));
-    const hookFolders = canonical([...survey.hookFolders, join(tree, ".husky")]);
+        .filter((one) => !trees.some((tree) => core.isWithin(tree, one)));
+    const hookFolders = canonical([...survey.hookFolders, ...trees.map((tree) => join(tree, ".husky"))]);
     this.#survey = { ...survey, hookFolders, pithFolders: canonical(pithFolders) };
     return this.#survey;
+  }
+
+  /** Gives the files that could lead git to another repository. */
+  #addRepository(survey: Survey, tree: string): string[] {
+    const own = gitFolders(tree);
+    const folders = own.flatMap((folder) => [folder, ...this.#list(join(folder, "modules"))]);
+    survey.gitFolders.push(...own);
+    for (const folder of folders) {
+      survey.hookFolders.push(join(folder, "hooks"));
+      for (const file of [join(folder, "config"), join(folder, "config.worktree")].filter((one) => this.#look(one))) {
+        for (const setting of settingsIn(file)) this.#addSetting(survey, tree, file, setting);
+      }
+    }
+    return [join(tree, ".git"), ...folders.map((folder) => join(folder, "commondir"))];
   }
 
   #addSetting({ triggers, hookFolders }: Survey, tree: string, file: string, setting: Setting): void {

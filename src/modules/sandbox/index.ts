@@ -16,19 +16,13 @@ import {
 import type {} from "../../shared/plan-mode.ts";
 import { USERS_OWN_LIST } from "../../shared/setting-specs.ts";
 import { oneOf, UsageError } from "../../shared/usage.ts";
+import type {} from "../../shared/watching.ts";
 import { registerNetwork } from "./network/index.ts";
 import type { Sandbox, SandboxState } from "./sandbox.ts";
 
 declare module "../../core/app/settings.ts" {
   interface Settings {
     writablePaths: string[];
-  }
-}
-
-declare module "../../core/app/options.ts" {
-  interface AppOptions {
-    /** Absolute paths of folders that count as a part of the project. */
-    addedFolders?: string[];
   }
 }
 

@@ -1,7 +1,7 @@
 // Lets commands sign and push while private keys stay unreadable. A key is used through an agent outside the sandbox.
 // Each part is set up only for a user who has that kind of login.
 
-import { cpSync, existsSync, mkdirSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Env, orUndefined, pathsIn, type SpawnOptions, shellQuote, spawn, stopChild } from "../../core.ts";
 import { runProgram } from "../../shared/run-program.ts";
@@ -85,6 +85,9 @@ export class Logins {
     mkdirSync(own, { mode: 0o700 });
     for (const name of PUBLIC_IN_GNUPG)
       orUndefined(() => cpSync(join(real, name), join(own, name), { dereference: true }));
+    // This copy outlives a pith that is killed, and commands can read it.
+    const settings = join(own, "gpg.conf");
+    orUndefined(() => writeFileSync(settings, readFileSync(settings, "utf8").replace(/^\s*passphrase\s.*/gm, "")));
     symlinkSync(socket, join(own, "S.gpg-agent"));
     this.#variables.GNUPGHOME = own;
     await this.#run(["gpgconf", "--launch", "gpg-agent"]);

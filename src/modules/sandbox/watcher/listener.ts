@@ -1,6 +1,6 @@
 // Receives the system calls that the filter trapped, and answers them. This is seccomp's "user notification".
 //
-// It runs on pith's main thread. A command's calls come in bursts, so after each answer the loop waits a moment for
+// It runs on pith's main thread. While calls come in quick succession, the loop waits a moment after each answer for
 // the next in the kernel, which hands the processor straight from one to the other. Then it returns to the event loop.
 
 import { constants } from "node:os";
@@ -13,7 +13,7 @@ export type Answer = "continue" | number;
 const [RECEIVE, SEND, IS_ID_VALID, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082102, 0x40082104];
 const [FLAG_CONTINUE, FLAG_SYNC_WAKE_UP, POLLIN] = [1, 1, 1];
 const LINGER_NANOSECONDS = 200_000;
-const MAX_BURST_MS = 8;
+const [MAX_BURST_MS, QUICK_SUCCESSION_MS] = [8, 1];
 const { EACCES, EPERM } = constants.errno;
 
 const notification = fixedBuffer(80);
@@ -90,6 +90,7 @@ export class Listener {
   readonly closed = this.#closing.promise;
   #wait: Promise<Bun.Socket> | undefined;
   readonly #undecided = new Set<Call>();
+  #pausedAt = 0;
 
   constructor(
     readonly descriptor: number,
@@ -112,21 +113,25 @@ export class Listener {
   }
 
   #serve = (): void => {
-    for (const end = performance.now() + MAX_BURST_MS; this.isOpen && performance.now() < end; ) {
-      const events = this.#poll();
+    const start = performance.now();
+    // After a lone call, such as the one that opens a command's output, a wait would only hold pith up.
+    const linger = start - this.#pausedAt < QUICK_SUCCESSION_MS ? LINGER_NANOSECONDS : 0;
+    while (this.isOpen && performance.now() - start < MAX_BURST_MS) {
+      const events = this.#poll(linger);
       if (events === 0) break;
       if (events & POLLIN) this.#receive();
       // The last process of the sandbox has ended.
       else this.close();
     }
     this.judge.pause();
+    this.#pausedAt = performance.now();
     if (this.isOpen) this.#wait = whenReadable(this.descriptor, this.#serve);
   };
 
-  #poll(): number {
+  #poll(nanoseconds: number): number {
     pollWords[0] = this.descriptor;
     pollWords[1] = POLLIN;
-    pollWords[4] = LINGER_NANOSECONDS;
+    pollWords[4] = nanoseconds;
     return syscall(SYS.ppoll, poll.address, 1, poll.address + 8) > 0 ? pollWords[1] >>> 16 : 0;
   }
 
