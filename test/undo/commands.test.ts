@@ -267,6 +267,26 @@ test("started in a subfolder, undo covers the whole repository and works from an
   expect(read(space, "top")).toBe("uncommitted");
 });
 
+test.each(["git init -q", "find ../.git -delete"])(
+  "in a subfolder, pith undo finds the run after %s",
+  async (command) => {
+    const space = workspace({ script: [bash(`rm a; ${command}`), "Done"], files: { "web/a": "1" } });
+    sh(space.cwd, GIT_INIT);
+    const cwd = join(space.cwd, "web");
+    await space.run(["-p", "go"], { cwd });
+    expect((await space.run(["undo", "--yes"], { cwd })).stdout).toContain("Restored 1 file and git's state.");
+    expect(sh(cwd, "git status --porcelain; git ls-files --full-name")).toBe("web/a\n");
+  },
+);
+
+test("/diff names a binary file that has no NUL, and shows text in an old encoding", async () => {
+  const command = String.raw`printf '\211PNG\r\n\032\n\377\330' > image; printf 'un caf\351 noir\n' > latin`;
+  const pith = client(workspace({ script: [bash(command), "Done"] }));
+  await pith.prompt("go");
+  await pith.send({ type: "prompt", message: "/diff" });
+  expect((await pith.shown("notify")).message).toMatch(/^image: added \(binary.*\+un caf. noir$/s);
+});
+
 test("pith undo names a word that it does not take", async () => {
   const { stderr, code } = await workspace().run(["undo", "the", "last", "change"]);
   expect([stderr, code]).toEqual([expect.stringMatching(/Unexpected argument 'the'\.\nUsage: pith undo/), 2]);

@@ -2,7 +2,7 @@
 
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bash } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
@@ -148,6 +148,49 @@ forBothWays((project, isWatching) => {
   test("a change to the ignore rules makes no file look new or deleted", async () => {
     const here = project({ ".gitignore": "dist", "dist/a": "1", "build/b": "1" }, { setup: GIT_INIT });
     await expectRoundTrip(here, ["echo build > .gitignore", "echo 2 > build/b"]);
+  });
+
+  test("a folder that the run ignores or untracks is still the user's, and one that it builds is not", async () => {
+    const files = { ".gitignore": "", "build/run.sh": "1", "node_modules/patched": "1", "web/dist/old": "1" };
+    const setup = `echo dist > web/.gitignore; ${GIT_INIT}; mkdir -p out/venv target; touch out/venv/a target/notes`;
+    const here = project(files, { setup });
+    await later();
+    const before = [here.picture([".git", "dist"]), here.gitState()];
+    await here.play([
+      write(".gitignore", "build\ntarget\nout\n/dist\n"),
+      "git rm -rq --cached build node_modules",
+      "rm -r build node_modules out target web/dist/old; mkdir dist; touch dist/new",
+    ]);
+    expect(await here.undo()).toMatchObject({ stdout: expect.not.stringMatching(/dist\/\w/) });
+    here.sh("rm -r dist");
+    expect([here.picture([".git", "dist"]), here.gitState()]).toEqual(before);
+  });
+
+  test.each(["mv data dist; rm -r dist", "mv data/big $TMPDIR; echo more >> $TMPDIR/big; mv $TMPDIR/big data"])(
+    "a large file that is changed out of undo's sight comes back: %s",
+    (command) => expectRoundTrip(project({ ".gitignore": "dist", "data/big": large() }), command),
+  );
+
+  test("a renamed file stays if the user has taken its old name", async () => {
+    const here = project({ a: "the only copy" });
+    await here.play("mv a b; touch c");
+    here.save({ a: "mine" });
+    expect((await here.undo()).leftAlone).toEqual({ a: "changed afterwards", b: "renamed, and its old name is taken" });
+    expect(here.names()).toEqual(["a", "b"]);
+  });
+
+  test("after a kill, the files in a new folder go, and a folder that the user has moved in stays", async () => {
+    const here = project({ "node_modules/photos/a": "the only copy" });
+    await later();
+    const child = here.start(`mkdir new; echo 1 > new/a; echo 2 > new/b; ${PAUSE}`);
+    await here.paused();
+    child.kill("SIGKILL");
+    await child.exited;
+    for (const journal of here.filesInStore("journals/*.jsonl")) utimesSync(journal, new Date(), new Date());
+    await later(300);
+    here.sh("mv node_modules/photos .");
+    await here.undo();
+    expect([here.names(), here.read("photos/a")]).toEqual([["node_modules", "photos"], "the only copy"]);
   });
 
   test("a file moved in from where undo does not look is kept, and a copied one is not", async () => {

@@ -32,6 +32,8 @@ forBothWays((project, isWatching) => {
     ["git checkout -qb new; git commit -qam work", /back to branch main; branch new deleted/],
     ["git checkout -qf --detach v1", /back to branch main/],
     ["git branch -qD side; git tag -d v1", /branch side restored; tag v1 restored/],
+    ["git update-index --skip-worktree b", /the index restored/],
+    ["git update-index --assume-unchanged b", /the index restored/],
     ["git stash clear", /the stash restored/],
     ["git stash -qu", /the stash restored/],
     [

@@ -1,5 +1,6 @@
 // Changes as a unified diff, with its secrets masked.
 
+import { isUtf8 } from "node:buffer";
 import { describeChange } from "../../core.ts";
 import { fileChanges, kindOf, shownPath } from "./describe.ts";
 import { statsAt } from "./disk.ts";
@@ -8,6 +9,8 @@ import type { Scope } from "./scope.ts";
 
 const MAX_SHOWN_BYTES = 4 * 1024 * 1024;
 const TIME_LIMIT_MS = 3000;
+const CONTROLS_IN_TEXT = Buffer.from("\t\n\r\f\x1b");
+const [SAMPLE_BYTES, MAX_ODD_SHARE] = [8000, 0.2];
 
 /** Once the diff is too long or has taken too much time, the remaining files are only named. */
 export function unifiedDiff(scope: Scope, changes: Change[], isWanted: (path: string) => boolean): string {
@@ -45,5 +48,13 @@ function textOf({ store }: Scope, path: string, state: FileState): string | unde
   if (state.kind !== "file") return "";
   const stats = statsAt(path);
   const content = store.get(state.id) ?? (stats && smallContent(path, stats));
-  return content && hashOf(content) === state.id && !content.includes(0) ? content.toString() : undefined;
+  return content && hashOf(content) === state.id && !isBinary(content) ? content.toString() : undefined;
+}
+
+/** Text in an old encoding, such as Latin-1, is not valid UTF-8 either, but few of its bytes are odd. */
+function isBinary(content: Buffer): boolean {
+  const isUtf = isUtf8(content);
+  const isOdd = (byte: number): boolean => (byte < 0x20 ? !CONTROLS_IN_TEXT.includes(byte) : byte >= 0x7f && !isUtf);
+  const sample = content.subarray(0, SAMPLE_BYTES);
+  return content.includes(0) || sample.filter(isOdd).length > sample.length * MAX_ODD_SHARE;
 }

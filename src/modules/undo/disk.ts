@@ -9,6 +9,8 @@ import { lstatSync, readdirSync, type Stats } from "node:fs";
 import { orUndefined } from "../../core.ts";
 
 const SURROGATE = 0xdc00;
+/** How far the kernel's clock for files may lag. */
+const TICK_MS = 10;
 
 export function pathFromBytes(bytes: Buffer): string {
   const spell = (byte: string): string => String.fromCharCode(SURROGATE + byte.charCodeAt(0));
@@ -53,6 +55,11 @@ export function directStats(): (path: string) => Stats | undefined {
   const isFolder = (path: string): boolean => folders.getOrInsertComputed(path, () => !!look(path)?.isDirectory());
   const look = (path: string): Stats | undefined => (isFolder(parentOf(path)) ? statsAt(path) : undefined);
   return look;
+}
+
+/** Whether a file was surely made before `time`. Some file systems do not say. */
+export function isOlderThan(time: number, { birthtimeMs }: Stats): boolean {
+  return birthtimeMs > 0 && birthtimeMs < time - TICK_MS;
 }
 
 /** Changes with the file. No program can set the change time back. */

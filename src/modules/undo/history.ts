@@ -7,6 +7,7 @@ import { GitFolders } from "./git/folders.ts";
 import type { Journal, JournalHeader, Step } from "./journal.ts";
 
 export const BETWEEN_RUNS = "changed between the runs";
+export const MOVED_HERE = "moved here, and may be the only copy";
 
 export interface Reversal extends JournalHeader {
   /** Oldest first. */

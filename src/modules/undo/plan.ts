@@ -49,6 +49,7 @@ export async function planRestore(scope: Scope, reversal: Reversal, options: Res
   const otherBranch = await protectGit(scope, { items, git, heads, reversal });
 
   const open = [...items.values().filter(({ isDone, reason }) => !isDone || reason)].sort(byPath);
+  spareMovedFiles(open.filter(({ path }) => !git.of(path)));
   for (const item of open) if (!options.force) item.reason ??= item.objection;
   requireCopies(scope, open);
   requireRoom(open);
@@ -96,6 +97,15 @@ function isHalfway(now: FileState, from: FileState, to: FileState): boolean {
   const isOpened = (state: FileState): boolean =>
     state.kind === "folder" && sameState(now, { ...state, mode: state.mode | 0o700 });
   return isOpened(from) || isOpened(to);
+}
+
+/** After `mv a b`, the user may have made a new `a`. Deleting `b` would then take the old content out of the project. */
+function spareMovedFiles(items: Item[]): void {
+  const blocked = items.filter(({ objection, expected }) => objection && expected.kind === "none");
+  const homeless = new Set(blocked.flatMap(({ wanted }) => idOf(wanted) ?? []));
+  for (const item of items)
+    if (item.wanted.kind === "none" && homeless.has(idOf(item.now) ?? ""))
+      item.objection ??= "renamed, and its old name is taken";
 }
 
 /** A large file that was only renamed has no copy: it is still there, at the path that the rename gave it. */

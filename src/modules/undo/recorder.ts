@@ -6,20 +6,23 @@
 //   sed -i s/a/b/ f; npm test
 //
 // a save of `f` by the user during the tests is no part of the run, and undo finds `f` "changed afterwards".
+//
+// Unpacking and installing make thousands of files in new folders. A folder that is only a moment old holds nothing that
+// could be lost, so a step in there needs no look at the disk, and its line in the journal can wait.
 
 import { renameSync, rmSync, type Stats, utimesSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { foldersDownTo, orUndefined } from "../../core.ts";
 import type { Change as Report } from "../../shared/watching.ts";
 import { Coverage } from "./coverage.ts";
-import { directStats, pathsBeneath, statsAt } from "./disk.ts";
+import { directStats, isOlderThan, parentOf, pathsBeneath, statsAt } from "./disk.ts";
 import * as files from "./file-state.ts";
 import { headsOf } from "./git/folders.ts";
-import { changesOf, isWorthUndoing } from "./history.ts";
+import { changesOf, isWorthUndoing, MOVED_HERE } from "./history.ts";
 import { JournalFile, type JournalHeader, type Step, VERSION } from "./journal.ts";
 import { filesBeingWritten, isBusy } from "./processes.ts";
 import type { OwnRun } from "./prune.ts";
-import { HEARTBEAT_MS, recoverKilledRuns } from "./recovery.ts";
+import { HEARTBEAT_MS, NEW_FOLDER_MS, recoverKilledRuns } from "./recovery.ts";
 import { noteProject, type Scope } from "./scope.ts";
 import { changesSince, inodesIn, readSnapshot, type Snapshot, snapshotText, takeSnapshot } from "./snapshot.ts";
 import type { Fate } from "./store.ts";
@@ -30,8 +33,6 @@ const SURELY_DONE_MS = 500;
 const BURST_MS = 10_000;
 /** The most that closing steps may take while commands or jobs run. */
 const SHARE_OF_TIME = 0.02;
-/** How far the kernel's clock for files may lag. */
-const TICK_MS = 10;
 /** /diff needs the new content too, in case the user changes the file. This is for each call. */
 const MAX_COPIES_FOR_DIFF = 200;
 
@@ -46,6 +47,10 @@ export class Recorder {
   readonly coverage: Coverage;
   readonly #steps: Step[] = [];
   readonly #open = new Map<string, OpenStep>();
+  /** When commands made these folders. */
+  readonly #newFolders = new Map<string, number>();
+  /** The open steps in new folders that the journal does not have yet. After a kill, recovery.ts finds their files. */
+  readonly #unwritten = new Set<Step>();
   /** The last closed step of each path. */
   readonly #closed = new Map<string, Step>();
   /** The versions that undo would return to. One may have no copy yet, as long as its file still exists. */
@@ -104,14 +109,21 @@ export class Recorder {
   }
 
   /** Call before a command's change goes on. Gives the paths whose old state it would destroy for good. */
-  beforeChange({ kind, path, from, pid }: Pick<Report, "kind" | "path" | "from" | "pid">): string[] {
+  beforeChange(report: Report): string[] {
+    if (this.#notedInNewFolder(report)) return [];
+    const { kind, path, from, pid, isFolder } = report;
     const { coverage } = this;
+    if (from) {
+      // This may put older files into a new folder.
+      this.#newFolders.clear();
+      this.#catchUp();
+    }
     const fates: [string, Fate][] = [];
     const addMove = (source: string, target: string): void => {
       const moved = (inner: string): string => target + inner.slice(source.length);
       const enters = (folder: string): boolean => coverage.enters(folder) || !coverage.isGenerated(folder);
       for (const inner of [source, ...pathsBeneath(source, enters)]) {
-        fates.push([inner, coverage.covers(moved(inner)) ? "left" : "unlinked"], [moved(inner), "left"]);
+        fates.push([inner, coverage.staysCovered(moved(inner)) ? "left" : "moved away"], [moved(inner), "left"]);
         if (this.#linkedNames.has(inner)) this.#addName(inner, moved(inner));
       }
     };
@@ -120,7 +132,11 @@ export class Recorder {
       for (const name of this.#linkedNames.get(path) ?? [path])
         fates.push([name, kind === "write" ? "overwritten" : "left"]);
     }
-    if (kind === "create" && !statsAt(path)) fates.push([path, "left"]);
+    if (kind === "create" && !statsAt(path)) {
+      fates.push([path, "left"]);
+      if (isFolder && !this.#comparison && !this.#open.has(path) && coverage.staysCovered(`${path}/file`))
+        this.#newFolders.set(path, Date.now());
+    }
     if (kind === "create" && from) this.#addName(from, path);
     else if (from && (coverage.covers(from) || coverage.covers(path))) addMove(from, path);
     if (kind === "exchange" && from) addMove(path, from);
@@ -222,6 +238,26 @@ export class Recorder {
     this.#linkedNames.set(name, names.add(name));
   }
 
+  /** Takes the quick way for a file in a new folder. False if the report needs the usual one. */
+  #notedInNewFolder({ kind, path, pid }: Report): boolean {
+    if (kind !== "write" || this.#comparison) return false;
+    const [now, folder] = [Date.now(), parentOf(path)];
+    const isNew = now - (this.#newFolders.get(folder) ?? 0) < NEW_FOLDER_MS && this.#open.has(folder);
+    if (!isNew || this.#open.has(path) || this.#closed.has(path)) return false;
+    const step = { path, before: files.NONE, at: now };
+    this.#steps.push(step);
+    this.#unwritten.add(step);
+    this.#open.set(path, { step, pid, reportedAt: now });
+    this.#isQuiet = false;
+    return true;
+  }
+
+  #catchUp(): void {
+    if (this.#unwritten.size === 0) return;
+    this.journal.append([...this.#unwritten].map(({ path, before, at }) => ({ step: { path, before, at } })));
+    this.#unwritten.clear();
+  }
+
   /** False if the old state is about to be lost. */
   #openStep(path: string, fate: Fate, pid: number): boolean {
     const { store } = this.scope;
@@ -236,6 +272,7 @@ export class Recorder {
       !stats?.isFile() || !this.#oldVersions.has(files.versionOf(path, stats)) || store.keepWhole(path, stats, fate);
     if (open) return isSafe;
 
+    this.coverage.beforeChange(path);
     const { state, isLost } = this.#runsOwnState(path, stats) ?? store.keep(path, stats, fate);
     if (stats) this.#isFromOutside.getOrInsert(stats.ino, false);
     const step = { path, before: state, at: reportedAt };
@@ -268,11 +305,14 @@ export class Recorder {
   /** The paths in `unfinished` get their new state too, but stay open for a later one. */
   #closeSteps(open: OpenStep[], unfinished?: Set<string>): void {
     const look = directStats();
-    const steps = open.map(({ step }) => step);
-    for (const step of steps) {
+    const steps: Step[] = [];
+    for (const { step } of open) {
       step.after = files.stateSince(step.before, step.path, look(step.path));
-      if (!unfinished?.has(step.path)) this.#open.delete(step.path);
+      const isClosed = !unfinished?.has(step.path) && this.#open.delete(step.path);
+      const cameAndWent = isClosed && step.after.kind === "none" && this.#unwritten.delete(step);
+      if (!cameAndWent) steps.push(step);
     }
+    this.#catchUp();
     this.#noteNewStates(steps);
     this.journal.append(steps.map(({ path, after, skipReason }) => ({ step: { path, after, skipReason } })));
   }
@@ -289,10 +329,9 @@ export class Recorder {
       const stats = statsAt(path);
       if (!files.isVersion(after.id) && this.#copiesForDiff++ < MAX_COPIES_FOR_DIFF) store.keep(path, stats, "left");
       // After `mv /tmp/data.csv .`, undo must not delete the new file, because it cannot bring the old one back.
-      const isOlderThanRun =
-        stats?.nlink === 1 && stats.birthtimeMs > 0 && stats.birthtimeMs < this.#startedAt - TICK_MS;
+      const isOlderThanRun = stats?.nlink === 1 && isOlderThan(this.#startedAt, stats);
       if (before.kind === "none" && isOlderThanRun && this.#isFromOutside.getOrInsert(stats.ino, true))
-        step.skipReason = "moved here, and may be the only copy";
+        step.skipReason = MOVED_HERE;
     }
   }
 
@@ -332,6 +371,7 @@ export class Recorder {
 }
 
 function beingWrittenAmong(steps: OpenStep[]): Set<string> {
-  const hasCommandsFile = steps.some(({ step, pid }) => pid > 0 && statsAt(step.path)?.isFile());
+  const look = directStats();
+  const hasCommandsFile = steps.some(({ step, pid }) => pid > 0 && look(step.path)?.isFile());
   return hasCommandsFile ? filesBeingWritten() : new Set();
 }

@@ -7,15 +7,17 @@
 import { existsSync, rmSync } from "node:fs";
 import { messageOf } from "../../core.ts";
 import { Coverage } from "./coverage.ts";
-import { directStats, statsAt } from "./disk.ts";
-import { idOf, stateSince } from "./file-state.ts";
+import { directStats, isOlderThan, namesIn, statsAt } from "./disk.ts";
+import { idOf, NONE, stateOf, stateSince } from "./file-state.ts";
 import { headsOf } from "./git/folders.ts";
-import { changesOf, isWorthUndoing } from "./history.ts";
+import { changesOf, isWorthUndoing, MOVED_HERE } from "./history.ts";
 import { type Journal, JournalFile, type Line, movedPath, readJournals, type Step } from "./journal.ts";
 import type { Scope } from "./scope.ts";
-import { changesSince, readSnapshot } from "./snapshot.ts";
+import { changesSince, inodesIn, readSnapshot } from "./snapshot.ts";
 
 export const HEARTBEAT_MS = 30;
+/** For so long, a command may make files in a new folder without a line in the journal (recorder.ts). */
+export const NEW_FOLDER_MS = 100;
 /** Commands take a moment to end after pith. */
 const AFTER_DEATH_MS = 200;
 
@@ -53,11 +55,14 @@ async function missingLines(scope: Scope, file: JournalFile, journal: Journal): 
     ending.gap = messageOf(error);
     return [];
   });
-  const steps = [...closed, ...compared.filter(({ path }) => !openPaths.has(path))].map((step) => {
-    // A folder's time moves with its content, and removing a folder never loses a file.
-    const isUsers = step.after?.kind !== "folder" && isLater(step.path);
-    return { ...step, isUnattributed: true, skipReason: isUsers ? "changed after pith was killed" : undefined };
-  });
+  const found = new Map([...unwrittenSteps(journal), ...compared].map((step) => [step.path, step]));
+  const steps = [...closed, ...found.values().filter(({ path }) => !openPaths.has(path))].map(
+    (step: NonNullable<Line["step"]>) => {
+      // A folder's time moves with its content, and removing a folder never loses a file.
+      const isUsers = step.after?.kind !== "folder" && isLater(step.path);
+      return { ...step, isUnattributed: true, skipReason: isUsers ? "changed after pith was killed" : step.skipReason };
+    },
+  );
   const heads = Object.entries(
     journal.hasEnded ? {} : await headsOf(scope, changesOf([...journal.steps, ...compared])),
   );
@@ -65,6 +70,21 @@ async function missingLines(scope: Scope, file: JournalFile, journal: Journal): 
   // This comes last, because dropping a link moves a file's time.
   for (const { after } of steps) scope.store.release(idOf(after));
   return [{ root: scope.root }, ...steps.map((step) => ({ step })), ending];
+}
+
+/** The files that appeared in a folder just after the run made it. */
+function unwrittenSteps({ steps }: Journal): Step[] {
+  const look = directStats();
+  const known = new Set(steps.map(({ path }) => path));
+  const newPaths = steps.filter(({ before, after }) => before.kind === "none" && !after);
+  return newPaths.flatMap(({ path: folder, at }) =>
+    (namesIn(folder) ?? []).flatMap((name) => {
+      const path = `${folder}/${name}`;
+      const stats = known.has(path) ? undefined : look(path);
+      if (!stats?.isFile() || isOlderThan(at, stats) || stats.birthtimeMs > at + 2 * NEW_FOLDER_MS) return [];
+      return { path, before: NONE, after: stateOf(path, stats), at };
+    }),
+  );
 }
 
 async function comparedSteps(scope: Scope, file: JournalFile, journal: Journal, at: number): Promise<Step[]> {
@@ -80,5 +100,11 @@ async function comparedSteps(scope: Scope, file: JournalFile, journal: Journal, 
   };
   const coverage = new Coverage(scope, journal.sessionFile);
   coverage.add(snapshot.folders);
-  return (await changesSince(scope, coverage, snapshot)).map((change) => ({ ...change, at }));
+  const inodes = inodesIn(snapshot);
+  return (await changesSince(scope, coverage, snapshot)).map((change) => {
+    // The files in a folder that was moved here keep their times, so they do not look later than the kill.
+    const stats = change.before.kind === "none" ? statsAt(change.path) : undefined;
+    const isFromOutside = stats?.isFile() && isOlderThan(journal.time, stats) && !inodes.has(stats.ino);
+    return { ...change, at, skipReason: isFromOutside ? MOVED_HERE : undefined };
+  });
 }

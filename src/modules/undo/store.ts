@@ -15,10 +15,11 @@ import { type FileState, hashOf, isGitObject, isVersion, smallContent, stateOf, 
 type Entry = "objects" | "journals" | "project" | "snapshot" | "git" | "size" | "pruned" | "lock";
 
 /**
- * What is about to happen to a file. `overwritten`: its content changes in place. `unlinked`: it loses its name, or
- * leaves the folders that undo covers. `left`: its content stays within those folders, as after a rename or a `chmod`.
+ * What is about to happen to a file. `overwritten`: its content changes in place. `unlinked`: it loses its name.
+ * `moved away`: it leaves the folders that undo covers, and may be changed there unseen. `left`: its content stays within
+ * those folders, as after a rename or a `chmod`.
  */
-export type Fate = "overwritten" | "unlinked" | "left";
+export type Fate = "overwritten" | "unlinked" | "moved away" | "left";
 
 export const NO_COPY = "its copy is missing or damaged";
 const BLOCK_BYTES = 4096;
@@ -76,11 +77,12 @@ export class Store {
     if (fate === "left") return !isGitObject(path) || this.keepWhole(path, stats, "unlinked");
     const copy = this.#copyPath(versionOf(path, stats));
     const existing = statsAt(copy);
-    if (existing && (fate === "unlinked" || !isSameFile(existing, stats))) return true;
-    const link = (): boolean => fate === "unlinked" && succeeds(() => fs.linkSync(onDisk(path), copy));
+    if (existing && (fate !== "overwritten" || !isSameFile(existing, stats))) return true;
+    const link = (): boolean => fate !== "overwritten" && succeeds(() => fs.linkSync(onDisk(path), copy));
     const duplicate = (): boolean => this.#duplicate(path, copy, stats.size);
-    // A file with other names lives on, and may still be written through them.
-    const isKept = stats.nlink > 1 && !isGitObject(path) ? duplicate() || link() : link() || duplicate();
+    // A file that lives on under another name may still be written there.
+    const livesOn = (stats.nlink > 1 || fate === "moved away") && !isGitObject(path);
+    const isKept = livesOn ? duplicate() || link() : link() || duplicate();
     if (isKept) this.addedBytes += bytesOnDisk(stats.size);
     return isKept;
   }

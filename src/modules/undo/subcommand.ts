@@ -4,7 +4,7 @@ import { isTerminal, type Pith, plainText, writeOut } from "../../core.ts";
 import { parseFlags, UsageError } from "../../shared/usage.ts";
 import { preview, report, rowsOf, title } from "./describe.ts";
 import * as history from "./history.ts";
-import { openScope } from "./open-scope.ts";
+import { formerRoot, openScope } from "./open-scope.ts";
 import { planRestore } from "./plan.ts";
 import { loadHistory } from "./recovery.ts";
 import { restore } from "./restore.ts";
@@ -30,7 +30,7 @@ export async function undoFromShell(pith: Pith, args: string[]): Promise<number>
   if (positionals.length > 0) throw new UsageError(`Unexpected argument '${positionals[0]}'.\n${USAGE}`);
   if (flags.help) return say(USAGE);
 
-  const scope = await openScope(pith);
+  const scope = await openScope(pith, formerRoot(await openScope(pith)));
   const kind = flags.redo ? "redo" : "undo";
   const reversal = history.next(kind, await loadHistory(scope), undefined, flags.force);
   if (!reversal) return say(`Nothing to ${kind} in ${scope.root}.`);

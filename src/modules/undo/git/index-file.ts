@@ -13,6 +13,8 @@ export interface IndexEntry {
   mode: number;
   /** Above 0 in a conflict. */
   stage: number;
+  /** The bits of `assume-unchanged`, `skip-worktree` and `add -N`, which change what `git status` says. */
+  marks: number;
   ctimeMs: number;
   mtimeMs: number;
   inode: number;
@@ -20,7 +22,7 @@ export interface IndexEntry {
 }
 
 const [HEADER_BYTES, STAT_BYTES] = [12, 40];
-const [EXTENDED_FLAG, NAME_LENGTH_MASK] = [0x4000, 0xfff];
+const [ASSUME_VALID_FLAG, EXTENDED_FLAG, NAME_LENGTH_MASK] = [0x8000, 0x4000, 0xfff];
 
 let latest: { stamp: string; entries: IndexEntry[] | undefined } | undefined;
 
@@ -38,7 +40,9 @@ export function readIndex(path: string): IndexEntry[] | undefined {
 }
 
 export function stagedDigest(path: string): string | undefined {
-  const lines = readIndex(path)?.map(({ name, blob, mode, stage }) => `${mode} ${stage} ${blob} ${name}`);
+  const lines = readIndex(path)?.map(
+    ({ name, blob, mode, stage, marks }) => `${mode} ${stage + marks} ${blob} ${name}`,
+  );
   return lines && Bun.hash(lines.join("\0")).toString(36);
 }
 
@@ -69,6 +73,7 @@ function parse(bytes: Buffer, hash: "sha1" | "sha256"): IndexEntry[] | undefined
       blob: bytes.toString("hex", start + STAT_BYTES, flagsAt),
       mode: view.getUint32(start + 24),
       stage: (flags >> 12) & 3,
+      marks: (flags & ASSUME_VALID_FLAG) | (flags & EXTENDED_FLAG ? view.getUint16(flagsAt + 2) : 0),
       ctimeMs: timeAt(start),
       mtimeMs: timeAt(start + 8),
       inode: view.getUint32(start + 20),
