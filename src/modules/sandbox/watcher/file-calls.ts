@@ -83,6 +83,8 @@ for (const [x64, arm64, shape] of Object.values(SHAPES)) {
 // Names are bytes. Until `decode` returns, each byte is one character of a string.
 const text = fixedBuffer(MAX_PATH);
 const linkName = fixedBuffer(4 * MAX_PATH);
+const descriptorName = fixedBuffer(64);
+let [lastPid, lastDescriptor] = [0, 0];
 /** Folders that were seen to be no links. */
 const plainFolders = new Set<string>();
 
@@ -122,9 +124,19 @@ function locate(call: Call, { at, path }: Name, follows: boolean): string | unde
   if (name === undefined) return undefined;
   if (name.startsWith("/")) return resolve(call.pid, "", name, follows);
   const descriptor = at === undefined ? AT_FDCWD : call.int(at);
-  const start = readLink(descriptor === AT_FDCWD ? `/proc/${call.pid}/cwd` : `/proc/${call.pid}/fd/${descriptor}`);
+  const start = pathOfDescriptor(call.pid, descriptor);
   if (typeof start !== "string" || !start.startsWith("/") || start.endsWith(" (deleted)")) return undefined;
   return resolve(call.pid, start === "/" ? "" : start, name, follows);
+}
+
+/** A command tends to use one descriptor for many calls, so the name of its link is written only when it changes. */
+function pathOfDescriptor(pid: number, descriptor: number): string | number {
+  if (pid !== lastPid || descriptor !== lastDescriptor) {
+    descriptorName.write(descriptor === AT_FDCWD ? `/proc/${pid}/cwd\0` : `/proc/${pid}/fd/${descriptor}\0`, "latin1");
+    lastPid = pid;
+    lastDescriptor = descriptor;
+  }
+  return readLinkAt(descriptorName.address);
 }
 
 function readName(call: Call, address: number): string | undefined {
@@ -138,12 +150,13 @@ function readName(call: Call, address: number): string | undefined {
 
 /** Walks a path as the kernel will for the process `pid`. The root is the empty string. */
 function resolve(pid: number, start: string, path: string, followsLast: boolean): string | undefined {
+  if (path === "" && start) return start;
   // Most calls name a file in a folder that is known already.
   const slash = path.lastIndexOf("/");
   const whole = path.startsWith("/") ? path : `${start}/${path}`;
   const isInKnownFolder = slash < 0 || plainFolders.has(whole.slice(0, whole.length - path.length + slash));
-  if (path === "" && start) return start;
-  if (isInKnownFolder && !followsLast && !path.endsWith(".") && !path.endsWith("/")) return whole;
+  const endsInName = !path.endsWith(".") && !path.endsWith("/");
+  if (isInKnownFolder && endsInName && (!followsLast || typeof readLink(whole) !== "string")) return whole;
 
   const names = path.split("/").reverse();
   let [here, links] = [start, 0];
@@ -169,7 +182,11 @@ function resolve(pid: number, start: string, path: string, followsLast: boolean)
 /** The target, or a negated error number. It is EINVAL for a file that is no link. */
 function readLink(path: string): string | number {
   linkName[linkName.write(path, "latin1")] = 0;
-  const length = syscall(SYS.readlinkat, AT_FDCWD, linkName.address, text.address, MAX_PATH);
+  return readLinkAt(linkName.address);
+}
+
+function readLinkAt(name: number): string | number {
+  const length = syscall(SYS.readlinkat, AT_FDCWD, name, text.address, MAX_PATH);
   return length < 0 ? length : text.toString("latin1", 0, length);
 }
 

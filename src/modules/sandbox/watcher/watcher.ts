@@ -40,7 +40,11 @@ export class Watcher implements Judge {
   readonly pause = forgetFolders;
   readonly #sockets: SocketRules;
 
+  /** What begins the path of anything in the user's work, where that is writable as a whole. */
+  readonly #workPrefixes: string[];
+
   constructor(private readonly watching: Watching) {
+    this.#workPrefixes = watching.policy.folders.filter((one) => this.#isWritable(one)).map((one) => `${one}/`);
     this.#sockets = {
       route: async (call, pid) => watching.route({ ...call, command: () => this.#commandOf(pid) }),
       onLocalSocket: (path, pid) => this.#noteLocalSocket(pid, path),
@@ -74,6 +78,8 @@ export class Watcher implements Judge {
     const revealed = deniedReads.length > 0 && this.#deniedRead(file);
     if (revealed) return this.#deny(pid, `reading ${revealed}: a rule of the user's forbids it`);
     if (kind === "read") return "continue";
+    const change = { kind, path, from, isFolder, isRaw, pid, command: () => this.#commandOf(pid) };
+    if (!from && this.#workPrefixes.some((prefix) => path.startsWith(prefix))) return this.#tell(change);
 
     if (kind === "mode" && !this.#isWritable(path)) {
       const stats = statsOf(path);
@@ -86,9 +92,7 @@ export class Watcher implements Judge {
     if (from && kind !== "create" && !this.#isWritable(dirname(from))) return this.#note(pid, "remove", from);
 
     const isWork = folders.some((folder) => isWithin(path, folder) || (from && isWithin(from, folder)));
-    return isWork
-      ? this.#tell({ kind, path, from, isFolder, isRaw, pid, command: () => this.#commandOf(pid) })
-      : "continue";
+    return isWork ? this.#tell(change) : "continue";
   }
 
   #tell(change: Change): Answer | Promise<Answer> {
