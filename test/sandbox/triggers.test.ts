@@ -85,6 +85,26 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     expect(readFileSync(join(space.cwd, ".git/config"), "utf8")).toMatch(/^\thooksPath = .husky\/_$/m);
   });
 
+  test("a submodule may have any path, and its hooks are guarded", async () => {
+    const space = repository({ PITH_WATCH });
+    const paths = ["tools/hooks", "app/config"];
+    const add = paths.map((path) => `git -c protocol.file.allow=always submodule -q add "$PWD" ${path}`).join(" && ");
+    const calls = [add, "git submodule -q foreach git fsck", "cp script .git/modules/app/config/hooks/pre-commit"];
+    const { results } = await space.headless(calls.map((command) => bash(command)));
+    expect(results.slice(0, 2).join()).not.toMatch(/sandbox|exit code/);
+    expect(existsSync(join(space.cwd, ".git/modules/app/config/hooks/pre-commit"))).toBe(false);
+  });
+
+  test("a new script for husky does not go unnoticed", async () => {
+    const { results } = await repository({ PITH_WATCH }).headless([bash("install -D script .husky/pre-commit")]);
+    expect(results[0]).toContain("outside the sandbox");
+  });
+
+  test("commands run with the home folder added", async () => {
+    const { results } = await repository({ PITH_WATCH }).headless([bash("echo hello")], ["--add-dir", "~"]);
+    expect(results[0].trim()).toBe("hello");
+  });
+
   test("a repository in an added folder is guarded too, and its own hooks stay", async () => {
     const [space, added] = [repository({ PITH_WATCH }), repository()];
     shell(added.cwd, "cp script .git/hooks/pre-push; git config core.hooksPath .git/hooks");

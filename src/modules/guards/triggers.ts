@@ -47,7 +47,10 @@ export class Triggers {
     const added = [...this.#addedFolders];
     const ownTree = core.repositoryOf(this.place.root) ?? this.place.root;
     const trees = [ownTree, ...added.filter((folder) => this.#look(join(folder, ".git")))];
-    const pithFolders = [...core.projectFolders(this.place), ...added].map((folder) => join(folder, ".pith"));
+    // The home folder may be an added one, and its `.pith` holds the pipes that commands write their output to.
+    const pithFolders = [...core.projectFolders(this.place), ...added]
+      .map((folder) => join(folder, ".pith"))
+      .filter((folder) => folder !== this.place.home && folder !== join(this.place.userHome, ".pith"));
     const survey: Survey = { triggers: new Map(), gitFolders: [], hookFolders: [], pithFolders };
     const files = trees.flatMap((tree) => this.#addRepository(survey, tree));
     for (const own of pithFolders.filter((folder) => this.#look(folder))) {
@@ -63,15 +66,15 @@ export class Triggers {
       folders
         .flatMap((one) => core.orUndefined(() => core.canonicalPath(one)) ?? [])
         .filter((one) => !trees.some((tree) => core.isWithin(tree, one)));
-    const hookFolders = canonical([...survey.hookFolders, ...trees.map((tree) => join(tree, ".husky"))]);
-    this.#survey = { ...survey, hookFolders, pithFolders: canonical(pithFolders) };
+    this.#survey = { ...survey, hookFolders: canonical(survey.hookFolders), pithFolders: canonical(pithFolders) };
     return this.#survey;
   }
 
   /** Gives the files that could lead git to another repository. */
   #addRepository(survey: Survey, tree: string): string[] {
     const own = gitFolders(tree);
-    const folders = own.flatMap((folder) => [folder, ...this.#list(join(folder, "modules"))]);
+    const folders = own.flatMap((folder) => [folder, ...this.#submodulesIn(join(folder, "modules"))]);
+    survey.hookFolders.push(join(tree, ".husky"));
     survey.gitFolders.push(...own);
     for (const folder of folders) {
       survey.hookFolders.push(join(folder, "hooks"));
@@ -80,6 +83,15 @@ export class Triggers {
       }
     }
     return [join(tree, ".git"), ...folders.map((folder) => join(folder, "commondir"))];
+  }
+
+  /** The git folder of a submodule at `vendor/lib` is `modules/vendor/lib`, and it may have submodules of its own. */
+  #submodulesIn(folder: string): string[] {
+    if (!this.#look(folder) || !core.statsOf(folder)?.isDirectory()) return [];
+    return this.#list(folder).flatMap((entry) => {
+      if (!this.#look(join(entry, "HEAD"))) return this.#submodulesIn(entry);
+      return core.statsOf(entry)?.isDirectory() ? [entry, ...this.#submodulesIn(join(entry, "modules"))] : [entry];
+    });
   }
 
   #addSetting({ triggers, hookFolders }: Survey, tree: string, file: string, setting: Setting): void {

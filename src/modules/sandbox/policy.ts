@@ -47,7 +47,7 @@ export function buildPolicy(input: PolicyInput): Policy {
     spellings.flatMap((path) => (path ? realPlace(resolve(userHome, path)) : []));
   // A command may have put a link in the place of an added folder, or of a cache that lies in a writable folder.
   const added = input.addedFolders.filter((folder) => realPlace(folder) === folder);
-  const folders = [...withoutTooWide([project, ...gitFolders(project)]), ...added];
+  const folders = [...new Set([...withoutTooWide([project, ...gitFolders(project)]), ...added])];
   const paths = new Map<string, Access>([["/", mode === "off" ? "write" : "read"]]);
   const policy: Policy = { mode, project, folders, paths, deniedReads, network, sockets: [] };
   if (mode === "off") return policy;
