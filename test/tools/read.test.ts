@@ -141,5 +141,8 @@ test("a folder is listed whole, the end is given in lines, and bad numbers are r
   const { read } = toolbox({ a: "1\n2\n3", b: "1\n2\n3\n" });
   expect((await read({ path: ".", offset: 0, limit: 1 })).text).toBe("a\nb");
   for (const path of ["a", "b"]) await expect(read({ path, offset: 4 })).rejects.toThrow("The last line is 3.");
-  for (const bad of [{ limit: 0 }, { offset: -1 }]) await expect(read({ path: "a", ...bad })).rejects.toThrow("from 1");
+  // Models send 0 for "no limit".
+  expect(await read({ path: "a", offset: 0, limit: 0 })).toEqual(await read({ path: "a" }));
+  for (const bad of [{ limit: -1 }, { offset: -1 }])
+    await expect(read({ path: "a", ...bad })).rejects.toThrow("from 1");
 });

@@ -39,13 +39,13 @@ export function readTool(context: ToolContext, ledger: FileLedger, viewImage?: V
     description: "Read a text file, an image or a folder's entries. Long files come in pages.",
     parameters,
     effects: ({ path, offset = 1 }) => ({ reads: [path], subject: offset > 1 ? `${path}:${offset}` : path }),
-    execute: (_id, { path, offset = 1, limit = MAX_LINES }, signal) =>
+    execute: (_id, { path, offset = 1, limit = 0 }, signal) =>
       ledger.inTurn(path, async (file) => {
-        if (offset < 0 || limit < 1) throw new Error("offset and limit count from 1. Leave them out to read the file.");
+        if (offset < 0 || limit < 0) throw new Error("offset and limit count from 1. Leave them out to read the file.");
         const info = await operations.stat(file);
         if (!info) throw new Error(`${file} does not exist.`, { cause: { missing: file } });
         if (info.kind === "special") throw new Error(`${path} is a pipe, socket or device, which read does not open.`);
-        const lines = info.kind === "file" ? limit : Math.max(limit, MAX_LINES);
+        const lines = info.kind === "file" && limit > 0 ? limit : Math.max(limit, MAX_LINES);
         const wanted = { skip: Math.max(offset, 1) - 1, lines, bytes: context.outputBytes() };
         const head = info.kind === "file" ? await headOf(operations, file) : Buffer.alloc(0);
         const image = await viewImage?.(file, head, info.size);

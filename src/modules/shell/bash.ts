@@ -55,7 +55,7 @@ export function bashWithJobs(jobs: () => Jobs | undefined, execute: BashTool["ex
   }
   return {
     name: "bash",
-    description: "Run a command in a fresh shell in the working folder, with no stdin.",
+    description: "Run a command (grep, mv, rm, tests) in a fresh shell in the working folder, no stdin.",
     parameters,
     prepareArguments,
     effects,
