@@ -12,13 +12,6 @@ import { flagsOf } from "./shared/flags.ts";
 import { report } from "./shared/one-shot.ts";
 import { UsageError } from "./shared/usage.ts";
 
-declare module "./core/app/options.ts" {
-  interface AppOptions {
-    /** This pith only looks for flags and subcommands, so it loads just the extensions whose entry file matches. */
-    askingFor?: RegExp;
-  }
-}
-
 const MODULES: Module[] = Object.values(modules);
 
 async function main(args: string[]): Promise<number> {

@@ -3,6 +3,13 @@
 import { type AppOptions, type Flag, type Pith, THINKING_LEVELS } from "../core.ts";
 import { oneOf, UsageError } from "./usage.ts";
 
+declare module "../core/app/options.ts" {
+  interface AppOptions {
+    /** This pith only looks for flags and subcommands, so it loads just the extensions whose entry file matches. */
+    askingFor?: RegExp;
+  }
+}
+
 const CORE_FLAGS: Record<string, Flag> = {
   print: { type: "boolean", short: "p", description: "answer once and exit; piped input joins the prompt" },
   mode: {

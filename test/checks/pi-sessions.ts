@@ -16,8 +16,9 @@ if (!modules) throw new Error("Usage: bun test/checks/pi-sessions.ts NODE_MODULE
 const marksIn = (value) => JSON.stringify(value).match(/@(pi|pith|summary)-[\w-]+/g) ?? [];
 let summaries = 0;
 function answer(body) {
-  if (!body.tools?.length) return `@summary-${++summaries}`;
   const last = body.messages.at(-1);
+  // Pi asks for a summary without tools, and pith at the end of the conversation.
+  if (!body.tools?.length || JSON.stringify(last).includes("Write one summary")) return `@summary-${++summaries}`;
   const mark = marksIn(last).at(-1);
   if (last.role === "tool") return `${mark.replace("-out", "-done")} ${"padding ".repeat(100)}`;
   return call("bash", { command: `printf '@%s' ${mark.slice(1)}-out` });

@@ -31,6 +31,15 @@ test.each([...MODULES.map((name) => [name, [name]]), ["every module", MODULES]])
   },
 );
 
+test("the library type-checks without the executable's own files, as in a program that imports it", () => {
+  const copy = copyOfSource();
+  writeFileSync(join(copy, "library.json"), JSON.stringify({ extends: "./tsconfig.json", include: ["src/index.ts"] }));
+  const { stdout, exitCode } = Bun.spawnSync([join(root, "node_modules/.bin/tsc"), "-p", "library.json"], {
+    cwd: copy,
+  });
+  expect([stdout.toString(), exitCode]).toEqual(["", 0]);
+});
+
 test("the core alone fixes a bug, saves its session, resumes it and compacts", async () => {
   const program = build(["--modules", "none"]);
   await expectMainJob([program]);

@@ -2,6 +2,7 @@
 // extension.ts wraps each handler in a time limit, a copy of its event and a check of its result.
 
 import { MAX_SECONDS, type Pith, readText, type SourceInfo } from "../../core.ts";
+import type {} from "../../shared/flags.ts";
 import { findSources } from "./discover.ts";
 import type { Loader } from "./loader.ts";
 
