@@ -12,8 +12,10 @@ import { cleanUp, scratch } from "../support/scratch.ts";
 const [modules] = process.argv.slice(2);
 if (!modules) throw new Error("Usage: bun test/checks/pi-sessions.ts NODE_MODULES");
 
+/** `details` is for a display, and no model gets it. */
+const withoutDetails = (key, value) => (key === "details" ? undefined : value);
 /** Every text that matters is a mark, such as `@pi-1`. The prompt `@x` gets a call, the result `@x-out` and `@x-done`. */
-const marksIn = (value) => JSON.stringify(value).match(/@(pi|pith|summary)-[\w-]+/g) ?? [];
+const marksIn = (value) => JSON.stringify(value, withoutDetails).match(/@(pi|pith|summary)-[\w-]+/g) ?? [];
 let summaries = 0;
 function answer(body) {
   const last = body.messages.at(-1);
