@@ -38,10 +38,9 @@ export class RequestPrefix {
     this.#shouldRenew = (systemPrompt ?? appendSystemPrompt) !== undefined;
     pith.registerSection("instructions", () => textOrFile(cwd, systemPrompt) ?? builtIn(), "early");
     pith.registerSection("addendum", () => textOrFile(cwd, appendSystemPrompt) ?? "", "early");
-    pith.registerSection(
-      "environment",
-      () => `Working folder: ${cwd} (${process.platform}); use relative paths. ${started()}`,
-    );
+    // Small models copy a path that is given as "the working folder" into their calls, and get it wrong.
+    const paths = `Paths are relative to the working folder. \`pwd\` prints ${cwd}.`;
+    pith.registerSection("environment", () => `Platform: ${process.platform}. ${paths} ${started()}`);
   }
 
   /** The next run takes the system prompt that the sections give now. */
