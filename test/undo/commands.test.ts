@@ -287,6 +287,13 @@ test("/diff names a binary file that has no NUL, and shows text in an old encodi
   expect((await pith.shown("notify")).message).toMatch(/^image: added \(binary.*\+un caf. noir$/s);
 });
 
+test("a large new folder does not push the other changes out of the preview", async () => {
+  const command = "mkdir -p new/deep; cd new/deep; touch $(seq 300); echo 2 > ../../z";
+  const space = workspace({ script: [bash(command), "Done"], files: { z: "1" } });
+  await space.run(["-p", "go"]);
+  expect((await space.run(["undo"])).stdout).toMatch(/delete {2}new\/ and 301 paths in it\n. revert {2}z\n/);
+});
+
 test("pith undo names a word that it does not take", async () => {
   const { stderr, code } = await workspace().run(["undo", "the", "last", "change"]);
   expect([stderr, code]).toEqual([expect.stringMatching(/Unexpected argument 'the'\.\nUsage: pith undo/), 2]);

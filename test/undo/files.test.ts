@@ -2,7 +2,7 @@
 
 import { expect, test } from "bun:test";
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { bash } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
@@ -309,6 +309,15 @@ forBothWays((project, isWatching) => {
     writeFileSync(here.filesInStore(`objects/${Bun.SHA256.hash("1", "hex")}`)[0], Bun.zstdCompressSync("wrong"));
     expect((await here.undo("--force")).leftAlone).toEqual({ a: "its copy is missing or damaged" });
     expect(here.names()).toEqual(["b"]);
+  });
+
+  test("a damaged line in the journal is said, and the rest is undone", async () => {
+    const here = project({ a: "1", b: "1" });
+    await here.play("rm a b");
+    const [journal] = here.filesInStore("journals/*.jsonl");
+    writeFileSync(journal, readFileSync(journal, "utf8").replace('/a","before"', "/a"));
+    expect((await here.undo()).stdout).toContain("a line of its journal is damaged");
+    expect(here.read("b")).toBe("1");
   });
 
   test("history follows a renamed project, and a new project at the old path has none", async () => {

@@ -189,6 +189,23 @@ forBothWays((project, isWatching) => {
     expect(here.sh("git branch --format='%(refname:short) %(subject)'")).toBe("again first\nmain third\nside side\n");
   });
 
+  test("the branch that the user is on survives, also where the run has packed it", async () => {
+    const here = await repository();
+    await here.play("git branch new; git pack-refs --all");
+    here.sh("git checkout -q new");
+    const commit = here.sh("git rev-parse HEAD");
+    await here.undo("--force");
+    expect(here.sh("git rev-parse new")).toBe(commit);
+  });
+
+  test("an index is not restored if git has deleted what was staged in it", async () => {
+    const here = await repository(`${HISTORY}; ${DIRTY}`);
+    await here.play("git reset -q --hard");
+    here.sh("git gc -q --prune=now");
+    expect((await here.undo()).leftAlone).toEqual({ ".git: the index": "git has deleted what was staged in it since" });
+    expect([here.read("b"), here.gitState()]).toEqual(["unstaged\n", expect.stringContaining(" M b")]);
+  });
+
   test("a ref is not pointed at a commit that git has deleted since", async () => {
     const here = await repository();
     await here.play("git branch -qD side");

@@ -3,6 +3,7 @@
 import { relative } from "node:path";
 import { type FileChange, isWithin } from "../../core.ts";
 import { oneLine, plural } from "../../shared/text.ts";
+import { parentOf } from "./disk.ts";
 import { type Change, hasFile, type Item } from "./file-state.ts";
 import { GitFolders } from "./git/folders.ts";
 import { describeGit, partName } from "./git/words.ts";
@@ -20,6 +21,8 @@ const UNATTRIBUTED =
 export interface Row {
   path: string;
   text: string;
+  /** A folder that comes or goes with all that is in it. */
+  isWhole?: boolean;
 }
 
 /** Relative inside the project. A name with a control character is quoted, so that it cannot pose as other lines. */
@@ -88,18 +91,34 @@ export async function rowsOf(scope: Scope, { steps, git }: Plan): Promise<Row[]>
   for (const step of byFolder.get(undefined) ?? []) {
     const { path, now, wanted } = step;
     const verb = now.kind === "none" ? "restore" : wanted.kind === "none" ? "delete " : "revert ";
-    rows.push({ path, text: `${mark([step])} ${verb} ${shownPath(scope, path)}${hasFile(now, wanted) ? "" : "/"}` });
+    const isFolder = !hasFile(now, wanted);
+    const text = `${mark([step])} ${verb} ${shownPath(scope, path)}${isFolder ? "/" : ""}`;
+    rows.push({ path, text, isWhole: isFolder && now.kind !== wanted.kind });
   }
   return rows;
 }
 
 export function preview(scope: Scope, { journals }: Reversal, plan: Plan, rows: Row[]): string {
   const gaps = new Set(journals.flatMap(({ gap }) => (gap ? [gapWarning(gap)] : [])));
-  const lines = rows.length > 0 ? capped(rows.map(({ text }) => text)) : ["  No file will change."];
+  const lines = rows.length > 0 ? capped(linesOf(rows)) : ["  No file will change."];
   const legend = rows.some(({ text }) => text.startsWith("?")) ? [UNATTRIBUTED] : [];
   const branch = plan.otherBranch && rows.length > 0 ? [plan.otherBranch] : [];
   return scope.mask(
     [...lines, ...legend, ...withReasons(scope, "Left alone:", plan, plan.leftAlone), ...gaps, ...branch].join("\n"),
+  );
+}
+
+/** In a long list, a whole folder takes one line, so that its content does not push the other changes out. */
+function linesOf(rows: Row[]): string[] {
+  if (rows.length <= MAX_LISTED) return rows.map(({ text }) => text);
+  const outermost = new Map<string, Row>();
+  const groups = Map.groupBy(rows, (row) => {
+    const top = outermost.get(parentOf(row.path)) ?? row;
+    if (row.isWhole) outermost.set(row.path, top);
+    return top;
+  });
+  return [...groups].map(([{ text }, { length }]) =>
+    length > 1 ? `${text} and ${plural(length - 1, "path")} in it` : text,
   );
 }
 

@@ -99,16 +99,18 @@ export class JournalFile {
     return tryLock(this.store.pathOf("journals", `${this.id}.lock`));
   }
 
-  lines(): object[] {
-    const texts = (readText(this.path, { lenient: true }) ?? "").split("\n");
-    return texts.map(parseObject).filter((line) => line !== undefined);
+  /** Undefined stands for a line that is damaged. */
+  lines(): (object | undefined)[] {
+    const texts = (readText(this.path, { lenient: true }) ?? "").split(/[\r\n]/);
+    return texts.filter((text) => text.trim()).map(parseObject);
   }
 
   /** With the paths as they are for a project at `root`. Undefined when the file is gone, or is of another version. */
   read(root?: string): Journal | undefined {
     const journal = { id: this.id, steps: [] } as unknown as Journal;
     const latest = new Map<string, Step>();
-    const lines = this.lines() as Line[];
+    const allLines = this.lines() as (Line | undefined)[];
+    const lines = allLines.filter((line) => line !== undefined);
     let writtenAt = lines.find((line) => line.root)?.root ?? "";
     const moved = (path: string): string => movedPath(path, writtenAt, root ?? writtenAt);
     for (const { step, heads, ...fields } of lines) {
@@ -123,6 +125,7 @@ export class JournalFile {
         journal.steps.push(step as Step);
       } else Object.assign(latest.get(step.path) ?? {}, step);
     }
+    if (journal.kind === "run" && lines.length < allLines.length) journal.gap ??= "a line of its journal is damaged";
     return journal.version === VERSION ? journal : undefined;
   }
 }

@@ -27,7 +27,7 @@ export function migrate(scope: Scope): Promise<void> {
 }
 
 function migrateJournal(scope: Scope, file: JournalFile): void {
-  const oldLines = file.lines() as OldJournal[];
+  const oldLines = file.lines().filter(Boolean) as OldJournal[];
   const {
     changes,
     baseline,

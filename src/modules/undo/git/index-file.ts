@@ -32,11 +32,15 @@ export function readIndex(path: string): IndexEntry[] | undefined {
   if (!stats?.isFile()) return undefined;
   if (latest?.stamp !== stampOf(stats)) {
     const bytes = orUndefined(() => readFileSync(onDisk(path)));
-    // The file does not say which hash it uses. With the wrong one, neither the checksum nor the names' lengths fit.
-    const parseWith = (hash: "sha1" | "sha256") => orUndefined(() => bytes && parse(bytes, hash));
-    latest = { stamp: stampOf(stats), entries: parseWith("sha1") ?? parseWith("sha256") };
+    latest = { stamp: stampOf(stats), entries: parseIndex(bytes) };
   }
   return latest.entries;
+}
+
+export function parseIndex(bytes: Buffer | undefined): IndexEntry[] | undefined {
+  // The file does not say which hash it uses. With the wrong one, neither the checksum nor the names' lengths fit.
+  const parseWith = (hash: "sha1" | "sha256") => orUndefined(() => bytes && parse(bytes, hash));
+  return parseWith("sha1") ?? parseWith("sha256");
 }
 
 export function stagedDigest(path: string): string | undefined {

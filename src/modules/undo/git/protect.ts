@@ -3,6 +3,7 @@
 //
 // - A ref that the user has moved since stays, with its log.
 // - Once the user has committed or switched, what is checked out stays: HEAD, its branch, the index, a merge in progress.
+// - A ref or an index does not come back if git has deleted what it names.
 // - A repository that the run made goes whole or not at all.
 
 import { isWithin } from "../../../core.ts";
@@ -20,11 +21,13 @@ import {
   textAt,
   textOf,
 } from "./folders.ts";
+import { parseIndex, readIndex } from "./index-file.ts";
 import { sizesOf } from "./objects.ts";
 
 const CHECKED_OUT = /^([A-Z_]+$|index$|sharedindex\.|logs\/HEAD$|rebase-|sequencer|reftable)/;
 /** No part begins with a dot, so the name cannot lead out of the git folder. */
 const REF_NAME = /^refs(\/[^./][^/]*)+$/;
+const SUBMODULE_MODE = 0o160000;
 const MOVED = "you have moved it since";
 const PACKED = "git has packed it since";
 
@@ -52,8 +55,19 @@ function hold(item: Item | undefined, reason: string): void {
   if (item && !item.isDone) item.reason ??= reason;
 }
 
-function holdRef(items: Map<string, Item>, folder: string, ref: string, reason: string): void {
-  for (const path of [`${folder}/${ref}`, `${folder}/logs/${ref}`]) hold(items.get(path), reason);
+function holdRef(scope: Scope, items: Map<string, Item>, folder: string, ref: string, reason: string): void {
+  const path = `${folder}/${ref}`;
+  for (const one of [path, `${folder}/logs/${ref}`]) hold(items.get(one), reason);
+  // Restoring `packed-refs` would move a ref that lives only there, so it gets a file of its own.
+  const packed = items.get(`${folder}/packed-refs`);
+  if (!packed || packed.isDone || !REF_NAME.test(ref) || textAt(path) !== undefined) return;
+  const value = packedRefs(textAt(packed.path)).get(ref);
+  if (value && value !== packedRefs(textOf(scope, packed.wanted)).get(ref)) items.set(path, newRef(scope, path, value));
+}
+
+function newRef({ store }: Scope, path: string, value = ""): Item {
+  const wanted: FileState = { kind: "file", mode: 0o644, id: store.put(Buffer.from(`${value}\n`)) };
+  return { path, now: NONE, stamp: "none", expected: NONE, wanted };
 }
 
 async function protectRefs(
@@ -75,9 +89,8 @@ async function protectRefs(
       const [path, value] = [`${folder}/${ref}`, packedWanted.get(ref)];
       const current = textAt(path) ?? packedNow.get(ref);
       if (items.has(path) || !REF_NAME.test(ref) || value === packedExpected.get(ref) || value === current) continue;
-      const wanted: FileState = { kind: "file", mode: 0o644, id: scope.store.put(Buffer.from(`${value ?? ""}\n`)) };
-      const isMoved = current !== packedExpected.get(ref);
-      const item = { path, now: NONE, stamp: "none", expected: NONE, wanted, reason: isMoved ? MOVED : undefined };
+      const item = newRef(scope, path, value);
+      if (current !== packedExpected.get(ref)) hold(item, MOVED);
       if (!value) hold(item, PACKED);
       items.set(path, item);
       own.push(item);
@@ -95,18 +108,33 @@ async function protectRefs(
     else if (isPackedSince && !item.isDone) item.objection = value === text(item.expected) ? undefined : MOVED;
     // The stash is a list, and lives in its ref's log.
     const isMoved = item.objection ?? (ref === "refs/stash" && items.get(`${folder}/logs/${ref}`)?.objection);
-    if (isMoved) holdRef(items, folder, ref, MOVED);
+    if (isMoved) holdRef(scope, items, folder, ref, MOVED);
   }
 
-  if (own.some(({ path, isDone }) => !isDone && git.nameOf(path).startsWith("objects/"))) return;
+  // Objects that this restore brings back cannot be looked for yet. A linked work tree's lie in another git folder.
+  const objects = `${commonFolderOf(folder)}/objects`;
+  const isComingBack = ({ path, isDone }: Item): boolean => !isDone && isWithin(path, objects);
+  if (items.values().some(isComingBack)) return;
   const targets = refs.filter(({ wanted, isDone }) => !isDone && /^[0-9a-f]+$/.test(text(wanted) ?? ""));
   const sizes = await sizesOf(
     scope,
-    `${commonFolderOf(folder)}/objects`,
+    objects,
     targets.map(({ wanted }) => text(wanted) ?? ""),
   );
   for (const [index, { path }] of targets.entries())
-    if (Number.isNaN(sizes[index])) holdRef(items, folder, git.nameOf(path), "git has deleted its commit since");
+    if (Number.isNaN(sizes[index])) holdRef(scope, items, folder, git.nameOf(path), "git has deleted its commit since");
+  const index = items.get(`${folder}/index`);
+  if (index && !index.isDone && (await lacksBlobs(scope, folder, index)))
+    hold(index, "git has deleted what was staged in it since");
+}
+
+/** A sparse checkout may never have fetched the blobs of the entries that it marks, so those do not count. */
+async function lacksBlobs(scope: Scope, folder: string, { path, wanted }: Item): Promise<boolean> {
+  const present = new Set(readIndex(path)?.map(({ blob }) => blob));
+  const entries = (wanted.kind === "file" && parseIndex(scope.store.get(wanted.id))) || [];
+  const doubtful = entries.filter(({ blob, mode, marks }) => !present.has(blob) && mode !== SUBMODULE_MODE && !marks);
+  const blobs = doubtful.map(({ blob }) => blob);
+  return (await sizesOf(scope, `${commonFolderOf(folder)}/objects`, blobs)).some(Number.isNaN);
 }
 
 function protectCheckout(scope: Scope, planning: Planning, folder: string, own: Item[]): string | undefined {
@@ -126,7 +154,7 @@ function protectCheckout(scope: Scope, planning: Planning, folder: string, own: 
     for (const item of own)
       if (CHECKED_OUT.test(git.nameOf(item.path))) hold(item, "you have committed or switched since");
     // The user may have switched to the very branch that the run made.
-    if (now) holdRef(items, commonFolderOf(folder), now.branch, "it is checked out now");
+    if (now) holdRef(scope, items, commonFolderOf(folder), now.branch, "it is checked out now");
   }
 
   const headText = head && textOf(scope, head.wanted);
