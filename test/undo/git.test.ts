@@ -198,6 +198,17 @@ forBothWays((project, isWatching) => {
     expect(here.sh("git rev-parse new")).toBe(commit);
   });
 
+  test("the user's work on top of the run's commit is whole after the run has deleted the repository", async () => {
+    const here = await repository();
+    function userCommitsFirst() {
+      here.sh("git checkout -qb mine; echo mine > b; git commit -qam mine");
+      return bash("find .git -delete");
+    }
+    await here.play(["echo run > a; git commit -qam run", userCommitsFirst]);
+    await here.undo("--force");
+    expect(here.sh("git fsck --no-dangling 2>&1; git log -3 --format=%s mine")).toBe("mine\nrun\nthird\n");
+  });
+
   test("an index is not restored if git has deleted what was staged in it", async () => {
     const here = await repository(`${HISTORY}; ${DIRTY}`);
     await here.play("git reset -q --hard");

@@ -2,12 +2,13 @@
 
 import { resolve } from "node:path";
 import { isWithin, orUndefined } from "../../core.ts";
-import { directStats, namesIn, parentOf, stampOf } from "./disk.ts";
+import { directStats, namesIn, parentOf, stampOf, statsAt } from "./disk.ts";
 import type { Change, FileState, Item } from "./file-state.ts";
-import { hasFile, idOf, isVersion, NONE, sameState, stateSince } from "./file-state.ts";
+import { hasFile, idOf, isGitObject, isVersion, NONE, sameState, stateSince } from "./file-state.ts";
 import { GitFolders, type Head, headsOf } from "./git/folders.ts";
 import { protectGit } from "./git/protect.ts";
 import { byPath, netChanges, type Reversal } from "./history.ts";
+import type { Step } from "./journal.ts";
 import type { Scope } from "./scope.ts";
 import { NO_COPY } from "./store.ts";
 
@@ -37,7 +38,11 @@ export async function planRestore(scope: Scope, reversal: Reversal, options: Res
   const git = new GitFolders(changes);
   const heads = await headsOf(scope, changes);
   const restorable = changes.filter((change) => !git.isNewObject(change));
-  const items = lookAt(scope, restorable, reversal.unfinished !== undefined);
+  const items = lookAt(
+    scope,
+    [...restorable, ...shortLivedObjects(scope, reversal, changes, git)],
+    reversal.unfinished !== undefined,
+  );
   for (const name of options.keep ?? []) {
     const kept = resolve(scope.cwd, name);
     const within = [...items.values().filter(({ path }) => isWithin(path, kept))];
@@ -62,6 +67,23 @@ function changesToReverse({ journals, unfinished }: Reversal): Change[] {
   // To finish a restore is to reverse the opposite of its steps. A later try may have planned a path again.
   const steps = new Map(unfinished.steps.map((step) => [step.path, step]));
   return [...steps.values()].map(({ path, before, after = NONE }) => ({ path, before: after, after: before }));
+}
+
+/**
+ * The objects that a run added and then destroyed, where it destroyed older ones too. They are no change on balance, but
+ * what comes back may need them: a stash that the user made on top of the run's commit, or a tree that the index names.
+ */
+function shortLivedObjects({ store }: Scope, reversal: Reversal, changes: Change[], git: GitFolders): Change[] {
+  const isDestroyed = ({ path, before, after }: Step | Change): boolean =>
+    before.kind === "file" && after?.kind === "none" && isGitObject(path);
+  const damaged = new Set(changes.filter(isDestroyed).map(({ path }) => git.of(path)));
+  if (damaged.size === 0 || reversal.unfinished) return [];
+  const known = new Set(changes.map(({ path }) => path));
+  return reversal.journals
+    .flatMap(({ steps }) => steps.filter(isDestroyed))
+    .filter(({ path, before }) => !known.has(path) && damaged.has(git.of(path)) && store.has(idOf(before) ?? ""))
+    .filter(({ path }) => !statsAt(path))
+    .map(({ path, before }) => ({ path, before, after: NONE }));
 }
 
 function lookAt(scope: Scope, changes: Change[], wasCutOff: boolean): Map<string, Item> {

@@ -289,6 +289,8 @@ export class Recorder {
   #runsOwnState(path: string, stats: Stats | undefined): ReturnType<Scope["store"]["keep"]> | undefined {
     const last = this.#closed.get(path);
     if (last?.after?.kind !== "file" || files.sameState(last.before, last.after)) return undefined;
+    // The user may have built on the run's commit meanwhile.
+    if (files.isGitObject(path)) return undefined;
     if (last.at < this.#lastCallEndedAt && !files.isVersion(last.after.id)) return undefined;
     const state = files.stateSince(last.after, path, stats);
     return files.sameState(state, last.after) ? { state } : undefined;
