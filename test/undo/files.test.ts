@@ -252,6 +252,51 @@ forBothWays((project, isWatching) => {
     expect(here.read("log")).toBe("old");
   });
 
+  /** The user runs `save` while a command has `a` open. The command then goes on with `rest`. */
+  async function saveWhileOpen(save, rest = "") {
+    const here = project({ a: "old" });
+    const running = here.play(`exec 3>> a; echo run >&3; ${PAUSE}; ${rest}`);
+    await here.meanwhile(async () => {
+      await later(300);
+      here.sh(save);
+    });
+    await running;
+    return here;
+  }
+
+  test.if(isWatching === true).each(["", "echo again > a", "rm a"])(
+    "a save that replaces a file which a command has open is the user's, also before `%s`",
+    async (rest) => {
+      const here = await saveWhileOpen("printf mine > $$; mv $$ a", rest);
+      expect((await here.undo()).leftAlone).toEqual(rest ? {} : { a: "changed afterwards" });
+      expect(here.read("a")).toBe("mine");
+    },
+  );
+
+  test("a save into a file that a command has open is marked, and a redo brings it back", async () => {
+    const here = await saveWhileOpen("printf mine > a");
+    expect(await here.undoAll()).toContain("? revert  a\n? This");
+    await here.undoAll("--redo");
+    expect(here.read("a")).toBe("mine");
+  });
+
+  test.if(isWatching === true)(
+    "such a save has a copy, which the preview names, if the run overwrites it",
+    async () => {
+      const here = await saveWhileOpen("printf mine > a", "echo again > a");
+      const [, copy] = /^ {2}a: (.+)$/m.exec(await here.undoAll());
+      expect([here.read("a"), Bun.zstdDecompressSync(readFileSync(copy)).toString()]).toEqual(["old", "mine"]);
+    },
+  );
+
+  test("a dependency or build folder that the run made stays, and the preview says so", async () => {
+    const here = project({ a: "1", ".gitignore": "dist" }, { setup: GIT_INIT });
+    await here.play("rm a; mkdir dist node_modules; touch dist/x node_modules/x");
+    const reason = "a dependency or build folder";
+    expect((await here.undo()).leftAlone).toEqual({ dist: reason, node_modules: reason });
+    expect(here.names()).toEqual([".git", ".gitignore", "a", "dist", "node_modules"]);
+  });
+
   test("a background job's changes belong to the run", async () => {
     const here = project({ a: "1", b: "1", edited: "1" });
     async function afterJob() {
@@ -318,6 +363,31 @@ forBothWays((project, isWatching) => {
     writeFileSync(journal, readFileSync(journal, "utf8").replace('/a","before"', "/a"));
     expect((await here.undo()).stdout).toContain("a line of its journal is damaged");
     expect(here.read("b")).toBe("1");
+  });
+
+  test.each([
+    ["first line", /.*"version".*/, "the first line of its journal is missing"],
+    ["last line", /.*"hasEnded".*/, "the end of its journal is missing"],
+  ])("a journal without its %s is said, and is still undone in its turn", async (_, line, words) => {
+    const here = project({ a: "1", b: "1" });
+    await here.play("rm a");
+    await here.play("rm b");
+    const journal = here.filesInStore("journals/*.jsonl")[1];
+    writeFileSync(journal, readFileSync(journal, "utf8").replace(line, ""));
+    expect(await here.undoAll()).toContain(words);
+    expect(here.names()).toEqual(["b"]);
+    await here.undoAll();
+    expect(here.names()).toEqual(["a", "b"]);
+  });
+
+  test("a journal of a later version is refused by name, and the run before it is not undone instead", async () => {
+    const here = project({ a: "1", b: "1" });
+    await here.play("rm a");
+    await here.play("rm b");
+    const journal = here.filesInStore("journals/*.jsonl")[1];
+    writeFileSync(journal, readFileSync(journal, "utf8").replace('"version":2', '"version":3'));
+    expect(await here.undo()).toMatchObject({ code: 1, stderr: expect.stringContaining(`or delete ${journal}`) });
+    expect(here.names()).toEqual([]);
   });
 
   test("history follows a renamed project, and a new project at the old path has none", async () => {

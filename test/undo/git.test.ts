@@ -225,6 +225,32 @@ forBothWays((project, isWatching) => {
     here.gitState();
   });
 
+  const FORGET = "git reflog expire --expire=now --all; git gc -q --prune=now";
+  test.each([
+    ["the stash", "", "git stash clear", "git gc -q --prune=now", "find .git -delete; git init -qb main"],
+    ["branch side", "", "git branch -qD side", FORGET, "find .git -delete"],
+    ["branch side", "git gc -q", "git branch -qD side", FORGET, "find .git -delete"],
+    ["branch side", "git pack-refs --all", "git branch -f side main", "rm -r .git/logs; git prune", "rm a"],
+    ["HEAD", "git checkout -q side", "git checkout -q main; git branch -qD side", FORGET, "rm a"],
+  ])("%s does not come back without its commit: %s; %s; %s; %s", async (part, setup, first, users, second) => {
+    const here = await repository(`${HISTORY}\n${setup}`);
+    function afterUser() {
+      here.sh(users);
+      return bash(second);
+    }
+    await here.play([first, afterUser]);
+    expect((await here.undo("--force")).leftAlone[`.git: ${part}`]).toBe("git has deleted its commit since");
+    expect(here.sh("git fsck --no-dangling 2>&1; git log --format=%s main")).toBe("third\nsecond\nfirst\n");
+  });
+
+  test("a reflog comes back without the entries whose commits git has deleted", async () => {
+    const here = await repository(`${HISTORY}; git commit -q --allow-empty -m gone; git reset -q HEAD~`);
+    await here.play("rm -r .git/logs .git/ORIG_HEAD");
+    here.sh("git prune");
+    await here.undoAll();
+    expect(here.sh("git fsck --no-dangling 2>&1; git log -g --format=%s main")).toBe("third\nthird\nsecond\nfirst\n");
+  });
+
   test("files are not restored into another branch unasked", async () => {
     const here = await repository();
     await here.play("echo run > b; git branch made");

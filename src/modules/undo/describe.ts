@@ -8,6 +8,7 @@ import { type Change, hasFile, type Item } from "./file-state.ts";
 import { GitFolders } from "./git/folders.ts";
 import { describeGit, partName } from "./git/words.ts";
 import { byPath, type Reversal } from "./history.ts";
+import { ANY_SESSION, type Journal } from "./journal.ts";
 import type { Plan } from "./plan.ts";
 import type { Restored } from "./restore.ts";
 import type { Scope } from "./scope.ts";
@@ -15,7 +16,8 @@ import type { Scope } from "./scope.ts";
 const MAX_LISTED = 200;
 const MAX_NAMED_IN_SENTENCE = 5;
 const UNATTRIBUTED =
-  "? This changed during the run, but pith could not see who changed it. If it was you, leave it out.";
+  "? This changed during the run, but pith could not see who changed it. If it was you, leave it out, or redo later.";
+const OVERWRITTEN = "The run overwrote these contents, which may have been your saves. `zstd -dc` reads their copies:";
 
 /** One line of a preview: a file, a folder, or all that changes in one git folder. */
 export interface Row {
@@ -72,7 +74,7 @@ export function title(
   ownSession = session,
 ): string {
   const when = new Date(journals[0]?.time ?? 0).toString().slice(4, 21);
-  const whose = session === ownSession ? "" : ", in another session";
+  const whose = session === ownSession || session === ANY_SESSION ? "" : ", in another session";
   const verb = unfinished ? `Finish the ${kind} of` : { undo: "Undo", redo: "Redo", run: "Run" }[kind];
   return scope.mask(`${verb} "${label}" (${when}${whose})`);
 }
@@ -103,9 +105,20 @@ export function preview(scope: Scope, { journals }: Reversal, plan: Plan, rows: 
   const lines = rows.length > 0 ? capped(linesOf(rows)) : ["  No file will change."];
   const legend = rows.some(({ text }) => text.startsWith("?")) ? [UNATTRIBUTED] : [];
   const branch = plan.otherBranch && rows.length > 0 ? [plan.otherBranch] : [];
-  return scope.mask(
-    [...lines, ...legend, ...withReasons(scope, "Left alone:", plan, plan.leftAlone), ...gaps, ...branch].join("\n"),
-  );
+  const leftAlone = withReasons(scope, "Left alone:", plan, plan.leftAlone);
+  const saves = possibleSaves(scope, journals, plan);
+  return scope.mask([...lines, ...legend, ...saves, ...leftAlone, ...gaps, ...branch].join("\n"));
+}
+
+/** Undo goes back further than these contents, so the user must fetch one that was theirs. */
+function possibleSaves(scope: Scope, journals: Journal[], { steps }: Plan): string[] {
+  const restored = new Set(steps.map(({ path }) => path));
+  const lines = journals
+    .flatMap((journal) => journal.steps.filter(({ path }) => restored.has(path)))
+    .flatMap(({ path, possibleSaves = [] }) =>
+      possibleSaves.map((id) => `  ${shownPath(scope, path)}: ${scope.store.pathOf("objects", id)}`),
+    );
+  return lines.length > 0 ? [OVERWRITTEN, ...capped(lines)] : [];
 }
 
 /** In a long list, a whole folder takes one line, so that its content does not push the other changes out. */

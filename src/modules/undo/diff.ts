@@ -21,6 +21,7 @@ export function unifiedDiff(scope: Scope, changes: Change[], isWanted: (path: st
     .map((change) => {
       const { before, after } = change;
       const name = shownPath(scope, change.path);
+      if (after.kind === "uncopied") return `${name}: ${kindOf(change)} (${after.why})`;
       const lines: string[] = [];
       if (before.kind === "file" && after.kind === "file" && before.mode !== after.mode) {
         lines.push(`${name}: mode ${before.mode.toString(8)} became ${after.mode.toString(8)}`);

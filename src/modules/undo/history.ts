@@ -4,7 +4,7 @@
 
 import { type Change, isRealChange, sameState } from "./file-state.ts";
 import { GitFolders } from "./git/folders.ts";
-import type { Journal, JournalHeader, Step } from "./journal.ts";
+import { ANY_SESSION, type Journal, type JournalHeader, type Step, VERSION } from "./journal.ts";
 
 export const BETWEEN_RUNS = "changed between the runs";
 export const MOVED_HERE = "moved here, and may be the only copy";
@@ -31,6 +31,7 @@ export function next(kind: "undo" | "redo", history: Journal[], session?: string
   if (force && last?.kind === kind && last.hasLeftovers && reversed.length > 0)
     return { ...last, journals: reversed, isRetry: true, toggles: [], prompt: undefined };
   const [journal] = inEffect(kind === "undo" ? "run" : "undo", history, session);
+  if (journal && journal.version !== VERSION) throw new Error(`The last run cannot be undone: ${journal.gap}.`);
   return journal && { ...journal, kind, journals: [journal], toggles: togglesOf([journal]) };
 }
 
@@ -86,7 +87,7 @@ export function inEffect(kind: Journal["kind"], history: Journal[], session?: st
   const ended = history.filter(({ hasEnded }) => hasEnded);
   const undone = oddOnes(ended.flatMap(({ toggles }) => toggles ?? []));
   const hasRuns = ended.some((journal) => journal.session === session && journal.kind === "run");
-  const candidates = hasRuns ? ended.filter((journal) => journal.session === session) : ended;
+  const candidates = hasRuns ? ended.filter((journal) => [session, ANY_SESSION].includes(journal.session)) : ended;
   return candidates.filter((journal) => journal.kind === kind && !undone.has(journal.id)).reverse();
 }
 

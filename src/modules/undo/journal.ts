@@ -19,6 +19,8 @@ export const VERSION = 2;
 
 export interface Step extends Omit<Change, "after"> {
   after?: FileState;
+  /** The ids of contents that the path had in between, and that may have been the user's (recorder.ts). */
+  possibleSaves?: string[];
   /** When the step was opened. */
   at: number;
 }
@@ -58,17 +60,22 @@ export interface Journal extends JournalHeader {
   hasEnded?: boolean;
 }
 
+/** Stands for the session of a journal whose header is lost. */
+export const ANY_SESSION = "";
+
 export type Line = Partial<Journal> & { step?: Partial<Step> & { path: string } };
 
 export class JournalFile {
   readonly path: string;
   readonly snapshotPath: string;
+  readonly #lockPath: string;
   #file: number | undefined;
 
   constructor(
-    private readonly store: Store,
+    store: Store,
     readonly id: string = Bun.randomUUIDv7(),
   ) {
+    this.#lockPath = store.pathOf("journals", `${id}.lock`);
     this.path = store.pathOf("journals", `${id}.jsonl`);
     this.snapshotPath = store.pathOf("journals", `${id}.snapshot`);
   }
@@ -85,6 +92,17 @@ export class JournalFile {
     fs.writeFileSync(this.#file, lines.map((line) => `\n${JSON.stringify(line)}`).join(""));
   }
 
+  /** Writes the first lines. If that fails, as on a full disk, no file stays that would look like a damaged journal. */
+  begin(lines: Line[]): void {
+    try {
+      this.append(lines);
+    } catch (error) {
+      this.close();
+      fs.rmSync(this.path, { force: true });
+      throw error;
+    }
+  }
+
   /** Waits until the lines are on the disk. */
   flush(): void {
     if (this.#file !== undefined) fs.fdatasyncSync(this.#file);
@@ -96,7 +114,7 @@ export class JournalFile {
   }
 
   tryLock(): (() => void) | undefined {
-    return tryLock(this.store.pathOf("journals", `${this.id}.lock`));
+    return tryLock(this.#lockPath);
   }
 
   /** Undefined stands for a line that is damaged. */
@@ -105,13 +123,28 @@ export class JournalFile {
     return texts.filter((text) => text.trim()).map(parseObject);
   }
 
-  /** With the paths as they are for a project at `root`. Undefined when the file is gone, or is of another version. */
+  /**
+   * With the paths as they are for a project at `root`. Undefined for a journal that is gone or has not begun.
+   * One without a header counts as a run. That suits a restore too: its steps are then undone like a run's.
+   */
   read(root?: string): Journal | undefined {
-    const journal = { id: this.id, steps: [] } as unknown as Journal;
+    const isLocked = fs.existsSync(this.#lockPath);
+    // The id begins with its time.
+    const time = Number.parseInt(this.id.replace("-", "").slice(0, 12), 16);
+    const standIn = { kind: "run", session: ANY_SESSION, label: "an unknown run", version: VERSION, time } as const;
+    const journal: Journal = { ...standIn, id: this.id, root: root ?? "", steps: [] };
     const latest = new Map<string, Step>();
     const allLines = this.lines() as (Line | undefined)[];
     const lines = allLines.filter((line) => line !== undefined);
-    let writtenAt = lines.find((line) => line.root)?.root ?? "";
+    const header = lines.find((line) => line.version !== undefined);
+    // A restore writes its planned steps first, and changes nothing until its header has followed.
+    const isOnlyPlanned = lines.length > 0 && lines.every(({ step }) => step?.before && step.after);
+    if (allLines.length === 0 || isOnlyPlanned) return undefined;
+    if (header && header.version !== VERSION) {
+      const gap = `its journal is from another version of pith. Use that version, or delete ${this.path}`;
+      return { ...journal, version: Number(header.version), gap, hasEnded: true };
+    }
+    let writtenAt = lines.find((line) => line.root)?.root ?? journal.root;
     const moved = (path: string): string => movedPath(path, writtenAt, root ?? writtenAt);
     for (const { step, heads, ...fields } of lines) {
       Object.assign(journal, fields);
@@ -125,8 +158,11 @@ export class JournalFile {
         journal.steps.push(step as Step);
       } else Object.assign(latest.get(step.path) ?? {}, step);
     }
-    if (journal.kind === "run" && lines.length < allLines.length) journal.gap ??= "a line of its journal is damaged";
-    return journal.version === VERSION ? journal : undefined;
+    if (journal.kind !== "run") return journal;
+    if (!header) journal.gap ??= `the first line of its journal is missing or damaged, in ${this.path}`;
+    if (lines.length < allLines.length) journal.gap ??= "a line of its journal is damaged";
+    if (isLocked || journal.hasEnded) return journal;
+    return { ...journal, hasEnded: true, gap: journal.gap ?? "the end of its journal is missing" };
   }
 }
 

@@ -6,7 +6,7 @@ import { dirname } from "node:path";
 import { pathsIn, statsOf, tryLock } from "../../core.ts";
 import { type FileState, idOf, isVersion } from "./file-state.ts";
 import { changesOf } from "./history.ts";
-import { JournalFile, readJournals } from "./journal.ts";
+import { JournalFile, readJournals, VERSION } from "./journal.ts";
 import type { Scope } from "./scope.ts";
 import { readSnapshot } from "./snapshot.ts";
 import { bytesOnDisk, Store } from "./store.ts";
@@ -55,6 +55,8 @@ export function trim(store: Store, keep: number, run?: OwnRun, dropsSnapshot = f
   try {
     if (!unlock || JournalFile.list(store, ".lock").some(({ id }) => id !== run?.id)) return;
     const journals = readJournals(store);
+    // Nobody knows which copies the journal of another version needs.
+    if (journals.some(({ version }) => version !== VERSION)) return;
     const lastRun = journals.findLast(({ kind, hasEnded }) => kind === "run" && hasEnded);
     const firstNeeded = journals.findIndex(({ id }) => id === lastRun?.id || id === run?.id);
     const old = journals.splice(0, Math.min(journals.length - keep, firstNeeded));
@@ -66,7 +68,7 @@ export function trim(store: Store, keep: number, run?: OwnRun, dropsSnapshot = f
     const inSnapshots = snapshotPaths.flatMap((path) => [...(readSnapshot(path)?.entries.values() ?? [])]);
     // Of a large file, only the state that undo returns to is worth its room.
     const smallStates = journals.flatMap(({ steps }) =>
-      steps.flatMap(({ before, after }) => [idOf(before), idOf(after)]),
+      steps.flatMap(({ before, after, possibleSaves = [] }) => [idOf(before), idOf(after), ...possibleSaves]),
     );
     const used = new Set([
       ...smallStates.filter((id) => id && !isVersion(id)),

@@ -7,6 +7,11 @@
 //
 // a save of `f` by the user during the tests is no part of the run, and undo finds `f` "changed afterwards".
 //
+// While a step is open, the user may save its file, and writes through an open file are not reported. A save that puts
+// another file at the path is known to be theirs, since a command's would have been reported. Of a write in place, long
+// after the report, nobody can say whose it is. The step is then marked, and if the run goes on to destroy that content,
+// it is copied first.
+//
 // Unpacking and installing make thousands of files in new folders. A folder that is only a moment old holds nothing that
 // could be lost, so a step in there needs no look at the disk, and its line in the journal can wait.
 
@@ -29,6 +34,10 @@ import type { Fate } from "./store.ts";
 
 /** After this long, a reported call has taken effect, however busy its process is. */
 const SURELY_DONE_MS = 500;
+/** A write that comes this soon after its report counts as the command's. */
+const PROMPT_WRITE_MS = 250;
+const MAX_POSSIBLE_SAVES = 5;
+const REPLACED: files.FileState = { kind: "uncopied", why: "someone else replaced it meanwhile" };
 /** Reading new files in the middle of a burst, such as an unpacking, would slow the command. They may wait this long. */
 const BURST_MS = 10_000;
 /** The most that closing steps may take while commands or jobs run. */
@@ -41,6 +50,8 @@ interface OpenStep {
   /** The thread that made the last report, and when. */
   pid: number;
   reportedAt: number;
+  /** The file that the last report was to write in place. */
+  inode?: number;
 }
 
 export class Recorder {
@@ -90,7 +101,7 @@ export class Recorder {
       const journal = new JournalFile(scope.store);
       const unlock = journal.tryLock();
       const heads = await headsOf(scope, []);
-      journal.append([{ version: VERSION, time: Date.now(), root: scope.root, kind: "run", ...header, heads }]);
+      journal.begin([{ version: VERSION, time: Date.now(), root: scope.root, kind: "run", ...header, heads }]);
       return new Recorder(scope, journal, header.sessionFile, unlock);
     });
   }
@@ -261,11 +272,12 @@ export class Recorder {
   /** False if the old state is about to be lost. */
   #openStep(path: string, fate: Fate, pid: number): boolean {
     const { store } = this.scope;
+    this.#noticeSave(path, fate);
     const open = this.#open.get(path);
     if (!open && this.#comparison && this.coverage.covers(path)) return Boolean(this.#comparison.reported.add(path));
     const reportedAt = Date.now();
     this.#isQuiet = false;
-    if (open) Object.assign(open, { pid, reportedAt });
+    if (open) Object.assign(open, { pid, reportedAt, inode: fate === "overwritten" && pid ? open.inode : undefined });
     const stats = open && (fate === "left" || this.#oldVersions.size === 0) ? undefined : statsAt(path);
     // This may be an old state that was only renamed so far.
     const isSafe =
@@ -280,15 +292,33 @@ export class Recorder {
     if (state.kind === "folder") this.coverage.isGenerated(path);
     this.journal.append([{ step }]);
     this.#remember(step);
-    this.#open.set(path, { step, pid, reportedAt });
+    const inode = fate === "overwritten" && pid && stats?.isFile() ? stats.ino : undefined;
+    this.#open.set(path, { step, pid, reportedAt: Date.now(), inode });
     this.#keepTicking();
     return isSafe && !isLost;
+  }
+
+  /** Call before another change to a path. If its step is still open, the user may have saved there meanwhile. */
+  #noticeSave(path: string, fate: Fate): void {
+    const open = this.#open.get(path);
+    if (!open || Date.now() - open.reportedAt < PROMPT_WRITE_MS || this.#unwritten.has(open.step)) return;
+    const [{ step }, stats] = [open, statsAt(path)];
+    const author = authorOf(open, stats);
+    if (author === "user") this.#closeSteps([open]);
+    if (author !== "unknown" || !stats) return;
+    step.isUnattributed = true;
+    const saves = step.possibleSaves ?? [];
+    const content = fate !== "left" && saves.length < MAX_POSSIBLE_SAVES && files.smallContent(path, stats);
+    if (!content) return;
+    step.possibleSaves = [...saves, this.scope.store.put(content)];
+    this.journal.append([{ step: { path, possibleSaves: step.possibleSaves } }]);
   }
 
   /** What the run itself left needs no copy, except for a move to a point between two calls. That is worth a small one. */
   #runsOwnState(path: string, stats: Stats | undefined): ReturnType<Scope["store"]["keep"]> | undefined {
     const last = this.#closed.get(path);
     if (last?.after?.kind !== "file" || files.sameState(last.before, last.after)) return undefined;
+    if (last.isUnattributed && !files.isVersion(last.after.id)) return undefined;
     // The user may have built on the run's commit meanwhile.
     if (files.isGitObject(path)) return undefined;
     if (last.at < this.#lastCallEndedAt && !files.isVersion(last.after.id)) return undefined;
@@ -308,15 +338,22 @@ export class Recorder {
   #closeSteps(open: OpenStep[], unfinished?: Set<string>): void {
     const look = directStats();
     const steps: Step[] = [];
-    for (const { step } of open) {
-      step.after = files.stateSince(step.before, step.path, look(step.path));
+    for (const one of open) {
+      const [{ step }, stats] = [one, look(one.step.path)];
+      const author = authorOf(one, stats);
+      if (author === "unknown") step.isUnattributed = true;
+      step.after = author === "user" ? REPLACED : files.stateSince(step.before, step.path, stats);
       const isClosed = !unfinished?.has(step.path) && this.#open.delete(step.path);
       const cameAndWent = isClosed && step.after.kind === "none" && this.#unwritten.delete(step);
       if (!cameAndWent) steps.push(step);
     }
     this.#catchUp();
     this.#noteNewStates(steps);
-    this.journal.append(steps.map(({ path, after, skipReason }) => ({ step: { path, after, skipReason } })));
+    this.journal.append(
+      steps.map(({ path, after, skipReason, isUnattributed }) => ({
+        step: { path, after, skipReason, isUnattributed },
+      })),
+    );
   }
 
   #noteNewStates(steps: Step[]): void {
@@ -370,6 +407,16 @@ export class Recorder {
     const finished = due.filter(({ step }) => !beingWritten.has(step.path));
     if (finished.length > 0) this.#closeSteps(finished);
   }
+}
+
+/** Who made the file that is at an open step's path now. */
+function authorOf({ pid, reportedAt, inode }: OpenStep, stats: Stats | undefined): "run" | "user" | "unknown" {
+  if (!pid || !stats?.isFile()) return "run";
+  const isLate = Math.min(stats.mtimeMs, stats.ctimeMs) > reportedAt + PROMPT_WRITE_MS;
+  const isReplaced = inode !== undefined && inode !== stats.ino;
+  // An overlay file system may give a file another inode at its first write, so the inode alone proves nothing.
+  if (isLate && isReplaced) return "user";
+  return isLate || isReplaced ? "unknown" : "run";
 }
 
 function beingWrittenAmong(steps: OpenStep[]): Set<string> {

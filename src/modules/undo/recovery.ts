@@ -11,7 +11,7 @@ import { directStats, isOlderThan, namesIn, statsAt } from "./disk.ts";
 import { idOf, NONE, stateOf, stateSince } from "./file-state.ts";
 import { headsOf } from "./git/folders.ts";
 import { changesOf, isWorthUndoing, MOVED_HERE } from "./history.ts";
-import { type Journal, JournalFile, type Line, movedPath, readJournals, type Step } from "./journal.ts";
+import { type Journal, JournalFile, type Line, movedPath, readJournals, type Step, VERSION } from "./journal.ts";
 import type { Scope } from "./scope.ts";
 import { changesSince, inodesIn, readSnapshot } from "./snapshot.ts";
 
@@ -36,7 +36,7 @@ export async function recoverKilledRuns(scope: Scope): Promise<void> {
     const unlock = file.tryLock();
     if (!unlock) continue;
     const journal = file.read(scope.root);
-    if (journal) file.append(await missingLines(scope, file, journal));
+    if (journal?.version === VERSION) file.append(await missingLines(scope, file, journal));
     rmSync(file.snapshotPath, { force: true });
     file.close();
     unlock();

@@ -57,7 +57,8 @@ export function restore(scope: Scope, reversal: Reversal, plan: Plan, progress: 
         planned.has(path) ? [] : { step: { path, before: now, after: wanted, at: time } },
       );
       // The header comes last, so a journal that holds only a part of its steps does not count.
-      journal.append(unfinished ? [{ root: scope.root }, ...lines] : [...lines, { ...header, heads: plan.heads }]);
+      if (unfinished) journal.append([{ root: scope.root }, ...lines]);
+      else journal.begin([...lines, { ...header, heads: plan.heads }]);
       journal.flush();
       for (const folder of new Set([...planned].map(parentOf)))
         orUndefined(() => fs.rmSync(onDisk(`${folder}/${TEMPORARY}`)));

@@ -24,6 +24,7 @@ export type Fate = "overwritten" | "unlinked" | "moved away" | "left";
 export const NO_COPY = "its copy is missing or damaged";
 const BLOCK_BYTES = 4096;
 const PIECE_BYTES = 1024 * 1024;
+const MAX_CHECKED_BYTES = 64 * 1024 * 1024;
 
 export function bytesOnDisk(size: number): number {
   return Math.ceil(size / BLOCK_BYTES) * BLOCK_BYTES;
@@ -37,6 +38,9 @@ export class Store {
   /** The part of that which is copies of whole files. */
   largeCopiedBytes = 0;
   #countedBytes = 0;
+  /** A plan checks each copy, and the restore then needs the same content again. */
+  readonly #checked = new Map<string, Buffer>();
+  #checkedBytes = 0;
 
   constructor(readonly path: string) {}
 
@@ -108,8 +112,12 @@ export class Store {
   /** Undefined when the copy is missing or damaged. */
   get(id: string): Buffer | undefined {
     if (isVersion(id)) return this.has(id) ? orUndefined(() => fs.readFileSync(this.#copyPath(id))) : undefined;
+    if (this.#checked.has(id)) return this.#checked.get(id);
     const content = orUndefined(() => Bun.zstdDecompressSync(fs.readFileSync(this.#copyPath(id))));
-    return content && hashOf(content) === id ? content : undefined;
+    if (!content || hashOf(content) !== id) return undefined;
+    this.#checkedBytes += content.length;
+    if (this.#checkedBytes <= MAX_CHECKED_BYTES) this.#checked.set(id, content);
+    return content;
   }
 
   has(id: string): boolean {

@@ -1,8 +1,10 @@
 // Asks git about objects. Git gets an empty repository of the store's own and only borrows the objects, so it reads no
 // configuration that a command could have written, and neither runs nor fetches anything.
 
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
 import { runProgram } from "../../../shared/run-program.ts";
+import { type Item, idOf, isGitObject } from "../file-state.ts";
 import type { Scope } from "../scope.ts";
 
 const TIME_LIMIT_MS = 60_000;
@@ -40,6 +42,42 @@ export async function askGit(scope: Scope, objects: string, args: string[], name
 export async function sizesOf(scope: Scope, objects: string, names: string[]): Promise<number[]> {
   const output = await askGit(scope, objects, ["cat-file", "--buffer", "--batch-check=%(objectsize)"], names);
   return output.toString().split("\n").slice(0, -1).map(Number);
+}
+
+/** Those of `names` that a folder of objects will still lack after a restore of `items`. Without git, none. */
+export async function missingAfter(
+  scope: Scope,
+  objects: string,
+  items: Item[],
+  names: string[],
+): Promise<Set<string>> {
+  const { store } = scope;
+  const copies = new Map<string, string>();
+  for (const { path, wanted, isDone, reason } of items) {
+    const id = !isDone && !reason && path.startsWith(`${objects}/`) ? idOf(wanted) : undefined;
+    if (id && store.has(id)) copies.set(path, id);
+  }
+  const isLoose = (name: string): boolean => copies.has(`${objects}/${name.slice(0, 2)}/${name.slice(2)}`);
+  const doubtful = [...new Set(names)].filter((name) => !isLoose(name));
+  if (doubtful.length === 0) return new Set();
+
+  // Git looks into a folder that has links to the packs that will come back, and borrows all other objects.
+  mkdirSync(store.pathOf("git"), { recursive: true, mode: 0o700 });
+  const view = mkdtempSync(store.pathOf("git", "objects-"));
+  try {
+    for (const name of ["pack", "info"]) mkdirSync(`${view}/${name}`);
+    for (const [path, id] of copies)
+      if (isGitObject(path) && path.startsWith(`${objects}/pack/`))
+        symlinkSync(store.pathOf("objects", id), `${view}/pack/${basename(path)}`);
+    const alternates = copies.get(`${objects}/info/alternates`);
+    const borrowed = (alternates && store.get(alternates)?.toString().match(/.+/g)) || [];
+    const folders = [objects, ...borrowed.map((line) => resolve(objects, line))];
+    writeFileSync(`${view}/info/alternates`, folders.map((folder) => `${JSON.stringify(folder)}\n`).join(""));
+    const sizes = await sizesOf(scope, view, doubtful);
+    return new Set(doubtful.filter((_, index) => Number.isNaN(sizes[index])));
+  } finally {
+    rmSync(view, { recursive: true });
+  }
 }
 
 /** Gives each of the blobs that is there. They are read in batches, so that few are in memory at once. */

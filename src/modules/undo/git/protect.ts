@@ -3,9 +3,11 @@
 //
 // - A ref that the user has moved since stays, with its log.
 // - Once the user has committed or switched, what is checked out stays: HEAD, its branch, the index, a merge in progress.
-// - A ref or an index does not come back if git has deleted what it names.
+// - A ref, an entry of a reflog or an index does not come back if git has deleted what it names.
 // - A repository that the run made goes whole or not at all.
 
+import { isUtf8 } from "node:buffer";
+import { resolve } from "node:path";
 import { isWithin } from "../../../core.ts";
 import { pathsBeneath } from "../disk.ts";
 import { type FileState, hasFile, type Item, NONE } from "../file-state.ts";
@@ -22,14 +24,20 @@ import {
   textOf,
 } from "./folders.ts";
 import { parseIndex, readIndex } from "./index-file.ts";
-import { sizesOf } from "./objects.ts";
+import { missingAfter } from "./objects.ts";
 
 const CHECKED_OUT = /^([A-Z_]+$|index$|sharedindex\.|logs\/HEAD$|rebase-|sequencer|reftable)/;
 /** No part begins with a dot, so the name cannot lead out of the git folder. */
 const REF_NAME = /^refs(\/[^./][^/]*)+$/;
+const OBJECT_NAME = /^[0-9a-f]{40,64}$/;
+/** The value before, the value after, and the rest of the line. */
+const REFLOG_ENTRY = /^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) ([^\n]*\n?)/gm;
+/** A tag's line may be followed by one with its commit. */
+const PACKED_ENTRY = /^[0-9a-f]+ (.+)\n(\^.+\n)?/gm;
 const SUBMODULE_MODE = 0o160000;
 const MOVED = "you have moved it since";
 const PACKED = "git has packed it since";
+const DELETED = "git has deleted its commit since";
 
 interface Planning {
   items: Map<string, Item>;
@@ -43,7 +51,8 @@ interface Planning {
 export async function protectGit(scope: Scope, planning: Planning): Promise<string | undefined> {
   const { items, git, heads } = planning;
   const byFolder = Map.groupBy(items.values(), ({ path }) => git.of(path));
-  for (const [folder, own] of byFolder) if (folder) await protectRefs(scope, planning, folder, own);
+  for (const [folder, own] of byFolder) if (folder) protectRefs(scope, planning, folder, own);
+  for (const [folder, own] of byFolder) if (folder) await requireObjects(scope, planning, folder, own);
   const folders = new Set([...Object.keys(heads), ...byFolder.keys()]);
   const warnings = [...folders].map(
     (folder) => folder && protectCheckout(scope, planning, folder, byFolder.get(folder) ?? []),
@@ -70,12 +79,7 @@ function newRef({ store }: Scope, path: string, value = ""): Item {
   return { path, now: NONE, stamp: "none", expected: NONE, wanted };
 }
 
-async function protectRefs(
-  scope: Scope,
-  { items, git, reversal }: Planning,
-  folder: string,
-  own: Item[],
-): Promise<void> {
+function protectRefs(scope: Scope, { items, git, reversal }: Planning, folder: string, own: Item[]): void {
   const text = (state: FileState = NONE): string | undefined => textOf(scope, state);
   const packed = items.get(`${folder}/packed-refs`);
   const packedNow = packedRefs(textAt(`${folder}/packed-refs`));
@@ -110,31 +114,73 @@ async function protectRefs(
     const isMoved = item.objection ?? (ref === "refs/stash" && items.get(`${folder}/logs/${ref}`)?.objection);
     if (isMoved) holdRef(scope, items, folder, ref, MOVED);
   }
+}
 
-  // Objects that this restore brings back cannot be looked for yet. A linked work tree's lie in another git folder.
-  const objects = `${commonFolderOf(folder)}/objects`;
-  const isComingBack = ({ path, isDone }: Item): boolean => !isDone && isWithin(path, objects);
-  if (items.values().some(isComingBack)) return;
-  const targets = refs.filter(({ wanted, isDone }) => !isDone && /^[0-9a-f]+$/.test(text(wanted) ?? ""));
-  const sizes = await sizesOf(
-    scope,
-    objects,
-    targets.map(({ wanted }) => text(wanted) ?? ""),
+/** Leaves out whatever would name an object that is gone, and that this restore does not bring back. */
+async function requireObjects(scope: Scope, planning: Planning, folder: string, own: Item[]): Promise<void> {
+  const { items, git, reversal } = planning;
+  const steps = new Map(own.flatMap((item) => (item.isDone || item.reason ? [] : [[git.nameOf(item.path), item]])));
+  const textThen = (name: string): string | undefined => {
+    const step = steps.get(name);
+    return step ? textOf(scope, step.wanted) : textAt(`${folder}/${name}`);
+  };
+  const packedThen = packedRefs(textThen("packed-refs"));
+  const names = [...steps.keys(), ...(steps.has("packed-refs") ? packedThen.keys() : [])];
+  const refs = names.filter((name) => name === "HEAD" || REF_NAME.test(name));
+  const targets = new Map(refs.map((ref) => [ref, textThen(ref) ?? packedThen.get(ref) ?? ""]));
+  const logs = [...steps].flatMap(([name, step]) => (name.startsWith("logs/") ? step : []));
+  const logged = logs.flatMap(({ wanted }) =>
+    [...(textOf(scope, wanted) ?? "").matchAll(REFLOG_ENTRY)].flatMap((entry) => entry.slice(1, 3)),
   );
-  for (const [index, { path }] of targets.entries())
-    if (Number.isNaN(sizes[index])) holdRef(scope, items, folder, git.nameOf(path), "git has deleted its commit since");
-  const index = items.get(`${folder}/index`);
-  if (index && !index.isDone && (await lacksBlobs(scope, folder, index)))
-    hold(index, "git has deleted what was staged in it since");
+  const blobs = newlyStagedBlobs(scope, steps.get("index"));
+  const named = [...targets.values(), ...logged, ...blobs].filter(
+    (name) => OBJECT_NAME.test(name) && /[^0]/.test(name),
+  );
+  // A linked work tree's objects lie in the git folder that its `commondir` names.
+  const objects = resolve(folder, textThen("commondir") ?? ".", "objects");
+  // A redo that brings objects back puts a repository back as the run left it, even a broken one.
+  const isComingBack = ({ path, isDone }: Item): boolean => !isDone && isWithin(path, objects);
+  if (reversal.kind === "redo" && items.values().some(isComingBack)) return;
+  const missing = await missingAfter(scope, objects, [...items.values()], named);
+  if (missing.size === 0) return;
+
+  if (blobs.some((blob) => missing.has(blob))) hold(steps.get("index"), "git has deleted what was staged in it since");
+  const lost = new Set(refs.filter((ref) => missing.has(targets.get(ref) ?? "")));
+  const head = steps.get("HEAD");
+  if (head && (lost.delete("HEAD") || lost.has(branchIn(textThen("HEAD") ?? "")))) {
+    // Without a HEAD, git would not take the folder for a repository.
+    if (head.now.kind === "file") hold(head, DELETED);
+    else rewrite(scope, head, (text) => (OBJECT_NAME.test(text.trim()) ? "ref: refs/heads/main\n" : text));
+  }
+  for (const ref of lost) {
+    const path = `${folder}/${ref}`;
+    items.getOrInsertComputed(path, () => newRef(scope, path, targets.get(ref)));
+    holdRef(scope, items, folder, ref, DELETED);
+  }
+  rewrite(scope, steps.get("packed-refs"), (text) =>
+    text.replace(PACKED_ENTRY, (entry, ref) => (lost.has(ref) ? "" : entry)),
+  );
+  const withoutMissing = (_: string, from: string, to: string, rest: string): string =>
+    missing.has(to) ? "" : `${missing.has(from) ? "0".repeat(from.length) : from} ${to} ${rest}`;
+  for (const log of logs) rewrite(scope, log, (text) => text.replace(REFLOG_ENTRY, withoutMissing));
+}
+
+/** Changes the text that a step restores. */
+function rewrite({ store }: Scope, step: Item | undefined, change: (text: string) => string): void {
+  if (step?.wanted.kind !== "file") return;
+  const bytes = store.get(step.wanted.id);
+  if (!bytes) return;
+  const encoding = isUtf8(bytes) ? "utf8" : "latin1";
+  step.wanted = { ...step.wanted, id: store.put(Buffer.from(change(bytes.toString(encoding)), encoding)) };
 }
 
 /** A sparse checkout may never have fetched the blobs of the entries that it marks, so those do not count. */
-async function lacksBlobs(scope: Scope, folder: string, { path, wanted }: Item): Promise<boolean> {
-  const present = new Set(readIndex(path)?.map(({ blob }) => blob));
-  const entries = (wanted.kind === "file" && parseIndex(scope.store.get(wanted.id))) || [];
+function newlyStagedBlobs(scope: Scope, index: Item | undefined): string[] {
+  if (index?.wanted.kind !== "file") return [];
+  const present = new Set(readIndex(index.path)?.map(({ blob }) => blob));
+  const entries = parseIndex(scope.store.get(index.wanted.id)) ?? [];
   const doubtful = entries.filter(({ blob, mode, marks }) => !present.has(blob) && mode !== SUBMODULE_MODE && !marks);
-  const blobs = doubtful.map(({ blob }) => blob);
-  return (await sizesOf(scope, `${commonFolderOf(folder)}/objects`, blobs)).some(Number.isNaN);
+  return doubtful.map(({ blob }) => blob);
 }
 
 function protectCheckout(scope: Scope, planning: Planning, folder: string, own: Item[]): string | undefined {
