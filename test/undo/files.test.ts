@@ -252,10 +252,10 @@ forBothWays((project, isWatching) => {
     expect(here.read("log")).toBe("old");
   });
 
-  /** The user runs `save` while a command has `a` open. The command then goes on with `rest`. */
-  async function saveWhileOpen(save, rest = "") {
+  /** The user runs `save` while a command has `a` open. The command goes on with `rest`, and the run with `nextCalls`. */
+  async function saveWhileOpen(save, rest = "", ...nextCalls) {
     const here = project({ a: "old" });
-    const running = here.play(`exec 3>> a; echo run >&3; ${PAUSE}; ${rest}`);
+    const running = here.play([`exec 3>> a; echo run >&3; ${PAUSE}; ${rest}`, ...nextCalls]);
     await here.meanwhile(async () => {
       await later(300);
       here.sh(save);
@@ -264,15 +264,6 @@ forBothWays((project, isWatching) => {
     return here;
   }
 
-  test.if(isWatching === true).each(["", "echo again > a", "rm a"])(
-    "a save that replaces a file which a command has open is the user's, also before `%s`",
-    async (rest) => {
-      const here = await saveWhileOpen("printf mine > $$; mv $$ a", rest);
-      expect((await here.undo()).leftAlone).toEqual(rest ? {} : { a: "changed afterwards" });
-      expect(here.read("a")).toBe("mine");
-    },
-  );
-
   test("a save into a file that a command has open is marked, and a redo brings it back", async () => {
     const here = await saveWhileOpen("printf mine > a");
     expect(await here.undoAll()).toContain("? revert  a\n? This");
@@ -280,14 +271,25 @@ forBothWays((project, isWatching) => {
     expect(here.read("a")).toBe("mine");
   });
 
-  test.if(isWatching === true)(
-    "such a save has a copy, which the preview names, if the run overwrites it",
-    async () => {
-      const here = await saveWhileOpen("printf mine > a", "echo again > a");
-      const [, copy] = /^ {2}a: (.+)$/m.exec(await here.undoAll());
-      expect([here.read("a"), Bun.zstdDecompressSync(readFileSync(copy)).toString()]).toEqual(["old", "mine"]);
-    },
-  );
+  if (isWatching) {
+    test.each([{ rest: ["echo again > a"] }, { rest: ["", "rm a"] }])(
+      "such a save has a copy, which the preview names, if the run destroys it: %j",
+      async ({ rest }) => {
+        const here = await saveWhileOpen("printf mine > a", ...rest);
+        const [, copy] = /^ {2}a: (.+)$/m.exec(await here.undoAll());
+        expect([here.read("a"), Bun.zstdDecompressSync(readFileSync(copy)).toString()]).toEqual(["old", "mine"]);
+      },
+    );
+
+    test.each(["", "echo again > a", "rm a"])(
+      "a save that replaces a file which a command has open is the user's, also before `%s`",
+      async (rest) => {
+        const here = await saveWhileOpen("printf mine > new; mv new a", rest);
+        expect((await here.undo()).leftAlone).toEqual(rest ? {} : { a: "changed afterwards" });
+        expect(here.read("a")).toBe("mine");
+      },
+    );
+  }
 
   test("a dependency or build folder that the run made stays, and the preview says so", async () => {
     const here = project({ a: "1", ".gitignore": "dist" }, { setup: GIT_INIT });

@@ -243,6 +243,16 @@ forBothWays((project, isWatching) => {
     expect(here.sh("git fsck --no-dangling 2>&1; git log --format=%s main")).toBe("third\nsecond\nfirst\n");
   });
 
+  test("a work tree that the run made keeps its branch, and still works, once the user has used it", async () => {
+    const here = await repository();
+    await here.play("git worktree add -q tree");
+    here.sh("cd tree; echo mine > mine; git add mine");
+    await here.undo();
+    expect(here.sh("cd tree; git log -1 --format='%s %D'; git diff --cached --name-only")).toBe(
+      "third HEAD -> tree, main\nmine\n",
+    );
+  });
+
   test("a reflog comes back without the entries whose commits git has deleted", async () => {
     const here = await repository(`${HISTORY}; git commit -q --allow-empty -m gone; git reset -q HEAD~`);
     await here.play("rm -r .git/logs .git/ORIG_HEAD");

@@ -70,6 +70,9 @@ export class Recorder {
   readonly #isFromOutside = new Map<number, boolean>();
   /** For each file that the run hard-linked, all its names: a write to one changes the others too. */
   readonly #linkedNames = new Map<string, Set<string>>();
+  /** By path: the step that left a content there which may be the user's, and how many such contents have been copied. */
+  readonly #inDoubt = new Map<string, Step>();
+  readonly #possibleSaves = new Map<string, number>();
   /** The paths that running tools have declared. Their steps stay open until those tools end. */
   readonly #declared = new Set<string>();
   /** While a comparison is open, it alone records what it covers. A report then says only that a change is the run's. */
@@ -298,27 +301,34 @@ export class Recorder {
     return isSafe && !isLost;
   }
 
-  /** Call before another change to a path. If its step is still open, the user may have saved there meanwhile. */
+  /** Call before a change to a path. The user may have saved there while its last step was open. */
   #noticeSave(path: string, fate: Fate): void {
     const open = this.#open.get(path);
-    if (!open || Date.now() - open.reportedAt < PROMPT_WRITE_MS || this.#unwritten.has(open.step)) return;
-    const [{ step }, stats] = [open, statsAt(path)];
-    const author = authorOf(open, stats);
-    if (author === "user") this.#closeSteps([open]);
-    if (author !== "unknown" || !stats) return;
-    step.isUnattributed = true;
-    const saves = step.possibleSaves ?? [];
-    const content = fate !== "left" && saves.length < MAX_POSSIBLE_SAVES && files.smallContent(path, stats);
+    if (open && Date.now() - open.reportedAt > PROMPT_WRITE_MS && !this.#unwritten.has(open.step)) {
+      const author = authorOf(open, statsAt(path));
+      if (author === "user") this.#closeSteps([open]);
+      if (author === "unknown") this.#doubt(open.step);
+    }
+    const step = fate === "left" ? undefined : this.#inDoubt.get(path);
+    if (!step) return;
+    this.#inDoubt.delete(path);
+    const [stats, count] = [statsAt(path), this.#possibleSaves.get(path) ?? 0];
+    const content = stats && count < MAX_POSSIBLE_SAVES ? files.smallContent(path, stats) : undefined;
     if (!content) return;
-    step.possibleSaves = [...saves, this.scope.store.put(content)];
+    this.#possibleSaves.set(path, count + 1);
+    step.possibleSaves = [...(step.possibleSaves ?? []), this.scope.store.put(content)];
     this.journal.append([{ step: { path, possibleSaves: step.possibleSaves } }]);
+  }
+
+  #doubt(step: Step): void {
+    step.isUnattributed = true;
+    this.#inDoubt.set(step.path, step);
   }
 
   /** What the run itself left needs no copy, except for a move to a point between two calls. That is worth a small one. */
   #runsOwnState(path: string, stats: Stats | undefined): ReturnType<Scope["store"]["keep"]> | undefined {
     const last = this.#closed.get(path);
     if (last?.after?.kind !== "file" || files.sameState(last.before, last.after)) return undefined;
-    if (last.isUnattributed && !files.isVersion(last.after.id)) return undefined;
     // The user may have built on the run's commit meanwhile.
     if (files.isGitObject(path)) return undefined;
     if (last.at < this.#lastCallEndedAt && !files.isVersion(last.after.id)) return undefined;
@@ -341,7 +351,8 @@ export class Recorder {
     for (const one of open) {
       const [{ step }, stats] = [one, look(one.step.path)];
       const author = authorOf(one, stats);
-      if (author === "unknown") step.isUnattributed = true;
+      if (author === "unknown") this.#doubt(step);
+      if (author === "user") this.#inDoubt.delete(step.path);
       step.after = author === "user" ? REPLACED : files.stateSince(step.before, step.path, stats);
       const isClosed = !unfinished?.has(step.path) && this.#open.delete(step.path);
       const cameAndWent = isClosed && step.after.kind === "none" && this.#unwritten.delete(step);

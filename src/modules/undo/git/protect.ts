@@ -37,6 +37,7 @@ const PACKED_ENTRY = /^[0-9a-f]+ (.+)\n(\^.+\n)?/gm;
 const SUBMODULE_MODE = 0o160000;
 const MOVED = "you have moved it since";
 const PACKED = "git has packed it since";
+const USED = "you have used this repository since";
 const DELETED = "git has deleted its commit since";
 
 interface Planning {
@@ -194,8 +195,10 @@ function protectCheckout(scope: Scope, planning: Planning, folder: string, own: 
   const isTouched = (): boolean =>
     own.some(({ objection }) => objection) || pathsBeneath(folder).some((path) => !items.has(path));
   if (git.isNew(folder) && (hasMoved || isTouched())) {
-    for (const item of items.values())
-      if (isWithin(item.path, folder)) item.reason = "you have used this repository since";
+    for (const item of items.values()) if (isWithin(item.path, folder)) item.reason = USED;
+    // A linked work tree also needs the file that leads here, and its branch in the main repository.
+    hold(items.get(resolve(folder, textAt(`${folder}/gitdir`) ?? ".")), USED);
+    if (now) holdRef(scope, items, commonFolderOf(folder), now.branch, USED);
   } else if (hasMoved) {
     for (const item of own)
       if (CHECKED_OUT.test(git.nameOf(item.path))) hold(item, "you have committed or switched since");
