@@ -382,6 +382,16 @@ forBothWays((project, isWatching) => {
     expect(here.names()).toEqual(["a", "b"]);
   });
 
+  test("an empty journal is said, and the run before it is not undone instead", async () => {
+    const here = project({ a: "1", b: "1" });
+    await here.play("rm a");
+    await here.play("rm b");
+    const journal = here.filesInStore("journals/*.jsonl")[1];
+    writeFileSync(journal, "");
+    expect((await here.undo()).stdout).toContain(`is missing or damaged, in ${journal}`);
+    expect(here.names()).toEqual([]);
+  });
+
   test("a journal of a later version is refused by name, and the run before it is not undone instead", async () => {
     const here = project({ a: "1", b: "1" });
     await here.play("rm a");

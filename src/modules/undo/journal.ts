@@ -86,21 +86,24 @@ export class JournalFile {
     return paths.map((path) => new JournalFile(store, basename(path, ending)));
   }
 
+  /** The file appears with all its first lines or not at all, so one that lacks them has been damaged since. */
+  begin(lines: Line[]): void {
+    const draft = `${this.path}.new`;
+    try {
+      this.#file = fs.openSync(draft, "ax", 0o600);
+      this.append(lines);
+      fs.renameSync(draft, this.path);
+    } catch (error) {
+      this.close();
+      fs.rmSync(draft, { force: true });
+      throw error;
+    }
+  }
+
   /** The newline comes first, so a line that a full disk cut short cannot spoil the next. */
   append(lines: Line[]): void {
     this.#file ??= fs.openSync(this.path, "a", 0o600);
     fs.writeFileSync(this.#file, lines.map((line) => `\n${JSON.stringify(line)}`).join(""));
-  }
-
-  /** Writes the first lines. If that fails, as on a full disk, no file stays that would look like a damaged journal. */
-  begin(lines: Line[]): void {
-    try {
-      this.append(lines);
-    } catch (error) {
-      this.close();
-      fs.rmSync(this.path, { force: true });
-      throw error;
-    }
   }
 
   /** Waits until the lines are on the disk. */
@@ -124,7 +127,7 @@ export class JournalFile {
   }
 
   /**
-   * With the paths as they are for a project at `root`. Undefined for a journal that is gone or has not begun.
+   * With the paths as they are for a project at `root`. Undefined when the file is gone.
    * One without a header counts as a run. That suits a restore too: its steps are then undone like a run's.
    */
   read(root?: string): Journal | undefined {
@@ -137,9 +140,7 @@ export class JournalFile {
     const allLines = this.lines() as (Line | undefined)[];
     const lines = allLines.filter((line) => line !== undefined);
     const header = lines.find((line) => line.version !== undefined);
-    // A restore writes its planned steps first, and changes nothing until its header has followed.
-    const isOnlyPlanned = lines.length > 0 && lines.every(({ step }) => step?.before && step.after);
-    if (allLines.length === 0 || isOnlyPlanned) return undefined;
+    if (!header && !fs.existsSync(this.path)) return undefined;
     if (header && header.version !== VERSION) {
       const gap = `its journal is from another version of pith. Use that version, or delete ${this.path}`;
       return { ...journal, version: Number(header.version), gap, hasEnded: true };

@@ -56,9 +56,8 @@ export function restore(scope: Scope, reversal: Reversal, plan: Plan, progress: 
       const lines = all.flatMap(({ path, now, wanted }) =>
         planned.has(path) ? [] : { step: { path, before: now, after: wanted, at: time } },
       );
-      // The header comes last, so a journal that holds only a part of its steps does not count.
       if (unfinished) journal.append([{ root: scope.root }, ...lines]);
-      else journal.begin([...lines, { ...header, heads: plan.heads }]);
+      else journal.begin([{ ...header, heads: plan.heads }, ...lines]);
       journal.flush();
       for (const folder of new Set([...planned].map(parentOf)))
         orUndefined(() => fs.rmSync(onDisk(`${folder}/${TEMPORARY}`)));
