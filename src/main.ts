@@ -10,7 +10,7 @@ import { App, type AppOptions, type Module, messageOf, type Pith, writeOut } fro
 import * as modules from "./modules/index.ts";
 import { flagsOf } from "./shared/flags.ts";
 import { report } from "./shared/one-shot.ts";
-import { UsageError } from "./shared/usage.ts";
+import { HelpWanted, say, UsageError } from "./shared/usage.ts";
 
 const MODULES: Module[] = Object.values(modules);
 
@@ -70,6 +70,7 @@ async function withExtensions(pith: Pith, args: string[]): Promise<Pith> {
 }
 
 function fail(error: unknown): number {
+  if (error instanceof HelpWanted) return say(error.message);
   report(messageOf(error));
   return error instanceof UsageError ? 2 : 1;
 }

@@ -58,7 +58,7 @@ export function taskFrom(words: string[]): Task {
 }
 
 export function helpText(pith: Pith): string {
-  const row = (name: string, description = ""): string => `  ${name.padEnd(36)}  ${description}\n`;
+  const row = (name: string, description = ""): string => `  ${name.padEnd(38)}  ${description}\n`;
   const flags = Object.entries(flagsOf(pith)).sort(([a], [b]) => a.localeCompare(b));
   const options = flags.map(([name, { short, value = "", description }]) =>
     row(`${short ? `-${short},` : "   "} --${name} ${value}`, description),

@@ -35,9 +35,13 @@ const CORE_FLAGS: Record<string, Flag> = {
     toOptions: (names: string) => ({ tools: names.split(/[\s,]+/).filter(Boolean) }),
   },
   "system-prompt": { type: "string", value: "TEXT|FILE", description: "replace the built-in instructions" },
-  "append-system-prompt": { type: "string", value: "TEXT|FILE", description: "add to them" },
+  "append-system-prompt": { type: "string", value: "TEXT|FILE", description: "add to the built-in instructions" },
   approve: { type: "boolean", description: "load the project's .pith folder for this run" },
-  "no-approve": { type: "boolean", description: "do not load it", toOptions: () => ({ approve: false }) },
+  "no-approve": {
+    type: "boolean",
+    description: "do not load the project's .pith folder",
+    toOptions: () => ({ approve: false }),
+  },
   // The sandbox module replaces this one.
   sandbox: { type: "string", value: "off", description: "this build has no sandbox", toOptions: refuseSandbox },
   help: { type: "boolean", short: "h", description: "show this" },

@@ -1,19 +1,31 @@
 // Reading a command line, for pith itself and for the subcommands of its modules.
 
 import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
-import { messageOf } from "../core.ts";
+import { messageOf, writeOut } from "../core.ts";
+import { visibleText } from "./text.ts";
 
 /** A mistake on the command line. pith exits with 2. */
 export class UsageError extends Error {}
 
-/** `advice` follows the mistake. */
-export function parseFlags<Options extends ParseArgsOptionsConfig>(args: string[], options: Options, advice: string) {
+/** A subcommand was given `--help`. pith prints the message, and exits with 0. */
+export class HelpWanted extends Error {}
+
+/** `usage` follows a mistake, and is the answer to `--help` unless the options declare that flag. */
+export function parseFlags<Options extends ParseArgsOptionsConfig>(args: string[], options: Options, usage: string) {
   try {
     return parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
     const unknown = /^Unknown option '(.*?)'/.exec(messageOf(error))?.[1];
-    throw new UsageError(`${unknown ? `Unknown option ${unknown}` : messageOf(error)}. ${advice}`);
+    if (unknown === "--help" || unknown === "-h") throw new HelpWanted(usage);
+    const gap = usage.includes("\n") ? "\n" : " ";
+    throw new UsageError(`${unknown ? `Unknown option ${unknown}` : messageOf(error)}.${gap}${usage}`);
   }
+}
+
+/** A subcommand's last words. It gives the exit code. */
+export function say(text: string, exitCode = 0): number {
+  writeOut(`${visibleText(text)}\n`);
+  return exitCode;
 }
 
 export function oneOf<Word extends string>(name: string, value: string, choices: readonly Word[]): Word {

@@ -46,3 +46,13 @@ test("completion names the shells that it knows", async () => {
   const { code, stderr } = await workspace().run(["completion", "csh"]);
   expect([code, stderr]).toEqual([2, expect.stringContaining("bash, zsh, fish")]);
 });
+
+test("each subcommand answers --help with its usage, and does nothing else", async () => {
+  const pith = workspace();
+  const names = (await pith.run(["--help"])).stdout.match(/(?<=^ {2}pith )\w+/gm);
+  expect(names).toContain("undo");
+  for (const name of names) {
+    const usage = expect.stringMatching(new RegExp(`^Usage:\\s+pith ${name}`));
+    expect(await pith.run([name, "--help"])).toMatchObject({ code: 0, stdout: usage, stderr: "" });
+  }
+});

@@ -15,8 +15,7 @@ Shows recorded tool calls, oldest first. TEXT keeps those whose arguments hold i
   --denied        only calls that were refused
   --since WHEN    30m, 12h, 7d, or a date such as 2027-01-31
   -n, --last N    the latest N that fit (default 50; 0 for all)
-  --json          one JSON object a line
-`;
+  --json          one JSON object a line`;
 
 const OPTIONS = {
   here: { type: "boolean" },
@@ -26,17 +25,12 @@ const OPTIONS = {
   since: { type: "string" },
   last: { type: "string", short: "n", default: "50" },
   json: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 
 const UNIT_MS: Record<string, number> = { m: 60_000, h: 3_600_000, d: 86_400_000 };
 
 export async function listCalls(args: string[], place: Place): Promise<number> {
-  const { values, positionals } = parseFlags(args, OPTIONS, "See pith audit --help.");
-  if (values.help) {
-    writeOut(USAGE);
-    return 0;
-  }
+  const { values, positionals } = parseFlags(args, OPTIONS, USAGE);
   if (!/^\d+$/.test(values.last)) throw new Error(`--last takes a whole number, not "${values.last}".`);
   const since = values.since === undefined ? 0 : parseSince(values.since);
   const here = canonicalPath(place.cwd);

@@ -3,7 +3,7 @@
 
 import { type Pith, THINKING_LEVELS, writeOut } from "../../core.ts";
 import { flagsOf } from "../../shared/flags.ts";
-import { oneOf } from "../../shared/usage.ts";
+import { oneOf, parseFlags } from "../../shared/usage.ts";
 
 /** A flag or a subcommand, and the fixed words that may follow it. */
 interface Word {
@@ -15,7 +15,8 @@ interface Word {
 const SCRIPTS = { bash: bashScript, zsh: zshScript, fish: fishScript };
 
 export function printScript(pith: Pith, args: string[]): number {
-  const shell = oneOf("The shell", args.join(" "), ["bash", "zsh", "fish"] as const);
+  const { positionals } = parseFlags(args, {}, "Usage: pith completion bash|zsh|fish");
+  const shell = oneOf("The shell", positionals.join(" "), ["bash", "zsh", "fish"] as const);
   const { clients, settings, subcommands } = pith.registered;
   const choices: Record<string, readonly unknown[] | undefined> = {
     mode: ["text", ...clients.byName().keys()].filter((mode) => mode !== "tui"),

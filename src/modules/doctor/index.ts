@@ -4,9 +4,11 @@
 import { version } from "../../../package.json";
 import { type Finding, type Pith, writeOut } from "../../core.ts";
 import { columns } from "../../shared/text.ts";
+import { parseFlags } from "../../shared/usage.ts";
 
 export default function doctor(pith: Pith): void {
-  async function run(): Promise<number> {
+  async function run(args: string[]): Promise<number> {
+    parseFlags(args, {}, "Usage: pith doctor");
     const own: Finding[] = [["ok", "pith", `${version}, with its files in ${pith.place.home}`]];
     pith.on(
       "extension_error",

@@ -10,6 +10,7 @@ import runtime from "../../core/app/runtime.ts" with { type: "text" };
 import modelTypes from "../../core/model/types.ts" with { type: "text" };
 import { writeOut } from "../../core.ts";
 import types from "../../shared/extension-api.ts" with { type: "text" };
+import { parseFlags } from "../../shared/usage.ts";
 
 const fenced = (source: string): string => `\`\`\`ts\n${source.replace(/^import [^;]*;\n/gm, "")}\`\`\`\n`;
 
@@ -22,8 +23,10 @@ const PARTS = new Map([
 ]);
 
 export async function guide(args: string[]): Promise<number> {
-  const parts = (args.length > 0 ? args : ["extensions", "types"]).map((name) => PARTS.get(name));
-  if (parts.includes(undefined)) throw new Error(`Usage: pith guide [${[...PARTS.keys()].join(" | ")}]`);
+  const usage = `Usage: pith guide [${[...PARTS.keys()].join(" | ")}]`;
+  const names = parseFlags(args, {}, usage).positionals;
+  const parts = (names.length > 0 ? names : ["extensions", "types"]).map((name) => PARTS.get(name));
+  if (parts.includes(undefined)) throw new Error(usage);
   writeOut(parts.join("\n"));
   const more =
     "`pith guide messages` (the types used above), `core` (flags, settings, wrappers), `configuration` (skills)";

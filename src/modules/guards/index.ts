@@ -4,13 +4,13 @@
 import { basename, relative } from "node:path";
 import type { Handler, Operations, Pith, RunningCommand } from "../../core.ts";
 import { canonicalPath, effectsOf, notice } from "../../core.ts";
+import { TEMPLATE } from "../../shared/secrets.ts";
 import type {} from "../../shared/watching.ts";
 import { GitWatch } from "./git-watch.ts";
 import { irreversibleEffect } from "./irreversible.ts";
 
 const MAX_NAMED = 5;
 const ENV_FILE = /^\.env(rc|\..+)?$/i;
-const ENV_TEMPLATE = /\.(example|sample|template|dist|defaults)$/i;
 
 export default function guards(pith: Pith): void {
   const watch = new GitWatch(pith.place);
@@ -94,5 +94,5 @@ export default function guards(pith: Pith): void {
 }
 
 function isEnvFile(path: string): boolean {
-  return ENV_FILE.test(basename(path)) && !ENV_TEMPLATE.test(path);
+  return ENV_FILE.test(basename(path)) && !TEMPLATE.test(path);
 }

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Dispose, JsonObject, Pith } from "../../core.ts";
 import { configFileCheck } from "../../shared/findings.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 import type { Gateway } from "./gateway.ts";
 
 declare module "../../core/app/options.ts" {
@@ -55,7 +56,7 @@ export default function mcp(pith: Pith): void {
   async function command(args: string): Promise<void> {
     const name = /^login +(.+)/.exec(args)?.[1];
     if (!open || !name) return pith.ui.notify((await open?.gateway.describe(args)) ?? NO_SERVERS);
-    await (await import("./sign-in.ts")).signIn(open.gateway.server(name), pith.ui, pith.options.env);
+    await (await import("./sign-in.ts")).signIn(open.gateway.server(name), pith.ui, trustedEnv(pith));
   }
 
   async function requireGateway(trusted: string[]): Promise<Gateway> {

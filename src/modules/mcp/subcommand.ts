@@ -1,11 +1,12 @@
 // `pith mcp add`, `remove`, `list`, `login` and `logout`.
 
 import { join } from "node:path";
-import { isAddress, type JsonObject, type Pith, plainText, projectFolders, readConfig, writeOut } from "../../core.ts";
+import { isAddress, type JsonObject, type Pith, projectFolders, readConfig } from "../../core.ts";
 import { editConfig } from "../../shared/json-edit.ts";
 import { runDialogue } from "../../shared/oauth/dialogue.ts";
 import { report } from "../../shared/one-shot.ts";
-import { parseFlags, UsageError } from "../../shared/usage.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
+import { parseFlags, say, UsageError } from "../../shared/usage.ts";
 import { valueAt } from "./arguments.ts";
 import type { Gateway } from "./gateway.ts";
 import { signIn } from "./sign-in.ts";
@@ -21,7 +22,6 @@ const FLAGS = {
   env: { type: "string", short: "e", multiple: true },
   header: { type: "string", short: "H", multiple: true },
   approve: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 const LIST_WAIT_MS = 20_000;
 
@@ -29,7 +29,6 @@ export async function run(pith: Pith, args: string[], open: (trusted: string[]) 
   const { values, positionals } = parseFlags(args, FLAGS, USAGE);
   const [action = "list", name = "", ...target] = positionals;
   const file = values.project ? join(pith.place.root, ".pith/mcp.json") : join(pith.place.home, "mcp.json");
-  if (values.help) return say(USAGE);
   if (action === "add" && target.length > 0) return add(file, name, entryFor(target, values));
   const isComplete = action === "list" || (name && ["remove", "login", "logout"].includes(action));
   if (!isComplete || target.length > 0) throw new UsageError(USAGE);
@@ -45,7 +44,7 @@ export async function run(pith: Pith, args: string[], open: (trusted: string[]) 
   pith.on("close", () => gateway.close());
   if (action === "list") return say(await gateway.describe(name, LIST_WAIT_MS));
   const server = gateway.server(name);
-  if (action === "login") return runDialogue((ask) => signIn(server, ask, pith.options.env));
+  if (action === "login") return runDialogue((ask) => signIn(server, ask, trustedEnv(pith)));
   if (!server.tokens?.stored()) throw new Error(`You are not signed in to ${name}.`);
   await server.tokens.file.save(server.tokens.key, undefined);
   return say(`Signed out of ${name}.`);
@@ -80,9 +79,4 @@ async function remove(files: string[], name: string): Promise<number> {
 
 function holds(file: string, name: string): boolean {
   return Object.hasOwn(valueAt(readConfig(file), ["mcpServers"]) ?? {}, name);
-}
-
-function say(text: string): number {
-  writeOut(`${plainText(text)}\n`);
-  return 0;
 }

@@ -7,6 +7,7 @@ import todo from "../../../labs/extensions/todo.ts" with { type: "text" };
 import { type Env, expandHome, type Pith, statsOf, writeErr } from "../../core.ts";
 import { runProgram } from "../../shared/run-program.ts";
 import { visibleText } from "../../shared/text.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 
 export interface Source {
   /** The same for every version of one package. */
@@ -25,23 +26,23 @@ const NPM = /^npm:((?:@\w[\w.-]*\/)?\w[\w.-]*)(?:@(.+))?$/;
 /** Gives the address, then a `#branch` or an `@tag`. */
 const GIT = /^(?:git:(?!\/\/)|(?=(?:git\+)?(?:git|https?|ssh|file):\/\/|git@))(.+?)(?:#(.+)|@([^@/:]+))?$/;
 
-export function parseSource(text: string, { place, options }: Pith): Source {
+export function parseSource(text: string, pith: Pith): Source {
   const script = OWN.get(text);
   if (script) return { id: text, name: text, get: (to) => Bun.write(join(to, "index.ts"), script).then(() => to) };
 
   const [, name, version = "latest"] = NPM.exec(text) ?? [];
-  if (name) return { id: `npm:${name}`, name, get: (folder) => download(name, version, folder, options.env) };
+  if (name) return { id: `npm:${name}`, name, get: (folder) => download(name, version, folder, trustedEnv(pith)) };
 
   const [, address, branch, tag] = GIT.exec(text) ?? [];
   if (address) {
     const url = /^[\w+]+:\/\/|^git@/.test(address) ? address.replace(/^git\+/, "") : `https://${address}`;
     const id = url.replace(/(?<=^https?:\/\/)[^/]*@/, "").replace(/(\.git)?\/?$/, "");
     const spec = url.replace(/^(?!git[:@])/, "git+") + ((branch ?? tag) ? `#${branch ?? tag}` : "");
-    return { id, name: nameFrom(id), get: (folder) => download(nameFrom(id), spec, folder, options.env) };
+    return { id, name: nameFrom(id), get: (folder) => download(nameFrom(id), spec, folder, trustedEnv(pith)) };
   }
 
   // A path is used where it lies, so that its author's changes need only a /reload.
-  const path = resolve(place.cwd, expandHome(text, place.userHome));
+  const path = resolve(pith.place.cwd, expandHome(text, pith.place.userHome));
   const kinds = `npm:NAME, a git URL, a path, ${[...OWN.keys()].join(" or ")}`;
   const missing = new Error(`There is no package at ${path}. Give ${kinds}.`);
   return { id: path, name: nameFrom(path), get: async () => (existsSync(path) ? path : Promise.reject(missing)) };

@@ -2,19 +2,10 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import {
-  canonicalPath,
-  isTerminal,
-  isWithin,
-  orUndefined,
-  type Pith,
-  pathsIn,
-  readConfig,
-  writeOut,
-} from "../../core.ts";
+import { canonicalPath, isTerminal, isWithin, orUndefined, type Pith, pathsIn, readConfig } from "../../core.ts";
 import { extensionsAt, listedIn } from "../../shared/manifest.ts";
 import { columns, oneLine, plural, visibleText } from "../../shared/text.ts";
-import { parseFlags, UsageError } from "../../shared/usage.ts";
+import { parseFlags, say, UsageError } from "../../shared/usage.ts";
 import { byKind, type Contents, installedIn, KINDS, writeRecord } from "./installed.ts";
 import { parseSource } from "./sources.ts";
 
@@ -64,7 +55,8 @@ export function remove(pith: Pith, args: string[]): number {
 }
 
 export function list(pith: Pith, args: string[]): number {
-  if (args.length > 0) throw new UsageError("pith list takes nothing more. For a prompt, put the words in quotes.");
+  if (parseFlags(args, {}, "Usage: pith list").positionals.length > 0)
+    throw new UsageError("pith list takes nothing more. For a prompt, put the words in quotes.");
   const rows = installedIn(pith.place.home).map(({ source, version, contents }) => {
     const counts = KINDS.flatMap((kind) =>
       contents[kind].length ? plural(contents[kind].length, kind.slice(0, -1)) : [],
@@ -117,9 +109,4 @@ function onlyWord(words: string[], usage: string): string {
 
 function removeFolder(path: string): void {
   rmSync(path, { recursive: true, force: true });
-}
-
-function say(text: string, exitCode = 0): number {
-  writeOut(`${visibleText(text)}\n`);
-  return exitCode;
 }

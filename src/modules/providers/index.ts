@@ -1,6 +1,7 @@
 // The vendors and their protocols, local servers, stored keys and signing in.
 
 import type { Pith } from "../../core.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 import { watchWindow } from "./local/window.ts";
 import { AllModels } from "./models.ts";
 
@@ -17,7 +18,7 @@ export default function providers(pith: Pith): void {
 
   async function login(name: string): Promise<void> {
     if (!pith.ui.available) throw new Error("/login has questions to ask. Run `pith login` in a terminal.");
-    const provider = await (await import("./auth/sign-in.ts")).signIn(models, pith.ui, name);
+    const provider = await (await import("./auth/sign-in.ts")).signIn(models, pith.ui, trustedEnv(pith), name);
     const current = pith.model?.provider;
     const hasUsableModel = current !== undefined && !(models.config(current) && models.problem(current));
     const model = provider && !hasUsableModel && (await models.defaultModel(provider));
@@ -31,11 +32,11 @@ export default function providers(pith: Pith): void {
   pith.registerSubcommand("login", {
     usage: "[PROVIDER]",
     description: "store a key or sign in (--key, --browser or --device)",
-    run: async (args) => (await import("./auth/subcommands.ts")).login(args, models),
+    run: async (args) => (await import("./auth/subcommands.ts")).login(args, models, trustedEnv(pith)),
   });
   pith.registerSubcommand("logout", {
     usage: "[PROVIDER]",
-    description: "forget it",
+    description: "forget a stored key or sign-in",
     run: async (args) => (await import("./auth/subcommands.ts")).logout(args, models),
   });
   pith.registerFlag("list-models", {

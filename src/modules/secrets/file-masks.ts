@@ -5,8 +5,8 @@
 // it copies. So a value from a place for secrets stays in the file that has it, and none goes into prose or a template,
 // where a mask is likely meant as a stand-in: `.env.example` must not get the values of `.env`.
 
+import { TEMPLATE } from "../../shared/secrets.ts";
 import { ANY_MASK, toBytes } from "./masker.ts";
-import { TEMPLATE } from "./places.ts";
 import type { Secrets } from "./secrets.ts";
 
 export const STANDS_IN = "It holds a [masked key], which only stands for the real one.";

@@ -13,6 +13,7 @@ import {
   readText,
   statsOf,
 } from "../../core.ts";
+import { TEMPLATE } from "../../shared/secrets.ts";
 import { toBytes } from "./masker.ts";
 import { isPublicName, isSecret, looksRandom } from "./named-values.ts";
 import { findShapes } from "./shapes.ts";
@@ -30,7 +31,6 @@ const IN_USER_HOME = Object.values({
 /** The names of such files anywhere else. */
 const SECRET_FILE =
   /^\.env(rc|\..+)?$|\.(env|pem|key|tfvars)$|^id_[a-z\d]+$|^\.(npmrc|netrc|pgpass|dev\.vars)$|^\.?mcp\.json$|(^|[._-])(secrets?|credentials?|token|password|api.?key)(\.(json|ya?ml|toml|ini|txt|properties))?$/i;
-export const TEMPLATE = /(\.|env[_-])(example|sample|template|dist|defaults)(\.\w+)?$|(example|sample)\.env$/i;
 /** In these, a random value is a secret under almost any name. */
 const ALL_SECRET_FILE = /^\.env|\.env$|^auth\.json$/;
 /** A line that sets a name, with the value in double quotes, in single quotes, or bare up to a comment. */

@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { type Env, type Pith, spawn, within } from "../../core.ts";
 import { looksLikeImage } from "../../shared/image.ts";
 import { runProgram } from "../../shared/run-program.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 
 const TIME_LIMIT_MS = 3000;
 
@@ -25,7 +26,7 @@ export async function copyWithProgram(text: string, env: Env): Promise<boolean> 
 
 /** Gives the path of a file that holds the clipboard's image until pith exits. */
 export async function saveClipboardImage(pith: Pith): Promise<string> {
-  const image = await clipboardImage(pith.options.env);
+  const image = await clipboardImage(trustedEnv(pith));
   const folder = mkdtempSync(join(tmpdir(), "pith-"));
   pith.on("close", () => rmSync(folder, { recursive: true, force: true }));
   const path = join(folder, "clipboard-image");

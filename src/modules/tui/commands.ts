@@ -8,6 +8,7 @@ import { blue, bold, dim } from "../../shared/style.ts";
 import { ACTIONS } from "../../shared/terminal/keymap.ts";
 import { hang, pad } from "../../shared/terminal/layout.ts";
 import { dollars, oneLine, plural, shortCount } from "../../shared/text.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 import type { Client } from "./client.ts";
 import { copyWithProgram } from "./clipboard.ts";
 import { callsIn, imagePlaceholder, joinBlocks, storedLines } from "./views/message.ts";
@@ -113,7 +114,7 @@ export async function copy({ pith, output, transcript }: Client): Promise<void> 
   // Pasted into a shell, a control character in the reply could act as a key.
   const clean = plainText(text);
   output.copy?.(clean);
-  const byProgram = await copyWithProgram(clean, pith.options.env);
+  const byProgram = await copyWithProgram(clean, trustedEnv(pith));
   if (!output.copy && !byProgram) throw new Error("There is no clipboard here. Save the session with /export.");
   transcript.remark(byProgram ? "Copied the last reply." : "Asked the terminal to copy the last reply.");
 }

@@ -5,6 +5,7 @@ import { createInterface, type Interface } from "node:readline";
 import { plainText, spawn, within, writeOut } from "../../core.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import type { Chosen, Menu } from "../../shared/picker.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 import type { Client } from "./client.ts";
 import type { Host, Output } from "./host.ts";
 import { type ApprovalView, type Verdict, verdictOf } from "./terminal/approval-dialog.ts";
@@ -101,7 +102,7 @@ export class LineHost implements Host, Output {
   }
 
   #stty(mode: string): Promise<number> {
-    const { env } = this.client.pith.options;
+    const env = trustedEnv(this.client.pith);
     return spawn(["stty", mode], { env, stdio: ["inherit", "ignore", "ignore"], kind: "terminal" }).exited;
   }
 

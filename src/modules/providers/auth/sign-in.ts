@@ -28,14 +28,14 @@ export function methodsOf(models: AllModels, name: string): Method[] {
 }
 
 /** Asks for whatever is left out. Returns the provider's name, or undefined when the user gave up. */
-export async function signIn(models: AllModels, ask: Asker, given?: string, how?: Method): Promise<string | undefined> {
+export async function signIn(models: AllModels, ask: Asker, env: Env, given?: string, how?: Method) {
   const name = given || (await ask.select("Sign in to which provider?", models.providerNames()));
   if (!name) return undefined;
   const methods = methodsOf(models, name);
   if (how && !methods.includes(how))
     throw new Error(`${name} has no ${how} sign-in. It offers: ${methods.join(", ")}.`);
   const method = how ?? (await chooseMethod(ask, methods));
-  const credential = method && (await obtain(models, ask, name, method));
+  const credential = method && (await obtain(models, ask, env, name, method));
   if (!credential) return undefined;
   await models.keys.save(name, credential);
   const email = credential.type === "oauth" && credential.account?.email;
@@ -65,14 +65,20 @@ async function chooseMethod(ask: Asker, methods: Method[]): Promise<Method | und
   return methods[labels.indexOf((await ask.select("How?", labels)) ?? "")];
 }
 
-async function obtain(models: AllModels, ask: Asker, name: string, method: Method): Promise<Credential | undefined> {
+async function obtain(
+  models: AllModels,
+  ask: Asker,
+  env: Env,
+  name: string,
+  method: Method,
+): Promise<Credential | undefined> {
   const declared = models.requireConfig(name).oauth;
   if (method === "key" || !declared) return askForKey(ask, name);
   const oauth = await models.keys.oauthClient(name, declared);
   if (method === "device") return signInWithDevice(oauth, ask);
-  if (oauth.style === "chatgpt") return signInToChatGpt(name, oauth, models.keys.file, ask, models.env);
-  if (oauth.style === "openrouter") return signInToOpenRouter(oauth, ask, models.env);
-  const consent = await askInBrowser({ ...oauth, query: (callback) => codeQuery(oauth, callback) }, ask, models.env);
+  if (oauth.style === "chatgpt") return signInToChatGpt(name, oauth, models.keys.file, ask, env);
+  if (oauth.style === "openrouter") return signInToOpenRouter(oauth, ask, env);
+  const consent = await askInBrowser({ ...oauth, query: (callback) => codeQuery(oauth, callback) }, ask, env);
   return consent && tokensIn(await redeem(oauth, consent));
 }
 
