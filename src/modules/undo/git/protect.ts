@@ -70,7 +70,7 @@ function holdRef(scope: Scope, items: Map<string, Item>, folder: string, ref: st
   for (const one of [path, `${folder}/logs/${ref}`]) hold(items.get(one), reason);
   // Restoring `packed-refs` would move a ref that lives only there, so it gets a file of its own.
   const packed = items.get(`${folder}/packed-refs`);
-  if (!packed || packed.isDone || !REF_NAME.test(ref) || textAt(path) !== undefined) return;
+  if (!packed || packed.isDone || packed.reason || !REF_NAME.test(ref) || textAt(path) !== undefined) return;
   const value = packedRefs(textAt(packed.path)).get(ref);
   if (value && value !== packedRefs(textOf(scope, packed.wanted)).get(ref)) items.set(path, newRef(scope, path, value));
 }
