@@ -2,8 +2,9 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { canonicalPath, isTerminal, isWithin, orUndefined, type Pith, pathsIn, readConfig } from "../../core.ts";
+import { canonicalPath, isTerminal, isWithin, type Pith, pathsIn, readConfig } from "../../core.ts";
 import { extensionsAt, listedIn } from "../../shared/manifest.ts";
+import { isAlive } from "../../shared/shell/processes.ts";
 import { columns, oneLine, plural, visibleText } from "../../shared/text.ts";
 import { parseFlags, say, UsageError } from "../../shared/usage.ts";
 import { byKind, type Contents, installedIn, KINDS, writeRecord } from "./installed.ts";
@@ -70,7 +71,7 @@ export function list(pith: Pith, args: string[]): number {
 function makeScratchFolder(parent: string): string {
   for (const path of pathsIn(parent)) {
     const owner = Number(/\/\.installing-(\d+)$/.exec(path)?.[1]);
-    if (owner && (owner === process.pid || !orUndefined(() => process.kill(owner, 0)))) removeFolder(path);
+    if (owner && (owner === process.pid || !isAlive(owner))) removeFolder(path);
   }
   const folder = join(parent, `.installing-${process.pid}`);
   mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -5,6 +5,7 @@ import { existsSync, renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { canonicalPath, foldersDownTo, orUndefined, type Pith, pathsIn } from "../../core.ts";
 import { IgnoreRules } from "../../shared/ignore.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 import { hashOf } from "./file-state.ts";
 import { JournalFile } from "./journal.ts";
 import { identityOf, type Scope } from "./scope.ts";
@@ -13,13 +14,13 @@ import { Store } from "./store.ts";
 const MEGABYTE = 1024 * 1024;
 
 export async function openScope(pith: Pith, knownRoot?: string): Promise<Scope> {
-  const { place, options, settings } = pith;
+  const { place, settings } = pith;
   const cwd = canonicalPath(place.cwd);
   // A folder that the repository ignores is a piece of work of its own.
   const root = knownRoot ?? (IgnoreRules.reaching(cwd) ? place.root : cwd);
   const store = storeOf(place.home, root);
   const maxBytes = settings.undo.maxMegabytes * MEGABYTE;
-  const scope = { ...place, root, cwd, env: options.env, store, maxBytes, mask: pith.mask.bind(pith) };
+  const scope = { ...place, root, cwd, env: trustedEnv(pith), store, maxBytes, mask: pith.mask.bind(pith) };
   if (existsSync(store.path) && !store.read("project")) await (await import("./version-1.ts")).migrate(scope);
   followProject(scope);
   return scope;

@@ -1,7 +1,7 @@
 // `pith undo`: takes back the last run in this project, from whichever session.
 
-import { isTerminal, type Pith, plainText, writeOut } from "../../core.ts";
-import { parseFlags, UsageError } from "../../shared/usage.ts";
+import { isTerminal, type Pith, writeOut } from "../../core.ts";
+import { parseFlags, say, UsageError } from "../../shared/usage.ts";
 import { preview, report, rowsOf, title } from "./describe.ts";
 import * as history from "./history.ts";
 import { formerRoot, openScope } from "./open-scope.ts";
@@ -14,7 +14,6 @@ const OPTIONS = {
   force: { type: "boolean" },
   keep: { type: "string", multiple: true },
   redo: { type: "boolean" },
-  help: { type: "boolean", short: "h" },
 } as const;
 const USAGE = `Usage: pith undo [--yes] [--force] [--keep PATH]... [--redo]
 
@@ -26,9 +25,8 @@ Shows what the last run in this folder changed, and restores it.
   --redo       reverse the last undo`;
 
 export async function undoFromShell(pith: Pith, args: string[]): Promise<number> {
-  const { values: flags, positionals } = parseFlags(args, OPTIONS, `\n${USAGE}`);
+  const { values: flags, positionals } = parseFlags(args, OPTIONS, USAGE);
   if (positionals.length > 0) throw new UsageError(`Unexpected argument '${positionals[0]}'.\n${USAGE}`);
-  if (flags.help) return say(USAGE);
 
   const scope = await openScope(pith, formerRoot(await openScope(pith)));
   const kind = flags.redo ? "redo" : "undo";
@@ -52,9 +50,4 @@ export async function undoFromShell(pith: Pith, args: string[]): Promise<number>
   const surprises = done.leftAlone.slice(plan.leftAlone.length);
   const isComplete = surprises.length === 0 && done.failed.length === 0 && !done.isStillNext;
   return say(report(scope, reversal, done, surprises), isComplete ? 0 : 1);
-}
-
-function say(text: string, exitCode = 0): number {
-  writeOut(`${plainText(text)}\n`);
-  return exitCode;
 }

@@ -2,8 +2,9 @@
 
 import { accessSync, closeSync, constants, ftruncateSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { formatBytes, messageOf, orUndefined, pathsIn, statsOf } from "../../core.ts";
+import { formatBytes, messageOf, pathsIn, statsOf } from "../../core.ts";
 import { CleanLines } from "./clean-output.ts";
+import { isAlive } from "./processes.ts";
 
 export const MAX_LOG_BYTES = 32 * 1024 * 1024;
 const MAX_FOLDER_BYTES = 256 * 1024 * 1024;
@@ -92,5 +93,5 @@ export function prepareLogFolder(folder: string): boolean {
 /** Whether pruning must spare a path. Only logs, and the pipe folders of a pith that has gone, may be deleted. */
 function isInUse(path: string): boolean {
   const owner = basename(path).match(/^pipes-(\d+)-/)?.[1];
-  return owner ? orUndefined(() => process.kill(Number(owner), 0)) === true : !path.endsWith(".log");
+  return owner ? isAlive(Number(owner)) : !path.endsWith(".log");
 }

@@ -1,7 +1,7 @@
 // Looking at processes that are not pith's own children.
 
 import { readdirSync, readFileSync } from "node:fs";
-import { orUndefined } from "../../core.ts";
+import { codeOf, orUndefined } from "../../core.ts";
 
 export interface ProcessInfo {
   pid: number;
@@ -12,7 +12,7 @@ export interface ProcessInfo {
 export function childrenOf(pid: number, threads = [String(pid)]): ProcessInfo[] {
   const pids = threads.flatMap((thread) => procFile(`${pid}/task/${thread}/children`).match(/\d+/g) ?? []);
   return pids.flatMap((child) => {
-    const [state, , group] = procFile(`${child}/stat`).replace(/.*\) /s, "").split(" ");
+    const [state, , group] = statFields(child);
     return group && state !== "Z" ? [{ pid: Number(child), group: Number(group) }] : [];
   });
 }
@@ -24,6 +24,20 @@ export function descendantsOf(pid: number): ProcessInfo[] {
 
 export function commandLineOf(pid: number): string {
   return procFile(`${pid}/cmdline`).replaceAll("\0", " ").trim();
+}
+
+/** The fields of `/proc/PID/stat` that follow the program's name. */
+export function statFields(pid: number | string): string[] {
+  return procFile(`${pid}/stat`).replace(/.*\) /s, "").split(" ");
+}
+
+/** Another user's process counts too, though it cannot be signalled. */
+export function isAlive(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === "EPERM";
+  }
 }
 
 /** Empty when the process has gone. */
