@@ -96,3 +96,9 @@ test("code can add a provider, answer for it, and take it away", async () => {
   models.unregisterProvider("own");
   expect(models.available()).toEqual([]);
 });
+
+test("a name that matches nothing gets only suggestions that are like it", async () => {
+  const models = modelsWith({ env: { OPENAI_API_KEY: KEY } });
+  await expect(models.match("sonet")).rejects.toThrow("Did you mean anthropic/claude-sonnet");
+  await expect(models.match("nope")).rejects.toThrow("Name any model as provider/id.");
+});

@@ -136,7 +136,9 @@ export class AllModels extends Models {
     const all = found ? [] : this.providerNames().flatMap((one) => this.#listed(one));
     found ??= all.find(({ id }) => id === name) ?? (isCatalogId(name) ? undefined : byWords(name, all));
     if (found) return this.exact(found.provider, found.id);
-    const near = fuzzyFilter(all, name, (model) => model.id).slice(0, 3);
+    // The letters of a short word can be found, in order, in many a long id.
+    const isAlike = ({ id }: Listing): boolean => id.toLowerCase().includes(name.slice(0, 3).toLowerCase());
+    const near = fuzzyFilter(all.filter(isAlike), name, (model) => model.id).slice(0, 3);
     const hint = near.length > 0 ? `Did you mean ${near.map(nameOf).join(", ")}?` : "Name any model as provider/id.";
     throw new Error(`No model matches "${name}". ${hint} \`pith --list-models\` shows those that pith knows.`);
   }
