@@ -9,7 +9,7 @@ import { isSolved } from "./task.ts";
 const COMMAND_FAILED = /exit(ed with)? code \d+/i;
 
 /** `agent` is `{ command, env, homeFiles }`. `folder` is emptied first, and holds the home and the project. */
-export async function attempt(agent, task, { folder, maxTurns, maxSeconds }) {
+export async function attempt(agent, task, { folder, signal, maxTurns, maxSeconds }) {
   rmSync(folder, { recursive: true, force: true });
   const project = writeFiles(join(folder, "project"), task.files);
   const home = writeFiles(join(folder, "home"), agent.homeFiles);
@@ -22,8 +22,9 @@ export async function attempt(agent, task, { folder, maxTurns, maxSeconds }) {
     env: { PATH: process.env.PATH, LANG: "C.UTF-8", HOME: home, TMPDIR: join(folder, "tmp"), ...agent.env },
     stdio: ["ignore", "pipe", "pipe"],
     timeout: maxSeconds * 1000,
+    signal,
   });
-  const stderr = child.stderr.text();
+  const errorOutput = child.stderr.text();
   const messages = [];
   let turns = 0;
   for await (const event of eventsOf(child.stdout)) {
@@ -32,7 +33,17 @@ export async function attempt(agent, task, { folder, maxTurns, maxSeconds }) {
   }
   await child.exited;
   const seconds = (performance.now() - started) / 1000;
-  return { ...countsOf(messages), seconds, solved: await isSolved(task, project), messages, stderr: await stderr };
+  const stderr = await errorOutput;
+  const failure = whyNoReply(messages, stderr, maxSeconds);
+  return { ...countsOf(messages), seconds, solved: await isSolved(task, project), messages, stderr, failure };
+}
+
+/** Undefined when the model answered at least once. */
+function whyNoReply(messages, stderr, maxSeconds) {
+  const replies = messages.filter(({ role }) => role === "assistant");
+  if (replies.some(({ stopReason }) => stopReason !== "error" && stopReason !== "aborted")) return undefined;
+  const error = replies.findLast(({ stopReason }) => stopReason === "error")?.errorMessage;
+  return error || `It had ${maxSeconds} s (--max-seconds). ${stderr}`.trim();
 }
 
 async function* eventsOf(stream) {
