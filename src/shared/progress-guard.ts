@@ -54,7 +54,11 @@ const REPEAT: Omit<Problem, "key"> = {
 const CALL_MARKUP =
   /(?:<tool_call>|<function=|<invoke |\[TOOL_CALLS\]|<[|｜]tool.calls?[^>]{0,20}>|^\s*\{(?=\s*"name"[^\n]{0,80}\s*"(?:arguments|parameters)"))(.{0,80})/s;
 const QUOTED = /```.*?```|`[^`\n]*`|^>[^\n]*/gms;
-const ONE_BLOCK = /^(?:```\w*\n)?([[{].*?)(?:```)?$/s;
+/** From a line that opens a JSON value to the next code fence, or to the end. */
+const JSON_BLOCK = /^[[{].*?(?=^```|(?:```)?(?!.))/ms;
+const FENCE = /```\w*/g;
+const ANNOUNCES = /\b(I will|I['’]ll|I need to|I(['’]m| am) going to|let me|let['’]s)\b/i;
+const ILLUSTRATES = /\b(examples?|samples?|instance|would|could|show|explain|looks? like|format)\b/i;
 /** What differs between two runs of one command and means nothing: how long it took, the time, the name of its log. */
 const NOISE = /(?<![\d.])[\d.]{1,20} ?(?:[mµn]?s|sec|seconds)\b|\d\d:\d\d:\d\d[.\d]*|\/\w{8}\.log\b/g;
 /** A text ends in a loop when one piece, of at most `MAX_PIECE` characters, fills its last `MIN_LOOP`. */
@@ -122,9 +126,16 @@ function holdsCall(text: string, tools: Tool[]): boolean {
   return tools.some((tool) => words.includes(tool.name));
 }
 
-/** The whole reply is one call or a list of calls, in a code fence or not. With words around it, it is a quotation. */
+/**
+ * A call or a list of calls, in a code fence or not, that is all of the reply or that the model says it is about to
+ * make: "I will use write: {…}". Any other words around it make it a quotation: "A call looks like this: {…}".
+ */
 function isCallAsJson(text: string, tools: Tool[]): boolean {
-  const [first] = [parseJson(ONE_BLOCK.exec(text)?.[1] ?? "")].flat();
+  const { 0: json = "", index = 0 } = JSON_BLOCK.exec(text) ?? {};
+  const [before, after] = [text.slice(0, index), text.slice(index + json.length)];
+  const isAlone = (before + after).replace(FENCE, "").trim() === "";
+  if (!isAlone && (!ANNOUNCES.test(before) || ILLUSTRATES.test(before))) return false;
+  const [first] = [parseJson(json)].flat();
   const call = isObject(first) && isObject(first.function) ? first.function : first;
   if (!isObject(call) || !(call.arguments ?? call.parameters ?? call.args ?? call.input)) return false;
   return findTool(tools, String(call.name ?? call.tool ?? call.function)) !== undefined;

@@ -1,8 +1,11 @@
 // Loops that are not one call repeated exactly, and the things that only look like one.
 
-import { expect, test } from "bun:test";
+import { expect, setSystemTime, test } from "bun:test";
+import { App } from "../../src/index.ts";
 import { withoutLoop } from "../../src/shared/progress-guard.ts";
 import { bash, callSpace } from "../support/calls.ts";
+import { workspace } from "../support/pith.ts";
+import { afterTest } from "../support/scratch.ts";
 import { calls, scriptedAgent, tool } from "./harness.ts";
 
 const rounds = (count, ...names) => Array.from({ length: count }, () => names.map((name) => calls(name))).flat();
@@ -39,17 +42,21 @@ test.each([
   '```json\n{"name": "read", "arguments": {"path": "a"}}\n```',
   '```\n[{"type": "function", "function": {"arguments": "{}", "name": "Read"}}]\n```',
   '{"tool": "read", "args": {}}',
-])("a reply that is only %j is a call that did not run", async (reply) => {
+  'To do that, I will use `read`:\n\n```json\n{\n  "name": "read",\n  "arguments": {"path": "a"}\n}\n```\n\nThis reads it.',
+  'Let me look.\n{"name": "read", "arguments": {"path": "a"}}',
+])("%j is a call that did not run", async (reply) => {
   const { agent } = scriptedAgent(Array(3).fill(reply), { tools: [tool("read")] });
   expect(await agent.prompt("go")).toMatchObject({ kind: "stuck", reason: expect.stringContaining("as text") });
 });
 
-test.each(['```json\n{"name": "read", "version": "1"}\n```', 'Like so:\n```\n{"name":"read","arguments":{}}\n```'])(
-  "%j is an answer",
-  async (reply) => {
-    expect(await scriptedAgent([reply], { tools: [tool("read")] }).agent.prompt("go")).toBeUndefined();
-  },
-);
+test.each([
+  '```json\n{"name": "read", "version": "1"}\n```',
+  'Like so:\n```\n{"name":"read","arguments":{}}\n```',
+  'Let me show you an example:\n```json\n{"name":"read","arguments":{"path":"a"}}\n```',
+  'The log holds:\n```json\n{"name":"read","arguments":{"path":"a"}}\n```\nLet me know if you need more.',
+])("%j is an answer", async (reply) => {
+  expect(await scriptedAgent([reply], { tools: [tool("read")] }).agent.prompt("go")).toBeUndefined();
+});
 
 test.each(["text", "thinking"])("%s that repeats until it is cut off is not sent back whole", async (kind) => {
   const space = callSpace();
@@ -79,4 +86,25 @@ test("a model that stops right after a failed change is reminded once", async ()
   const { stdout } = await space.headless([write, "Done successfully.", "It failed."]);
   expect(space.requests[2].messages.at(-1).content).toContain("last change to . failed");
   expect([stdout, space.requests.length]).toEqual(["It failed.\n", 3]);
+});
+
+test("a reply that is still looping after ten seconds is cut while it streams", async () => {
+  const chunk = (content) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`;
+  async function* neverEnding() {
+    yield chunk("I will fix it now. ".repeat(1000)) + chunk("I will");
+    await new Promise(() => {});
+  }
+  const looping = new Response(ReadableStream.from(neverEnding()), {
+    headers: { "content-type": "text/event-stream" },
+  });
+  const { cwd, home, env, requests } = workspace({ script: [looping, "Fixed."] });
+  const app = new App({ cwd, home, env, mode: "print" });
+  afterTest(() => app.close().finally(() => setSystemTime()));
+  app.subscribe(({ assistantMessageEvent: event }) => {
+    if (event?.type === "text_delta") setSystemTime(Date.now() + 10_000);
+  });
+  await app.send({ type: "prompt", message: "go" });
+  await app.send({ type: "wait_for_idle" });
+  expect(requests[1].messages.at(-1).content).toContain("repeated itself");
+  expect(await app.send({ type: "get_last_assistant_text" })).toEqual({ text: "Fixed." });
 });

@@ -5,6 +5,7 @@ import type { AgentMessage, Halt, Hooks, Pith, Review } from "../../core.ts";
 import { effectsOf, notice, toolCallsOf } from "../../core.ts";
 import { ProgressGuard, withoutLoop } from "../../shared/progress-guard.ts";
 import { UsageError } from "../../shared/usage.ts";
+import { cuttingLoops } from "./cut-loops.ts";
 
 declare module "../../core/app/options.ts" {
   interface AppOptions {
@@ -75,10 +76,11 @@ export default function limits(pith: Pith): void {
     if (more || nudge || wasReminded || unchanged.size === 0) return undefined;
     wasReminded = true;
     const shown = `The last change to ${[...unchanged].join(", ")} failed.`;
-    const text = `${shown} Make it again, or give your final answer and say in it that the file is unchanged.`;
+    const text = `${shown} Make it again with a tool call, or say in your final answer that the file is unchanged.`;
     return { nudge: notice("nudge", text, true, { shown }) };
   }
 
+  pith.registerRequests("limits", cuttingLoops);
   pith.on("after_turn", remindOfFailure);
   pith.on("context", ({ messages }) => ({ messages: messages.map(withoutLoops) }), "early");
   pith.on("after_turn", (turn) => guard.review(turn, turn.incoming, pith.agent.state.tools), "early");
