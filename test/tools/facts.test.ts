@@ -64,3 +64,13 @@ test("a change that newly breaks a file gets one line, and no other change does"
   expect(results).toEqual([...cases.map((one) => one[4]), /not valid JSON/].map((line) => expect.stringMatching(line)));
   expect(existsSync(join(space.cwd, "ran"))).toBe(false);
 });
+
+test("read names bytes that are not UTF-8, but not a real replacement character", async () => {
+  const latin = Buffer.from("caf\xe9\nplain\n", "latin1");
+  const files = { latin, real: "caf\ufffd\n", wide: Buffer.from("\ufeffcaf\ufffd\n", "utf16le") };
+  const reads = [{ path: "latin" }, { file_path: "latin", limit: 1 }, { path: "real" }, { path: "wide" }];
+  const { results } = await callSpace({ files }).headless([{ calls: reads.map((args) => ({ name: "read", args })) }]);
+  expect(results[0]).toMatch(/^caf\ufffd\nplain\n\n\[The file is not UTF-8.*\]$/);
+  expect(results[1]).toMatch(/offset=2.*not UTF-8/s);
+  expect(results.slice(2)).toEqual(["caf\ufffd\n", "caf\ufffd\n"]);
+});

@@ -49,7 +49,7 @@ test("what read could not decode is never written back", async () => {
 
 test("symlinks, hard links, mode and group survive", async () => {
   const { replace, write, text, path } = toolbox({ script: "one", linked: "one and more" });
-  const group = process.getuid() === 0 ? 4242 : process.getgroups().at(-1);
+  const group = process.getuid() === 0 ? 4242 : (process.getgroups().at(-1) ?? process.getgid());
   chownSync(path("script"), process.getuid(), group);
   chmodSync(path("script"), 0o775);
   symlinkSync("script", path("symlink"));

@@ -18,10 +18,12 @@ export default function facts(pith: Pith): void {
     known = undefined;
   });
   pith.registerSection("audience", () => (pith.ui.available ? AUDIENCE.present : AUDIENCE.absent));
-  pith.registerSection("folder", () => {
+  function folder(): string {
     known ??= pith.session.prefix?.sections.folder ?? pith.mask(describeFolder(pith));
     return known;
-  });
+  }
+  // It changes most often between sessions, and a server's cache is good up to the first change.
+  pith.registerSection("folder", folder, "late");
 }
 
 function describeFolder({ place: { cwd }, options }: Pith): string {

@@ -1,7 +1,8 @@
 // Tells the model what would otherwise cost it a turn. A failed file call gets what its retry needs (retry.ts). A change
 // gets a line when it did more than was meant: it broke the file's syntax, or it reached other names of the file.
+// So does a page of a file that is not UTF-8 (encoding.ts).
 
-import { isObject, type Operations, type Pith, statsOf, type Tool } from "../../core.ts";
+import { isObject, type Operations, type Pith, statsOf, type Tool, textOf } from "../../core.ts";
 
 export default function hints(pith: Pith): void {
   const explaining = (tool: Tool): Tool => ({
@@ -12,6 +13,15 @@ export default function hints(pith: Pith): void {
       ),
   });
   for (const name of ["read", "write", "edit"]) pith.tools.wrap(name, explaining);
+
+  pith.tools.wrap("read", (tool) => ({
+    ...tool,
+    async execute(id, args, signal, onUpdate) {
+      const page = await tool.execute(id, args, signal, onUpdate);
+      if (Object(page.details).kind !== "text" || !textOf(page.content).includes("\ufffd")) return page;
+      return (await import("./encoding.ts")).withEncodingNote(page, Object(args).path, pith.tools.context.operations);
+    },
+  }));
 
   /** The files that each running call has declared, and what there is to say about each written file. */
   const declared = new Map<string, string[]>();
