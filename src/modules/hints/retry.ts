@@ -28,7 +28,7 @@ async function fileWithSameEnd(files: FileOperations, path: string): Promise<str
 
 /** The next page that the model has not seen. To show it is to read it, so it is judged as a `read` call. */
 async function unseenText(pith: Pith, { id, args, signal }: FailedCall, offset: number): Promise<string> {
-  if (offset === Infinity) return "You read it in this same reply, so you see it only now. Make the call again.";
+  if (offset === Infinity) return "You see it only now, in another result of this reply. Make the change from that.";
   const { tools, agent } = pith;
   const page = { path: (args as { path: string }).path, offset };
   const read = { type: "toolCall", id: `${id}-read`, name: "read", arguments: { ...page } } as const;
