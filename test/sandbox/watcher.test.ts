@@ -109,6 +109,18 @@ describe.if(hasWatcher)("the watcher", () => {
     ]);
   });
 
+  test("follows a descriptor that is used again for another file, and a change of folder", async () => {
+    const chmods = `for (const name of ["a", "b", "a", "d", "d/a"]) {
+      const file = fs.openSync(name);
+      for (let n = 0; n < 50; n++) fs.fchmodSync(file, 0o700);
+      fs.closeSync(file);
+    }
+    for (const folder of [".", "d"]) process.chdir(folder), fs.unlinkSync("a");`;
+    const changes = await changesOf(bun(chmods), { a: "", b: "", "d/a": "" });
+    const modes = ["a", "b", "a", "d", "d/a"].flatMap((name) => Array(50).fill(`mode ${name}`));
+    expect(changes).toEqual([...modes, "remove a", "remove d/a"]);
+  });
+
   test("gives a name that is not UTF-8 byte for byte, and the command that made the change", async () => {
     const seen = [];
     const { cwd, run } = watched({ before: (change) => void seen.push({ ...change, by: change.command() }) });

@@ -7,10 +7,13 @@ export const pick = <Value>(x64: Value, arm64: Value): Value => (process.arch ==
 export const SYS = {
   read: pick(0, 63),
   close: pick(3, 57),
+  openat: pick(257, 56),
   ioctl: pick(16, 29),
   fcntl: pick(72, 25),
   pipe2: pick(293, 59),
   ppoll: pick(271, 73),
+  timerfdCreate: pick(283, 85),
+  timerfdSettime: pick(286, 86),
   epollCreate1: pick(291, 20),
   epollCtl: pick(233, 21),
   readlinkat: pick(267, 78),

@@ -32,7 +32,8 @@ export interface FileCall extends Pick<Change, "path" | "from" | "isFolder" | "i
 
 export const WRITE_FLAGS = O.WRONLY | O.RDWR | O.CREAT | O.TRUNC;
 const [AT_SYMLINK_NOFOLLOW, AT_SYMLINK_FOLLOW, RENAME_EXCHANGE] = [0x100, 0x400, 2];
-const [MAX_PATH, USUAL_PATH, MAX_LINKS] = [4096, 256, 40];
+const [MAX_PATH, USUAL_PATH, MAX_LINKS, MAX_OPEN_LINKS] = [4096, 256, 40, 32];
+const PID_LIMIT = 2 ** 22;
 const { EINVAL } = constants.errno;
 
 /** By number on x64 and on arm64, which has only the newer forms. */
@@ -83,14 +84,17 @@ for (const [x64, arm64, shape] of Object.values(SHAPES)) {
 // Names are bytes. Until `decode` returns, each byte is one character of a string.
 const text = fixedBuffer(MAX_PATH);
 const linkName = fixedBuffer(4 * MAX_PATH);
-const descriptorName = fixedBuffer(64);
-let [lastPid, lastDescriptor] = [0, 0];
+const noName = fixedBuffer(1);
+/** Links in /proc that are held open, by thread and descriptor. */
+const openLinks = new Map<number, number>();
 /** Folders that were seen to be no links. */
 const plainFolders = new Set<string>();
 
-/** Call when other programs may have moved folders. */
-export function forgetFolders(): void {
+/** Call after each burst of calls, because other programs may move folders. */
+export function forgetPaths(): void {
   if (plainFolders.size > 0) plainFolders.clear();
+  for (const link of openLinks.values()) syscall(SYS.close, link);
+  openLinks.clear();
 }
 
 /** Undefined if the call names no file, as with a pipe or a bad address. */
@@ -109,7 +113,7 @@ export function decode(call: Call, shape: Shape): FileCall | undefined {
   const path = locate(call, shape, follows);
   const from = shape.from && locate(call, shape.from, (flags & AT_SYMLINK_FOLLOW) !== 0);
   // After this call, a name that was a folder may be a link.
-  if (from) forgetFolders();
+  if (from) plainFolders.clear();
   else if (kind === "remove" && path) plainFolders.delete(path);
   if (!path) return undefined;
   const mode = shape.mode === undefined ? undefined : call.int(shape.mode) & 0o7777;
@@ -129,14 +133,21 @@ function locate(call: Call, { at, path }: Name, follows: boolean): string | unde
   return resolve(call.pid, start === "/" ? "" : start, name, follows);
 }
 
-/** A command tends to use one descriptor for many calls, so the name of its link is written only when it changes. */
+/**
+ * A command tends to use one descriptor for many calls, so its link in /proc is held open, which spares the kernel the
+ * walk there. An open link still tells what the descriptor is now, also after it was closed and used for another file.
+ */
 function pathOfDescriptor(pid: number, descriptor: number): string | number {
-  if (pid !== lastPid || descriptor !== lastDescriptor) {
-    descriptorName.write(descriptor === AT_FDCWD ? `/proc/${pid}/cwd\0` : `/proc/${pid}/fd/${descriptor}\0`, "latin1");
-    lastPid = pid;
-    lastDescriptor = descriptor;
+  const key = descriptor * PID_LIMIT + pid;
+  const link = openLinks.get(key);
+  const path = link !== undefined && readLinkAt(link, noName.address);
+  if (typeof path === "string") return path;
+  const name = descriptor === AT_FDCWD ? `/proc/${pid}/cwd` : `/proc/${pid}/fd/${descriptor}`;
+  if (link === undefined && openLinks.size < MAX_OPEN_LINKS) {
+    const opened = syscall(SYS.openat, AT_FDCWD, addressOf(name), O.PATH | O.NOFOLLOW | O.CLOEXEC);
+    if (opened >= 0) openLinks.set(key, opened);
   }
-  return readLinkAt(descriptorName.address);
+  return readLink(name);
 }
 
 function readName(call: Call, address: number): string | undefined {
@@ -181,12 +192,17 @@ function resolve(pid: number, start: string, path: string, followsLast: boolean)
 
 /** The target, or a negated error number. It is EINVAL for a file that is no link. */
 function readLink(path: string): string | number {
-  linkName[linkName.write(path, "latin1")] = 0;
-  return readLinkAt(linkName.address);
+  return readLinkAt(AT_FDCWD, addressOf(path));
 }
 
-function readLinkAt(name: number): string | number {
-  const length = syscall(SYS.readlinkat, AT_FDCWD, name, text.address, MAX_PATH);
+/** The path as a C string, until the next call. */
+function addressOf(path: string): number {
+  linkName[linkName.write(path, "latin1")] = 0;
+  return linkName.address;
+}
+
+function readLinkAt(at: number, name: number): string | number {
+  const length = syscall(SYS.readlinkat, at, name, text.address, MAX_PATH);
   return length < 0 ? length : text.toString("latin1", 0, length);
 }
 

@@ -2,17 +2,19 @@
 //
 // It runs on pith's main thread. While calls come in quick succession, the loop waits a moment after each answer for
 // the next in the kernel, which hands the processor straight from one to the other. Then it returns to the event loop.
+// A timer ends that wait, and is put off only now and then. A timeout on each wait would set the processor's timer twice
+// for each call, and in a virtual machine that costs half as much as the rest of the round trip.
 
 import { constants } from "node:os";
 import { statusOf } from "../../../shared/watching.ts";
-import { AUDIT_ARCH, fixedBuffer, SYS, syscall, whenReadable } from "../kernel.ts";
+import { AUDIT_ARCH, fixedBuffer, O, SYS, syscall, whenReadable } from "../kernel.ts";
 
 /** The call goes on, or ends with this error number. 0 ends it as a success. */
 export type Answer = "continue" | number;
 
 const [RECEIVE, SEND, IS_ID_VALID, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082102, 0x40082104];
 const [FLAG_CONTINUE, FLAG_SYNC_WAKE_UP, POLLIN] = [1, 1, 1];
-const LINGER_NANOSECONDS = 200_000;
+const [LINGER_NANOSECONDS, PUT_OFF_EVERY_MS, CLOCK_MONOTONIC] = [500_000, 0.3, 1];
 const [MAX_BURST_MS, QUICK_SUCCESSION_MS] = [8, 1];
 const { EACCES, EPERM } = constants.errno;
 
@@ -20,9 +22,13 @@ const notification = fixedBuffer(80);
 const notificationWords = new Int32Array(notification.buffer);
 const response = fixedBuffer(24);
 const responseWords = new Int32Array(response.buffer);
-/** A `pollfd`, then a `timespec`. */
-const poll = fixedBuffer(24);
+/** Two `pollfd`s: the listener's, then the timer's. */
+const poll = fixedBuffer(16);
 const pollWords = new Int32Array(poll.buffer);
+/** An `itimerspec`: two `timespec`s, of which the first is zero. */
+const times = fixedBuffer(32);
+times.writeInt32LE(LINGER_NANOSECONDS, 24);
+let timer = -1;
 /** Two `iovec`s: pith's, then the caller's. */
 const vectors = fixedBuffer(32);
 const vectorWords = new Uint32Array(vectors.buffer);
@@ -98,6 +104,7 @@ export class Listener {
   ) {
     // Since Linux 6.6. Without it, each call only takes longer.
     syscall(SYS.ioctl, descriptor, SET_FLAGS, FLAG_SYNC_WAKE_UP);
+    if (timer < 0) timer = syscall(SYS.timerfdCreate, CLOCK_MONOTONIC, O.CLOEXEC);
     this.#serve();
   }
 
@@ -115,9 +122,14 @@ export class Listener {
   #serve = (): void => {
     const start = performance.now();
     // After a lone call, such as the one that opens a command's output, a wait would only hold pith up.
-    const linger = start - this.#pausedAt < QUICK_SUCCESSION_MS ? LINGER_NANOSECONDS : 0;
-    while (this.isOpen && performance.now() - start < MAX_BURST_MS) {
-      const events = this.#poll(linger);
+    const lingers = timer >= 0 && start - this.#pausedAt < QUICK_SUCCESSION_MS;
+    let putOffAt = start;
+    for (let now = start; this.isOpen && now - start < MAX_BURST_MS; now = performance.now()) {
+      if (lingers && now >= putOffAt) {
+        syscall(SYS.timerfdSettime, timer, 0, times.address);
+        putOffAt = now + PUT_OFF_EVERY_MS;
+      }
+      const events = this.#poll(lingers);
       if (events === 0) break;
       if (events & POLLIN) this.#receive();
       // The last process of the sandbox has ended.
@@ -128,11 +140,11 @@ export class Listener {
     if (this.isOpen) this.#wait = whenReadable(this.descriptor, this.#serve);
   };
 
-  #poll(nanoseconds: number): number {
+  #poll(waits: boolean): number {
     pollWords[0] = this.descriptor;
-    pollWords[1] = POLLIN;
-    pollWords[4] = nanoseconds;
-    return syscall(SYS.ppoll, poll.address, 1, poll.address + 8) > 0 ? pollWords[1] >>> 16 : 0;
+    pollWords[2] = timer;
+    pollWords[1] = pollWords[3] = POLLIN;
+    return syscall(SYS.ppoll, poll.address, 2, waits ? 0 : times.address) > 0 ? pollWords[1] >>> 16 : 0;
   }
 
   #receive(): void {

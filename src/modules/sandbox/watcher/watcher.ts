@@ -17,7 +17,7 @@ import { type Change, type Observer, statusOf } from "../../../shared/watching.t
 import type { Gate } from "../gate.ts";
 import { SYS, syscall } from "../kernel.ts";
 import { accessTo, type Policy } from "../policy.ts";
-import { decode, FILE_CALLS, type FileCall, forgetFolders } from "./file-calls.ts";
+import { decode, FILE_CALLS, type FileCall, forgetPaths } from "./file-calls.ts";
 import type { Answer, Call, Judge } from "./listener.ts";
 import { answerConnect, answerSend, type SocketRules } from "./socket-calls.ts";
 
@@ -37,7 +37,7 @@ const SYSTEM_FILE = /^\/(proc|sys|dev(?!\/shm\/))\//;
 const OWN_DEVICE = /^\/(proc|dev\/pts)\//;
 
 export class Watcher implements Judge {
-  readonly pause = forgetFolders;
+  readonly pause = forgetPaths;
   readonly #sockets: SocketRules;
 
   /** What begins the path of anything in the user's work, where that is writable as a whole. */
