@@ -9,13 +9,15 @@ import { binary } from "../support/pith.ts";
 import { writeFiles } from "../support/scratch.ts";
 
 const HOME = mkdtempSync(join(tmpdir(), "pith-test-"));
-const env = { PATH: process.env.PATH, HOME, PITH_LOCAL_SERVERS: "" };
+const env = { PATH: process.env.PATH, HOME, TMPDIR: tmpdir(), PITH_LOCAL_SERVERS: "" };
 const findings = String(Bun.spawnSync([binary(), "doctor"], { cwd: HOME, env }).stdout);
 rmSync(HOME, { recursive: true });
 
 if (!/^\w+ +sandbox/m.test(findings)) throw new Error(`pith doctor says nothing of the sandbox:\n${findings}`);
 export const hasSandbox = /^ok +sandbox/m.test(findings);
 export const hasWatcher = /^ok +watcher/m.test(findings);
+/** On Linux without the watcher, as inside another pith, a warning comes before the first command. */
+export const runsWithoutWarning = hasWatcher || process.platform !== "linux";
 export const abi = Number(findings.match(/ABI (\d+)/)?.[1] ?? 0);
 export const GIT = "git -c user.name=A -c user.email=a@example.com";
 

@@ -5,6 +5,7 @@ import { type CommandRequest, canonicalPath, type RunningCommand } from "../../c
 import { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
 import { type Launch, SupervisorFailed } from "../../shared/shell/supervisor.ts";
 import type { Observer } from "../../shared/watching.ts";
+import type { Denial } from "./describe.ts";
 import { limitsOf } from "./describe.ts";
 import { seccompFilter } from "./filter.ts";
 import type { Gate, Proxy as ProxySettings } from "./gate.ts";
@@ -24,7 +25,7 @@ export interface ConfinedOptions {
   whyUnwatched: string | undefined;
   observers: Observer[];
   gate(): Promise<Gate>;
-  onDenial(what: string, command: number): void;
+  onDenial(denial: Denial, command: number): void;
   warn(text: string): void;
 }
 

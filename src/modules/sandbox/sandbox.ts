@@ -197,7 +197,7 @@ export class Sandbox {
       whyUnwatched: this.#whyUnwatched,
       observers,
       gate: this.gate,
-      onDenial: (what, command) => this.#denials.add(what, command),
+      onDenial: (denial, command) => this.#denials.add(denial, command),
       warn: (text) => this.pith.ui.warnOnce(text),
     });
   }

@@ -14,6 +14,7 @@ import { basename, dirname, join } from "node:path";
 import { canonicalPath, isWithin, messageOf, orUndefined, statsOf } from "../../../core.ts";
 import { covers } from "../../../shared/rules.ts";
 import { type Change, type Observer, statusOf } from "../../../shared/watching.ts";
+import type { Cause, Denial } from "../describe.ts";
 import type { Gate } from "../gate.ts";
 import { SYS, syscall } from "../kernel.ts";
 import { accessTo, type Policy } from "../policy.ts";
@@ -27,8 +28,8 @@ export interface Watching {
   supervisor: number;
   observers: Observer[];
   route: Gate["route"];
-  /** `what` reads like "writing /etc/hosts". `command` is the pid of the command that was denied. */
-  onDenial(what: string, command: number): void;
+  /** `command` is the pid of the command that was denied. */
+  onDenial(denial: Denial, command: number): void;
 }
 
 const { EACCES, EPERM } = constants.errno;
@@ -55,7 +56,9 @@ export class Watcher implements Judge {
     try {
       const answer = this.#decide(call);
       if (!(answer instanceof Promise)) return answer;
-      return answer.catch((error) => this.#deny(call.pid, `a connection: ${messageOf(error)}`));
+      return answer.catch((error) =>
+        this.#deny(call.pid, { cause: "failure", what: `a connection: ${messageOf(error)}` }),
+      );
     } catch (error) {
       return this.#miss(messageOf(error));
     }
@@ -68,7 +71,7 @@ export class Watcher implements Judge {
       const file = decode(call, shape);
       return file ? this.#judgeFile(file, call.pid) : "continue";
     }
-    if (call.number === SYS.socket) return this.#deny(call.pid, "using the network", EPERM);
+    if (call.number === SYS.socket) return this.#deny(call.pid, { cause: "offline", what: "using the network" }, EPERM);
     return (call.number === SYS.connect ? answerConnect : answerSend)(call, this.#sockets);
   }
 
@@ -76,7 +79,8 @@ export class Watcher implements Judge {
     const { kind, path, from, mode, isFolder, isRaw } = file;
     const { folders, deniedReads } = this.watching.policy;
     const revealed = deniedReads.length > 0 && this.#deniedRead(file);
-    if (revealed) return this.#deny(pid, `reading ${revealed}: a rule of the user's forbids it`);
+    if (revealed)
+      return this.#deny(pid, { cause: "user", what: `reading ${revealed}: a rule of the user's forbids it` });
     if (kind === "read") return "continue";
     const change = { kind, path, from, isFolder, isRaw, pid, command: () => this.#commandOf(pid) };
     if (!from && this.#workPrefixes.some((prefix) => path.startsWith(prefix))) return this.#tell(change);
@@ -84,7 +88,8 @@ export class Watcher implements Judge {
     if (kind === "mode" && !this.#isWritable(path)) {
       const stats = statsOf(path);
       const isNoChange = (stats ? (stats.mode & 0o7777) === mode : !isRaw) || OWN_DEVICE.test(path);
-      return isNoChange ? "continue" : this.#deny(pid, `changing the mode or owner of ${path}`, EPERM);
+      if (isNoChange) return "continue";
+      return this.#deny(pid, { cause: "outside", what: `changing the mode or owner of ${path}`, path }, EPERM);
     }
     // Landlock will deny these itself, with the error that fits.
     if (!this.#isWritable(kind === "write" || kind === "mode" ? path : dirname(path)))
@@ -97,12 +102,13 @@ export class Watcher implements Judge {
 
   #tell(change: Change): Answer | Promise<Answer> {
     const { observers } = this.watching;
-    const refuse = (why: string): Answer => this.#deny(change.pid, `changing ${change.path}: ${why}`);
+    const refuse = (cause: Cause, why: string): Answer =>
+      this.#deny(change.pid, { cause, what: `changing ${change.path}: ${why}` });
     const waits: Promise<void>[] = [];
     try {
       for (const observer of observers) {
         const why = observer.refuse?.(change);
-        if (why) return refuse(`it ${why}`);
+        if (why) return refuse("guard", `it ${why}`);
       }
       for (const observer of observers) {
         const wait = observer.before?.(change);
@@ -114,7 +120,7 @@ export class Watcher implements Judge {
     if (waits.length === 0) return "continue";
     return Promise.all(waits).then(
       () => "continue",
-      (error) => refuse(messageOf(error)),
+      (error) => refuse("user", messageOf(error)),
     );
   }
 
@@ -142,7 +148,7 @@ export class Watcher implements Judge {
     const exists = statsOf(path) !== undefined;
     const isPointless = kind === "remove" ? !exists : kind === "create" && exists;
     if (isPointless || !mayWrite(kind === "write" && exists ? path : dirname(path))) return "continue";
-    this.#deny(pid, `${kind === "remove" ? "removing" : "writing"} ${path}`);
+    this.#deny(pid, { cause: "outside", what: `${kind === "remove" ? "removing" : "writing"} ${path}`, path });
     return "continue";
   }
 
@@ -151,11 +157,11 @@ export class Watcher implements Judge {
     const path =
       name.startsWith("/") && statsOf(name) && orUndefined(() => join(canonicalPath(dirname(name)), basename(name)));
     if (!path || this.#isWritable(path) || this.watching.policy.sockets.some((open) => isWithin(path, open))) return;
-    this.#deny(pid, `connecting to ${name}`);
+    this.#deny(pid, { cause: "socket", what: `connecting to ${name}` });
   }
 
-  #deny(pid: number, what: string, errno = EACCES): Answer {
-    this.watching.onDenial(what, this.#commandOf(pid));
+  #deny(pid: number, denial: Denial, errno = EACCES): Answer {
+    this.watching.onDenial(denial, this.#commandOf(pid));
     return errno;
   }
 
