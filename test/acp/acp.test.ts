@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { fake } from "../mcp/support.ts";
+import { runsWithoutWarning } from "../sandbox/support.ts";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
 import { scratch, until } from "../support/scratch.ts";
@@ -19,43 +20,46 @@ const ofKind =
 const lastSent = ({ requests }) => JSON.stringify(requests.at(-1).messages.at(-1).content);
 const read = (folder, name) => readFileSync(join(folder, name), "utf8");
 
-test("a turn streams thoughts, text, calls with diffs on absolute paths, and usage", async () => {
-  const usage = { prompt_tokens: 1000, completion_tokens: 10 };
-  const calls = [
-    { name: "read", args: { path: "a.txt" } },
-    { name: "edit", args: { path: "a.txt", edits: [{ oldText: "two", newText: "2" }] } },
-    { name: "write", args: { file_path: "new/b.txt", content: "b\n" } },
-    { name: "bash", args: { command: "echo '```'; exit 3" } },
-  ];
-  const script = [
-    { thinking: "Hm.", calls },
-    { text: "Done.", usage },
-  ];
-  const space = workspace({ script, files: { "a.txt": "one\ntwo\n" }, model: { cost: { input: 1000 } } });
-  const { open, updates } = await editor(space);
-  const session = await open();
-  expect(await session.prompt("go")).toBe("end_turn");
-  expect([session.text("agent_thought_chunk"), session.text()]).toEqual(["Hm.", "Done."]);
+test.if(runsWithoutWarning)(
+  "a turn streams thoughts, text, calls with diffs on absolute paths, and usage",
+  async () => {
+    const usage = { prompt_tokens: 1000, completion_tokens: 10 };
+    const calls = [
+      { name: "read", args: { path: "a.txt" } },
+      { name: "edit", args: { path: "a.txt", edits: [{ oldText: "two", newText: "2" }] } },
+      { name: "write", args: { file_path: "new/b.txt", content: "b\n" } },
+      { name: "bash", args: { command: "echo '```'; exit 3" } },
+    ];
+    const script = [
+      { thinking: "Hm.", calls },
+      { text: "Done.", usage },
+    ];
+    const space = workspace({ script, files: { "a.txt": "one\ntwo\n" }, model: { cost: { input: 1000 } } });
+    const { open, updates } = await editor(space);
+    const session = await open();
+    expect(await session.prompt("go")).toBe("end_turn");
+    expect([session.text("agent_thought_chunk"), session.text()]).toEqual(["Hm.", "Done."]);
 
-  const [a, b] = ["a.txt", "new/b.txt"].map((name) => join(space.cwd, name));
-  const started = updates("tool_call$");
-  expect(started).toMatchObject([
-    { kind: "read", title: "read a.txt", locations: [{ path: a }] },
-    { kind: "edit", locations: [{ path: a }] },
-    { kind: "edit", locations: [{ path: b }] },
-    { kind: "execute", title: calls[3].args.command, locations: [] },
-  ]);
-  expect(
-    started.map(({ toolCallId }) => updates("tool_call_update").findLast((one) => one.toolCallId === toolCallId)),
-  ).toMatchObject([
-    { status: "completed" },
-    { content: [{ type: "diff", path: a, oldText: "one\ntwo\n", newText: "one\n2\n" }], locations: [{ line: 2 }] },
-    { content: [{ type: "diff", path: b, oldText: null, newText: "b\n" }] },
-    { status: "failed", content: [{ content: { text: expect.stringMatching(/^````\n```\n/) } }] },
-  ]);
-  const last = updates("usage_update").at(-1);
-  expect([last.used >= 1010, last.size, last.cost.amount >= 1]).toEqual([true, 128_000, true]);
-});
+    const [a, b] = ["a.txt", "new/b.txt"].map((name) => join(space.cwd, name));
+    const started = updates("tool_call$");
+    expect(started).toMatchObject([
+      { kind: "read", title: "read a.txt", locations: [{ path: a }] },
+      { kind: "edit", locations: [{ path: a }] },
+      { kind: "edit", locations: [{ path: b }] },
+      { kind: "execute", title: calls[3].args.command, locations: [] },
+    ]);
+    expect(
+      started.map(({ toolCallId }) => updates("tool_call_update").findLast((one) => one.toolCallId === toolCallId)),
+    ).toMatchObject([
+      { status: "completed" },
+      { content: [{ type: "diff", path: a, oldText: "one\ntwo\n", newText: "one\n2\n" }], locations: [{ line: 2 }] },
+      { content: [{ type: "diff", path: b, oldText: null, newText: "b\n" }] },
+      { status: "failed", content: [{ content: { text: expect.stringMatching(/^````\n```\n/) } }] },
+    ]);
+    const last = updates("usage_update").at(-1);
+    expect([last.used >= 1010, last.size, last.cost.amount >= 1]).toEqual([true, 128_000, true]);
+  },
+);
 
 test("text, an image, a link and an unsaved buffer reach the model, with keys masked", async () => {
   const space = workspace({
@@ -357,7 +361,7 @@ test("a huge buffer is capped, and a replay shows the prompt without it", async 
   expect((await open({ sessionId }, "session/load")).text("user_message_chunk")).toBe("Read untitled:1");
 });
 
-test("calls that a server gives one id stay apart, and a notice stays text", async () => {
+test.if(runsWithoutWarning)("calls that a server gives one id stay apart, and a notice stays text", async () => {
   const tool_calls = [{ index: 0, id: "same", function: { name: "bash", arguments: '{"command":"true"}' } }];
   const body = `data: ${JSON.stringify({ choices: [{ delta: { tool_calls }, finish_reason: "tool_calls" }] })}\n\n`;
   const same = () => new Response(body, { headers: { "content-type": "text/event-stream" } });

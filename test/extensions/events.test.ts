@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { call, chatServer } from "../support/chat-server.ts";
+import { isRunning } from "../support/processes.ts";
 import { allTextOf, lastTextOf, systemPromptOf, toolNamesOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { until } from "../support/scratch.ts";
@@ -254,7 +255,7 @@ test("exec gives output and code, and returns on a timeout, a missing program or
     await pi.exec("yes", []).then(({ killed }) => ({ killed })),
   ])) });`;
   const results = JSON.parse((await withExtensions({ body }).run(["-p", "/run"])).stderr);
-  process.kill(Number(results[3].stdout));
+  await until(() => !isRunning(Number(results[3].stdout)), "the end of the child");
   expect(results).toMatchObject([
     { stdout: "out\n", stderr: "err\n", code: 3 },
     { killed: true },

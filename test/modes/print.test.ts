@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { runsWithoutWarning } from "../sandbox/support.ts";
 import { call } from "../support/chat-server.ts";
 import { binary, workspace } from "../support/pith.ts";
 import { until } from "../support/scratch.ts";
@@ -15,32 +16,35 @@ test("pith help prints the usage, and a longer prompt that begins so goes to the
   expect((await pith.run(["help", "me"])).stdout).toBe("Gladly.\n");
 });
 
-test("pith -p fixes a failing test, prints only the answer, and -c goes on from there", async () => {
-  const pith = workspace({
-    files: { "lib.sh": "answer=41\n", "test.sh": '. ./lib.sh; [ "$answer" = 42 ] && echo PASS' },
-    script: [
-      { text: "Looking.", ...call("bash", { command: "sh test.sh" }) },
-      call("read", { path: "lib.sh" }),
-      call("edit", { path: "lib.sh", edits: [{ oldText: "41", newText: "42" }] }),
-      call("bash", { command: "sh test.sh" }),
-      (body) => `The test says ${body.messages.at(-1).content}`,
-      "You are welcome.",
-    ],
-  });
-  expect(await pith.run(["-p", "fix the failing test"])).toEqual({
-    stdout: "The test says PASS\n",
-    stderr: "",
-    code: 0,
-  });
-  expect(readFileSync(join(pith.cwd, "lib.sh"), "utf8")).toBe("answer=42\n");
+test.if(runsWithoutWarning)(
+  "pith -p fixes a failing test, prints only the answer, and -c goes on from there",
+  async () => {
+    const pith = workspace({
+      files: { "lib.sh": "answer=41\n", "test.sh": '. ./lib.sh; [ "$answer" = 42 ] && echo PASS' },
+      script: [
+        { text: "Looking.", ...call("bash", { command: "sh test.sh" }) },
+        call("read", { path: "lib.sh" }),
+        call("edit", { path: "lib.sh", edits: [{ oldText: "41", newText: "42" }] }),
+        call("bash", { command: "sh test.sh" }),
+        (body) => `The test says ${body.messages.at(-1).content}`,
+        "You are welcome.",
+      ],
+    });
+    expect(await pith.run(["-p", "fix the failing test"])).toEqual({
+      stdout: "The test says PASS\n",
+      stderr: "",
+      code: 0,
+    });
+    expect(readFileSync(join(pith.cwd, "lib.sh"), "utf8")).toBe("answer=42\n");
 
-  expect((await pith.run(["-p", "-c", "thanks"])).stdout).toBe("You are welcome.\n");
-  for (const [index, later] of pith.requests.slice(1).entries()) {
-    const earlier = pith.requests[index];
-    expect(later.messages.slice(0, earlier.messages.length)).toEqual(earlier.messages);
-    expect(later.tools).toEqual(earlier.tools);
-  }
-});
+    expect((await pith.run(["-p", "-c", "thanks"])).stdout).toBe("You are welcome.\n");
+    for (const [index, later] of pith.requests.slice(1).entries()) {
+      const earlier = pith.requests[index];
+      expect(later.messages.slice(0, earlier.messages.length)).toEqual(earlier.messages);
+      expect(later.tools).toEqual(earlier.tools);
+    }
+  },
+);
 
 test("--demo needs no model, says that it is scripted, and leaves nothing behind", async () => {
   const pith = workspace();

@@ -3,6 +3,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
+import { runsWithoutWarning } from "../sandbox/support.ts";
 import { bash, callSpace } from "../support/calls.ts";
 import { call } from "../support/chat-server.ts";
 import { writeFiles } from "../support/scratch.ts";
@@ -44,7 +45,7 @@ describe.each([
   test("that are a folder make every call need approval", () => runWith({ "settings.json/a": "" }));
 });
 
-test.each([
+test.if(runsWithoutWarning).each([
   ["one name in two groups", '{ "retry": { "enabled": true }, "undo": { "enabled": true } }'],
   ["one group, dotted and nested", '{ "retry.enabled": true, "retry": { "maxRetries": 1 } }'],
   ["a key again in a comment", '{ // "sandbox": "off",\n "sandbox": "workspace" /* "sandbox": "off" */ }'],

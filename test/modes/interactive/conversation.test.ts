@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { runsWithoutWarning } from "../../sandbox/support.ts";
 import { call } from "../../support/chat-server.ts";
 import { emptyRepository } from "../../support/git.ts";
 import { writeFiles } from "../../support/scratch.ts";
@@ -7,7 +8,7 @@ import { ctrl, inTerminal, KEYS } from "../../support/terminal.ts";
 
 const sent = (ui, number) => JSON.stringify(ui.requests[number].messages);
 
-test("a run shows its thinking, tools, diff, answer, changed files and footer", async () => {
+test.if(runsWithoutWarning)("a run shows its thinking, tools, diff, answer, changed files and footer", async () => {
   const usage = { prompt_tokens: 12_800, completion_tokens: 0, prompt_tokens_details: { cached_tokens: 6400 } };
   const ui = inTerminal({
     files: { "sum.js": "// sums\nconst sum = (a, b) => a - b;\n", ...emptyRepository(".", "topic") },

@@ -3,6 +3,7 @@
 import { expect, test } from "bun:test";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { runsWithoutWarning } from "../../sandbox/support.ts";
 import { call } from "../../support/chat-server.ts";
 import { workspace } from "../../support/pith.ts";
 import { writeFiles } from "../../support/scratch.ts";
@@ -50,7 +51,7 @@ async function afterRun(rows) {
 
 test("the start", async () => expectScreen(await opened(), "Ask anything"));
 
-test("a finished run", async () => expectScreen(await afterRun(80), "A words.txt"));
+test.if(runsWithoutWarning)("a finished run", async () => expectScreen(await afterRun(80), "A words.txt"));
 
 test("the pager of /diff: its list, the next hunk and the next file", async () => {
   const ui = await afterRun();
@@ -81,7 +82,7 @@ test("going back to a prompt", async () => {
 });
 
 // A diff names its file by the whole path, which would wrap under a long temporary folder.
-test.skipIf(tmpdir().length > 30).each([
+test.if(runsWithoutWarning && tmpdir().length <= 30).each([
   ["a command", call("bash", { command: "npm publish --dry-run" })],
   ["a long diff", RUN[1]],
 ])("the approval of %s", async (_, asking) => {
