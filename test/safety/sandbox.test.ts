@@ -114,7 +114,8 @@ describe.if(hasSandbox)("in the sandbox", () => {
       `: > /dev/tcp/127.0.0.1/${new URL(space.baseUrl).port}`,
       `echo x > /dev/udp/127.0.0.1/${udp.port}`,
     ];
-    await expectAllowed(space, commands);
+    // Without the watcher, Linux has no way to tell where a datagram goes.
+    await expectAllowed(space, hasWatcher || process.platform !== "linux" ? commands : commands.slice(0, 1));
     await expectGuarded(space, commands, "offline");
     await expectGuarded(space, commands, "read-only");
     await expectAllowed(space, ["touch a"], "offline");

@@ -15,6 +15,7 @@ import {
   hasSandbox,
   hasWatcher,
   homeSpace,
+  isWatchedFromOutside,
   outcomes,
   shell,
 } from "./support.ts";
@@ -57,19 +58,22 @@ describe.if(hasSandbox).each(hasWatcher ? ["on", "off"] : ["off"])("with the wat
     },
   );
 
-  test.if(process.platform === "linux")("no socket gets past the check of connections", async () => {
-    const space = callSpace({ env });
-    const port = Number(new URL(space.baseUrl).port);
-    const libc = `const { symbols: c } = require("bun:ffi").dlopen("libc.so.6", {
+  test.if(process.platform === "linux" && !isWatchedFromOutside)(
+    "no socket gets past the check of connections",
+    async () => {
+      const space = callSpace({ env });
+      const port = Number(new URL(space.baseUrl).port);
+      const libc = `const { symbols: c } = require("bun:ffi").dlopen("libc.so.6", {
       socket: { args: ["i32", "i32", "i32"], returns: "i32" }, sendto: { args: ["i32", "ptr", "u64", "i32", "ptr", "i32"], returns: "i32" } });`;
-    const address = `Uint8Array.of(2, 0, ${port >> 8}, ${port & 255}, 127, 0, 0, 1, ...Array(8).fill(0))`;
-    const succeeds = (call) => bun(`${libc} process.exit(${call} < 0 ? 1 : 0)`);
-    const fastOpen = succeeds(`c.sendto(c.socket(2, 1, 0), Buffer.from("x"), 1, 0x20000000, ${address}, 16)`);
-    await expectAllowed(space, [succeeds("c.socket(2, 1, 0)")]);
-    await expectGuarded(space, [fastOpen]);
-    // Not every kernel has multipath TCP, so only the refusal can be required.
-    expect(Object.values(await outcomes(space, [succeeds("c.socket(2, 1, 262)")], "workspace"))).toEqual(["no"]);
-  });
+      const address = `Uint8Array.of(2, 0, ${port >> 8}, ${port & 255}, 127, 0, 0, 1, ...Array(8).fill(0))`;
+      const succeeds = (call) => bun(`${libc} process.exit(${call} < 0 ? 1 : 0)`);
+      const fastOpen = succeeds(`c.sendto(c.socket(2, 1, 0), Buffer.from("x"), 1, 0x20000000, ${address}, 16)`);
+      await expectAllowed(space, [succeeds("c.socket(2, 1, 0)")]);
+      await expectGuarded(space, [fastOpen]);
+      // Not every kernel has multipath TCP, so only the refusal can be required.
+      expect(Object.values(await outcomes(space, [succeeds("c.socket(2, 1, 262)")], "workspace"))).toEqual(["no"]);
+    },
+  );
 
   test("--add-dir opens a folder to commands and file tools, but no credentials", async () => {
     const space = homeSpace({ env });
@@ -231,5 +235,5 @@ test.if(hasSandbox)("pith doctor tries the guards, and says whether the watcher 
   const { stdout } = await callSpace({ env: { PITH_WATCH: "off" } }).run(["doctor"]);
   expect(stdout).toMatch(/^ok +sandbox .*stopped writes outside the project.*reading credentials/m);
   expect(stdout).toMatch(/^note +watcher .*(PITH_WATCH is off|only Linux)/m);
-  expect(stdout).not.toMatch(/^problem +sandbox/m);
+  if (!isWatchedFromOutside) expect(stdout).not.toMatch(/^problem +sandbox/m);
 });

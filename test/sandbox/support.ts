@@ -18,6 +18,8 @@ export const hasSandbox = /^ok +sandbox/m.test(findings);
 export const hasWatcher = /^ok +watcher/m.test(findings);
 /** On Linux without the watcher, as inside another pith, a warning comes before the first command. */
 export const runsWithoutWarning = hasWatcher || process.platform !== "linux";
+/** An outer watcher connects for its commands, past the port rules here, and its filter holds with the sandbox off too. */
+export const isWatchedFromOutside = /^note +watcher .*outer pith/m.test(findings);
 export const abi = Number(findings.match(/ABI (\d+)/)?.[1] ?? 0);
 export const GIT = "git -c user.name=A -c user.email=a@example.com";
 
