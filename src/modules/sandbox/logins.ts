@@ -121,7 +121,7 @@ export class Logins {
     return String((await runProgram([this.#program(program), ...args], options)).stdout);
   }
 
-  /** These run unconfined, so a folder of PATH that commands may write, such as `.venv/bin`, comes last. */
+  /** These run unconfined, and PATH may name a cache that commands can write, so the system's folders come first. */
   #program(name: string): string {
     return Bun.which(name, { PATH: `/opt/homebrew/bin:/usr/local/bin:/usr/bin:/bin:${this.env.PATH}` }) ?? name;
   }

@@ -10,6 +10,7 @@ import { pathGlobs, patternsFor } from "../../shared/rules.ts";
 import { prepareLogFolder } from "../../shared/shell/log-file.ts";
 import { SupervisedShell } from "../../shared/shell/supervised-shell.ts";
 import { SupervisorFailed } from "../../shared/shell/supervisor.ts";
+import { trustedEnv } from "../../shared/trusted-env.ts";
 import type { Observer } from "../../shared/watching.ts";
 import { type ConfinedOptions, ConfinedShell } from "./confined-shell.ts";
 import { Denials, limitsOf } from "./describe.ts";
@@ -181,7 +182,7 @@ export class Sandbox {
       createCaches(place.userHome, options.env);
       this.#builtFor.settings = "";
       const folder = makeOwnFolder(this.#refresh(), options.env);
-      const logins = await Logins.offer(folder, place.userHome, options.env);
+      const logins = await Logins.offer(folder, place.userHome, trustedEnv(this.pith));
       const { observers } = await this.pith.fire("watch_start", { observers: [] });
       return { folder, logins, observers };
     });

@@ -10,6 +10,7 @@ const TUNNEL =
   'exec 3<>/dev/tcp/127.0.0.1/$PITH_RELAY_PORT; printf "CONNECT $0:$1 HTTP/1.0\\r\\n\\r\\n" >&3; ' +
   "read -u 3; read -u 3; cat <&0 >&3 & up=$!; cat <&3 & trap 'kill $up $! 2>/dev/null' EXIT; wait $!";
 
+/** For a name or an address. The unspecified address reaches this machine too. */
 export function isLocal(host: string): boolean {
   return host === "::1" || host === "::" || isLoopback(`http://${host}`);
 }

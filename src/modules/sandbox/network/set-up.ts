@@ -3,8 +3,8 @@
 // project's `.npmrc` nor anything that a command wrote has a say.
 
 import { statSync } from "node:fs";
-import { isAbsolute } from "node:path";
-import { canonicalPath, isWithin, type Pith, send, shellQuote, statsOf, within } from "../../../core.ts";
+import { type Pith, send, shellQuote, statsOf, within } from "../../../core.ts";
+import { trustedEnv } from "../../../shared/trusted-env.ts";
 import { hostName } from "./greeting.ts";
 
 declare module "../../../core/tools/operations.ts" {
@@ -56,10 +56,7 @@ export class SetUp {
     private readonly pith: Pith,
     remotes: string[],
   ) {
-    const folders = pith.options.env.PATH?.split(":") ?? [];
-    this.#searchPath = folders
-      .filter((one) => isAbsolute(one) && !isWithin(canonicalPath(one), pith.place.root))
-      .join(":");
+    this.#searchPath = trustedEnv(pith).PATH ?? "";
     for (const remote of remotes) this.#track(this.#learnRemote(remote));
     for (const [program, script] of Object.entries(QUESTIONS)) {
       const path = Bun.which(program, { PATH: this.#searchPath });

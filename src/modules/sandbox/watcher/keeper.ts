@@ -1,8 +1,8 @@
 // A program of its own: it answers the calls of jobs that were kept after pith's exit, until the last of them ends.
 // The listener is its descriptor 3, and its input is the policy. That input ends when pith does.
 
+import { isLocal } from "../network/proxies.ts";
 import { Listener } from "./listener.ts";
-import { isLoopback } from "./socket-calls.ts";
 import type { SentPolicy } from "./start.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -12,7 +12,7 @@ const watcher = new Watcher({
   supervisor: 0,
   observers: [],
   // The relay to other hosts was a part of pith.
-  route: ({ address }) => (isLoopback(address) ? "direct" : "refuse"),
+  route: ({ address }) => (isLocal(address) ? "direct" : "refuse"),
   onDenial() {},
 });
 await new Listener(3, watcher).closed;

@@ -7,6 +7,7 @@ import { SocketAddress } from "node:net";
 import { constants } from "node:os";
 import type { Route, SocketCall } from "../gate.ts";
 import { fixedBuffer, O, SYS, syscall } from "../kernel.ts";
+import { isLocal } from "../network/proxies.ts";
 import { type Answer, type Call, copyDescriptor } from "./listener.ts";
 
 export interface SocketRules {
@@ -40,7 +41,7 @@ export function answerConnect(call: Call, rules: SocketRules): Answer | Promise<
     scratchLength.writeInt32LE(4);
     syscall(SYS.getsockopt, socket, SOL_SOCKET, SO_TYPE, scratch.address, scratchLength.address);
     const protocol = scratch.readInt32LE() === SOCK_STREAM ? "tcp" : "udp";
-    const isFree = protocol === "udp" && isLoopback(target.address);
+    const isFree = protocol === "udp" && isLocal(target.address);
     const route = isFree ? "direct" : await rules.route({ ...target, protocol, kind: "connect" }, call.pid);
     if (route === "refuse" || !call.isWaiting()) return EACCES;
     if (route === "direct") return connect(call, socket, address);
@@ -53,15 +54,10 @@ export function answerConnect(call: Call, rules: SocketRules): Answer | Promise<
 
 export function answerSend(call: Call, rules: SocketRules): Answer | Promise<Answer> {
   const targets = addressesSentTo(call).flatMap((address) => internetAddress(address) ?? []);
-  const distant = targets.filter(({ address }) => !isLoopback(address));
+  const distant = targets.filter(({ address }) => !isLocal(address));
   if (distant.length === 0) return "continue";
   const routes = distant.map((target) => rules.route({ ...target, protocol: "udp", kind: "send" }, call.pid));
   return Promise.all(routes).then((all) => (all.every((route) => route === "direct") ? "continue" : EACCES));
-}
-
-/** The unspecified address reaches this machine too. */
-export function isLoopback(address: string): boolean {
-  return /^(127\..*|0\.0\.0\.0|::1?)$/.test(address);
 }
 
 function addressesSentTo(call: Call): Buffer[] {
