@@ -1,7 +1,7 @@
 // `pith guide`: the manual and the types for extensions, from inside the executable, so that pith can extend itself.
 
-import configuration from "../../../docs/configuration.md" with { type: "text" };
-import manual from "../../../docs/extensions.md" with { type: "text" };
+import configuration from "../../../docs/reference/configuration.md" with { type: "text" };
+import manual from "../../../docs/reference/extensions.md" with { type: "text" };
 import agentTypes from "../../core/agent/types.ts" with { type: "text" };
 import events from "../../core/app/events.ts" with { type: "text" };
 import hooks from "../../core/app/hooks.ts" with { type: "text" };
