@@ -199,7 +199,7 @@ test("every event of the types can be heard, and is in the manual", async () => 
   const sourceOf = (file) => Bun.file(join(root, "src/core", file)).text();
   const hooks = (await sourceOf("app/hooks.ts")).split("interface Hooks")[1].match(/(?<=^ {2})[a-z_]+(?=:)/gm);
   const names = [...hooks, ...(await sourceOf("agent/types.ts")).match(/(?<=\| \(?\{ type: ")\w+/g)];
-  const manual = await Bun.file(join(root, "docs/extensions.md")).text();
+  const manual = await Bun.file(join(root, "docs/reference/extensions.md")).text();
   expect(names.filter((name) => !manual.includes(`\`${name}\``))).toEqual([]);
   const space = withExtensions({ all: `for (const name of ${JSON.stringify(names)}) pi.on(name, () => {});` });
   expect(await space.run(["-p", "hi"])).toMatchObject({ stdout: "ok\n", stderr: "" });

@@ -211,7 +211,7 @@ test("with two piths in one process, a built-in tool from Pi's package runs in t
 });
 
 test("the manual's example of a component runs", async () => {
-  const manual = readFileSync(join(root, "docs/extensions.md"), "utf8");
+  const manual = readFileSync(join(root, "docs/reference/extensions.md"), "utf8");
   const ui = inTerminal({ place: oneFile(manual.split("## Components")[1].split(/```\w*/)[1]) });
   await ui.ready();
   ui.send("/pet");

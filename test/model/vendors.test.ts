@@ -143,7 +143,7 @@ test.each(["GPT-5.4", "gpt5.4", "gpt 5.4", "5.4"])("%s is gpt-5.4, not one with 
 });
 
 test("the manual's recipes for Vertex with a project, and for OpenAI's models on Bedrock", async () => {
-  const manual = await Bun.file(new URL("../../docs/models.md", import.meta.url)).text();
+  const manual = await Bun.file(new URL("../../docs/reference/models.md", import.meta.url)).text();
   const { origin, requests } = server(({ path }) =>
     replyAs(path.includes("google") ? "google-generative-ai" : "openai-responses", "Hi"),
   );

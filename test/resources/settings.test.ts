@@ -168,7 +168,7 @@ test.each([
 });
 
 test("the manual lists every setting", async () => {
-  const manual = readFileSync(join(root, "docs/configuration.md"), "utf8");
+  const manual = readFileSync(join(root, "docs/reference/configuration.md"), "utf8");
   const { keys } = await open(scratch());
   expect(keys.length).toBeGreaterThan(0);
   expect(keys.filter(({ key }) => !manual.includes(`\`${key}\``))).toEqual([]);
