@@ -4,6 +4,7 @@
 // An agent may have several forms, and its best one counts on each row. `print`, `interactive` and `acp` are commands.
 
 import { PROTOCOLS } from "./protocols.ts";
+import { resumeInGoose, resumeInJcode } from "./sessions.ts";
 
 /** Large enough that no row compacts unless it asks to. */
 const WINDOW = 4_000_000;
@@ -17,6 +18,14 @@ function modelsJson(server) {
   return { providers: { mock: provider("openai-completions"), ...Object.fromEntries(byProtocol) } };
 }
 
+/** The tools and the session format that pith and Pi share. */
+const PI_STYLE = {
+  shellCall: (command) => ({ name: "bash", args: { command } }),
+  writeCall: (path, content) => ({ name: "write", args: { path, content } }),
+  imageCall: (path) => ({ name: "read", args: { path } }),
+  resume: (_player, path) => ["--session", path],
+};
+
 export function pith(executable) {
   return {
     agent: "pith",
@@ -26,7 +35,7 @@ export function pith(executable) {
     interactive: [executable, "--model", "mock/m"],
     acp: [executable, "--model", "mock/m", "--mode", "acp"],
     homeFiles: (server) => ({ ".pith/models.json": modelsJson(server) }),
-    shellCall: (command) => ({ name: "bash", args: { command } }),
+    ...PI_STYLE,
   };
 }
 
@@ -36,7 +45,7 @@ function piForms(runtime, launch) {
     agent: "pi",
     env: { PI_OFFLINE: "1" },
     homeFiles: (server) => ({ ".pi/agent/models.json": modelsJson(server) }),
-    shellCall: (command) => ({ name: "bash", args: { command } }),
+    ...PI_STYLE,
   };
   return [
     { ...common, form: runtime, print: [...command, "-p"], interactive: command },
@@ -93,11 +102,70 @@ function opencode(executable) {
   };
 }
 
+function jcode(executable) {
+  const config = (server) => `
+[providers.mock]
+type = "openai-compatible"
+base_url = "${server.baseUrl("openai-completions")}"
+api_key_env = "MOCK_KEY"
+default_model = "m"
+
+[[providers.mock.models]]
+id = "m"
+context_window = ${WINDOW}
+input = ["text", "image"]
+`;
+  const command = [executable, "--no-update", "--provider-profile", "mock"];
+  return {
+    agent: "jcode",
+    form: "native",
+    print: [...command, "run", "--quiet"],
+    interactive: command,
+    acp: [...command, "acp"],
+    env: { MOCK_KEY: KEY, JCODE_NO_TELEMETRY: "1", JCODE_DISABLE_PRICING_REFRESH: "1" },
+    homeFiles: (server) => ({ ".jcode/config.toml": config(server) }),
+    shellCall: (command) => ({ name: "bash", args: { command, intent: "Print a line" } }),
+    writeCall: (file_path, content) => ({ name: "write", args: { file_path, content, intent: "Write the file" } }),
+    imageCall: (file_path) => ({ name: "read", args: { file_path, intent: "Look at it" } }),
+    resume: resumeInJcode,
+  };
+}
+
+function goose(executable) {
+  const config = (server) => `
+GOOSE_PROVIDER: openai
+# goose sends images only to a model that it knows by name.
+GOOSE_MODEL: gpt-4o
+GOOSE_CONTEXT_LIMIT: ${WINDOW}
+GOOSE_MODE: auto
+GOOSE_TELEMETRY_ENABLED: false
+OPENAI_HOST: ${server.baseUrl("openai-completions").replace(/\/v1$/, "")}
+`;
+  return {
+    agent: "goose",
+    form: "native",
+    executable,
+    print: [executable, "run", "-q"],
+    promptFlag: "-t",
+    interactive: [executable, "session"],
+    historyFlag: "--history",
+    acp: [executable, "acp"],
+    env: { OPENAI_API_KEY: KEY, GOOSE_DISABLE_KEYRING: "1", GOOSE_TELEMETRY_OFF: "1" },
+    homeFiles: (server) => ({ ".config/goose/config.yaml": config(server) }),
+    shellCall: (command) => ({ name: "shell", args: { command } }),
+    writeCall: PI_STYLE.writeCall,
+    imageCall: (source) => ({ name: "read_image", args: { source } }),
+    resume: resumeInGoose,
+  };
+}
+
 export function peers(paths) {
   return [
     ...piForms("Node", [paths.node, paths.pi]),
     ...piForms("compiled", [paths.compiledPi]),
     codex(paths.codex),
     opencode(paths.opencode),
+    jcode(paths.jcode),
+    goose(paths.goose),
   ];
 }

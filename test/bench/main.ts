@@ -7,9 +7,10 @@ import { parseArgs } from "node:util";
 import { binary } from "../support/pith.ts";
 import { DEFAULT_PEERS, installPeers } from "./peers.ts";
 import { RACE } from "./race.ts";
+import { AGENT_NAMES } from "./report.ts";
 import { SCALE } from "./scale.ts";
 
-const AGENTS = ["pith", "pi", "codex", "opencode"];
+const AGENTS = Object.keys(AGENT_NAMES);
 const names = (scenarios) => scenarios.map((scenario) => scenario.name);
 const GROUPS = { race: names(RACE), scale: names(SCALE) };
 

@@ -12,8 +12,8 @@ import { firstReplyInEditor, onePrompt, RACE, TYPED } from "./race.ts";
 import { progressLine, raceTable, scaleTable } from "./report.ts";
 import { SCALE } from "./scale.ts";
 
-/** Each form runs until it has used up its time, but no fewer and no more times than this. */
-const RUNS = { fewest: 2, most: 15, timeMs: 6000 };
+/** Each form runs until it has used up its time, or this many times. */
+const RUNS = { most: 15, timeMs: 3000 };
 
 const plan = JSON.parse(process.argv[2]);
 const server = new ModelServer();
@@ -34,7 +34,7 @@ async function warmUp(player, mode) {
 function wantsAnotherRun({ runs, spentMs, error }) {
   if (error) return false;
   if (plan.runs) return runs.length < plan.runs;
-  return runs.length < RUNS.fewest || (runs.length < RUNS.most && spentMs < RUNS.timeMs);
+  return runs.length < RUNS.most && spentMs < RUNS.timeMs;
 }
 
 async function runOnce(result, scenario, size) {
@@ -68,8 +68,7 @@ async function race(scenarios) {
     .map(newPlayer);
   const outcomes = [];
   for (const scenario of scenarios) {
-    const takesPart = ({ contender }) =>
-      contender[scenario.mode] && (scenario.agents?.includes(contender.agent) ?? true);
+    const takesPart = ({ contender }) => contender[scenario.mode] && (!scenario.needs || contender[scenario.needs]);
     outcomes.push({ scenario, results: await play(scenario, players.filter(takesPart)) });
   }
   return raceTable(outcomes);

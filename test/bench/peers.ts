@@ -1,4 +1,4 @@
-// Installs Pi, Codex and opencode into a folder outside the project, and compiles Pi as its own release does.
+// Installs the peers into a folder outside the project, and compiles Pi as its own release does.
 
 import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
@@ -6,17 +6,28 @@ import { join } from "node:path";
 
 export const DEFAULT_PEERS = process.env.PITH_PEERS ?? join(homedir(), ".cache/pith-peers");
 export const PI = "@earendil-works/pi-coding-agent";
-const PACKAGES = { [PI]: "1.11.0", "@openai/codex": "0.177.4", "opencode-ai": "1.19.5", node: "22.24.0" };
+const JCODE = `@1jehuang/jcode-linux-${process.arch}`;
+const GOOSE = `@aaif/goose-binary-linux-${process.arch}`;
+const PACKAGES = {
+  [PI]: "1.11.0",
+  "@openai/codex": "0.177.4",
+  "opencode-ai": "1.19.5",
+  [JCODE]: "1.1.0",
+  [GOOSE]: "1.52.0",
+  node: "22.24.0",
+};
 
 export function peerPaths(folder) {
   const modules = join(folder, "node_modules");
-  const codex = new Bun.Glob("@openai/codex-linux-*/vendor/*/bin/codex");
+  const find = (pattern) => [...new Bun.Glob(pattern).scanSync({ cwd: modules, absolute: true })][0];
   return {
     node: join(modules, "node/bin/node"),
     pi: join(modules, PI, "dist/bundle/cli.js"),
     compiledPi: join(folder, "compiled-pi/pi"),
-    // The native program: its Node wrapper would only add to its time and memory.
-    codex: [...codex.scanSync({ cwd: modules, absolute: true })][0],
+    // The native programs: their wrappers would only add to their time and memory.
+    codex: find("@openai/codex-linux-*/vendor/*/bin/codex"),
+    jcode: find(`${JCODE}/bin/*.bin`) ?? join(modules, JCODE, "bin/jcode"),
+    goose: join(modules, GOOSE, "bin/goose"),
     opencode: join(modules, "opencode-ai/bin/opencode.exe"),
   };
 }

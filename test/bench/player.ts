@@ -59,9 +59,15 @@ export class Player {
     return { wall, stdout };
   }
 
+  /** The last of `args` is the prompt. */
+  printCommand(args) {
+    const { print, promptFlag = [] } = this.contender;
+    return print.concat(args.slice(0, -1), promptFlag, args.at(-1));
+  }
+
   /** Runs the agent without a terminal and checks that it printed `answer`. */
   async print(args, answer) {
-    const { wall, stdout } = await this.run([...this.contender.print, ...args]);
+    const { wall, stdout } = await this.run(this.printCommand(args));
     check(stdout.includes(answer), `the answer is missing from: ${stdout.slice(-1000)}`);
     return { wall };
   }

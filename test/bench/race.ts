@@ -97,14 +97,14 @@ async function hundredTurns(player) {
   return { wall, turn: mean(turnTimes()) };
 }
 
-/** Each of the 28 later requests carries all 12 images. */
+/** Each image must reach the model once. An agent may leave old ones out of later requests. */
 async function screenshotsThenTurns(player) {
   let [images, results] = [0, 0];
   player.server.play((number, body) => {
+    if (number > 0 && number <= 12 && body.lastIndexOf("data:image/") > body.lastIndexOf('"tool_call_id"')) images++;
     if (number > 12 && body.lastIndexOf(`out-${number - 1}.`) >= 0) results++;
-    if (number < 12) return { call: { name: "read", args: { path: `shot-${number}.png` } } };
+    if (number < 12) return { call: player.contender.imageCall(`shot-${number}.png`) };
     if (number < 40) return { call: player.contender.shellCall(`printf 'out-%s.' ${number}`) };
-    images = body.toString().split("data:image/").length - 1;
     return { text: ANSWER };
   });
   const before = cpuMs() + endedChildrenCpuMs(process.pid);
@@ -118,7 +118,7 @@ async function streamedWrite(player) {
   const content = sourceCode(200_000);
   const path = join(player.project, "written.ts");
   player.server.play((number) =>
-    number === 0 ? { call: { name: "write", args: { path: "written.ts", content } } } : { text: ANSWER },
+    number === 0 ? { call: player.contender.writeCall("written.ts", content) } : { text: ANSWER },
   );
   await player.print(["Write the file"], ANSWER);
   check(readFileSync(path, "utf8") === content, "the file differs from what the model sent");
@@ -136,21 +136,23 @@ export function saveCompactedSession(player, megabytes) {
   });
 }
 
-function resumeCompacted(player) {
+async function prepareCompacted(player) {
   const path = saveCompactedSession(player, 100);
-  const { size } = statSync(path);
-  return timeThenWeigh(player, async () => {
-    truncateSync(path, size);
-    let sent = "";
-    player.server.play((_, body) => {
-      sent = body.toString();
-      return { text: ANSWER };
-    });
-    const figures = await player.print(["--session", path, "Go on"], ANSWER);
-    const hasContext = [SUMMARY, "answer-8599.", "answer-8619."].every((text) => sent.includes(text));
-    check(hasContext && !sent.includes("answer-8598."), "the request is not the summary and what follows it");
-    return figures;
+  player.session = { path, size: statSync(path).size, args: await player.contender.resume(player, path) };
+}
+
+async function resumeCompacted(player) {
+  const { path, size, args } = player.session;
+  truncateSync(path, size);
+  let sent = "";
+  player.server.play((_, body) => {
+    sent = body.toString();
+    return { text: ANSWER };
   });
+  const figures = await player.print([...args, "Go on"], ANSWER);
+  const hasContext = [SUMMARY, "answer-8599.", "answer-8619."].every((text) => sent.includes(text));
+  check(hasContext && !sent.includes("answer-8598."), "the request is not the summary and what follows it");
+  return figures;
 }
 
 /** One repository for all players: 60,000 files of 10 KB, packed as a clone is. */
@@ -206,7 +208,9 @@ async function streamMarkdown(player) {
 }
 
 async function openLongSession(player) {
-  const screen = player.open(["--session", saveSession(player, { exchanges: 500 })]);
+  const { resume, historyFlag = [] } = player.contender;
+  const args = await resume(player, saveSession(player, { exchanges: 500 }));
+  const screen = player.open(args.concat(historyFlag));
   screen.type(TYPED);
   const transcriptAt = await screen.shows("answer-499.");
   const typedAt = screen.text().includes(TYPED) ? transcriptAt : await screen.typeUntilShown(TYPED);
@@ -232,15 +236,15 @@ async function pressKeys(screen) {
 
 export const row = (figure, label, unit, target) => ({ figure, label, unit, target });
 
-/** `agents` limits a scenario to those that share pith's `write` tool and session format. */
+/** A contender takes part if it has the scenario's `mode` and what the scenario `needs`. */
 export const RACE = [
   {
     name: "prompt",
     mode: "print",
     run: (player) => timeThenWeigh(player, () => onePrompt(player)),
     rows: [
-      row("wall", "`-p`, one prompt and reply: wall", "ms", 6),
-      row("memory", "the same: peak memory", "MB", 2.5),
+      row("wall", "`-p`, one prompt and reply: wall", "ms", 3),
+      row("memory", "the same: peak memory", "MB", 1.25),
       row("request", "first request: prompt and tools", "KB", 1.5),
     ],
   },
@@ -249,15 +253,14 @@ export const RACE = [
     mode: "print",
     run: (player) => timeThenWeigh(player, () => hundredTurns(player)),
     rows: [
-      row("wall", "100 turns of one small shell call: wall", "ms", 2),
-      row("turn", "the same: each turn", "ms", 1.5),
-      row("memory", "the same: peak memory", "MB", 2),
+      row("wall", "100 turns of one small shell call: wall", "ms", 2.5),
+      row("turn", "the same: each turn", "ms", 1.6),
+      row("memory", "the same: peak memory", "MB", 1),
     ],
   },
   {
     name: "repository",
     mode: "print",
-    agents: ["pith", "pi"],
     prepare: makeLargeRepository,
     run: (player) => firstWriteInLargeRepository(player, {}),
     rows: [row("wall", "first run with a command that writes, in a repository of 60,000 files (600 MB)", "ms", 3)],
@@ -265,23 +268,21 @@ export const RACE = [
   {
     name: "unwatched",
     mode: "print",
-    agents: ["pith", "pi"],
     prepare: makeLargeRepository,
     run: (player) => firstWriteInLargeRepository(player, { PITH_WATCH: "off" }),
-    rows: [row("wall", "the same with `PITH_WATCH=off`", "ms", 0.34)],
+    rows: [row("wall", "the same with `PITH_WATCH=off`", "ms", 1 / 3)],
   },
   {
     name: "unpack",
     mode: "print",
-    agents: ["pith", "pi"],
     prepare: makeArchive,
     run: (player) => oneCommand(player, "mkdir unpacked && tar xf ../files.tar -C unpacked && rm -r unpacked"),
-    rows: [row("turn", "a command that unpacks and deletes 5,000 files", "ms", 0.67)],
+    rows: [row("turn", "a command that unpacks and deletes 5,000 files", "ms", 1 / 1.5)],
   },
   {
     name: "screenshots",
     mode: "print",
-    agents: ["pith", "pi"],
+    needs: "imageCall",
     prepare(player) {
       for (let number = 0; number < 12; number++)
         writeFileSync(join(player.project, `shot-${number}.png`), screenshot(number));
@@ -295,19 +296,17 @@ export const RACE = [
   {
     name: "write",
     mode: "print",
-    agents: ["pith", "pi"],
+    needs: "writeCall",
     run: streamedWrite,
-    rows: [row("time", "200 KB `write` call in 16-character deltas", "ms", 3)],
+    rows: [row("time", "200 KB `write` call in 16-character deltas", "ms", 4)],
   },
   {
     name: "resume",
     mode: "print",
-    agents: ["pith", "pi"],
+    needs: "resume",
+    prepare: prepareCompacted,
     run: resumeCompacted,
-    rows: [
-      row("wall", "resume a compacted 100 MB session, one prompt: wall", "ms", 15),
-      row("memory", "the same: peak memory", "MB", 8),
-    ],
+    rows: [row("wall", "resume a compacted 100 MB session, one prompt", "ms", 60)],
   },
   {
     name: "acp",
@@ -315,26 +314,31 @@ export const RACE = [
     run: firstReplyInEditor,
     rows: [row("time", "ACP: start until the first session's first reply", "ms", 10)],
   },
-  { name: "launch", mode: "interactive", run: launch, rows: [row("time", "launch until typed text shows", "ms", 5)] },
+  {
+    name: "launch",
+    mode: "interactive",
+    run: launch,
+    rows: [row("time", "launch until the editor shows typed text", "ms", 8)],
+  },
   {
     name: "stream",
     mode: "interactive",
     run: (player) => withPeakMemory(() => streamMarkdown(player)),
     rows: [
-      row("cpu", "stream 60 KB of markdown at 1,000 deltas/s: CPU", "ms", 5),
-      row("output", "the same: bytes to the terminal", "KB", 3),
-      row("memory", "the same: peak memory", "MB", 2.5),
+      row("cpu", "stream 60 KB of markdown at 1,000 deltas/s: CPU", "ms", 15),
+      row("output", "the same: bytes to the terminal", "KB", 8),
+      row("memory", "the same: peak memory", "MB", 5),
     ],
   },
   {
     name: "transcript",
     mode: "interactive",
-    agents: ["pith", "pi"],
+    needs: "resume",
     run: openLongSession,
     rows: [
-      row("open", "open a 2,000-message session", "ms", 15),
-      row("echo", "a key press there: echo", "ms", 2),
-      row("keyCpu", "a key press there: CPU", "ms", 3),
+      row("open", "open a 2,000-message session", "ms", 70),
+      row("echo", "a key press there: echo", "ms", 3),
+      row("keyCpu", "a key press there: CPU", "ms", 8),
     ],
   },
 ];

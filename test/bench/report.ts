@@ -1,6 +1,13 @@
 // Turns results into Markdown tables. A result is `{ agent, form, runs: [figures], error? }`.
 
-const AGENTS = { pith: "pith", pi: "Pi", codex: "Codex", opencode: "opencode" };
+export const AGENT_NAMES = {
+  pith: "pith",
+  pi: "Pi",
+  codex: "Codex",
+  opencode: "opencode",
+  jcode: "jcode",
+  goose: "goose",
+};
 
 export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
@@ -27,23 +34,28 @@ function best(results, agent, figure) {
 
 const cell = (value, unit) => (typeof value === "number" ? amount(value, unit) : (value ?? ""));
 
+/** Rounded against pith, so that a near miss never reads as the target. */
+function describe(ratio) {
+  const scale = ratio < 2 ? 100 : 10;
+  if (ratio >= 1) return `${Math.floor(ratio * scale) / scale}x`;
+  return `${Math.ceil((1 / ratio) * scale) / scale}x worse`;
+}
+
 function raceRow({ figure, label, unit, target }, results) {
-  const values = Object.keys(AGENTS).map((agent) => best(results, agent, figure));
+  const values = Object.keys(AGENT_NAMES).map((agent) => best(results, agent, figure));
   const [ours, ...theirs] = values;
   const rivals = theirs.filter((value) => typeof value === "number");
   const cells = [label, ...values.map((value) => cell(value, unit))];
-  if (typeof ours !== "number" || rivals.length === 0) return [...cells, "", `${target}x`, "not judged"];
-  // Rounded down, so that a near miss never reads as the target.
-  const digits = target < 1 ? 2 : 1;
-  const ratio = Math.floor((Math.min(...rivals) / ours) * 10 ** digits) / 10 ** digits;
-  return [...cells, `${ratio.toFixed(digits)}x`, `${target}x`, ratio >= target ? "met" : "**missed**"];
+  if (typeof ours !== "number" || rivals.length === 0) return [...cells, "", describe(target), "not judged"];
+  const ratio = Math.min(...rivals) / ours;
+  return [...cells, describe(ratio), describe(target), ratio >= target ? "met" : "**missed**"];
 }
 
 /** `outcomes` are `{ scenario, results }`. */
 export function raceTable(outcomes) {
   const rows = outcomes.flatMap(({ scenario, results }) => scenario.rows.map((row) => raceRow(row, results)));
   const met = rows.filter((cells) => cells.at(-1) === "met").length;
-  const head = ["Work", ...Object.values(AGENTS), "Best peer / pith", "Target", "Result"];
+  const head = ["Work", ...Object.values(AGENT_NAMES), "pith's lead", "Target", "Result"];
   return `${table(head, rows)}\n\n${met} of ${rows.length} targets met.`;
 }
 

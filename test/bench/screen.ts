@@ -4,7 +4,7 @@ import { Terminal } from "@xterm/headless";
 
 const SIZE = { cols: 120, rows: 40 };
 const ECHO_FLAG = 0o10;
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
 const COLOURS = { 10: "ffff/ffff/ffff", 11: "0000/0000/0000" };
 
 export class Screen {

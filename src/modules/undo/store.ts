@@ -11,7 +11,7 @@ import { withLock } from "../../shared/with-lock.ts";
 import { onDisk, statsAt } from "./disk.ts";
 import { type FileState, hashOf, isGitObject, isVersion, smallContent, stateOf, versionOf } from "./file-state.ts";
 
-/** docs/undo.md says what each of these holds. */
+/** docs/reference/undo.md says what each of these holds. */
 type Entry = "objects" | "journals" | "project" | "snapshot" | "git" | "size" | "pruned" | "lock";
 
 /**
