@@ -1,7 +1,9 @@
 // `pith guide`: the manual and the types for extensions, from inside the executable, so that pith can extend itself.
 
+import customise from "../../../docs/customise.md" with { type: "text" };
 import configuration from "../../../docs/reference/configuration.md" with { type: "text" };
-import manual from "../../../docs/reference/extensions.md" with { type: "text" };
+import reference from "../../../docs/reference/extensions.md" with { type: "text" };
+import firstExtension from "../../../docs/write-an-extension.md" with { type: "text" };
 import agentTypes from "../../core/agent/types.ts" with { type: "text" };
 import events from "../../core/app/events.ts" with { type: "text" };
 import hooks from "../../core/app/hooks.ts" with { type: "text" };
@@ -15,11 +17,11 @@ import { parseFlags } from "../../shared/usage.ts";
 const fenced = (source: string): string => `\`\`\`ts\n${source.replace(/^import [^;]*;\n/gm, "")}\`\`\`\n`;
 
 const PARTS = new Map([
-  ["extensions", manual],
+  ["extensions", `${firstExtension}\n${reference}`],
   ["types", `# Extension types\n\n${fenced(types)}\n${fenced(hooks)}`],
   ["core", `# What a module can do, and so an extension\n\n${[registry, runtime, events].map(fenced).join("\n")}`],
   ["messages", `# Messages, tools and agent events\n\n${fenced(modelTypes)}\n${fenced(agentTypes)}`],
-  ["configuration", configuration],
+  ["configuration", `${customise}\n${configuration}`],
 ]);
 
 export async function guide(args: string[]): Promise<number> {
