@@ -65,8 +65,8 @@ test("a command gets a one-off completion while it has pith to itself", async ()
   expect((await withExtensions({ own: body }).run(["-p", "/aside"])).stderr).toBe("pith: ok true\n");
 });
 
-test("the module of docs/reference/architecture.md also runs as an extension", async () => {
-  const page = readFileSync(join(root, "docs/reference/architecture.md"), "utf8");
+test("the module of docs/build-your-own.md also runs as an extension", async () => {
+  const page = readFileSync(join(root, "docs/build-your-own.md"), "utf8");
   const [, source] = /## Write a module[\s\S]*?```ts\n([\s\S]*?)```/.exec(page);
   const space = callSpace({ config: { "extensions/own.ts": source, "settings.json": { maxCommands: 2 } } });
   expect(await space.headless(["a", "b", "c"].map((word) => bash(`echo ${word}`)))).toMatchObject({

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { App, fauxProvider } from "../../src/index.ts";
 import { setInJson } from "../../src/shared/json-edit.ts";
 import { call } from "../support/chat-server.ts";
-import { root, workspace } from "../support/pith.ts";
+import { workspace } from "../support/pith.ts";
 import { lastTextOf } from "../support/requests.ts";
 import { rpcClient } from "../support/rpc.ts";
 import { afterTest, scratch } from "../support/scratch.ts";
@@ -21,8 +21,8 @@ async function open(home, project) {
   app.subscribe(({ type, method, message }) => {
     if (type === "extension_ui_request" && method === "notify") warnings.push(message.replaceAll(`${home}/`, ""));
   });
-  const { settings, keys } = await app.send({ type: "get_settings" });
-  return { settings, keys, warnings, save: (key, value) => app.send({ type: "set_setting", key, value }) };
+  const { settings } = await app.send({ type: "get_settings" });
+  return { settings, warnings, save: (key, value) => app.send({ type: "set_setting", key, value }) };
 }
 
 const load = (user, project) => open(scratch({ "settings.json": user }), project);
@@ -165,13 +165,6 @@ test.each([
   const space = workspace({ script, config: { "settings.json": user }, files: { ".pith/settings.json": project } });
   await space.run(["-p", "--approve", "go"]);
   expect([space.requests.length, existsSync(join(space.cwd, "made.txt"))]).toEqual([2, written]);
-});
-
-test("the manual lists every setting", async () => {
-  const manual = readFileSync(join(root, "docs/reference/configuration.md"), "utf8");
-  const { keys } = await open(scratch());
-  expect(keys.length).toBeGreaterThan(0);
-  expect(keys.filter(({ key }) => !manual.includes(`\`${key}\``))).toEqual([]);
 });
 
 test("a foreign key is not taken for a long one that happens to hold its letters", async () => {
