@@ -1,11 +1,13 @@
 // Styles use only the terminal's own palette and never set a background, so they suit dark and light themes alike.
 // They are always on: under NO_COLOR the renderer drops the colours and keeps bold, dim and the like.
 
-import picocolors from "picocolors";
-
 export type Style = (text: string) => string;
 
-const colors = picocolors.createColors(true);
+// Unless it finds this flag, picocolors looks at `process.stdout` as it loads, and that loads all of Node's streams.
+process.argv.push("--color");
+const colors: typeof import("picocolors") = require("picocolors").createColors(true);
+process.argv.pop();
+
 export const { dim, italic, underline, inverse, strikethrough, red, green, yellow, magenta, cyan } = colors;
 /**
  * For words that must be read. Cyan and yellow are too pale on white in many palettes, so they are kept for marks, and
