@@ -39,7 +39,7 @@ export class Client {
   readonly #openDialogs = new Map<string, AbortController>();
   /** A prompt that is sent during the start waits for this, so that it shows below the stored conversation. */
   readonly #started = Promise.withResolvers<void>();
-  readonly #pacer = new Pacer();
+  readonly #pacer = new Pacer(() => this.output.redraw(true));
   /** Resolves when the questions asked so far are over. */
   #questionsOver: Promise<unknown> = Promise.resolve();
   #shellCommand: AbortController | undefined;
@@ -70,14 +70,14 @@ export class Client {
     this.#started.resolve();
   }
 
-  handle(event: AppEvent): Promise<void> | undefined {
+  handle(event: AppEvent): void {
     if (event.type === "agent_settled" && !event.aborted) this.#alertIfLong(event.halt?.reason ?? "pith is done");
     this.transcript.handle(event);
     this.activity.handle(event);
     this.status.handle(event);
     this.output.redraw();
-    if (event.type === "message_update") return this.#pacer.pause();
-    if (event.type === "message_end") this.#pacer.reset();
+    if (event.type === "message_update") this.#pacer.noteDelta(this.pith.agent.state.model.baseUrl);
+    else if (event.type === "message_end") this.#pacer.endReply();
     else if (event.type === "extension_ui_request") this.#handleRequest(event);
     else if (event.type === "extension_ui_closed") this.#openDialogs.get(event.id)?.abort();
     else if (event.type === "shutdown_requested") this.ended.resolve(0);

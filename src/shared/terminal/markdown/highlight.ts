@@ -36,6 +36,9 @@ const STRING_OR_WORD = /"(?:\\.|[^"\\])*"|(?<![&<])'(?:\\.|[^'\\])*'|[\w$]+/;
 /** Longer lines are data or minified code. */
 const MAX_LINE = 2000;
 
+/** Each is compiled once, however many blocks of code there are. */
+const tokenPatterns = new Map<Syntax, RegExp>();
+
 export class Highlighter {
   readonly #blocks: Syntax["blocks"];
   readonly #tokens: RegExp | undefined;
@@ -45,7 +48,7 @@ export class Highlighter {
   constructor(private readonly language: string) {
     const syntax = SYNTAXES.find(({ names }) => names.split(" ").includes(language));
     this.#blocks = syntax?.blocks ?? {};
-    this.#tokens = syntax && tokenPattern(syntax);
+    this.#tokens = syntax && tokenPatterns.getOrInsertComputed(syntax, tokenPattern);
   }
 
   /** Colours a line that may still grow, without carrying its state over. */
