@@ -1,12 +1,13 @@
 // `npm run bench`: prepares the contenders, then measures them in namespaces that have no network but loopback.
 
-import { mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { cpus, release } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { binary } from "../support/pith.ts";
 import { DEFAULT_PEERS, installPeers } from "./peers.ts";
 import { RACE } from "./race.ts";
+import { fillPackageCache } from "./real-build.ts";
 import { AGENT_NAMES } from "./report.ts";
 import { SCALE } from "./scale.ts";
 
@@ -19,10 +20,12 @@ const USAGE = `Usage: npm run bench -- [options] [race | scale | SCENARIO]...
   race (the default)   ${GROUPS.race.join(" ")}
   scale (pith alone)   ${GROUPS.scale.join(" ")}
 
-  --agents LIST   some of ${AGENTS.join(",")}
-  --peers FOLDER  where the peers are or will be installed (default: $PITH_PEERS or ~/.cache/pith-peers)
-  --pith FILE     another executable than dist/pith
-  --runs N        exactly N runs of each contender`;
+  --agents LIST        some of ${AGENTS.join(",")}
+  --peers FOLDER       where the peers are or will be installed (default: $PITH_PEERS or ~/.cache/pith-peers)
+  --pith FILE          another executable than dist/pith
+  --runs N             exactly N runs of each contender
+  --gguf FILE          the model of the scenario "local", which is skipped without one (default: $PITH_GGUF)
+  --llama-server FILE  the program that serves it (default: the one on PATH)`;
 
 function quit(message, code = 2) {
   console.error(message);
@@ -31,7 +34,15 @@ function quit(message, code = 2) {
 
 function readPlan() {
   const text = { type: "string" };
-  const options = { agents: text, peers: text, pith: text, runs: text, help: { type: "boolean" } };
+  const options = {
+    agents: text,
+    peers: text,
+    pith: text,
+    runs: text,
+    gguf: text,
+    "llama-server": text,
+    help: { type: "boolean" },
+  };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   if (values.help) quit(USAGE, 0);
   const scenarios = (positionals.length > 0 ? positionals : ["race"]).flatMap((name) => GROUPS[name] ?? name);
@@ -44,11 +55,19 @@ function readPlan() {
   if (values.runs !== undefined && !/^[1-9]\d*$/.test(values.runs)) quit("--runs takes a positive whole number.");
   const from = (path) => resolve(process.env.INIT_CWD ?? ".", path);
   const peers = from(values.peers ?? DEFAULT_PEERS);
+  const [gguf, llamaServer] = [
+    values.gguf ?? process.env.PITH_GGUF,
+    values["llama-server"] ?? Bun.which("llama-server"),
+  ];
+  const missing = [gguf, llamaServer].find((path) => path && !existsSync(from(path)));
+  if (missing) quit(`There is no file ${from(missing)}.`);
   return {
     scenarios,
+    gguf: gguf && from(gguf),
+    llamaServer: llamaServer && from(llamaServer),
     agents,
     runs: values.runs && Number(values.runs),
-    peers: agents.some((agent) => agent !== "pith") ? peers : undefined,
+    peers: agents.some((agent) => agent !== "pith") || scenarios.includes("build") ? peers : undefined,
     pith: agents.includes("pith") ? (values.pith ? from(values.pith) : binary()) : undefined,
   };
 }
@@ -67,6 +86,7 @@ function runIsolated(plan) {
 if (process.platform !== "linux") quit("The benchmark needs Linux, for its namespaces and /proc.");
 const plan = readPlan();
 if (plan.peers) installPeers(plan.peers);
+if (plan.scenarios.includes("build")) fillPackageCache(plan.peers);
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Linux ${release()}, Bun ${Bun.version}`);
 
 // Not in /tmp, where Codex refuses to keep its helper programs.

@@ -17,7 +17,7 @@ const RUNS = { most: 15, timeMs: 3000 };
 
 const plan = JSON.parse(process.argv[2]);
 const server = new ModelServer();
-const newPlayer = (contender) => new Player(contender, server, mkdtempSync(join(plan.folder, "p")));
+const newPlayer = (contender) => new Player(contender, server, mkdtempSync(join(plan.folder, "p")), plan);
 const warmed = new Map();
 
 /** A first start fills compile caches and creates databases. Users pay for that once, so it is not counted. */
@@ -31,10 +31,10 @@ async function warmUp(player, mode) {
   await player.stop();
 }
 
-function wantsAnotherRun({ runs, spentMs, error }) {
+function wantsAnotherRun({ runs, spentMs, timeMs, error }) {
   if (error) return false;
   if (plan.runs) return runs.length < plan.runs;
-  return runs.length < RUNS.most && spentMs < RUNS.timeMs;
+  return runs.length < RUNS.most && spentMs < timeMs;
 }
 
 async function runOnce(result, scenario, size) {
@@ -54,7 +54,8 @@ async function runOnce(result, scenario, size) {
 
 /** The players take turns, so that a slow spell of the machine falls on all of them. */
 async function play(scenario, players, size) {
-  const results = players.map((player) => ({ ...player.contender, player, runs: [], spentMs: 0 }));
+  const { timeMs = RUNS.timeMs } = scenario;
+  const results = players.map((player) => ({ ...player.contender, player, runs: [], spentMs: 0, timeMs }));
   while (results.some(wantsAnotherRun)) {
     for (const result of results.filter(wantsAnotherRun)) await runOnce(result, scenario, size);
   }
@@ -68,8 +69,13 @@ async function race(scenarios) {
     .map(newPlayer);
   const outcomes = [];
   for (const scenario of scenarios) {
-    const takesPart = ({ contender }) => contender[scenario.mode] && (!scenario.needs || contender[scenario.needs]);
-    outcomes.push({ scenario, results: await play(scenario, players.filter(takesPart)) });
+    const takesPart = ({ contender }) =>
+      contender[scenario.mode] && (scenario.agents?.includes(contender.agent) ?? true);
+    const whySkipped = scenario.whySkipped?.(plan);
+    const startedAt = performance.now();
+    const results = whySkipped ? [] : await play(scenario, players.filter(takesPart));
+    console.error(`${scenario.name}: ${Math.round((performance.now() - startedAt) / 1000)} s in all`);
+    outcomes.push({ scenario, results, whySkipped });
   }
   return raceTable(outcomes);
 }

@@ -15,6 +15,7 @@ const PACKAGES = {
   [JCODE]: "1.1.0",
   [GOOSE]: "1.52.0",
   node: "22.24.0",
+  npm: "10.9.10",
 };
 
 export function peerPaths(folder) {
@@ -67,7 +68,7 @@ function compilePi(folder) {
   run([process.execPath, "build", "--compile", ...flags, "dist/bun/cli.js", "--outfile", join(target, "pi")], source);
 }
 
-function run(command, cwd) {
+export function run(command, cwd) {
   const { success } = Bun.spawnSync(command, { cwd, stdout: 2, stderr: "inherit" });
   if (!success) throw new Error(`Failed: ${command.join(" ")}`);
 }

@@ -16,7 +16,9 @@ export function check(condition, failure) {
 export class Player {
   #screens = [];
 
-  constructor(contender, server, folder) {
+  /** `plan` is what main.ts made of the command line. */
+  constructor(contender, server, folder, plan) {
+    this.plan = plan;
     this.contender = contender;
     this.server = server;
     this.folder = folder;

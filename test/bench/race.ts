@@ -17,8 +17,10 @@ import { readLines } from "../../src/core/io/lines.ts";
 import { screenshot } from "../support/images.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { markdown, projectFiles, SUMMARY, sessionFile, sourceCode } from "./fixtures.ts";
+import { firstToken, whyNoLocalModel } from "./local-model.ts";
 import { check } from "./player.ts";
 import { cpuMs, endedChildrenCpuMs, settle, withPeakMemory } from "./processes.ts";
+import { prepareService, withBuildCommand } from "./real-build.ts";
 import { median } from "./report.ts";
 
 export const ANSWER = "All of the work is finished.";
@@ -236,7 +238,10 @@ async function pressKeys(screen) {
 
 export const row = (figure, label, unit, target) => ({ figure, label, unit, target });
 
-/** A contender takes part if it has the scenario's `mode` and what the scenario `needs`. */
+/** Codex and opencode are far behind wherever they run, so they sit out the long scenarios. */
+const QUICK_AGENTS = ["pith", "pi", "jcode", "goose"];
+
+/** `timeMs` is how long each form may go on repeating a scenario. */
 export const RACE = [
   {
     name: "prompt",
@@ -261,6 +266,7 @@ export const RACE = [
   {
     name: "repository",
     mode: "print",
+    agents: QUICK_AGENTS,
     prepare: makeLargeRepository,
     run: (player) => firstWriteInLargeRepository(player, {}),
     rows: [row("wall", "first run with a command that writes, in a repository of 60,000 files (600 MB)", "ms", 3)],
@@ -268,6 +274,7 @@ export const RACE = [
   {
     name: "unwatched",
     mode: "print",
+    agents: QUICK_AGENTS,
     prepare: makeLargeRepository,
     run: (player) => firstWriteInLargeRepository(player, { PITH_WATCH: "off" }),
     rows: [row("wall", "the same with `PITH_WATCH=off`", "ms", 1 / 3)],
@@ -275,14 +282,24 @@ export const RACE = [
   {
     name: "unpack",
     mode: "print",
+    agents: QUICK_AGENTS,
     prepare: makeArchive,
     run: (player) => oneCommand(player, "mkdir unpacked && tar xf ../files.tar -C unpacked && rm -r unpacked"),
     rows: [row("turn", "a command that unpacks and deletes 5,000 files", "ms", 1 / 1.5)],
   },
   {
+    name: "build",
+    mode: "print",
+    agents: QUICK_AGENTS,
+    timeMs: 20_000,
+    prepare: prepareService,
+    run: (player) => withBuildCommand(player, (command) => oneCommand(player, command)),
+    rows: [row("turn", "a real install, build and test run", "ms", 1 / 1.05)],
+  },
+  {
     name: "screenshots",
     mode: "print",
-    needs: "imageCall",
+    agents: QUICK_AGENTS,
     prepare(player) {
       for (let number = 0; number < 12; number++)
         writeFileSync(join(player.project, `shot-${number}.png`), screenshot(number));
@@ -296,14 +313,14 @@ export const RACE = [
   {
     name: "write",
     mode: "print",
-    needs: "writeCall",
+    agents: QUICK_AGENTS,
     run: streamedWrite,
     rows: [row("time", "200 KB `write` call in 16-character deltas", "ms", 4)],
   },
   {
     name: "resume",
     mode: "print",
-    needs: "resume",
+    agents: QUICK_AGENTS,
     prepare: prepareCompacted,
     run: resumeCompacted,
     rows: [row("wall", "resume a compacted 100 MB session, one prompt", "ms", 60)],
@@ -333,12 +350,20 @@ export const RACE = [
   {
     name: "transcript",
     mode: "interactive",
-    needs: "resume",
+    agents: QUICK_AGENTS,
     run: openLongSession,
     rows: [
       row("open", "open a 2,000-message session", "ms", 70),
       row("echo", "a key press there: echo", "ms", 3),
       row("keyCpu", "a key press there: CPU", "ms", 8),
     ],
+  },
+  {
+    name: "local",
+    mode: "print",
+    agents: QUICK_AGENTS,
+    whySkipped: whyNoLocalModel,
+    run: firstToken,
+    rows: [row("time", "a real local model, cold: launch until the first token", "ms", 1.5)],
   },
 ];

@@ -41,19 +41,20 @@ function describe(ratio) {
   return `${Math.ceil((1 / ratio) * scale) / scale}x worse`;
 }
 
-function raceRow({ figure, label, unit, target }, results) {
+function raceRow({ figure, label, unit, target }, { results, whySkipped }) {
   const values = Object.keys(AGENT_NAMES).map((agent) => best(results, agent, figure));
   const [ours, ...theirs] = values;
   const rivals = theirs.filter((value) => typeof value === "number");
   const cells = [label, ...values.map((value) => cell(value, unit))];
+  if (whySkipped) return [...cells, "", describe(target), `skipped: ${whySkipped}`];
   if (typeof ours !== "number" || rivals.length === 0) return [...cells, "", describe(target), "not judged"];
   const ratio = Math.min(...rivals) / ours;
   return [...cells, describe(ratio), describe(target), ratio >= target ? "met" : "**missed**"];
 }
 
-/** `outcomes` are `{ scenario, results }`. */
+/** `outcomes` are `{ scenario, results, whySkipped? }`. */
 export function raceTable(outcomes) {
-  const rows = outcomes.flatMap(({ scenario, results }) => scenario.rows.map((row) => raceRow(row, results)));
+  const rows = outcomes.flatMap((outcome) => outcome.scenario.rows.map((row) => raceRow(row, outcome)));
   const met = rows.filter((cells) => cells.at(-1) === "met").length;
   const head = ["Work", ...Object.values(AGENT_NAMES), "pith's lead", "Target", "Result"];
   return `${table(head, rows)}\n\n${met} of ${rows.length} targets met.`;
