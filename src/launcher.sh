@@ -4,22 +4,10 @@
 # No install script does this, because package managers may block those, and one breaks `npm install -g` from git.
 # Nor may Bun run the source from here: it would load the bunfig.toml and .env of the user's folder.
 
-# Bun's npm package moves the binary out of its platform package, but only if its install script was allowed to run.
-find_bun() {
-  for package in "$pith_root/node_modules/bun" "$pith_root/../bun"; do
-    for bun in "$package/bin/bun.exe" "$package"/../@oven/bun-*/bin/bun; do
-      "$bun" --version >/dev/null 2>&1 && echo "$bun" && return
-    done
-  done
-  command -v bun
-}
-
 compile() (
   cd "$pith_root" || exit
-  bun=$(find_bun) || {
-    echo "pith: found no Bun to compile with. Install pith again, without --omit=optional." >&2
-    exit 1
-  }
+  . ./src/find-bun.sh
+  bun=$(find_bun) || exit
   "$bun" build.ts --outfile "$pith_executable" </dev/null >&2
 )
 

@@ -7,6 +7,7 @@ import { copyFileSync, cpSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import manifest from "../../package.json";
 import { barePath } from "../install/bare-path.ts";
+import { expectCourse } from "../install/course-job.ts";
 import { BUN_CONFIGURATION, expectMainJob } from "../install/main-job.ts";
 import { root } from "../support/pith.ts";
 import { cleanUp, scratch } from "../support/scratch.ts";
@@ -99,6 +100,23 @@ const CHECKS = {
   tarball: () => expectMainJob(installGlobally(pack())),
   "no-scripts": () => expectMainJob(installGlobally("--ignore-scripts", pack())),
   git: () => expectMainJob(installGlobally("--allow-git=root", `git+file://${freshClone()}`)),
+
+  async course() {
+    const tarball = pack();
+    const [pith] = installGlobally(tarball);
+    await expectCourse([`${pith}-course`], scratch(), { PATH: barePath("readlink") });
+    const project = scratch({ "package.json": {} });
+    run(["npm", "install", tarball], project);
+    await expectCourse(["npx", "--no", "pith-course"], project, { PATH: env.PATH });
+
+    const clone = freshClone();
+    run(["npm", "run", "course", "--", "lab", "1"], join(clone, "docs"));
+    expect([existsSync(join(clone, "my-agent/1-loop.ts")), run(["git", "status", "--short"], clone)]).toEqual([
+      true,
+      "",
+    ]);
+    run(["npm", "run", "lint"], clone);
+  },
 
   library() {
     const tsconfig = readFileSync(join(root, "tsconfig.json"), "utf8");
