@@ -45,6 +45,8 @@ const MISTAKES = [
     /not given the messages[\s\S]*`await` missing/,
   ],
   [1, "never finishing", ["reply.calls.length === 0 &&", "!reply.calls &&"], /asked once too often/],
+  [1, "a typo that the loop catches", ["setup.append(reply)", "setup.apend(reply)"], /bug of its own[\s\S]*apend/],
+  [1, "pushing onto the context", ["setup.append(reply)", "messages.push(reply)"], /tried to change an array/],
   [1, "dropping the reply", ["setup.append(reply);", ""], /appends its reply[\s\S]*Expected.*\n.*assistant: It is 5/],
   [1, "running a truncated call", ["reply.truncated ?", "false ?"], /truncated reply runs[\s\S]*delete ran/],
   [

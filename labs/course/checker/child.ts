@@ -2,18 +2,11 @@
 
 import { basename, join } from "node:path";
 import { Worker } from "node:worker_threads";
-import type { Check } from "../checks/kit.ts";
+import { type Check, changedInput, isFromFrozen } from "../checks/kit.ts";
 import { STAGES, type Stage } from "../stages.ts";
-import { type Failure, finish, tell } from "./protocol.ts";
+import { type Failure, failWith, finish, tell } from "./protocol.ts";
 
 const [stageName, folder = ""] = process.argv.slice(2);
-
-/** What the engine says when code changes a frozen object. The checks freeze what they hand to the learner. */
-const CHANGED_FROZEN = /readonly property|not extensible|unable to delete property|unconfigurable property/i;
-
-function fail(failure: Failure): never {
-  finish({ type: "failed", failure });
-}
 
 /** " (3-tree.ts, line 12)", for the innermost frame that is in the learner's folder. */
 function placeOf(error: Error): string {
@@ -41,12 +34,7 @@ function explain(error: unknown): Failure {
   if (!(error instanceof Error)) return { problem: `Your code threw ${Bun.inspect(error)}.` };
   const unwritten = error.message.match(/^TODO: (\w+)$/)?.[1];
   if (unwritten) return { problem: `${unwritten} is not written yet${placeOf(error)}.` };
-  if (error instanceof TypeError && CHANGED_FROZEN.test(error.message)) {
-    return {
-      problem: `Your code tried to change an array or object that it was given${placeOf(error)}.`,
-      hint: "The caller still uses it. Work on a copy, such as [...list] or list.slice().",
-    };
-  }
+  if (isFromFrozen(error.message)) return changedInput(placeOf(error));
   return { problem: `An error came out of your code${placeOf(error)}.`, got: `${error.name}: ${error.message}` };
 }
 
@@ -58,7 +46,7 @@ async function runChecks({ file, exports }: Stage): Promise<void> {
   tell({ type: "check", title: `the file loads, and exports ${exports.join(", ")}`, hint, total });
   const solution: Record<string, unknown> = await import(join(folder, file));
   for (const name of exports.filter((each) => typeof solution[each] !== "function")) {
-    fail({
+    failWith({
       problem: `${file} does not export ${name}.`,
       hint: "Keep the skeleton's name for it, with `export` before it and without `default`.",
     });
@@ -74,12 +62,12 @@ async function runChecks({ file, exports }: Stage): Promise<void> {
 }
 
 new Worker(join(import.meta.dir, "watchdog.ts")).unref();
-process.on("uncaughtException", (error) => fail(explain(error)));
+process.on("uncaughtException", (error) => failWith(explain(error)));
 process.on("unhandledRejection", (error) => {
-  fail({ hint: "A promise rejected while nothing waited for it. Look for a missing `await`.", ...explain(error) });
+  failWith({ hint: "A promise rejected while nothing waited for it. Look for a missing `await`.", ...explain(error) });
 });
 // The event loop is empty although a check has not ended, so nothing is left that could end it.
-process.on("beforeExit", () => fail({ problem: "Your code waits for a promise that never settles." }));
+process.on("beforeExit", () => failWith({ problem: "Your code waits for a promise that never settles." }));
 
 const stage = STAGES.find(({ name }) => name === stageName);
-if (stage) runChecks(stage).catch((error) => fail(explain(error)));
+if (stage) runChecks(stage).catch((error) => failWith(explain(error)));

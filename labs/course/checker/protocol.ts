@@ -32,3 +32,7 @@ export function finish(note: Note): never {
   tell(note);
   return exit(0);
 }
+
+export function failWith(failure: Failure): never {
+  finish({ type: "failed", failure });
+}

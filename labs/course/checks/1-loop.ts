@@ -14,7 +14,7 @@ import {
   show,
   user,
 } from "./kit.ts";
-import { add, errorResult, moment, tool, world } from "./world.ts";
+import { add, errorResult, moment, smoothly, tool, world } from "./world.ts";
 
 const { signal } = new AbortController();
 const question = user("What is 2 + 3?");
@@ -91,7 +91,7 @@ export const checks: Check<typeof Loop>[] = [
     async run({ runLoop }) {
       given("A model that answers without a call.");
       const { setup, messages, requests } = world([reply("It is 5.")], [], [question]);
-      const ending = await runLoop(setup, signal);
+      const ending = await smoothly(runLoop(setup, signal));
       sameMessages("The request", requests[0], [question]);
       sameMessages("The conversation", messages, [question, reply("It is 5.")]);
       same("The ending", ending, { kind: "finished" });
@@ -104,7 +104,7 @@ export const checks: Check<typeof Loop>[] = [
       given("A model that calls add, then calls it again, and then answers.");
       const [first, second] = [reply("", addCall), reply("Once more.", call("c2", "add", '{"a":5,"b":1}'))];
       const { setup, messages, requests } = world([first, second, reply("It is 6.")], [add], [question]);
-      await runLoop(setup, signal);
+      await smoothly(runLoop(setup, signal));
       const expected = [question, first, result("c1", "5"), second, result("c2", "6"), reply("It is 6.")];
       sameMessages("The conversation", messages, expected);
       sameMessages("The second request", requests[1], expected.slice(0, 3));
@@ -117,7 +117,7 @@ export const checks: Check<typeof Loop>[] = [
       given("A context that returns a summary from its second call on.");
       const { setup, requests } = world([reply("", addCall), reply("It is 5.")], [add]);
       const context = async () => frozen(requests.length === 0 ? [question] : [user("A summary")]);
-      await runLoop({ ...setup, context }, signal);
+      await smoothly(runLoop({ ...setup, context }, signal));
       sameMessages("The second request", requests[1], [user("A summary")]);
     },
   },
@@ -135,7 +135,7 @@ export const checks: Check<typeof Loop>[] = [
       };
       const calls = reply("", call("c1", "slow"), call("c2", "save"), call("c3", "add", '{"a":1,"b":1}'));
       const { setup, messages } = world([calls, reply("Done.")], [slow, broken, add], [question]);
-      await runLoop(setup, signal);
+      await smoothly(runLoop(setup, signal));
       const results = [result("c1", "At last."), errorResult("c2"), result("c3", "2")];
       sameMessages("The conversation", messages, [question, calls, ...results, reply("Done.")]);
     },
@@ -148,7 +148,7 @@ export const checks: Check<typeof Loop>[] = [
       const cut = frozen({ ...reply("", call("c1", "delete"), call("c2", "write", '{"te')), truncated: true });
       const tools = [forbidden("delete"), forbidden("write")];
       const { setup, messages } = world([cut, reply("I will write less.")], tools, [question]);
-      await runLoop(setup, signal);
+      await smoothly(runLoop(setup, signal));
       const expected = [question, cut, errorResult("c1"), errorResult("c2"), reply("I will write less.")];
       sameMessages("The conversation", messages, expected);
     },
@@ -209,7 +209,7 @@ export const checks: Check<typeof Loop>[] = [
       });
       const calls = reply("", call("c1", "slow"), call("c2", "delete"));
       const { setup, messages } = world([calls], [slow, forbidden("delete")], [question]);
-      const ending = await runLoop(setup, controller.signal);
+      const ending = await smoothly(runLoop(setup, controller.signal));
       sameMessages("The conversation", messages, [question, calls, errorResult("c1"), errorResult("c2")]);
       same("The ending", ending, { kind: "aborted" });
     },

@@ -1,6 +1,6 @@
 import type * as Queues from "../starter/2-queues.ts";
 import { type Check, call, fail, given, reply, result, same, sameMessages, throws, user } from "./kit.ts";
-import { type Step, tool, world } from "./world.ts";
+import { type Step, smoothly, tool, world } from "./world.ts";
 
 const task = user("Fix the bug");
 const editing = reply("", call("c1", "edit"));
@@ -22,7 +22,7 @@ export const checks: Check<typeof Queues>[] = [
     async run({ Agent }) {
       given('prompt("Fix the bug"), and a model that calls edit and then answers.');
       const { setup, messages } = world([editing, reply("Fixed.")], [edit]);
-      const ending = await new Agent(setup).prompt(task.text);
+      const ending = await smoothly(new Agent(setup).prompt(task.text));
       sameMessages("The conversation", messages, [task, editing, edited, reply("Fixed.")]);
       same("The ending", ending, { kind: "finished" });
     },
@@ -37,7 +37,7 @@ export const checks: Check<typeof Queues>[] = [
       isRunning("before the first prompt", false);
       const run = agent.prompt(task.text);
       isRunning("just after the call of prompt", true);
-      await run;
+      await smoothly(run);
       isRunning("after the run", false);
     },
   },
@@ -51,7 +51,7 @@ export const checks: Check<typeof Queues>[] = [
       const run = agent.prompt(task.text);
       await throws("The second prompt", () => agent.prompt("Another task"));
       same("running, after the refusal,", agent.running, true);
-      await run;
+      await smoothly(run);
       sameMessages("The conversation", messages, [task, reply("Fixed.")]);
     },
   },
@@ -67,7 +67,7 @@ export const checks: Check<typeof Queues>[] = [
       const again = reply("", call("c2", "edit"));
       const { setup, messages, requests } = world([editing, again, reply("Fixed.")], [steered]);
       const agent: Queues.Agent = new Agent(setup);
-      await agent.prompt(task.text);
+      await smoothly(agent.prompt(task.text));
       const seen = [task, editing, edited, user("Use tabs"), user("Be brief")];
       sameMessages("The second request", requests[1], seen);
       sameMessages("The conversation", messages, [...seen, again, result("c2", "Edited."), reply("Fixed.")]);
@@ -80,7 +80,7 @@ export const checks: Check<typeof Queues>[] = [
       given('steer("Use tabs") while the model writes a reply that has no calls.');
       const { setup, messages } = world([during(() => agent.steer("Use tabs"), "Fixed."), reply("Now with tabs.")]);
       const agent: Queues.Agent = new Agent(setup);
-      await agent.prompt(task.text);
+      await smoothly(agent.prompt(task.text));
       sameMessages("The conversation", messages, [task, reply("Fixed."), user("Use tabs"), reply("Now with tabs.")]);
     },
   },
@@ -94,7 +94,7 @@ export const checks: Check<typeof Queues>[] = [
       const run = agent.prompt(task.text);
       agent.followUp("Add a test");
       agent.followUp("Write the docs");
-      const ending = await run;
+      const ending = await smoothly(run);
       const later = [user("Add a test"), reply("Added."), user("Write the docs"), reply("Written.")];
       sameMessages("The conversation", messages, [task, editing, edited, reply("Fixed."), ...later]);
       same("The ending", ending, { kind: "finished" });
@@ -111,7 +111,7 @@ export const checks: Check<typeof Queues>[] = [
       }
       const { setup, messages } = world([during(type, "Fixed."), reply("Now with tabs."), reply("Added.")]);
       const agent: Queues.Agent = new Agent(setup);
-      await agent.prompt(task.text);
+      await smoothly(agent.prompt(task.text));
       const later = [user("Use tabs"), reply("Now with tabs."), user("Add a test"), reply("Added.")];
       sameMessages("The conversation", messages, [task, reply("Fixed."), ...later]);
     },

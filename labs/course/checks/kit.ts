@@ -1,6 +1,6 @@
 // What the checks of every stage are written with.
 
-import { finish, tell } from "../checker/protocol.ts";
+import { type Failure, failWith, tell } from "../checker/protocol.ts";
 import type { AssistantMessage, Item, ToolCall, ToolResult, UserMessage } from "../starter/types.ts";
 
 /** A stage lists its checks in the order in which one would build it. `Solution` is the learner's module. */
@@ -23,7 +23,7 @@ export function show(value: unknown): string {
 }
 
 export function fail(problem: string, expected?: string, got?: string): never {
-  finish({ type: "failed", failure: { problem, expected, got } });
+  failWith({ problem, expected, got });
 }
 
 export function same(what: string, got: unknown, expected: unknown): void {
@@ -51,6 +51,18 @@ export async function throws(what: string, attempt: () => unknown): Promise<void
 export function frozen<Value>(value: Value): Value {
   if (typeof value === "object" && value !== null) Object.values(Object.freeze(value)).forEach(frozen);
   return value;
+}
+
+/** Whether this is what the engine says when code changes a frozen value. */
+export function isFromFrozen(message: string): boolean {
+  return /readonly property|not extensible|unable to delete property|unconfigurable property/i.test(message);
+}
+
+export function changedInput(place = ""): Failure {
+  return {
+    problem: `Your code tried to change an array or object that it was given${place}.`,
+    hint: "The caller still uses it. Work on a copy, such as [...list] or { ...object }.",
+  };
 }
 
 /** Random choices that are the same on every run, so that a failure stays until it is fixed. */

@@ -1,7 +1,8 @@
 // A scripted model, tools and a conversation, for the checks of the loop and the queues.
 
-import type { AssistantMessage, Message, Setup, Tool, ToolResult } from "../starter/types.ts";
-import { fail, frozen, show, transcript } from "./kit.ts";
+import { failWith } from "../checker/protocol.ts";
+import type { AssistantMessage, Ending, Message, Setup, Tool, ToolResult } from "../starter/types.ts";
+import { changedInput, fail, frozen, isFromFrozen, show, transcript } from "./kit.ts";
 
 /** A function runs while its request is under way, which is how a check acts "while the model writes". */
 export type Step = AssistantMessage | ((signal: AbortSignal) => AssistantMessage);
@@ -27,6 +28,18 @@ export const add = tool("add", (args) => {
   }
   return String(Number(args.a) + Number(args.b));
 });
+
+/** Awaits a run in which nothing fails. A loop catches errors, its own bugs too, so their text is shown first. */
+export async function smoothly(run: Promise<Ending>): Promise<Ending> {
+  const ending = await run;
+  if (ending?.kind !== "failed") return ending;
+  if (isFromFrozen(ending.reason)) failWith(changedInput());
+  fail(
+    "The run failed, although the model did not. Your loop may have caught a bug of its own.",
+    undefined,
+    show(ending),
+  );
+}
 
 export function world(script: Step[], tools: Tool[] = [], start: Message[] = []) {
   const messages = [...start];

@@ -15,7 +15,7 @@ import { startScriptedServer } from "./given/scripted-server.ts";
 import { tools } from "./given/tools.ts";
 import { type Item, type Message, tokensOf } from "./types.ts";
 
-const HELP = `Enter sends a prompt. While the agent works, it steers. Ctrl+C interrupts, and quits when idle.
+const HELP = `Enter sends a prompt, or steers during a run. Ctrl+C interrupts, or quits.
 /later TEXT  queue a follow-up      /tree     list the places to go back to
 /compact     summarise now          /go N     go to one of them`;
 
@@ -34,7 +34,7 @@ const screen = new Screen({ status, onLine, onInterrupt });
 // The session (stage 3). The next start goes on where this one ends.
 const file = join(import.meta.dir, "session.jsonl");
 appendFileSync(file, "", { mode: 0o600 });
-const tree = new Tree(readFileSync(file, "utf8"), (text) => appendFileSync(file, text));
+const tree = new Tree(new TextDecoder().decode(readFileSync(file)), (text) => appendFileSync(file, text));
 const items = (): Item[] => tree.path().map((entry) => entry.item);
 
 function describe(item: Item): string {
