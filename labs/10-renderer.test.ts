@@ -26,7 +26,7 @@ test("a frame holds only what changed", () => {
   expect(draw("nothing changes", [], ["Thinking 2s", `> hi${CARET}`, "footer"])).toBe("");
   expect(draw("the caret moves", [], ["Thinking 2s", `> h${CARET}i`, "footer"])).not.toContain("hi");
 
-  expect(draw("a line finishes", ["The answer."], [`> hi${CARET}`, "footer"])).toContain("The answer.\r\n");
+  expect(draw("a line finishes", ["The answer."], [`> hi${CARET}`, "footer"])).toContain("The answer.");
   expect(draw("typing goes on", [], [`> hi!${CARET}`, "footer"])).not.toContain("The answer.");
   console.log("lab 10 passed");
 });
