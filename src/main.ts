@@ -2,15 +2,15 @@
 
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { parseArgs } from "node:util";
 import { version } from "../package.json";
-import { helpText, isPlain, optionsFrom, parseCommandLine, SUBCOMMAND } from "./cli/arguments.ts";
+import { helpText, optionsFrom, parseCommandLine, refuseExclusiveFlags, SUBCOMMAND } from "./cli/arguments.ts";
 import { chooseMode, launch } from "./cli/launch.ts";
+import { readUsualLine } from "./cli/usual-line.ts";
 import { App, type AppOptions, type Module, messageOf, type Pith, writeOut } from "./core.ts";
 import * as modules from "./modules/index.ts";
 import { flagsOf } from "./shared/flags.ts";
 import { report } from "./shared/one-shot.ts";
-import { HelpWanted, say, UsageError } from "./shared/usage.ts";
+import { HelpWanted, nodeUtil, say, UsageError } from "./shared/usage.ts";
 
 const MODULES: Module[] = Object.values(modules);
 
@@ -20,11 +20,13 @@ async function main(args: string[]): Promise<number> {
   const base: AppOptions = { cwd: process.cwd(), home, env, mode: "print" };
 
   // The options depend on the flags, and the modules declare most of those. So a first pith is made only to ask them.
-  const declaring = isPlain(args) ? undefined : await withExtensions(new App(base, MODULES), args);
+  const usualLine = readUsualLine(args);
+  const declaring = usualLine ? undefined : await withExtensions(new App(base, MODULES), args);
   const subcommand = declaring?.registered.subcommands.byName().get(args[0] ?? "");
   if (subcommand) return Promise.try(subcommand.run, args.slice(1)).finally(() => declaring?.close());
   const flags = flagsOf(declaring);
-  const line = parseCommandLine(args, flags);
+  const line = usualLine ?? parseCommandLine(args, flags);
+  refuseExclusiveFlags(line);
   if (line.values.help || line.values.version) {
     writeOut(line.values.help && declaring ? helpText(declaring) : `${version}\n`);
     return 0;
@@ -58,7 +60,7 @@ function whatExtensionsMayDeclare(pith: Pith, args: string[]): RegExp | undefine
 async function withExtensions(pith: Pith, args: string[]): Promise<Pith> {
   const [flags, askingFor] = [flagsOf(pith), whatExtensionsMayDeclare(pith, args)];
   if (!askingFor) return pith;
-  const { values } = parseArgs({ args, options: flags, strict: false });
+  const { values } = nodeUtil().parseArgs({ args, options: flags, strict: false });
   const { extension, "no-extensions": none, approve, "no-approve": refuse } = values;
   const loading = { extension, "no-extensions": none, approve, "no-approve": refuse };
   const loaded = new App(await optionsFrom(loading, flags, { ...pith.options, askingFor }), MODULES);

@@ -1,6 +1,6 @@
 // Reading a command line, for pith itself and for the subcommands of its modules.
 
-import { type ParseArgsOptionsConfig, parseArgs } from "node:util";
+import type { ParseArgsOptionsConfig } from "node:util";
 import { messageOf, writeOut } from "../core.ts";
 import { visibleText } from "./text.ts";
 
@@ -10,10 +10,15 @@ export class UsageError extends Error {}
 /** A subcommand was given `--help`. pith prints the message, and exits with 0. */
 export class HelpWanted extends Error {}
 
+/** Loaded on demand, because it is slow to load and the usual start does without it. */
+export function nodeUtil(): typeof import("node:util") {
+  return require("node:util");
+}
+
 /** `usage` follows a mistake, and is the answer to `--help` unless the options declare that flag. */
 export function parseFlags<Options extends ParseArgsOptionsConfig>(args: string[], options: Options, usage: string) {
   try {
-    return parseArgs({ args, options, allowPositionals: true });
+    return nodeUtil().parseArgs({ args, options, allowPositionals: true });
   } catch (error) {
     const unknown = /^Unknown option '(.*?)'/.exec(messageOf(error))?.[1];
     if (unknown === "--help" || unknown === "-h") throw new HelpWanted(usage);
