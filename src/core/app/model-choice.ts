@@ -70,14 +70,15 @@ export class ModelChoice {
 
   /** At the start the command line wins. After that, a session's own model does. */
   async restore(isStarting = false): Promise<void> {
-    const saved = this.pith.session.buildContext();
-    const { model: given, thinking } = this.pith.options;
+    const { session, options } = this.pith;
+    const { model: given, thinking } = options;
     let choice: Choice | undefined;
     if (typeof given === "object") choice = { model: given };
-    else choice = given && isStarting ? await this.#findAndTell(given) : await this.#savedOrUsual(saved.model);
+    else if (given && isStarting) choice = await this.#findAndTell(given);
+    else choice = await this.#savedOrUsual(session.latest("model"));
     const asked = isStarting ? (thinking ?? (given ? choice?.thinkingLevel : undefined)) : undefined;
     // Finding the saved level can mean reading the whole file.
-    this.#recordedLevel = choice?.model.reasoning && !asked ? saved.thinkingLevel : undefined;
+    this.#recordedLevel = choice?.model.reasoning && !asked ? session.latest("thinkingLevel") : undefined;
     const thinkingLevel = asked ?? this.#recordedLevel ?? choice?.thinkingLevel;
     this.#wantedLevel = thinkingLevel ?? this.#wantedLevel;
     if (choice) await this.adopt({ ...choice, thinkingLevel }, "restore");

@@ -39,14 +39,16 @@ export function* linesFromEnd(fd: number, size: number, hint?: string): Generato
   for (let position = size, length = FIRST_READ_BYTES; position > 0; length = nextLength(length)) {
     const wanted = Math.min(length, position);
     position -= wanted;
-    let chunk = buffer.subarray(0, readSync(fd, buffer, 0, wanted, position));
+    const chunk = buffer.subarray(0, readSync(fd, buffer, 0, wanted, position));
     const skipped = hint !== undefined && !chunk.includes(hint);
-    for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = chunk.lastIndexOf(NEWLINE)) {
-      yield { text: decode([chunk.subarray(at + 1), ...open]), offset: position + at + 1 };
+    let end = chunk.length;
+    for (let at = chunk.lastIndexOf(NEWLINE); at >= 0; at = end > 0 ? chunk.lastIndexOf(NEWLINE, end - 1) : -1) {
+      const text = open.length > 0 ? decode([chunk.subarray(at + 1), ...open]) : chunk.toString("utf8", at + 1, end);
+      yield { text, offset: position + at + 1 };
       open = [];
-      chunk = chunk.subarray(0, skipped ? chunk.indexOf(NEWLINE) : at);
+      end = skipped ? chunk.indexOf(NEWLINE) : at;
     }
-    open.unshift(Buffer.from(chunk));
+    open.unshift(Buffer.from(chunk.subarray(0, end)));
   }
   yield { text: decode(open), offset: 0 };
 }

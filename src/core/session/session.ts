@@ -62,7 +62,7 @@ export class Session {
   }
 
   get pins(): string[] {
-    return this.#latest("pins") ?? [];
+    return this.latest("pins") ?? [];
   }
 
   /** Returns the new entry's id. A copy of an entry passes the id and the time that it had. */
@@ -100,9 +100,17 @@ export class Session {
     this.append({ type: "message", message: systemMessageFor(prefix, this.#prefix) });
   }
 
+  /** What holds at the leaf. Behind a checkpoint of Pi's, this may take a long read. */
+  latest<Key extends keyof BranchState>(key: Key): BranchState[Key] {
+    const near = branchStateAt(this.#recent.toReversed())[key];
+    const older = this.#recent[0]?.parentId;
+    if (near !== undefined || !older || this.#recent.some((entry) => entry.branchState)) return near;
+    this.#olderState ??= branchStateAt(this.#ancestry(older), sharedState(this.store));
+    return this.#olderState[key];
+  }
+
   buildContext(): SessionContext {
-    const latest = this.#latest.bind(this);
-    // Getters, because behind a checkpoint of Pi's these two may take a long read.
+    const latest = this.latest.bind(this);
     return {
       messages: contextItems(this.#recent).map((item) => item.message),
       get model() {
@@ -159,20 +167,12 @@ export class Session {
       entry.systemMessage ??= this.#prefix && systemMessageFor(this.#prefix);
     }
     if (entry.type === "compaction" || this.#olderState) {
-      const [model, thinkingLevel] = [this.#latest("model"), this.#latest("thinkingLevel")];
+      const [model, thinkingLevel] = [this.latest("model"), this.latest("thinkingLevel")];
       entry.branchState = { model, thinkingLevel, pins: this.pins };
     }
     this.#olderState = undefined;
     this.store.append(entry);
     this.#tree?.set(entry.id, entry);
-  }
-
-  #latest<Key extends keyof BranchState>(key: Key): BranchState[Key] {
-    const near = branchStateAt(this.#recent.toReversed())[key];
-    const older = this.#recent[0]?.parentId;
-    if (near !== undefined || !older || this.#recent.some((entry) => entry.branchState)) return near;
-    this.#olderState ??= branchStateAt(this.#ancestry(older), sharedState(this.store));
-    return this.#olderState[key];
   }
 
   #ancestry(id: string | null): Iterable<Entry> {
