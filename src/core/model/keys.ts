@@ -40,16 +40,6 @@ export class Keys {
     return { key: config.authHeader ? undefined : key, headers };
   }
 
-  /** For people: the file or variable that held the key which the provider was last sent. */
-  sentFrom(_name: string): string | undefined {
-    return undefined;
-  }
-
-  /** Called after a provider rejected its key. True when the next request will bring another. */
-  distrust(_name: string): boolean {
-    return false;
-  }
-
   /** The names of the variables that hold these providers' keys. */
   variables(configs: ProviderConfig[]): string[] {
     return [...new Set(this.written(configs).flatMap(variablesIn))];

@@ -56,12 +56,13 @@ export class Credentials extends Keys {
     return super.authorize(name, { ...config, apiKey: literal(token), authHeader: true }, signal);
   }
 
-  override sentFrom(name: string): string | undefined {
+  /** For people: the file or variable that held the key which the provider was last sent. */
+  sentFrom(name: string): string | undefined {
     return this.#sentFrom.get(name);
   }
 
   /** Makes the next request read the file, run the command or renew the token. A key just renewed gets no retry. */
-  override distrust(name: string): boolean {
+  distrust(name: string): boolean {
     const stored = this.file.get(name);
     this.reload();
     const renewedAt = this.#renewedAt.get(name);
