@@ -5,7 +5,7 @@
 //   bun build.ts PLATFORM...      dist/pith-PLATFORM for each of PLATFORMS, or for "all" of them
 //   bun build.ts --modules A,B    only these modules. `--modules none` is the core alone
 //   bun build.ts --without A,B    every module but these
-//   bun build.ts --record-order   renews src/start.order from a run of the demo
+//   bun build.ts --record-order   renews src/start.order and src/terminal.order from runs against a scripted model
 //
 // On Linux x64 the result is machine code, which starts sooner and needs no memory for a JIT. It takes some seconds to
 // make and cannot be cross-compiled, so other platforms get bytecode, as does any build with PITH_BUILD=bytecode.
@@ -32,8 +32,11 @@ const INPUTS = ["src/**", "docs/**", "labs/extensions/**", "{README.md,build.ts,
 
 const root = import.meta.dir;
 const MODULE_LIST = join(root, "src/modules/index.ts");
-/** The functions that a run uses. Laid out side by side, they take less memory. An outdated list still helps. */
-const ORDER = join(root, "src/start.order");
+/**
+ * The functions that a run with `-p` and one in a terminal use. Laid out side by side, they take less memory.
+ * An outdated list still helps.
+ */
+const ORDERS = [join(root, "src/start.order"), join(root, "src/terminal.order")];
 const MODULE_LINE = /^export .* from "\.\/(.+)\/index\.ts";$/gm;
 
 /** The folders of the modules that go into this build. */
@@ -100,7 +103,7 @@ async function compile(outfile: string, form: Form, modules: string[], platform?
       // An extension's own npm packages are found through their package.json.
       autoloadPackageJson: true,
       ...(form !== "bytecode" && { aot: true, allowCodeFromDisk: true }),
-      ...(form === "machine code" && { aotOrder: ORDER }),
+      ...(form === "machine code" && { aotOrder: ORDERS }),
       ...(form === "recorder" && { aotRecordOrder: true }),
       ...(platform && { target: `bun-${platform}`, executablePath: fetchRuntime(platform) }),
     },
@@ -116,16 +119,27 @@ async function compile(outfile: string, form: Form, modules: string[], platform?
     rmSync(partial);
     throw new Error("The executable does not start.");
   }
+  rewriteInOnePiece(partial);
   // A source that was saved during the build must still count as newer.
   utimesSync(partial, startedAt, startedAt);
   renameSync(partial, outfile);
 }
 
+/**
+ * Linux caches a file in pieces as large as the writes that made it. Bun leaves it in single pages, and mapping those
+ * makes each start a fifth slower. The gain lasts until the file leaves the cache, at a reboot at the latest.
+ */
+function rewriteInOnePiece(path: string): void {
+  const content = readFileSync(path);
+  rmSync(path);
+  writeFileSync(path, content, { mode: 0o755 });
+}
+
 async function recordOrder(recorder: string, modules: string[]): Promise<void> {
   await compile(recorder, "recorder", modules);
-  const demo = Bun.spawnSync([recorder, "--demo", "-p"], { env: { ...process.env, BUN_AOT_ORDER_OUT: ORDER } });
+  const runs = Bun.spawnSync([process.execPath, join(root, "test/checks/typical-runs.ts"), recorder, ...ORDERS]);
   rmSync(recorder);
-  if (!demo.success) fail(`The demo failed:\n${demo.stderr}`);
+  if (!runs.success) fail(`The recorded runs failed:\n${runs.stderr}`);
 }
 
 function parsePlatform(name: string): Platform {
