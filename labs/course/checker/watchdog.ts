@@ -1,7 +1,7 @@
 // A thread that kills its own process when the learner's code never stops, even in a loop that awaits nothing.
 // It counts processor time and not the clock, so a busy machine does not fail a right solution.
 
-/** A worked answer takes about a tenth of each. */
+/** A worked answer takes less than a tenth of each. */
 const MAX_CPU_SECONDS = 2;
 const MAX_BYTES = 1024 ** 3;
 

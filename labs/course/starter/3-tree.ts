@@ -44,7 +44,7 @@ export class Tree {
     throw new Error("TODO: path");
   }
 
-  /** Moves the leaf, and writes nothing. Null goes to before the first entry. An unknown id throws, and moves nothing. */
+  /** Moves the leaf, and writes nothing. Null is before the first entry. An unknown id throws, and moves nothing. */
   moveTo(id: string | null): void {
     throw new Error("TODO: moveTo");
   }

@@ -5,7 +5,7 @@
 // area is redrawn, and only its rows that changed, so a frame costs the same however long the conversation is.
 //
 //   frame([], ["Working 1s", "> hi"])    draws both rows
-//   frame([], ["Working 2s", "> hi"])    goes up, rewrites one row, and comes back: "\x1b[1A\r\x1b[KWorking 2s\x1b[1B…"
+//   frame([], ["Working 2s", "> hi"])    goes up, rewrites that one row, and comes back
 //   frame(["Done."], ["> hi"])           erases the live area, writes "Done." for good, and draws the area below it
 //
 // You do not know where on the screen you are, so every move is relative to the cursor. These are all that you need:
