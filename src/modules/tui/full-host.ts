@@ -69,7 +69,9 @@ export class FullHost implements Host, Component {
   }
 
   showDocument(document: Document): void {
-    this.output.setOverlay(new Pager(document, this.client.keymap, () => this.output.setOverlay(undefined)));
+    const { output } = this;
+    const close = (): void => output.setOverlay(undefined);
+    output.setOverlay(new Pager(document, this.client.keymap, close, () => output.redraw()));
   }
 
   setDraft(text: string, keepDraft = false): void {

@@ -1,6 +1,7 @@
 // A full-screen reader with search. Its keys are those of `less`.
 //
 // A document may be huge, so a place in it is a part and a row of that part, and only the parts in view are laid out.
+// A search needs all parts. It lays each out once and keeps only its plain text, which tells in which parts to look.
 
 import { clip, widthOf } from "../../../core.ts";
 import { bold, dim, inverse } from "../../../shared/style.ts";
@@ -23,23 +24,29 @@ export interface Document {
 type Place = { part: number; row: number };
 
 const SLICE_MS = 10;
+/** More than any screen shows. */
+const MAX_KEPT_PARTS = 300;
 
 export class Pager implements Component {
   readonly #laidOut = new Map<number, string[]>();
+  readonly #heights = new Map<number, number>();
+  readonly #plainTexts = new Map<number, string>();
   #width = 0;
   #page = 1;
   /** The first row in view. The part after the last stands for the end. */
   #top: Place;
   #typing: Editor | undefined;
   #pattern: RegExp | undefined;
-  /** The rows that match, and which of them was visited last. */
-  #matches: Place[] = [];
-  #match = 0;
+  /** The matching row that was visited last, and how many rows match in each part, once all are counted. */
+  #match: Place | undefined;
+  #counts: number[] | undefined;
+  #isClosed = false;
 
   constructor(
     private readonly document: Document,
     private readonly keymap: Keymap,
     private readonly done: () => void,
+    private readonly redraw = (): void => {},
   ) {
     this.#top = { part: document.startAtEnd ? document.parts.length : 0, row: 0 };
   }
@@ -65,10 +72,10 @@ export class Pager implements Component {
     const is = (...names: string[]): boolean => names.includes(key);
     const jump = this.document.jumps?.find(({ next, previous }) => is(next, previous));
     if (jump && !(this.#pattern && is("n", "N"))) this.#jump(jump.starts, is(jump.next) ? 1 : -1);
-    else if (is("q", "escape", "ctrl+c", "ctrl+o")) this.done();
+    else if (is("q", "escape", "ctrl+c", "ctrl+o")) this.#close();
     else if (is("/", "?", "ctrl+f")) void this.#askForQuery();
-    else if (is("n")) this.#visit(this.#match + 1);
-    else if (is("N")) this.#visit(this.#match - 1);
+    else if (is("n")) this.#visitNext(1);
+    else if (is("N")) this.#visitNext(-1);
     else if (is("j", "down", "enter")) this.#scroll(1);
     else if (is("k", "up")) this.#scroll(-1);
     else if (is(" ", "f", "pagedown")) this.#scroll(this.#page);
@@ -79,12 +86,26 @@ export class Pager implements Component {
     else if (is("G", "end")) this.#top = { part: this.document.parts.length, row: 0 };
   }
 
+  #close(): void {
+    this.#isClosed = true;
+    this.done();
+  }
+
   /** With the blank row that follows a part. There are none beyond the document's ends. */
+  #layOut(part: number): string[] {
+    const lines = renderSafely(() => this.document.parts[part]?.(this.#width) ?? []);
+    const rows = lines.length > 0 ? [...wrap(lines.join("\n"), this.#width), ""] : [];
+    this.#heights.set(part, rows.length);
+    return rows;
+  }
+
   #rowsOf(part: number): string[] {
-    return this.#laidOut.getOrInsertComputed(part, () => {
-      const lines = renderSafely(() => this.document.parts[part]?.(this.#width) ?? []);
-      return lines.length > 0 ? [...lines.flatMap((line) => wrap(line, this.#width)), ""] : [];
-    });
+    if (this.#laidOut.size > MAX_KEPT_PARTS) this.#laidOut.clear();
+    return this.#laidOut.getOrInsertComputed(part, () => this.#layOut(part));
+  }
+
+  #plainTextOf(part: number): string {
+    return this.#plainTexts.getOrInsertComputed(part, () => Bun.stripANSI(this.#layOut(part).join("\n")));
   }
 
   #rowsInView(): string[] {
@@ -105,29 +126,31 @@ export class Pager implements Component {
   /** With no stop below, the view stays. With none above, it goes to the start. */
   #jump(starts: string[], step: 1 | -1): void {
     const isStop = (text: string): boolean => starts.some((start) => Bun.stripANSI(text).startsWith(start));
-    for (let { part } = this.#top; part >= 0 && part <= this.document.parts.length; part += step) {
-      const stops = this.#placesIn(part, isStop).filter((place) => step * compare(place, this.#top) > 0);
-      const nearest = stops.at(step === 1 ? 0 : -1);
-      if (!nearest) continue;
-      this.#top = nearest;
-      return;
+    const stop = this.#nearest(this.#top, step, (part) => this.#placesIn(part, isStop));
+    this.#top = stop ?? (step === 1 ? this.#top : { part: 0, row: 0 });
+  }
+
+  #nearest(from: Place, step: 1 | -1, placesIn: (part: number) => Place[]): Place | undefined {
+    for (let { part } = from; part >= 0 && part <= this.document.parts.length; part += step) {
+      const beyond = placesIn(part).filter((place) => step * compare(place, from) > 0);
+      if (beyond.length > 0) return beyond.at(step === 1 ? 0 : -1);
     }
-    if (step === -1) this.#top = { part: 0, row: 0 };
   }
 
   #placesIn(part: number, isWanted: (text: string) => boolean): Place[] {
     return this.#rowsOf(part).flatMap((text, row) => (isWanted(text) ? { part, row } : []));
   }
 
-  /** A search needs every row, and most rows can be laid out in the time that it takes to type the query. */
+  /** The plain texts are made between keys. Most are ready in the time that it takes to type the query. */
   async #askForQuery(): Promise<void> {
     this.#typing = new Editor(this.keymap, { singleLine: true });
     for (let part = this.document.parts.length; part > 0; ) {
       await Bun.sleep(1);
-      if (!this.#typing) return;
+      if (this.#isClosed || !(this.#typing || this.#pattern)) return;
       const until = performance.now() + SLICE_MS;
-      while (part > 0 && performance.now() < until) this.#rowsOf(--part);
+      while (part > 0 && performance.now() < until) this.#plainTextOf(--part);
     }
+    this.redraw();
   }
 
   #typeQuery(editor: Editor, key: Key): void {
@@ -135,35 +158,58 @@ export class Pager implements Component {
     else editor.handleKey(key);
     if (key.name !== "enter") return;
     this.#pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
-    this.#findMatches();
-    // With none below, -1 is the nearest one above.
-    this.#visit(this.#matches.findIndex((place) => compare(place, this.#top) >= 0));
+    this.#counts = this.#match = undefined;
+    if (!this.#pattern) return;
+    const { part, row } = this.#top;
+    const below = this.#nearest({ part, row: row - 1 }, 1, this.#matchesIn);
+    this.#visit(below ?? this.#nearest(this.#top, -1, this.#matchesIn));
   }
 
-  #findMatches(): void {
-    const parts = this.#pattern ? this.document.parts : [];
-    this.#matches = parts.flatMap((_, part) => this.#placesIn(part, (text) => this.#isMatch(text)));
-  }
+  readonly #matchesIn = (part: number): Place[] =>
+    this.#isMatch(this.#plainTextOf(part)) ? this.#placesIn(part, (text) => this.#isMatch(text)) : [];
 
   #isMatch(text: string): boolean {
     return this.#pattern !== undefined && Bun.stripANSI(text).search(this.#pattern) >= 0;
   }
 
-  #visit(match: number): void {
-    if (this.#matches.length === 0) return;
-    this.#match = (match + this.#matches.length) % this.#matches.length;
-    this.#top = this.#matches[this.#match] ?? this.#top;
+  /** After the last match comes the first again. */
+  #visitNext(step: 1 | -1): void {
+    const otherEnd = { part: step === 1 ? 0 : this.document.parts.length, row: -1 };
+    if (!this.#match) return;
+    this.#visit(this.#nearest(this.#match, step, this.#matchesIn) ?? this.#nearest(otherEnd, step, this.#matchesIn));
+  }
+
+  #visit(match: Place | undefined): void {
+    if (!match) return;
+    this.#top = this.#match = match;
     this.#scroll(-Math.floor(this.#page / 3));
   }
 
-  /** The view stays as far into its part as it was. */
+  /** The view stays as far into its part as it was, and the match stays the same one of its part. */
   #resize(width: number): void {
     const { part, row } = this.#top;
-    const share = row / (this.#laidOut.get(part)?.length || 1);
+    const share = row / (this.#heights.get(part) || 1);
+    const match = this.#match && { part: this.#match.part, index: this.#indexInPart(this.#match) };
     this.#laidOut.clear();
+    this.#heights.clear();
     this.#width = width;
     this.#top = { part, row: Math.floor(share * this.#rowsOf(part).length) };
-    this.#findMatches();
+    if (match) this.#match = this.#matchesIn(match.part)[match.index] ?? this.#match;
+  }
+
+  #indexInPart({ part, row }: Place): number {
+    return this.#matchesIn(part).filter((place) => place.row < row).length;
+  }
+
+  /** Such as `3/40`. */
+  #position(match: Place): string {
+    const { parts } = this.document;
+    if (!parts.every((_, part) => this.#plainTexts.has(part))) return "…";
+    const matchingRow = new RegExp(`${this.#pattern?.source}.*`, "gi");
+    this.#counts ??= parts.map((_, part) => this.#plainTextOf(part).match(matchingRow)?.length ?? 0);
+    const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
+    const total = sum(this.#counts);
+    return `${Math.min(total, sum(this.#counts.slice(0, match.part)) + this.#indexInPart(match) + 1)}/${total}`;
   }
 
   #highlight(text: string): string {
@@ -171,7 +217,7 @@ export class Pager implements Component {
   }
 
   #status(): string {
-    const found = this.#matches.length > 0 ? `match ${this.#match + 1}/${this.#matches.length} · n/N next` : "no match";
+    const found = this.#match ? `match ${this.#position(this.#match)} · n/N next` : "no match";
     const jumps = (this.document.jumps ?? []).map(({ name, next, previous }) => `${next} ${previous} ${name}`);
     const keys = ["q close", ...(this.#pattern ? [found] : [...jumps, "/ search"]), this.#rest()].join(" · ");
     const title = clip(this.document.title, Math.max(10, this.#width - widthOf(keys) - 3));
@@ -182,9 +228,9 @@ export class Pager implements Component {
   #rest(): string {
     let below = -this.#top.row - this.#page;
     for (let { part } = this.#top; part < this.document.parts.length; part++) {
-      const rows = this.#laidOut.get(part);
-      if (!rows) return "more below";
-      below += rows.length;
+      const height = this.#heights.get(part);
+      if (height === undefined) return "more below";
+      below += height;
     }
     return below > 0 ? `${below} more below` : "end";
   }
