@@ -10,13 +10,14 @@ import { type TreeRow, treeRows } from "./tree.ts";
 
 /** Forks deeper than this are not indented further, which keeps the text in view. */
 const MAX_INDENT = 24;
+const [ACTIVE_MARK, OTHER_MARK] = [cyan("● "), dim("○ ")];
 
 export async function browseTree(pith: Pith): Promise<void> {
   let withResults = false;
   let initial: string | undefined;
+  const { rows, leafId } = treeRows(pith.session, pith.tools.all());
+  if (rows.length === 0) throw new Error("This session has no messages yet.");
   for (;;) {
-    const { rows, leafId } = treeRows(pith.session, pith.tools.all());
-    if (rows.length === 0) throw new Error("This session has no messages yet.");
     const chosen = await pick(pith.ui, {
       title: "Session tree",
       items: graph(rows, leafId, withResults),
@@ -48,7 +49,7 @@ function graph(rows: TreeRow[], leafId: string | null, withResults: boolean): It
   for (let next = stack.pop(); next; next = stack.pop()) {
     const { row, lead, indent } = next;
     const isPlainResult = row.kind === "toolResult" && !row.label && row.id !== leafId && lead === indent;
-    const prefix = dim(lead) + (row.active ? cyan("● ") : dim("○ "));
+    const prefix = (lead && dim(lead)) + (row.active ? ACTIVE_MARK : OTHER_MARK);
     if (withResults || !isPlainResult) items.push({ value: row.id, prefix, label: labelOf(row, leafId) });
     for (const child of below(row.id, indent).reverse()) stack.push(child);
   }
@@ -62,7 +63,9 @@ function labelOf({ id, kind, preview, label }: TreeRow, leafId: string | null): 
 
 async function label(pith: Pith, row: TreeRow): Promise<void> {
   const text = await askForLine(pith.ui, `Label\n${row.preview}`, row.label);
-  if (text !== undefined) setLabel(pith.session, row.id, text);
+  if (text === undefined) return;
+  setLabel(pith.session, row.id, text);
+  row.label = oneLine(text) || undefined;
 }
 
 async function move(pith: Pith, row: TreeRow): Promise<void> {

@@ -1,7 +1,7 @@
 // The tree as clients show it. Nothing here recurses, since a branch may be any number of entries deep.
 
-import type { AgentMessage, Entry, Session, Tool } from "../../core.ts";
-import { messageIn, textOf, toolCallsOf, typedText } from "../../core.ts";
+import type { AgentMessage, Entry, Tool } from "../../core.ts";
+import { MemoryStore, messageIn, Session, textOf, toolCallsOf, typedText } from "../../core.ts";
 import { labelsOf } from "../../shared/session-stats.ts";
 import { describeCall, oneLine } from "../../shared/text.ts";
 
@@ -16,6 +16,8 @@ export interface TreeRow {
   active: boolean;
 }
 
+type Summary = Pick<TreeRow, "kind" | "preview">;
+
 export interface TreeNode {
   entry: Entry;
   children: TreeNode[];
@@ -24,25 +26,40 @@ export interface TreeNode {
 
 /** A row for each visible message, in the order written. `leafId` is the last row of the active branch. */
 export function treeRows(session: Session, tools: Tool[] = []): { rows: TreeRow[]; leafId: string | null } {
-  const labels = labelsOf(session);
-  const active = new Set(session.branch());
+  const outline = outlineOf(session, tools);
+  const labels = labelsOf(outline);
+  const active = new Set(outline.branch(session.leafId));
   const rowFor = new Map<string | null, TreeRow | undefined>();
   const rows: TreeRow[] = [];
-  for (const entry of session.entries()) {
+  for (const entry of outline.entries()) {
     const parent = rowFor.get(entry.parentId);
-    const message = messageIn(entry);
+    const summary = entry.type === "custom" && (entry.data as Summary | undefined);
     const label = labels.get(entry.id);
-    if (!message || (message.role === "custom" && !message.display)) {
+    if (!summary) {
       rowFor.set(entry.id, parent);
       if (parent) parent.label ??= label;
       continue;
     }
-    const place = { id: entry.id, parentId: parent?.id ?? null };
-    const row = { ...place, kind: message.role, preview: previewOf(message, tools), label, active: active.has(entry) };
+    const { kind, preview } = summary;
+    const row = { id: entry.id, parentId: parent?.id ?? null, kind, preview, label, active: active.has(entry) };
     rowFor.set(entry.id, row);
     rows.push(row);
   }
   return { rows, leafId: rowFor.get(session.leafId)?.id ?? null };
+}
+
+/** The same tree with a summary in the place of each visible message, so that a long session need not fit in memory. */
+function outlineOf({ store, header }: Session, tools: Tool[]): Session {
+  const entries = Array.from(store.newestFirst(), (entry): Entry => {
+    if (entry.type === "label") return entry;
+    const message = messageIn(entry);
+    const isVisible = message && (message.role !== "custom" || message.display);
+    const data: Summary | undefined = isVisible
+      ? { kind: message.role, preview: previewOf(message, tools) }
+      : undefined;
+    return { type: "custom", customType: "summary", id: entry.id, parentId: entry.parentId, timestamp: "", data };
+  });
+  return new Session(new MemoryStore(header, entries.reverse()));
 }
 
 /** The roots, with every entry nested under its parent. */
@@ -64,10 +81,11 @@ export function promptIn(entry: Entry): string | undefined {
 }
 
 export function promptsOnBranch(session: Session): { entryId: string; text: string }[] {
-  return session.branch().flatMap((entry) => {
+  const prompts = session.ancestors().flatMap((entry) => {
     const text = promptIn(entry);
     return text === undefined ? [] : [{ entryId: entry.id, text }];
   });
+  return [...prompts].reverse();
 }
 
 export function previewOf(message: AgentMessage, tools: Tool[]): string {
