@@ -7,7 +7,7 @@
 //   CSI ?2026 h/l   begin and end a synchronized frame     CSI n A/B/C   cursor up, down, right
 //   CSI ?25 h/l     show and hide the cursor               CSI K         erase the rest of the row
 //   CSI ?7 h/l      wrap at the edge, or do not            CSI J         erase the rest of the screen
-//   CSI H           cursor to the top left corner          CSI n L       insert empty rows, and push the rest down
+//   CSI H           cursor to the top left corner
 
 /** The only escape sequences that a line may hold: SGR styles and OSC 8 links. */
 export const STYLE = /(\x1b\[[\d;]*m|\x1b\]8;;[!-~]*\x1b\\)/;
@@ -50,12 +50,8 @@ export class Renderer {
     const { rows, caret } = this.#fit(live);
     let bytes = this.#prelude;
     this.#prelude = "";
-    const lines = finished.map((item) =>
-      typeof item === "string" ? this.#harmless(item).replaceAll(CARET, "") : item,
-    );
-    const canPush = lines.length + rows.length < this.size.rows && lines.every((line) => this.#isOneRow(line));
-    if (!canPush) bytes += this.erase() + lines.map(written).join("");
-    const changes = canPush && lines.length > 0 ? this.#pushDown(lines, rows) : this.#rewrite(rows);
+    if (finished.length > 0) bytes += this.erase() + finished.map((item) => this.#finish(item)).join("");
+    const changes = this.#rewrite(rows);
     // With wrapping off, a terminal that measures a row wider than we do still cannot shift the next one.
     if (changes) bytes += `\x1b[?7l${changes}\x1b[?7h`;
     bytes += this.#placeCursor(caret, bytes !== "");
@@ -98,30 +94,16 @@ export class Renderer {
     return { rows, caret: { row: caretLine - first, column } };
   }
 
-  /** True in any terminal, since no character takes more cells than it has bytes. */
-  #isOneRow(line: Finished): line is string {
-    return (
-      typeof line === "string" && !line.includes("\t") && Buffer.byteLength(Bun.stripANSI(line)) <= this.size.columns
-    );
-  }
-
-  /** Inserts room for the finished lines above the live area, so that the editor and the footer are not sent again. */
-  #pushDown(finished: string[], rows: string[]): string {
-    const all = [...finished, ...rows];
-    const added = this.#drawn.length > 0 ? Math.max(0, all.length - this.#drawn.length) : 0;
-    let bytes = added > 0 ? `${this.#moveTo(all.length - 1)}${this.#moveTo(0)}\x1b[${added}L` : "";
-    this.#drawn.unshift(...Array(added).fill(""));
-    bytes += this.#rewrite(all);
-    this.#drawn = rows;
-    this.#cursor.row -= finished.length;
-    return bytes;
+  #finish(item: Finished): string {
+    if (typeof item === "string") return `${this.#harmless(item).replaceAll(CARET, "")}\r\n`;
+    // Scrolling comes first, so that the picture has all its rows on screen when it is drawn.
+    return `${"\n".repeat(item.rows)}\x1b[${item.rows}A${item.sequence}\x1b[${item.rows}B`;
   }
 
   #rewrite(rows: string[]): string {
     let bytes = "";
     for (const [index, row] of rows.entries()) {
-      const old = this.#drawn[index];
-      if (row !== old) bytes += this.#moveTo(index) + (old === "" ? "" : "\x1b[K") + row;
+      if (row !== this.#drawn[index]) bytes += `${this.#moveTo(index)}\x1b[K${row}`;
     }
     if (rows.length < this.#drawn.length) bytes += this.#moveTo(rows.length) + ERASE_DOWN;
     this.#drawn = rows;
@@ -152,12 +134,6 @@ export class Renderer {
     const text = line.replace(STYLE_OR_CONTROL, "$1");
     return this.color ? text : text.replace(COLOR, "");
   }
-}
-
-function written(item: Finished): string {
-  if (typeof item === "string") return `${item}\r\n`;
-  // Scrolling comes first, so that the picture has all its rows on screen when it is drawn.
-  return `${"\n".repeat(item.rows)}\x1b[${item.rows}A${item.sequence}\x1b[${item.rows}B`;
 }
 
 /** There is one rule for widths: text is as wide as Bun says. */
