@@ -1,6 +1,7 @@
 // The servers' tools, as text for a model that is looking for one.
 
 import { type ToolResult, textResult } from "../../core.ts";
+import { plural } from "../../shared/text.ts";
 import type { RemoteTool, Server } from "./server.ts";
 
 const WITH_SCHEMA = 5;
@@ -29,7 +30,8 @@ export function searchResult(servers: Server[], query: string): ToolResult {
   };
   if (matches.length > 0) return { ...textResult([...down, ...matches].join("\n")), details };
 
-  const heading = `${query ? "Nothing matches. " : ""}There are ${tools.length} tools. Search for one to get its schema.`;
+  const count = `There ${tools.length === 1 ? "is" : "are"} ${plural(tools.length, "tool")}.`;
+  const heading = `${query ? "Nothing matches. " : ""}${count} Search for one to get its schema.`;
   const list = tools.map((tool) => (tools.length > NAMES_ONLY_ABOVE ? tool.id : inBrief(tool)));
   const advice = servers.flatMap(adviceOf);
   return { ...textResult([...down, heading, ...list, ...advice].join("\n")), details };

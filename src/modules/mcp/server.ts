@@ -2,6 +2,7 @@
 
 import { type Env, isObject, type JsonObject, messageOf, orUndefined, within } from "../../core.ts";
 import type { AuthFile } from "../../shared/oauth/auth-file.ts";
+import { plural } from "../../shared/text.ts";
 import type { ServerConfig } from "./config.ts";
 import { Connection, type RequestOptions, RpcError, SessionExpired, TimeoutError } from "./connection.ts";
 import { hasValidAnnotations, parameterHeaders } from "./headers.ts";
@@ -48,7 +49,7 @@ export class Server {
     const problem = this.#problem ?? this.connection?.failure?.message;
     if (problem) return `failed: ${problem}`;
     if (!this.connection) return "not started";
-    return `connected${this.tools ? `, ${this.tools.length} tools` : ""} (MCP ${this.connection.version})`;
+    return `connected${this.tools ? `, ${plural(this.tools.length, "tool")}` : ""} (MCP ${this.connection.version})`;
   }
 
   /** All that the server or its sign-in is given, among which the mask looks for secrets. */
