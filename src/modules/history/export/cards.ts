@@ -3,7 +3,7 @@
 import type { AgentMessage, AssistantMessage, Content, Tool, ToolCall, ToolResultMessage } from "../../../core.ts";
 import { type Entry, isObject, messageIn, type Session } from "../../../core.ts";
 import { statsIn } from "../../../shared/session-stats.ts";
-import { describeCall, oneLine } from "../../../shared/text.ts";
+import { describeCall, oneLine, plural } from "../../../shared/text.ts";
 import { promptIn } from "../tree.ts";
 
 /** Ends the first line of every export. */
@@ -28,7 +28,7 @@ export function overview(session: Session): { title: string; facts: string[] } {
   const { totalMessages, toolCalls, input, output, cacheRead, cacheWrite, cost } = totals;
   const firstPrompt = session.entries().values().map(promptIn).find(Boolean);
   const tokens = `${count(input + cacheWrite)} tokens in, ${count(cacheRead)} from cache, ${count(output)} out`;
-  const usage = `${totalMessages} messages · ${toolCalls} tool calls · ${tokens} · ${dollars(cost)}`;
+  const usage = `${plural(totalMessages, "message")} · ${plural(toolCalls, "tool call")} · ${tokens} · ${dollars(cost)}`;
   return { title: oneLine(name ?? firstPrompt ?? "Empty session"), facts: [`${timestamp} · ${cwd} · ${id}`, usage] };
 }
 
@@ -102,8 +102,11 @@ function partsOf(content: string | Content[], kind: "text" | "code"): Part[] {
   });
 }
 
+/** One formatter for all cards, since `toLocaleString` makes a new one each time. */
+const NUMBERS = new Intl.NumberFormat("en");
+
 function count(value: number): string {
-  return Number(value).toLocaleString("en");
+  return NUMBERS.format(Number(value));
 }
 
 function dollars(value: number): string {

@@ -1,9 +1,8 @@
 // Writes an export to a file. It replaces an earlier export, and no other file.
 
-import { mkdirSync, statSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
+import { closeSync, mkdirSync, openSync, statSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import type { AppOptions, Pith } from "../../../core.ts";
+import type { AppOptions, Entry, Pith } from "../../../core.ts";
 import {
   expandHome,
   MemoryStore,
@@ -20,6 +19,7 @@ import { markdownExport } from "./markdown.ts";
 
 const USAGE = "Use: pith --export SESSION [FILE.html|FILE.md]";
 const MAX_FIRST_LINE_BYTES = 256;
+const PIECES_PER_WRITE = 100;
 
 /** `pith --export SESSION [FILE]`, or `pith --export FILE` for the session of `--session` or the latest one here. */
 export async function exportFromCommandLine(pith: Pith, words: string[], options: AppOptions): Promise<number> {
@@ -44,12 +44,23 @@ export async function writeExport(pith: Pith, session: Session, output = "", for
   await refuseOtherFile(path);
   mkdirSync(dirname(path), { recursive: true });
   const render = format === "md" ? markdownExport : htmlExport;
-  // An export is made to be passed on, and the session may be older than the masking of its secrets.
-  const entries = [...session.store.newestFirst()].reverse().map((entry) => pith.mask(entry));
-  await writeFile(path, render(new Session(new MemoryStore(session.header, entries)), pith.tools.all()), {
-    mode: 0o600,
-  });
+  const entries = Array.from(session.store.newestFirst(), (entry) => masked(pith, entry)).reverse();
+  writePieces(path, render(new Session(new MemoryStore(session.header, entries)), pith.tools.all()));
   return path;
+}
+
+/** An export is made to be passed on, and the session may be older than the masking of its secrets. It shows no ids. */
+function masked(pith: Pith, { id, parentId, timestamp, ...body }: Entry): Entry {
+  return { id, parentId, timestamp, ...pith.mask(body) };
+}
+
+function writePieces(path: string, pieces: Generator<string>): void {
+  const fd = openSync(path, "w", 0o600);
+  try {
+    for (const batch of pieces.chunks(PIECES_PER_WRITE)) writeFileSync(fd, batch.join(""));
+  } finally {
+    closeSync(fd);
+  }
 }
 
 function formatOf(output: string): "html" | "md" {
