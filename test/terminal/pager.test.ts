@@ -71,3 +71,26 @@ test("earlier parts are laid out while a search is typed, and the view stays put
   await reachedFirst;
   expect(pager.render(40, 10).slice(0, -1)).toEqual(before);
 });
+
+test("a match shows before the rest is laid out, its number follows, and a resize lays out only the view", async () => {
+  const { promise: isCounted, resolve } = Promise.withResolvers();
+  let layouts = 0;
+  const parts = Array.from({ length: 2000 }, (_, n) => () => ++layouts && [n % 100 === 50 ? `needle ${n}` : "hay"]);
+  const pager = new Pager({ title: "T", parts }, new Keymap(), () => {}, resolve);
+  const screen = (width = 60) => Bun.stripANSI(pager.render(width, 10).join("\n"));
+  const press = (text) => pager.handleKey({ name: "text", text });
+  screen();
+  press("/needle");
+  pager.handleKey({ name: "enter" });
+  expect(screen()).toContain("needle 50");
+  expect(layouts).toBeLessThan(100);
+  await isCounted;
+  expect(screen()).toContain("match 1/20");
+  press("N");
+  expect(screen()).toMatch(/needle 1950.*match 20\/20/s);
+  layouts = 0;
+  expect(screen(50)).toMatch(/needle 1950.*match 20\/20/s);
+  expect(layouts).toBeLessThan(20);
+  press("nn");
+  expect(screen(50)).toMatch(/needle 150.*match 2\/20/s);
+});

@@ -50,7 +50,6 @@ export function rowStarts(line: string, width: number, measure: (grapheme: strin
 
 /** Wraps styled text. Each row opens and closes its own styles, so it can be drawn alone. */
 export function wrap(text: string, width: number): string[] {
-  if (!text.includes("\n") && !text.includes("\t") && widthOf(text) <= width) return [text];
   return expandTabs(text)
     .split("\n")
     .flatMap((line) => (widthOf(line) <= width ? line : wrapLine(line, Math.max(1, width))));

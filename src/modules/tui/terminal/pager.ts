@@ -40,6 +40,7 @@ export class Pager implements Component {
   /** The matching row that was visited last, and how many rows match in each part, once all are counted. */
   #match: Place | undefined;
   #counts: number[] | undefined;
+  readonly #matchesByPart = new Map<number, Place[]>();
   #isClosed = false;
 
   constructor(
@@ -92,20 +93,18 @@ export class Pager implements Component {
   }
 
   /** With the blank row that follows a part. There are none beyond the document's ends. */
-  #layOut(part: number): string[] {
-    const lines = renderSafely(() => this.document.parts[part]?.(this.#width) ?? []);
-    const rows = lines.length > 0 ? [...wrap(lines.join("\n"), this.#width), ""] : [];
-    this.#heights.set(part, rows.length);
-    return rows;
-  }
-
   #rowsOf(part: number): string[] {
     if (this.#laidOut.size > MAX_KEPT_PARTS) this.#laidOut.clear();
-    return this.#laidOut.getOrInsertComputed(part, () => this.#layOut(part));
+    return this.#laidOut.getOrInsertComputed(part, () => {
+      const lines = renderSafely(() => this.document.parts[part]?.(this.#width) ?? []);
+      const rows = lines.length > 0 ? [...wrap(lines.join("\n"), this.#width), ""] : [];
+      this.#heights.set(part, rows.length);
+      return rows;
+    });
   }
 
   #plainTextOf(part: number): string {
-    return this.#plainTexts.getOrInsertComputed(part, () => Bun.stripANSI(this.#layOut(part).join("\n")));
+    return this.#plainTexts.getOrInsertComputed(part, () => Bun.stripANSI(this.#rowsOf(part).join("\n")));
   }
 
   #rowsInView(): string[] {
@@ -125,7 +124,8 @@ export class Pager implements Component {
 
   /** With no stop below, the view stays. With none above, it goes to the start. */
   #jump(starts: string[], step: 1 | -1): void {
-    const isStop = (text: string): boolean => starts.some((start) => Bun.stripANSI(text).startsWith(start));
+    const isStop = (text: string): boolean =>
+      starts.some((start) => text.includes(start) && Bun.stripANSI(text).startsWith(start));
     const stop = this.#nearest(this.#top, step, (part) => this.#placesIn(part, isStop));
     this.#top = stop ?? (step === 1 ? this.#top : { part: 0, row: 0 });
   }
@@ -159,6 +159,7 @@ export class Pager implements Component {
     if (key.name !== "enter") return;
     this.#pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
     this.#counts = this.#match = undefined;
+    this.#matchesByPart.clear();
     if (!this.#pattern) return;
     const { part, row } = this.#top;
     const below = this.#nearest({ part, row: row - 1 }, 1, this.#matchesIn);
@@ -166,7 +167,9 @@ export class Pager implements Component {
   }
 
   readonly #matchesIn = (part: number): Place[] =>
-    this.#isMatch(this.#plainTextOf(part)) ? this.#placesIn(part, (text) => this.#isMatch(text)) : [];
+    this.#matchesByPart.getOrInsertComputed(part, () =>
+      this.#isMatch(this.#plainTextOf(part)) ? this.#placesIn(part, (text) => this.#isMatch(text)) : [],
+    );
 
   #isMatch(text: string): boolean {
     return this.#pattern !== undefined && Bun.stripANSI(text).search(this.#pattern) >= 0;
@@ -190,8 +193,7 @@ export class Pager implements Component {
     const { part, row } = this.#top;
     const share = row / (this.#heights.get(part) || 1);
     const match = this.#match && { part: this.#match.part, index: this.#indexInPart(this.#match) };
-    this.#laidOut.clear();
-    this.#heights.clear();
+    for (const byPart of [this.#laidOut, this.#heights, this.#matchesByPart]) byPart.clear();
     this.#width = width;
     this.#top = { part, row: Math.floor(share * this.#rowsOf(part).length) };
     if (match) this.#match = this.#matchesIn(match.part)[match.index] ?? this.#match;
