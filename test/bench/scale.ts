@@ -2,13 +2,14 @@
 
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { readLines } from "../../src/core/io/lines.ts";
 import { writeFiles } from "../support/scratch.ts";
 import { markdown, projectFiles, SUMMARY, sentence, sessionFile, sourceCode } from "./fixtures.ts";
 import { check } from "./player.ts";
 import { settle, withPeakMemory } from "./processes.ts";
 import { PROTOCOLS } from "./protocols.ts";
 import { ANSWER, mean, onePrompt, playShellTurns, row, saveCompactedSession, saveSession, TYPED } from "./race.ts";
+import { FEATURE_SCENARIOS } from "./scale-features.ts";
+import { talkTo } from "./scale-interfaces.ts";
 
 const APIS = Object.keys(PROTOCOLS);
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
@@ -34,21 +35,10 @@ async function shellTurns(player, count, args = []) {
   return turnTimes();
 }
 
+/** Its function sends a command, and returns the first record of type `until`. */
 function startRpc(player, args = []) {
-  const child = player.spawn([...player.contender.interactive, "--mode", "rpc", ...args], { stdin: "pipe" });
-  const records = (async function* () {
-    for await (const lines of readLines(child.stdout)) yield* lines.map((line) => JSON.parse(line));
-  })();
-  /** Sends a command and returns the first record of type `until`. */
-  return async (command, until = "response") => {
-    child.stdin.write(`${JSON.stringify(command)}\n`);
-    child.stdin.flush();
-    for (;;) {
-      const { value: record } = await records.next();
-      check(record && record.success !== false, `${command.type} failed: ${record?.error ?? "pith exited"}`);
-      if (record.type === until) return record;
-    }
-  };
+  const send = talkTo(player, ["--mode", "rpc", ...args]);
+  return (command, until = "response") => send(command, ({ type }) => type === until);
 }
 
 async function rpcPrompts(player, count) {
@@ -110,6 +100,21 @@ function openTree(player, entries) {
   const path = saveSession(player, { exchanges, compactEvery: 50 });
   // Too old for the end of the transcript, so only the tree can show it.
   return timeKeys(player, ["--session", path], "/tree\r", `question-${exchanges - 2}:`);
+}
+
+/** The query is typed at once, so none of the search's work hides behind the typing. */
+async function usePager(player, megabytes) {
+  const screen = player.open(["--session", saveCompactedSession(player, megabytes)]);
+  await screen.typeUntilShown(TYPED);
+  async function press(keys, text) {
+    await settle();
+    const pressedAt = performance.now();
+    screen.type(keys);
+    return (await screen.shows(text)) - pressedAt;
+  }
+  const open = await press("\x0f", "q close");
+  const jump = await press("g", "question-0:");
+  return { open, jump, search: await press("/answer-19.\r", "n/N next"), miss: await press("/zzz\r", "no match") };
 }
 
 async function storeSessions(player, count) {
@@ -238,6 +243,18 @@ export const SCALE = [
   },
   { name: "tree", size: [5000, "entries"], run: weighed(openTree), rows: [row("time", "open `/tree`", "ms"), MEMORY] },
   {
+    name: "pager",
+    size: [2.4, "MB"],
+    run: weighed(usePager),
+    rows: [
+      row("open", "open the pager on a session", "ms"),
+      row("jump", "the same: jump to its start", "ms"),
+      row("search", "the same: find a word nearby", "ms"),
+      row("miss", "the same: a later search of all of it", "ms"),
+      MEMORY,
+    ],
+  },
+  {
     name: "picker",
     size: [300, "sessions"],
     prepare: storeSessions,
@@ -279,4 +296,5 @@ export const SCALE = [
     run: promptWithExtensions,
     rows: [row("added", "added to `-p` by extensions, and ten skills for each", "ms")],
   },
+  ...FEATURE_SCENARIOS,
 ];
