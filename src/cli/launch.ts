@@ -49,9 +49,17 @@ async function withPipedInput(pith: Pith, words: string[]): Promise<Task> {
   return { message: [message, piped].filter(Boolean).join("\n\n"), files };
 }
 
-/** Programs parse stdout, so whatever an extension prints goes to stderr. This loads Node's streams, which is slow. */
+/** Programs parse stdout, so whatever an extension prints goes to stderr. Node's slow streams load only if it prints. */
 function reserveStdout(): void {
-  Object.assign(console, new console.Console(process.stderr), { write: writeErr });
+  let toStderr: object | undefined;
+  for (const [name, method] of Object.entries(console)) {
+    if (typeof method !== "function" || name === "Console") continue;
+    Reflect.set(console, name, (...args: unknown[]) => {
+      toStderr ??= new console.Console(process.stderr);
+      return Reflect.get(toStderr, name)?.(...args);
+    });
+  }
+  Object.assign(console, { write: writeErr });
   Object.defineProperty(process, "stdout", { get: () => process.stderr, configurable: true });
 }
 
