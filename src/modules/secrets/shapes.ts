@@ -44,12 +44,14 @@ const LAST_KEY_LINE = /^[^\n]{0,8}?(?:\\n|\n)[^\n]{0,200}?([A-Za-z\d+/]{1,31}=*)
 
 /** In a file that is known to hold secrets, any value after a telling name counts, however plain it looks. */
 export function findShapes(text: string, isSecretFile = false): Span[] {
+  // Most texts are short and match nothing, and a plain search costs far less than setting up `matchAll`.
+  const has = (pattern: RegExp): boolean => text.search(pattern) >= 0;
   return [
-    ...tokens(text),
-    ...inUrls(text),
-    ...IN_OWN_SYNTAX.flatMap((pattern) => [...captured(text, pattern)]),
-    ...cookies(text),
-    ...privateKeys(text),
+    ...(has(TOKEN) ? tokens(text) : []),
+    ...(has(IN_URL) ? inUrls(text) : []),
+    ...IN_OWN_SYNTAX.filter(has).flatMap((pattern) => [...captured(text, pattern)]),
+    ...(has(COOKIES) ? cookies(text) : []),
+    ...(has(KEY_HEADER) ? privateKeys(text) : []),
     ...assignments(text, isSecretFile),
   ];
 }
