@@ -64,7 +64,7 @@ test.each([
   ["fetches", /(?<![.#\w])fetch\((?!request: )/, "core/io/fetch.ts"],
   ["locks", /\bflock\(/, "core/io/lock.ts"],
   ["makes a diff", /\b(structuredPatch|createPatch|diffLines)\b.* from "diff"/, "core/tools/files/diff.ts"],
-  ["validates", /\b(Check|Errors)\(|function schemaProblems\(/, "core/io/schema.ts"],
+  ["validates", /\b(Check|Errors)\(/, "core/io/schema.ts"],
 ])("only one file %s", (_, pattern, only) => {
   // The relay is a program of its own, which can import nothing.
   const others = files.filter((file) => file !== "shared/shell/relay-entry.ts");

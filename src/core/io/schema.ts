@@ -1,13 +1,13 @@
-// The one validator, for tool arguments, RPC commands and config files. It reads plain JSON Schema, which is what
-// TypeBox builds and what MCP servers send. TypeBox's own checker is slow to load.
+// The one validator, for tool arguments, RPC commands and config files. TypeBox does the checking, whether or not it
+// built the schema.
 
-import { isObject, type JsonObject } from "./values.ts";
-
-type NumberLimit = "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "multipleOf";
-type LengthLimit = "minLength" | "maxLength" | "minItems" | "maxItems";
+import { type TSchema, Type } from "@sinclair/typebox";
+import { Errors } from "@sinclair/typebox/errors";
+import { Check } from "@sinclair/typebox/value";
+import { isObject } from "./values.ts";
 
 /** The keywords that are checked. Any other accepts every value. */
-export interface JsonSchema extends Partial<Record<NumberLimit | LengthLimit, number>> {
+export interface JsonSchema {
   type?: string | string[];
   properties?: Record<string, JsonSchema>;
   required?: string[];
@@ -16,26 +16,32 @@ export interface JsonSchema extends Partial<Record<NumberLimit | LengthLimit, nu
   anyOf?: JsonSchema[];
   enum?: readonly unknown[];
   const?: unknown;
-  pattern?: string | RegExp;
-  uniqueItems?: boolean;
+  format?: string;
+  minimum?: number;
+  maximum?: number;
+  minLength?: number;
+  pattern?: string;
   /** In a config file's schema, this completes "must be …" where the type alone would say too little. */
   description?: string;
 }
 
-const MAX_PROBLEMS = 5;
+const compiled = new WeakMap<JsonSchema, TSchema>();
 
 export function fits(schema: JsonSchema, value: unknown): boolean {
-  return schemaProblems(schema, value).length === 0;
+  return Check(checkable(schema), value);
 }
 
 /** One phrase for each wrong place, such as `edits/0/oldText: Expected string`. Empty when the value fits. */
-export function schemaProblems(schema: JsonSchema, value: unknown, place = ""): string[] {
-  const expected = unmetExpectation(schema, value);
-  if (expected) return [`${place && `${place.slice(0, -1)}: `}Expected ${expected}`];
-  const { type, items } = schema;
-  if (type === "object" && isObject(value)) return fieldProblems(schema, value, place).slice(0, MAX_PROBLEMS);
-  if (type !== "array" || !Array.isArray(value) || !isObject(items)) return [];
-  return value.flatMap((item, index) => schemaProblems(items, item, `${place}${index}/`)).slice(0, MAX_PROBLEMS);
+export function schemaProblems(schema: JsonSchema, value: unknown): string[] {
+  if (fits(schema, value)) return [];
+  const problems = new Map<string, string>();
+  for (const { path, message, schema: expected } of Errors(checkable(schema), value)) {
+    const choices = (expected as JsonSchema).anyOf?.map((choice) => JSON.stringify(choice.const) ?? choice.type);
+    const problem = choices && message.includes("union") ? `Expected one of ${choices.join(", ")}` : message;
+    if (!problems.has(path)) problems.set(path, path ? `${path.slice(1)}: ${problem}` : problem);
+    if (problems.size === 5) break;
+  }
+  return [...problems.values()];
 }
 
 /** Throws the first mistake in a part of a config file, as a sentence that begins with `where`. */
@@ -65,57 +71,29 @@ export function expectationOf({ description, type, enum: choices, minimum, maxim
   return words[type as keyof typeof words] ?? `a ${type === "integer" ? "whole " : ""}number${range}`;
 }
 
-function fieldProblems(schema: JsonSchema, value: JsonObject, place: string): string[] {
-  const { properties = {}, required = [], additionalProperties: others } = schema;
-  const missing = Object.keys(properties).filter((key) => required.includes(key) && !Object.hasOwn(value, key));
-  const wrong = Object.entries(value).flatMap(([key, field]) => {
-    const own = Object.hasOwn(properties, key) ? properties[key] : others;
-    if (own === false) return `${place}${key}: Unexpected property`;
-    const isLeftOut = field === undefined && !required.includes(key);
-    return isObject(own) && !isLeftOut ? schemaProblems(own, field, `${place}${key}/`) : [];
-  });
-  return [...missing.map((key) => `${place}${key}: Expected required property`), ...wrong];
+function checkable(schema: JsonSchema): TSchema {
+  return compiled.getOrInsertComputed(schema, compile);
 }
 
-/** Words that complete "Expected …", if the value is wrong as a whole. Its fields and items are the caller's to check. */
-function unmetExpectation(schema: JsonSchema, value: unknown): string | false {
-  const { type, pattern } = schema;
-  const values = schema.enum ?? (schema.const === undefined ? undefined : [schema.const]);
-  if (values) return !values.some((one) => Bun.deepEquals(one, value)) && expectationOf({ enum: values });
-  const choices = schema.anyOf ?? (Array.isArray(type) && type.map((one) => ({ ...schema, type: one })));
-  if (choices) {
-    const names = choices.map((choice) => JSON.stringify(choice.const) ?? choice.type);
-    return !choices.some((choice) => fits(choice, value)) && `one of ${names.join(", ")}`;
+function compile(schema: JsonSchema): TSchema {
+  // TypeBox rejects every value under a `format` that was not registered.
+  const { type, properties = {}, required, items, anyOf, additionalProperties, format: _, ...rest } = schema;
+  const bounds = Object.fromEntries(Object.entries(rest));
+  if (schema.const !== undefined || schema.enum) {
+    const values = schema.enum ?? [schema.const];
+    return Type.Union(values.map((value) => Type.Const(value)));
   }
-  switch (type) {
-    case "string":
-      if (typeof value !== "string") return type;
-      if (pattern !== undefined && !new RegExp(pattern).test(value)) return `string to match '${pattern}'`;
-      return unmetRange("string length", value.length, schema.minLength, schema.maxLength);
-    case "array":
-      if (!Array.isArray(value)) return type;
-      if (schema.uniqueItems && new Set(value.map((item) => JSON.stringify(item))).size < value.length)
-        return "array elements to be unique";
-      return unmetRange("array length", value.length, schema.minItems, schema.maxItems);
-    case "number":
-    case "integer": {
-      const { exclusiveMinimum: above, exclusiveMaximum: below, multipleOf } = schema;
-      if (typeof value !== "number" || !(type === "number" ? Number.isFinite : Number.isInteger)(value)) return type;
-      if (typeof above === "number" && value <= above) return `${type} to be greater than ${above}`;
-      if (typeof below === "number" && value >= below) return `${type} to be less than ${below}`;
-      if (multipleOf && value % multipleOf !== 0) return `${type} to be a multiple of ${multipleOf}`;
-      return unmetRange(type, value, schema.minimum, schema.maximum);
-    }
-    case "object":
-      return !isObject(value) && type;
-    case "boolean":
-      return typeof value !== "boolean" && type;
-    default:
-      return type === "null" && value !== null && type;
+  if (anyOf) return Type.Union(anyOf.map(checkable));
+  if (Array.isArray(type)) return Type.Union(type.map((one) => compile({ ...schema, type: one })));
+  if (type === "object") {
+    const fields = Object.entries(properties).map(([name, field]) => {
+      return [name, required?.includes(name) ? checkable(field) : Type.Optional(checkable(field))];
+    });
+    const others = typeof additionalProperties === "object" ? checkable(additionalProperties) : additionalProperties;
+    return Type.Object(Object.fromEntries(fields), { additionalProperties: others });
   }
-}
-
-function unmetRange(subject: string, size: number, least = -Infinity, most = Infinity): string | false {
-  if (size < least) return `${subject} to be greater or equal to ${least}`;
-  return size > most && `${subject} to be less or equal to ${most}`;
+  if (type === "array") return Type.Array(items && !Array.isArray(items) ? checkable(items) : Type.Unknown(), bounds);
+  const simple = { string: Type.String, number: Type.Number, integer: Type.Integer, boolean: Type.Boolean };
+  const build = { ...simple, null: Type.Null }[String(type)] ?? Type.Unknown;
+  return build(bounds);
 }
