@@ -20,7 +20,7 @@ export interface JsonSchema {
   minimum?: number;
   maximum?: number;
   minLength?: number;
-  pattern?: string;
+  pattern?: string | RegExp;
   /** In a config file's schema, this completes "must be …" where the type alone would say too little. */
   description?: string;
 }

@@ -92,7 +92,8 @@ export class Models {
     const config = this.config(name);
     if (config) return config;
     const known = this.providerNames().join(", ");
-    throw new Error(`There is no provider named "${name}". Use one of ${known}, or add it to ${this.configPath}.`);
+    const wayOut = known ? `Use one of ${known}, or add` : "Add";
+    throw new Error(`There is no provider named "${name}". ${wayOut} it to ${this.configPath}.`);
   }
 
   /** Why the provider cannot be used now, or undefined when it can. */
