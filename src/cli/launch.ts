@@ -40,9 +40,11 @@ function nameWhatIsLeftOut(pith: Pith): void {
 
 async function withPipedInput(pith: Pith, words: string[]): Promise<Task> {
   const { message, files } = taskFrom(words);
-  // A model that got `/compact` as a prompt would only pretend. With more words, it may well be about a path.
-  if (message.startsWith("/") && pith.registered.commands.byName().get(message.slice(1))?.terminalOnly) {
-    throw new UsageError(`${message} works only in the terminal UI. Run pith in a terminal, without -p.`);
+  // A model that got `/compact` as a prompt would only pretend.
+  const [command = "", name = ""] = /^\/(\S+)/.exec(message) ?? [];
+  if (pith.registered.commands.byName().get(name)?.terminalOnly) {
+    const waysOut = "Run pith in a terminal, without -p. To send it as text, begin the prompt with another word.";
+    throw new UsageError(`${command} works only in the terminal UI. ${waysOut}`);
   }
   const piped = (await readPipedInput(!message || words.includes("-"))).trimEnd();
   if (!message && !piped && files.length === 0) throw new UsageError('Give a prompt: pith -p "fix the failing test"');
