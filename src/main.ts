@@ -23,7 +23,13 @@ async function main(args: string[]): Promise<number> {
   const usualLine = readUsualLine(args);
   const declaring = usualLine ? undefined : await withExtensions(new App(base, MODULES), args);
   const subcommand = declaring?.registered.subcommands.byName().get(args[0] ?? "");
-  if (subcommand) return Promise.try(subcommand.run, args.slice(1)).finally(() => declaring?.close());
+  if (subcommand) {
+    const showHelp = (error: unknown): number =>
+      error instanceof HelpWanted ? say(`${error.message}\n\n${args[0]}: ${subcommand.description}`) : fail(error);
+    return Promise.try(subcommand.run, args.slice(1))
+      .finally(() => declaring?.close())
+      .catch(showHelp);
+  }
   const flags = flagsOf(declaring);
   const line = usualLine ?? parseCommandLine(args, flags);
   refuseExclusiveFlags(line);
@@ -72,7 +78,6 @@ async function withExtensions(pith: Pith, args: string[]): Promise<Pith> {
 }
 
 function fail(error: unknown): number {
-  if (error instanceof HelpWanted) return say(error.message);
   report(messageOf(error));
   return error instanceof UsageError ? 2 : 1;
 }
