@@ -3,9 +3,8 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { version } from "../package.json";
-import { helpText, optionsFrom, parseCommandLine, refuseExclusiveFlags, SUBCOMMAND } from "./cli/arguments.ts";
+import { helpText, isPlain, optionsFrom, parseCommandLine, SUBCOMMAND } from "./cli/arguments.ts";
 import { chooseMode, launch } from "./cli/launch.ts";
-import { readUsualLine } from "./cli/usual-line.ts";
 import { App, type AppOptions, type Module, messageOf, type Pith, writeOut } from "./core.ts";
 import * as modules from "./modules/index.ts";
 import { flagsOf } from "./shared/flags.ts";
@@ -20,8 +19,7 @@ async function main(args: string[]): Promise<number> {
   const base: AppOptions = { cwd: process.cwd(), home, env, mode: "print" };
 
   // The options depend on the flags, and the modules declare most of those. So a first pith is made only to ask them.
-  const usualLine = readUsualLine(args);
-  const declaring = usualLine ? undefined : await withExtensions(new App(base, MODULES), args);
+  const declaring = isPlain(args) ? undefined : await withExtensions(new App(base, MODULES), args);
   const subcommand = declaring?.registered.subcommands.byName().get(args[0] ?? "");
   if (subcommand) {
     const showHelp = (error: unknown): number =>
@@ -31,8 +29,7 @@ async function main(args: string[]): Promise<number> {
       .catch(showHelp);
   }
   const flags = flagsOf(declaring);
-  const line = usualLine ?? parseCommandLine(args, flags);
-  refuseExclusiveFlags(line);
+  const line = parseCommandLine(args, flags);
   if (line.values.help || line.values.version) {
     writeOut(line.values.help && declaring ? helpText(declaring) : `${version}\n`);
     return 0;

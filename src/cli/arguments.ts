@@ -15,18 +15,23 @@ const EXCLUSIVE = [
 ];
 
 export const SUBCOMMAND = /^[a-z][\w-]*$/;
+const USUAL_FLAG = /^(-[pcv]|--(print|continue|version|model|thinking|session|no-session))$/;
 
-export function parseCommandLine(args: string[], flags: Record<string, Flag>): CommandLine {
-  const advice = "See pith --help, or put -- before a prompt that starts with -.";
-  const { values, positionals } = parseFlags(args, flags, advice);
-  return { values, words: positionals };
+/** Whether the core can read the command line without asking the modules, which makes the usual start quicker. */
+export function isPlain(args: string[]): boolean {
+  return !SUBCOMMAND.test(args[0] ?? "") && args.every((arg) => !arg.startsWith("-") || USUAL_FLAG.test(arg));
 }
 
-export function refuseExclusiveFlags({ values }: CommandLine): void {
+export function parseCommandLine(args: string[], flags: Record<string, Flag>): CommandLine {
+  // A plain `pith` has nothing to parse, so its first frame does not wait for the parser to load.
+  if (args.length === 0) return { values: {}, words: [] };
+  const advice = "See pith --help, or put -- before a prompt that starts with -.";
+  const { values, positionals } = parseFlags(args, flags, advice);
   for (const names of EXCLUSIVE) {
     const given = names.filter((name) => values[name] !== undefined);
     if (given.length > 1) throw new UsageError(`--${given.join(" and --")} do not go together. Give one of them.`);
   }
+  return { values, words: positionals };
 }
 
 /** `--mode` is left to the caller, who must also look at the terminal. */

@@ -10,7 +10,7 @@ export class UsageError extends Error {}
 /** A subcommand was given `--help`. pith prints the message, and exits with 0. */
 export class HelpWanted extends Error {}
 
-/** Loaded on demand, because it is slow to load and the usual start does without it. */
+/** Loaded on demand, because it is slow to load and a plain `pith` does without it. */
 export function nodeUtil(): typeof import("node:util") {
   return require("node:util");
 }
