@@ -62,6 +62,12 @@ const MISTAKES = [
     ["of reply.calls) {", "of reply.calls) { if (signal.aborted) break;"],
     /still gets a result/,
   ],
+  [1, "keeping the signal from the context", ["setup.context(signal)", "setup.context()"], /context was not given/],
+  [1, "taking every throw for an Error", ["error instanceof Error ?", "true ?"], /a tool that throws[\s\S]*No room/],
+  [1, "finishing after an abort", [" && !signal.aborted) return", ") return"], /as aborted[\s\S]*still returns/],
+  [1, "asking again after cut text", ["=== 0 &&", "=== 0 && !reply.truncated &&"], /truncated reply with no calls/],
+  [2, "keeping the signal from the context", ["setup.context(signal)", "setup.context()"], /context was not given/],
+  [2, "emptying the queues at a prompt", ["    try {", "    this.takeQueued(); try {"], /queued before a prompt/],
   [2, "clearing running too soon", ["return await this.run", "return this.run"], /running, just after the call/],
   [2, "allowing two runs", ["if (this.running) throw", "if (false) throw"], /a prompt during a run is refused/],
   [2, "appending steering at once", ["this.steering.push(text)", "this.say(text)"], /steering enters after the tool/],
@@ -74,6 +80,33 @@ const MISTAKES = [
   [3, "an entry over many lines", ["JSON.stringify(entry)", "JSON.stringify(entry, null, 1)"], /writes one line/],
   [3, "ids from a counter", ["crypto.randomUUID()", "String((this.count = (this.count ?? 0) + 1))"], /id of a saved/],
   [3, "appending to half a line", ['saved !== "" && !saved.endsWith("\\n")', "false"], /half a line from a crash/],
+  [
+    3,
+    "ids from the number of entries",
+    ["crypto.randomUUID()", "String(this.entries.size)"],
+    /damaged.*[\s\S]*id of a saved/,
+  ],
+  [
+    3,
+    "counting on every parent",
+    [
+      "; entry; entry = this.find(entry.parentId)) path.push(entry);",
+      "; entry; entry = entry.parentId && this.find(entry.parentId).valueOf()) path.push(entry);",
+    ],
+    /a damaged line in the middle[\s\S]*TypeError/,
+  ],
+  [
+    3,
+    "trusting a line that parses",
+    ['!saved.endsWith("\\n")', "!/}}\\n?$/.test(saved)"],
+    /lacks only its last line end/,
+  ],
+  [
+    4,
+    "escaping the quotes",
+    ["checkpoint.quotes.map(", "checkpoint.quotes.map((quote) => JSON.stringify(quote)).map("],
+    /exactly as they were said/,
+  ],
   [4, "forgetting the tail", ["[...item.retainedTail]", "[]"], /stands in for everything/],
   [4, "pushing onto the stored tail", ["[...item.retainedTail]", "item.retainedTail"], /tried to change an array/],
   [4, "using the first checkpoint", ["checkpoint = item", "checkpoint ??= item"], /only the last checkpoint/],
@@ -92,7 +125,7 @@ const MISTAKES = [
     5,
     "a dot that stops at U+2028",
     ["line.slice(field.length + 1)", '(line.match(/:(.*)/)?.[1] ?? "")'],
-    /random streams/,
+    /less one space[\s\S]*Given +push\("data: one\\u2028line[\s\S]*dot stops at/,
   ],
   [6, "a line feed with no return", ['ERASE_ROW = "\\r', 'ERASE_ROW = "'], /first frame draws/],
   [6, "not erasing a row", ['"\\r\\x1b[K"', '"\\r"'], /takes the place of the last[\s\S]*Doneing 10s/],
@@ -130,9 +163,10 @@ const OTHER_SOLUTIONS = {
         const results = [];
         for (const call of reply.calls) results.push(reply.truncated ? refuse(call, "Cut") : await runTool(call, setup.tools, signal));
         for (const result of results) setup.append(result);
+        signal.throwIfAborted();
         return results.length ? runLoop(setup, signal) : { kind: "finished" };
-      } catch ({ message }) {
-        return signal.aborted ? { kind: "aborted" } : { kind: "failed", reason: message };
+      } catch (error) {
+        return signal.aborted ? { kind: "aborted" } : { kind: "failed", reason: String(error) };
       }
     }`,
   "3-tree.ts": `
@@ -144,15 +178,16 @@ const OTHER_SOLUTIONS = {
         if (/[^\\n]$/.test(saved)) write("\\n");
       }
       append(item) {
-        const entry = { item, parentId: this.leaf, id: String(this.all.length) };
+        const entry = { item, parentId: this.leaf, id: String(Number(this.all.at(-1)?.id ?? 0) + 1) };
         this.all.push(entry);
         this.write(JSON.stringify(entry));
         this.write("\\n");
         this.leaf = entry.id;
         return entry;
       }
-      path(id = this.leaf) { return id === null ? [] : [...this.path(this.all[id].parentId), this.all[id]]; }
-      moveTo(id) { if (id !== null && !this.all[id]) throw "unknown"; this.leaf = id; }
+      get(id) { return this.all.find((entry) => entry.id === id); }
+      path(entry = this.get(this.leaf)) { return entry ? [...this.path(this.get(entry.parentId) ?? null), entry] : []; }
+      moveTo(id) { if (id !== null && !this.get(id)) throw "unknown"; this.leaf = id; }
       tips() { return this.all.filter(({ id }) => this.all.every(({ parentId }) => parentId !== id)); }
     }`,
   "5-sse.ts": `

@@ -21,7 +21,9 @@ export class Tree {
     this.endsMidLine = saved !== "" && !saved.endsWith("\n");
     for (const line of saved.split("\n")) {
       try {
-        this.remember(JSON.parse(line));
+        const entry: Entry = JSON.parse(line);
+        // Someone who edits the file can leave JSON that is no entry.
+        if (entry.item) this.remember(entry);
       } catch {
         // The line is blank, or a crash cut it short.
       }
@@ -36,6 +38,7 @@ export class Tree {
     return entry;
   }
 
+  /** The walk ends at a null parent, or at one that was on a damaged line. */
   path(): Entry[] {
     const path: Entry[] = [];
     for (let entry = this.find(this.leafId); entry; entry = this.find(entry.parentId)) path.push(entry);

@@ -36,27 +36,24 @@ async function* linesOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<stri
 }
 
 /** For a process that ended without a verdict. */
-function whyEnded({ signalCode, exitCode }: Bun.Subprocess, waitedTooLong: boolean): string {
-  if (waitedTooLong) {
-    return `Your code was not done after ${MAX_WAIT_SECONDS} seconds. Look for a timer, or a wait or loop that never ends.`;
-  }
+function whyEnded({ signalCode, exitCode }: Bun.Subprocess): string {
   if (signalCode === "SIGKILL") return "Your code kept running and was stopped. Look for a loop that never ends.";
   if (signalCode) return `Your code crashed with ${signalCode}.`;
   return `Your code ended the process, with exit code ${exitCode}. Take out the call of process.exit.`;
 }
 
-export async function checkStage(stage: Stage, folder: string): Promise<Outcome> {
+export async function checkStage(stage: Stage, folder: string, maxWaitSeconds = MAX_WAIT_SECONDS): Promise<Outcome> {
   const command = [...BUN, join(import.meta.dir, "child.ts"), stage.name, folder];
   const child = Bun.spawn(["/bin/sh", "-c", 'exec "$@" 2>&1', "sh", ...command], { cwd: folder, env: {} });
   const outcome: Outcome = { titles: [], total: 0, printed: [] };
   let hint: string | undefined;
   let printedLines = 0;
   let hasPassed = false;
-  let waitedTooLong = false;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
   function stopWaiting(): void {
-    waitedTooLong = true;
+    const advice = "Look for a timer, or a wait or loop that never ends.";
+    outcome.failure ??= { problem: `Your code was not done after ${maxWaitSeconds} seconds. ${advice}` };
     child.kill("SIGKILL");
   }
 
@@ -70,7 +67,7 @@ export async function checkStage(stage: Stage, folder: string): Promise<Outcome>
       outcome.titles.push(note.title);
       hint = note.hint;
       clearTimeout(timer);
-      timer = setTimeout(stopWaiting, MAX_WAIT_SECONDS * 1000);
+      timer = setTimeout(stopWaiting, maxWaitSeconds * 1000);
     }
   }
 
@@ -88,5 +85,5 @@ export async function checkStage(stage: Stage, folder: string): Promise<Outcome>
   clearTimeout(timer);
 
   if (hasPassed) return outcome;
-  return { ...outcome, failure: { hint, ...(outcome.failure ?? { problem: whyEnded(child, waitedTooLong) }) } };
+  return { ...outcome, failure: { hint, ...(outcome.failure ?? { problem: whyEnded(child) }) } };
 }

@@ -7,9 +7,16 @@ const LABEL_WIDTH = 12;
 const MAX_LINES = 30;
 const MAX_LINE_LENGTH = 400;
 
-/** A renderer's output, when it is printed to debug it, must not move this terminal's cursor. */
+/**
+ * A renderer's output, when it is printed to debug it, must not move this terminal's cursor. Unicode's line and
+ * paragraph separators are spelled out too, since they would look like a line end or like nothing.
+ */
 function visible(line: string): string {
-  const shown = line.replace(/\p{Cc}/gu, (character) => JSON.stringify(character).slice(1, -1));
+  const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const shown = line
+    .replaceAll("\t", "\\t")
+    .replaceAll("\r", "\\r")
+    .replace(/[\p{Cc}\p{Zl}\p{Zp}]/gu, escaped);
   return shown.length > MAX_LINE_LENGTH ? `${shown.slice(0, MAX_LINE_LENGTH)}…` : shown;
 }
 

@@ -14,7 +14,7 @@ import {
   show,
   user,
 } from "./kit.ts";
-import { add, errorResult, moment, smoothly, tool, world } from "./world.ts";
+import { add, errorResult, hasFailed, moment, smoothly, tool, world } from "./world.ts";
 
 const { signal } = new AbortController();
 const question = user("What is 2 + 3?");
@@ -63,10 +63,13 @@ export const checks: Check<typeof Loop>[] = [
   },
   {
     title: "a tool that throws gives an error result",
-    hint: "Put `await tool.run(…)` inside the try, and the error's message in the result's text.",
+    hint: "Put `await tool.run(…)` inside the try, and the error in the result's text. String(error) works for any value.",
     async run({ runTool }) {
       given('A tool that rejects with Error("The disk is full").');
       isErrorResult(await runTool(call("c1", "save"), [broken], signal), "The disk is full");
+      given('A tool that rejects with the text "No room", which is not an Error and so has no message.');
+      const careless: Tool = { name: "save", run: () => Promise.reject("No room") };
+      isErrorResult(await runTool(call("c1", "save"), [careless], signal), "No room");
     },
   },
   {
@@ -142,7 +145,7 @@ export const checks: Check<typeof Loop>[] = [
   },
   {
     title: "no call of a truncated reply runs",
-    hint: "When reply.truncated is true, append an error result for each call, and let the model try again.",
+    hint: "When reply.truncated is true, append an error result for each call. Only a reply with no calls ends the loop.",
     async run({ runLoop }) {
       given("A truncated reply with two calls. The first looks whole.");
       const cut = frozen({ ...reply("", call("c1", "delete"), call("c2", "write", '{"te')), truncated: true });
@@ -151,6 +154,9 @@ export const checks: Check<typeof Loop>[] = [
       await smoothly(runLoop(setup, signal));
       const expected = [question, cut, errorResult("c1"), errorResult("c2"), reply("I will write less.")];
       sameMessages("The conversation", messages, expected);
+      given("A truncated reply with no calls.");
+      const onlyText = world([frozen({ ...reply("It is"), truncated: true })], [], [question]);
+      same("The ending", await smoothly(runLoop(onlyText.setup, signal)), { kind: "finished" });
     },
   },
   {
@@ -164,14 +170,14 @@ export const checks: Check<typeof Loop>[] = [
           { ...setup, [part]: () => Promise.reject(new Error("The server is down")) },
           signal,
         );
-        same("The ending", ending, { kind: "failed", reason: "The server is down" });
+        hasFailed(ending, "The server is down");
         sameMessages("The conversation", messages, [question]);
       }
     },
   },
   {
     title: "an abort during a request ends the run as aborted",
-    hint: "An aborted request rejects like a failed one. Tell the two apart by signal.aborted.",
+    hint: "An aborted request may reject like a failed one, or still return. Look at signal.aborted in both cases.",
     async run({ runLoop }) {
       given("The user interrupts while the model writes, so the request rejects.");
       const controller = new AbortController();
@@ -181,6 +187,14 @@ export const checks: Check<typeof Loop>[] = [
       }
       const { setup } = world([interrupted], [], [question]);
       same("The ending", await runLoop(setup, controller.signal), { kind: "aborted" });
+
+      given("The user interrupts just as the model ends a reply with no calls, so the request still returns.");
+      const late = new AbortController();
+      function answersAnyway() {
+        late.abort();
+        return reply("It is 5.");
+      }
+      same("The ending", await runLoop(world([answersAnyway], [], [question]).setup, late.signal), { kind: "aborted" });
     },
   },
   {

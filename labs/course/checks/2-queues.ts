@@ -1,6 +1,6 @@
 import type * as Queues from "../starter/2-queues.ts";
 import { type Check, call, fail, given, reply, result, same, sameMessages, throws, user } from "./kit.ts";
-import { type Step, smoothly, tool, world } from "./world.ts";
+import { hasFailed, type Step, smoothly, tool, world } from "./world.ts";
 
 const task = user("Fix the bug");
 const editing = reply("", call("c1", "edit"));
@@ -57,7 +57,7 @@ export const checks: Check<typeof Queues>[] = [
   },
   {
     title: "steering enters after the tool results, before the next request",
-    hint: "steer only queues. Give runLoop { ...setup, context }, where your context first empties the queue with append.",
+    hint: "steer only queues. Give runLoop { ...setup, context }, where context first appends what is queued.",
     async run({ Agent }) {
       given('steer("Use tabs") and steer("Be brief") while a tool runs. The model then edits once more.');
       const steered = tool("edit", () => {
@@ -140,14 +140,28 @@ export const checks: Check<typeof Queues>[] = [
         throw new Error("The server is down");
       }
       const agent: Queues.Agent = new Agent(world([typeAndFail]).setup);
-      same("The ending", await agent.prompt(task.text), { kind: "failed", reason: "The server is down" });
+      hasFailed(await agent.prompt(task.text), "The server is down");
       same("takeQueued()", agent.takeQueued(), ["Use tabs", "Add a test"]);
       same("running, after the failure,", agent.running, false);
     },
   },
   {
+    title: "what was queued before a prompt enters its run",
+    hint: "A failed run can leave messages in the queues. Only takeQueued and a run may take them out.",
+    async run({ Agent }) {
+      given('steer("Use tabs") and followUp("Add a test") with no run under way. Then prompt("Fix the bug").');
+      const { setup, messages } = world([reply("Fixed."), reply("Added.")]);
+      const agent = new Agent(setup);
+      agent.steer("Use tabs");
+      agent.followUp("Add a test");
+      await smoothly(agent.prompt(task.text));
+      const later = [user("Add a test"), reply("Added.")];
+      sameMessages("The conversation", messages, [task, user("Use tabs"), reply("Fixed."), ...later]);
+    },
+  },
+  {
     title: "abort ends the run, and the next prompt works",
-    hint: "An aborted signal stays aborted, so make a new AbortController for each prompt.",
+    hint: "With no run, abort does nothing. An aborted signal stays aborted, so make a new AbortController for each prompt.",
     async run({ Agent }) {
       given('abort() with no run. Then a prompt, with followUp("Add a test") and abort() during its request.');
       function interrupt(signal: AbortSignal): never {

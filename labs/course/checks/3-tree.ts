@@ -18,6 +18,10 @@ function sameTexts(what: string, entries: Trees.Entry[], expected: string[]): vo
   same(`${what}, shown by the entries' texts,`, texts, expected);
 }
 
+function hasNewId(name: string, { id }: Trees.Entry, taken: string[]): void {
+  if (taken.includes(id)) fail(`${name} has the id of a saved entry.`, `an id other than ${show(taken)}`, show(id));
+}
+
 /** A, B and C in a row, and then D as a second child of A. */
 function branched(solution: Solution) {
   given("append A, B and C. Then moveTo(A's id), and append D.");
@@ -124,14 +128,13 @@ export const checks: Check<Solution>[] = [
   },
   {
     title: "a loaded tree makes ids that are new",
-    hint: "A counter starts again after a restart. Use crypto.randomUUID(), or count on from the saved entries.",
+    hint: "A counter starts again after a restart. Use crypto.randomUUID(), or count on from the highest saved id.",
     run(solution) {
       given("append A and B. Then a new Tree on that file, and append C.");
       const first = open(solution);
       const taken = [first.add("A").id, first.add("B").id];
       const { tree, add } = open(solution, first.file.text);
-      const { id } = add("C");
-      if (taken.includes(id)) fail("C has the id of a saved entry.", `an id other than ${show(taken)}`, show(id));
+      hasNewId("C", add("C"), taken);
       sameTexts("path()", tree.path(), ["A", "B", "C"]);
     },
   },
@@ -149,6 +152,28 @@ export const checks: Check<Solution>[] = [
       second.add("C");
       second.add("D");
       sameTexts("path()", open(solution, second.file.text).tree.path(), ["A", "C", "D"]);
+      given(
+        "A file with A and B, which lacks only its last line end. A Tree on it appends C. Another Tree loads the file.",
+      );
+      const third = open(solution, first.file.text.slice(0, -1));
+      third.add("C");
+      sameTexts("path()", open(solution, third.file.text).tree.path(), ["A", "B", "C"]);
+    },
+  },
+  {
+    title: "a damaged line in the middle splits the branch, and loses no other entry",
+    hint: "Stop walking up at a parent that is missing. The number of entries is no safe id, since one may be lost.",
+    run(solution) {
+      const first = open(solution);
+      const taken = ["A", "B", "C"].map((text) => first.add(text).id);
+      const lines = first.file.text.split("\n").map((line, index) => (index === 1 ? line.slice(0, -10) : line));
+      given("A file with A, B and C, in which B's line is damaged. So C names a parent that the tree does not have.");
+      const { tree, add } = open(solution, lines.join("\n"));
+      sameTexts("path()", tree.path(), ["C"]);
+      sameTexts("tips()", tree.tips(), ["A", "C"]);
+      given("A file with A, B and C, in which B's line is damaged. A Tree on it appends D.");
+      hasNewId("D", add("D"), taken);
+      sameTexts("path()", tree.path(), ["C", "D"]);
     },
   },
   {

@@ -152,6 +152,17 @@ export const checks: Check<Solution>[] = [
     },
   },
   {
+    title: "the user's words are kept exactly as they were said",
+    hint: "Do not trim, escape or drop a quote. The last of several that disagree is the one that holds.",
+    async run(solution) {
+      const said = ["Use tabs", "Use spaces", "Use tabs", '  Keep this:\n\tpath = "C:\\app"\n'];
+      const items = said.flatMap((text) => [user(text), reply("I will.")]);
+      const expected = checkpoint("They changed their mind.", said, []);
+      sameCheckpoint((await compacted(solution, items, 0, expected.summary)).made, expected);
+      hasContext(solution, [expected], said, []);
+    },
+  },
+  {
     title: "a failed or empty summary makes no checkpoint",
     hint: 'Let an error of summarize through, and throw one of your own when summary.trim() is "".',
     async run(solution) {

@@ -54,11 +54,12 @@ export const checks: Check<Solution>[] = [
   },
   {
     title: "the value is all that follows the first colon, less one space",
-    hint: 'Use indexOf(":") and not split(":"). Drop one leading space at most, and do not trim.',
+    hint: 'Use indexOf(":") and not split(":"). Drop one leading space at most, and do not trim. A regex\'s dot stops at \\u2028.',
     run(solution) {
       decodes(solution, ['data: {"time":"12:30"}\n\n'], [message('{"time":"12:30"}')]);
       decodes(solution, ["data:tight\n\n"], [message("tight")]);
       decodes(solution, ["data:   indented \n\n"], [message("  indented ")]);
+      decodes(solution, ["data: one\u2028line\n\n"], [message("one\u2028line")]);
     },
   },
   {

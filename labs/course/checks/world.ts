@@ -41,13 +41,20 @@ export async function smoothly(run: Promise<Ending>): Promise<Ending> {
   );
 }
 
+/** The words around the error's message are the learner's own. */
+export function hasFailed(ending: Ending, message: string): void {
+  if (ending?.kind === "failed" && typeof ending.reason === "string" && ending.reason.includes(message)) return;
+  fail("The ending is not what it should be.", show({ kind: "failed", reason: message }), show(ending));
+}
+
 export function world(script: Step[], tools: Tool[] = [], start: Message[] = []) {
   const messages = [...start];
   const requests: Message[][] = [];
   const setup: Setup = frozen({
     tools,
     append: (message) => void messages.push(message),
-    async context() {
+    async context(signal) {
+      if (!(signal instanceof AbortSignal)) fail("setup.context was not given the signal.", "a signal", show(signal));
       const now = Object.freeze([...messages]);
       await moment();
       return now;

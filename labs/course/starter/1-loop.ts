@@ -20,7 +20,7 @@ import type { Ending, Setup, Tool, ToolCall, ToolResult } from "./types.ts";
  * These give a result with `isError: true`, whose text tells the model what went wrong:
  * - No tool has that name. The text includes the name.
  * - The arguments are not JSON.
- * - The tool throws. The text includes the error's message.
+ * - The tool throws. The text includes the error's message, or the thrown value if that is not an Error.
  * - The signal is already aborted. The tool does not start.
  */
 export async function runTool(call: ToolCall, tools: readonly Tool[], signal: AbortSignal): Promise<ToolResult> {
@@ -30,9 +30,10 @@ export async function runTool(call: ToolCall, tools: readonly Tool[], signal: Ab
 /**
  * Asks the model with a fresh `setup.context(signal)`, appends the reply, then runs its calls one after another and
  * appends their results. It repeats this until a reply has no calls, and then ends as "finished". It never throws.
- * - A truncated reply may hold half a call, so none of its calls runs. Each gets an error result, and the loop goes on.
- * - When `model` or `context` rejects, the run ends as "failed", with the error's message as the reason.
- * - Once the signal is aborted, no new request is sent, and the run ends as "aborted", even if the model rejected.
+ * - A truncated reply may hold half a call, so none of its calls runs. Each gets an error result instead.
+ * - When `model` or `context` rejects, the run ends as "failed", with the error's message in the reason.
+ * - Once the signal is aborted, no new request is sent, and the run ends as "aborted", whether the model replied or
+ *   rejected. Calls that have not run still get their error results.
  */
 export async function runLoop(setup: Setup, signal: AbortSignal): Promise<Ending> {
   throw new Error("TODO: runLoop");

@@ -13,7 +13,7 @@
 //   assistant  Written.
 //
 // Build this on your `runLoop`, which needs no change. It calls `context` before each request, so you can hand it a
-// setup whose `context` first appends the steering and then calls the real one.
+// setup whose `context` first appends the steering and then calls the real one with the same signal.
 
 import { runLoop } from "./1-loop.ts";
 import type { Ending, Setup } from "./types.ts";
@@ -30,7 +30,7 @@ export class Agent {
 
   /**
    * Appends the text as a user message, and runs {@link runLoop} until it finishes with both queues empty.
-   * When the loop fails or is aborted, it returns that ending at once, and what is queued stays queued.
+   * When the loop fails or is aborted, it returns that ending at once, and what is queued waits for the next run.
    * During a run it rejects, and changes nothing.
    */
   async prompt(text: string): Promise<Ending> {

@@ -39,7 +39,10 @@ export class Tree {
     throw new Error("TODO: append");
   }
 
-  /** The entries from the root down to the leaf, in a new array. */
+  /**
+   * The entries from the root down to the leaf, in a new array. An entry whose parent was on a damaged line counts as
+   * a root.
+   */
   path(): Entry[] {
     throw new Error("TODO: path");
   }

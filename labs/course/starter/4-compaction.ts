@@ -20,7 +20,7 @@ export type Summarize = (earlierSummary: string, messages: readonly Message[]) =
 
 /**
  * What the model sees: the live messages. If there is a checkpoint, one user message goes before them, whose text
- * includes the last checkpoint's summary and each of its quotes. The wording around them is yours.
+ * includes the last checkpoint's summary and each of its quotes, unchanged. The wording around them is yours.
  */
 export function buildContext(items: readonly Item[]): Message[] {
   throw new Error("TODO: buildContext");
@@ -36,7 +36,7 @@ export function findCut(messages: readonly Message[], keepTokens: number): numbe
 
 /**
  * Cuts the live messages, and returns a checkpoint with a summary of those before the cut. Its quotes are the last
- * checkpoint's quotes, then the text of each user message before the cut.
+ * checkpoint's quotes, then the text of each user message before the cut, even one that repeats another.
  * - With nothing before the cut, it returns undefined and does not call `summarize`.
  * - When `summarize` rejects or returns only white space, it rejects. No checkpoint is better than an empty one.
  */

@@ -9,7 +9,7 @@
 //
 // The format is part of the HTML standard:
 // - The bytes are UTF-8. A byte order mark at the very start is dropped, as `TextDecoder` does by itself.
-// - A line ends with "\n", "\r\n" or "\r".
+// - A line ends with "\n", "\r\n" or "\r", and with nothing else.
 // - A line is a field's name, a colon and a value. One space after the colon is dropped. A line with no colon is a name
 //   with an empty value.
 // - `data` adds a line to the event's data, and these lines are joined with "\n". `event` sets the event's name.
