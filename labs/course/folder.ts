@@ -7,7 +7,7 @@ export const PACKAGE = resolve(import.meta.dir, "../..");
 const STARTER = join(import.meta.dir, "starter");
 const LABS = join(PACKAGE, "labs");
 
-/** For an editor. The stages need no types beyond the standard ones, so nothing has to be installed. */
+/** For an editor. With {@link RUNTIME_TYPES}, nothing has to be installed. */
 const TSCONFIG = {
   compilerOptions: {
     target: "esnext",
@@ -17,8 +17,20 @@ const TSCONFIG = {
     allowImportingTsExtensions: true,
     noEmit: true,
   },
-  include: ["?-*.ts"],
+  exclude: ["labs"],
 };
+
+/** This is no file in starter/, where it would clash with the real types that pith is checked with. */
+const RUNTIME_TYPES = `// Tells an editor that Bun's and Node's built-ins exist, without their details. The six stages use none of them.
+// For the details, install bun-types, add it to "types" in tsconfig.json, and empty this file.
+
+declare module "node:*";
+declare const Bun: any;
+declare const process: { exit(code: number): never; [name: string]: any };
+interface ImportMeta {
+  dir: string;
+}
+`;
 
 const isInPackage = (path: string): boolean => `${path}/`.startsWith(`${PACKAGE}/`);
 
@@ -44,6 +56,7 @@ export function fillFolder(folder: string): string[] {
   // In a clone, this keeps the learner's files from git, and so from the linter.
   if (isInPackage(realpathSync(folder))) create(join(folder, ".gitignore"), "*\n");
   create(join(folder, "tsconfig.json"), `${JSON.stringify(TSCONFIG, null, 2)}\n`);
+  create(join(folder, "given/runtime.d.ts"), RUNTIME_TYPES);
   const names = readdirSync(STARTER, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".ts"));
   return names.sort().filter((name) => create(join(folder, name), readFileSync(join(STARTER, name), "utf8")));
 }

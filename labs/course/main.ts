@@ -1,7 +1,7 @@
 // The course's command: `npm run course` in a clone, and `pith-course` from the installed package.
 
 import { readFileSync, realpathSync } from "node:fs";
-import { join, relative, resolve } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import colors from "picocolors";
 import { BUN, checkStage } from "./checker/check.ts";
@@ -17,7 +17,7 @@ const COMMAND = isScript ? "npm run course --" : `${process.env.npm_command === 
 const HELP = `Build an agent in six stages. Usage: ${COMMAND} [ARGUMENTS]
 
   (none)         check the stages in order, and say what is wrong next
-  STAGE          check one stage
+  STAGE          check one stage, given by its number, name or file
   answer STAGE   print its worked answer
   run            start the agent that your six files make; --unchecked skips their checks
   lab [N]        list the labs on pith's own parts, or run one
@@ -31,7 +31,7 @@ function shown(path: string): string {
 }
 
 function findStage(word: string | undefined): Stage {
-  const stage = STAGES.find(({ number, name, file }) => [String(number), name, file].includes(word ?? ""));
+  const stage = STAGES.find(({ number, name, file }) => [String(number), name, file].includes(basename(word ?? "")));
   if (!stage) throw new Error(`${word ? `There is no stage "${word}".` : "Name a stage."}\n\n${HELP}`);
   return stage;
 }

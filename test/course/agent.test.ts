@@ -3,7 +3,7 @@
 import { expect, test } from "bun:test";
 import { call, chatServer } from "../support/chat-server.ts";
 import { writeFiles } from "../support/scratch.ts";
-import { ctrl, inTerminal } from "../support/terminal.ts";
+import { ctrl, inTerminal, KEYS, paste } from "../support/terminal.ts";
 import { MAIN, solved } from "./support.ts";
 
 async function start({ cwd = solved(), env = {}, script, args = ["--unchecked"] } = {}) {
@@ -41,6 +41,8 @@ test("Ctrl+C interrupts a tool, and what was queued comes back to the draft", as
   await ui.shows("Wait until the agent is idle");
   ui.type(ctrl("u") + ctrl("c"));
   await ui.shows(/error: .*\nInterrupted\.\n\[idle.*\n> then this$/);
+  ui.type(ctrl("c"));
+  await ui.shows(/Interrupted\.\nNot sent: then this/);
 });
 
 test("steering and follow-ups reach a server in their order, with the key", async () => {
@@ -106,4 +108,62 @@ test("a call that a crash left open gets a result before the next request", asyn
     { role: "tool", tool_call_id: "c1" },
     { role: "user" },
   ]);
+});
+
+/** A session file in which each item is a child of the one before. */
+function sessionLines(...items) {
+  return items.map((item, index) =>
+    JSON.stringify({ id: `e${index}`, parentId: index ? `e${index - 1}` : null, item }),
+  );
+}
+
+const said = (text) => ({ role: "user", text });
+const answered = (text, ...calls) => ({ role: "assistant", text, calls, truncated: false });
+
+test("a session saved with a BOM, CRLF and stray lines goes on, and /new leaves it", async () => {
+  const text = `\ufeff${[...sessionLines(said("one"), answered("One.")), "", "null", "{}"].join("\r\n")}`;
+  const ui = await start({ cwd: solved({ "session.jsonl": text }), script: ["Two.", "Fresh."] });
+  await ui.say("two", /Two/);
+  await ui.say("/new", /new conversation/);
+  await ui.say("three", /Fresh/);
+  expect(ui.requests.map((request) => request.messages.slice(1).map(({ content }) => content))).toEqual([
+    ["one", "One.", "two"],
+    ["three"],
+  ]);
+});
+
+test.each([
+  ["a call", 1, ["5.", "two", "Two.", "three"]],
+  ["the reply before a prompt", 3, ["two", "Two.", "three"]],
+])("damage to the line of %s is told, and what follows it can be sent", async (_, damaged, expected) => {
+  const adding = answered("", { id: "c1", name: "add", arguments: "{}" });
+  const sum = { role: "tool", callId: "c1", text: "5", isError: false };
+  const lines = sessionLines(said("one"), adding, sum, answered("5."), said("two"), answered("Two."));
+  const cwd = solved({ "session.jsonl": lines.with(damaged, '{"id":').join("\n") });
+  const ui = await start({ cwd, script: ["Three."] });
+  await ui.shows("A line of session.jsonl is damaged");
+  await ui.say("three", /Three/);
+  expect(lastTexts(ui.requests[0], 10).slice(1)).toEqual(expected);
+  await ui.say("/go 1", /You are now at 1, before > two/);
+});
+
+test("pasted lines are one prompt, and arrow keys type nothing", async () => {
+  const ui = await start({ script: ["Fine."] });
+  await ui.say(`${KEYS.up}\x1bOA${paste("one\rtwo\r\nthree")}`, /Fine/);
+  expect(lastTexts(ui.requests[0], 1)).toEqual(["one\ntwo\nthree"]);
+  ui.type(ctrl("c"));
+  await ui.waitFor(() => ui.bytes().endsWith("\x1b[?2004l"), "the terminal stops marking pastes");
+});
+
+test("the cursor follows wide characters, and a resize leaves one live area", async () => {
+  const ui = await start();
+  ui.type("漢字 a");
+  await ui.waitFor(() => ui.terminal.buffer.active.cursorX === 8, "the cursor is after the draft");
+  for (const columns of [90, 80, 110]) {
+    const drawn = ui.bytes().split("[idle").length;
+    ui.resize(columns, 30);
+    await ui.waitFor(() => ui.bytes().split("[idle").length > drawn, "the live area is drawn again");
+  }
+  ui.type("b");
+  await ui.shows(/steer it\.\n\[idle.*\n> 漢字 ab$/);
 });

@@ -1,8 +1,18 @@
 // The course's command: the learner's folder, and what it says about code that misbehaves.
 
 import { expect, test } from "bun:test";
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { checkStage } from "../../labs/course/checker/check.ts";
 import { STAGES } from "../../labs/course/stages.ts";
 import { scratch } from "../support/scratch.ts";
 import { COURSE, changed, checkIn, course, runCommand, solved, sourceOf } from "./support.ts";
@@ -77,11 +87,6 @@ test.each([
   ],
   ["a promise that never settles", loopWith("await new Promise(() => {});"), /Given.*\n.*promise that never settles/],
   ["a file that never finishes loading", "await new Promise(() => {});", /the file loads[\s\S]*never settles/],
-  [
-    "a wait that a timer keeps alive",
-    loopWith("await new Promise(() => setInterval(() => {}, 1000));"),
-    /not done after 10 seconds/,
-  ],
   ["an endless loop", loopWith("while (true) {}"), /Given.*\n.*loop that never ends/],
   [
     "an endless loop that awaits and prints",
@@ -97,6 +102,25 @@ test.each([
   expect(output).toMatch(expected);
   expect(output).not.toMatch(/\n +at .*:\d+|child\.ts|\x1b/);
   expect([code, output.split("\n").length < 40]).toEqual([1, true]);
+});
+
+test("a wait that a timer keeps alive is stopped at the time limit", async () => {
+  const folder = solved({ "1-loop.ts": loopWith("await new Promise(() => setInterval(() => {}, 1000));") });
+  const { failure } = await checkStage(STAGES[0], folder, 0.2);
+  expect(failure.problem).toContain("not done after 0.2 seconds");
+});
+
+test("a stage can be named by its file's path", async () => {
+  expect(await checkIn(solved(), "./3-tree.ts")).toEqual({ code: 0, output: expect.stringContaining("Stage 3 of 6") });
+});
+
+test("an editor finds no error in a new folder, and does find one in a tool of the learner's", async () => {
+  const cwd = scratch();
+  await course(cwd);
+  const tsc = [process.execPath, join(COURSE, "../../node_modules/typescript/bin/tsc"), "-p", "my-agent"];
+  expect(await runCommand(tsc, { cwd })).toEqual({ code: 0, output: "" });
+  appendFileSync(join(cwd, "my-agent/given/tools.ts"), 'tools.push({ name: "half" });\n');
+  expect((await runCommand(tsc, { cwd })).output).toMatch(/given\/tools\.ts.*DescribedTool/);
 });
 
 test("a right solution passes when it prints, and when it is saved with a BOM and CRLF", async () => {

@@ -17,7 +17,8 @@ import { type Item, type Message, tokensOf } from "./types.ts";
 
 const HELP = `Enter sends a prompt, or steers during a run. Ctrl+C interrupts, or quits.
 /later TEXT  queue a follow-up      /tree     list the places to go back to
-/compact     summarise now          /go N     go to one of them`;
+/compact     summarise now          /go N     go to one of them
+/new         start afresh`;
 
 // The model. given/chat.ts reads its replies with your decoder (stage 5).
 const { OPENAI_BASE_URL: baseUrl, OPENAI_MODEL: modelId = "default", OPENAI_API_KEY: apiKey } = process.env;
@@ -35,7 +36,13 @@ const screen = new Screen({ status, onLine, onInterrupt });
 const file = join(import.meta.dir, "session.jsonl");
 appendFileSync(file, "", { mode: 0o600 });
 const tree = new Tree(new TextDecoder().decode(readFileSync(file)), (text) => appendFileSync(file, text));
-const items = (): Item[] => tree.path().map((entry) => entry.item);
+
+/** After a damaged line, the path may start with results whose calls are lost, and a server refuses those. */
+function items(): Item[] {
+  const all = tree.path().map((entry) => entry.item);
+  const start = all.findIndex((item) => item.role !== "tool");
+  return start === -1 ? [] : all.slice(start);
+}
 
 function describe(item: Item): string {
   if (item.role === "user") return `> ${item.text}`;
@@ -93,9 +100,13 @@ async function compactNow(): Promise<void> {
 /** Before each prompt of this branch, and at the end of every branch. */
 function places(): { label: string; id: string | null }[] {
   const preview = ({ item }: Entry): string => describe(item).replaceAll("\n", " ").slice(0, 60);
-  const prompts = tree.path().filter(({ item }) => item.role === "user");
+  const path = tree.path();
+  const before = (entry: Entry) => ({
+    label: `before ${preview(entry)}`,
+    id: entry === path[0] ? null : entry.parentId,
+  });
   return [
-    ...prompts.map((entry) => ({ label: `before ${preview(entry)}`, id: entry.parentId })),
+    ...path.filter(({ item }) => item.role === "user").map(before),
     ...tree.tips().map((entry) => ({ label: `the end of a branch: ${preview(entry)}`, id: entry.id })),
   ];
 }
@@ -111,6 +122,11 @@ function go(number: string): void {
   screen.print(place ? `You are now at ${number}, ${place.label}` : "/go takes a number that /tree lists.");
 }
 
+function startAfresh(): void {
+  tree.moveTo(null);
+  screen.print("This is a new conversation. /tree still lists the others.");
+}
+
 /** A crash during a tool leaves calls without results, and a server refuses those. */
 function answerOpenCalls(): void {
   const path = items();
@@ -121,10 +137,10 @@ function answerOpenCalls(): void {
 }
 
 async function onLine(line: string): Promise<void> {
-  const [, command, rest = line] = line.match(/^(\/[a-z]+)(?:\s+|$)(.*)/) ?? [];
+  const [, command, rest = line] = line.match(/^(\/[a-z]+)(?:\s+|$)(.*)/s) ?? [];
   const isMessage = command === undefined || (command === "/later" && rest !== "");
   if (command === "/tree") return showTree();
-  if (!isMessage && command !== "/go" && command !== "/compact") return screen.print(HELP);
+  if (!isMessage && !["/go", "/new", "/compact"].includes(command)) return screen.print(HELP);
   if (isMessage && agent.running) {
     if (command) agent.followUp(rest);
     else agent.steer(rest);
@@ -135,6 +151,7 @@ async function onLine(line: string): Promise<void> {
     return screen.putBack([line]);
   }
   if (command === "/go") return go(rest);
+  if (command === "/new") return startAfresh();
   answerOpenCalls();
   await (isMessage ? prompt(rest) : compactNow());
 }
@@ -150,9 +167,11 @@ function status(): string {
   return `[${activity}, ${contextTokens()} of ${contextWindow} tokens]`;
 }
 
-screen.print(HELP);
-screen.print(
+const [first] = tree.path();
+const greeting = [
+  HELP,
   baseUrl ? `The model is ${modelId}.` : 'The model is a script. Try "add 2 and 3", or "wait 10" and steer it.',
-);
-if (items().length > 0) screen.print(`Going on from ${items().length} saved entries. /go 1 starts afresh.`);
-await screen.readKeys();
+  first && `Going on from ${tree.path().length} saved entries. /new starts afresh.`,
+  first?.parentId && "A line of session.jsonl is damaged. /tree lists what came before it as a branch.",
+];
+await screen.run(greeting.filter(Boolean).join("\n"));

@@ -2,7 +2,7 @@
 
 import { SUMMARY_PROMPT } from "./chat.ts";
 
-interface Request {
+interface Body {
   messages: { role: string; content: string }[];
 }
 
@@ -15,7 +15,7 @@ interface Reply {
 const CHUNK_BYTES = 61;
 const CHUNK_MILLISECONDS = 10;
 
-function decide({ messages }: Request): Reply {
+function decide({ messages }: Body): Reply {
   const { role, content = "" } = messages.at(-1) ?? {};
   if (role === "tool") return { text: `The tool said “${content.split("\n", 1)[0]}”` };
   if (content.startsWith(SUMMARY_PROMPT)) return { text: "We talked, and I forget about what." };
@@ -41,12 +41,17 @@ function eventsOf({ text, call }: Reply): string {
   return [": a comment\n\n", ...events, event({}, call ? "tool_calls" : "stop"), "data: [DONE]\n\n"].join("");
 }
 
-async function* inChunks(text: string): AsyncGenerator<Uint8Array> {
+function inChunks(text: string): ReadableStream<Uint8Array> {
   const bytes = new TextEncoder().encode(text);
-  for (let start = 0; start < bytes.length; start += CHUNK_BYTES) {
-    yield bytes.slice(start, start + CHUNK_BYTES);
-    await Bun.sleep(CHUNK_MILLISECONDS);
-  }
+  let sent = 0;
+  return new ReadableStream({
+    async pull(stream) {
+      if (sent >= bytes.length) return stream.close();
+      stream.enqueue(bytes.slice(sent, sent + CHUNK_BYTES));
+      sent += CHUNK_BYTES;
+      await Bun.sleep(CHUNK_MILLISECONDS);
+    },
+  });
 }
 
 /** Returns the server's base URL. */
@@ -54,8 +59,8 @@ export function startScriptedServer(): string {
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
-    async fetch(request) {
-      const events = eventsOf(decide((await request.json()) as Request));
+    async fetch(request: Request) {
+      const events = eventsOf(decide((await request.json()) as Body));
       return new Response(inChunks(events), { headers: { "content-type": "text/event-stream" } });
     },
   });

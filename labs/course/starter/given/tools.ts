@@ -47,7 +47,8 @@ export const tools: DescribedTool[] = [
     description: "Read one of this agent's own source files, such as 1-loop.ts.",
     parameters: { file: "string" },
     async run(args) {
-      const names = (await readdir(FOLDER)).filter((name) => /^\d-\w+\.ts$/.test(name)).sort();
+      const all: string[] = await readdir(FOLDER);
+      const names = all.filter((name) => /^\d-\w+\.ts$/.test(name)).sort();
       const name = names.find((each) => each === argument(args, "file"));
       if (!name) throw new Error(`The argument file must be one of ${names.join(", ")}.`);
       return readFile(join(FOLDER, name), "utf8");
