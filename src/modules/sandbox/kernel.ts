@@ -30,6 +30,7 @@ export const SYS = {
   processVmReadv: pick(310, 270),
   ioUringSetup: 425,
   pidfdOpen: 434,
+  openat2: 437,
   pidfdGetfd: 438,
   landlockCreateRuleset: 444,
 };

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import type { Env, Place, SandboxMode } from "../../core.ts";
-import { canonicalPath, expandHome, isTooWide, isWithin, orUndefined, pathsIn } from "../../core.ts";
+import { canonicalPath, expandHome, isTooWide, isWithin, orUndefined, pathsIn, statsOf } from "../../core.ts";
 import { gitFolders } from "../../shared/git.ts";
 import * as known from "./known-paths.ts";
 
@@ -43,6 +43,7 @@ export function buildPolicy(input: PolicyInput): Policy {
   const { cwd, root: project, userHome, env, deniedReads } = input;
   const [mode, network] = [input.isPlanning ? "plan" : input.mode, NETWORKS[input.mode]] as const;
   const withoutTooWide = (folders: string[]): string[] => folders.filter((folder) => !isTooWide(folder, userHome));
+  const realPlace = placeFinder();
   const locate = (spellings: (string | undefined)[]): string[] =>
     spellings.flatMap((path) => (path ? realPlace(resolve(userHome, path)) : []));
   // A command may have put a link in the place of an added folder, or of a cache that lies in a writable folder.
@@ -79,9 +80,17 @@ export function buildPolicy(input: PolicyInput): Policy {
   return { ...policy, sockets: isReadOnly ? services : [...folders, ...services] };
 }
 
-/** On macOS a socket has no real path, and a loop of links has none anywhere. Its rule must hold all the same. */
-function realPlace(path: string): string {
-  return orUndefined(() => canonicalPath(path)) ?? join(realPlace(dirname(path)), basename(path));
+/** Resolves links. Most of a policy's paths are missing, and lie in the same few folders, so it remembers its answers. */
+function placeFinder(): (path: string) => string {
+  const known = new Map([["/", "/"]]);
+  function realPlace(path: string): string {
+    return known.getOrInsertComputed(path, () => {
+      // On macOS a socket has no real path, and a loop of links has none anywhere. Its rule must hold all the same.
+      const real = statsOf(path) && orUndefined(() => canonicalPath(path));
+      return real ?? join(realPlace(dirname(path)), basename(path));
+    });
+  }
+  return realPlace;
 }
 
 function caches({ env, userHome }: PolicyInput): string[] {

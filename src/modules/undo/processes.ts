@@ -3,27 +3,22 @@
 
 import { readlinkSync } from "node:fs";
 import { orUndefined } from "../../core.ts";
-import { statFields } from "../../shared/shell/processes.ts";
+import { descendantsOf, statFields } from "../../shared/shell/processes.ts";
 import { namesIn, pathFromBytes, statsAt } from "./disk.ts";
 
 const OPEN_FOR_WRITING = 0o200;
-const [STATE_FIELD, START_TIME_FIELD] = [0, 19];
-
-/** By pid, for the processes that were there at the last look. */
-let startTimes = new Map<string, number>();
 
 /** Whether a thread is running or waits for the disk. If not, its last call has taken effect. */
 export function isBusy(pid: number): boolean {
-  return /[RD]/.test(statFields(pid)[STATE_FIELD] ?? "");
+  const [state = ""] = statFields(pid);
+  return /[RD]/.test(state);
 }
 
-/** Only a process that is younger than pith can belong to a command, so the others are not looked into. */
+/** Every process of a command descends from pith, because the supervisor adopts orphans. */
 export function filesBeingWritten(): Set<string> {
-  const pids = (namesIn("/proc") ?? []).filter((name) => /^\d/.test(name));
-  startTimes = new Map(pids.map((pid) => [pid, startTimes.get(pid) ?? Number(statFields(pid)[START_TIME_FIELD])]));
-  const own = String(process.pid);
-  const young = pids.filter((pid) => pid !== own && (startTimes.get(pid) ?? 0) >= (startTimes.get(own) ?? 0));
-  const links = young.flatMap((pid) => (namesIn(`/proc/${pid}/fd`) ?? []).map((fd) => `/proc/${pid}/fd/${fd}`));
+  const links = descendantsOf(process.pid).flatMap(({ pid }) =>
+    (namesIn(`/proc/${pid}/fd`) ?? []).map((fd) => `/proc/${pid}/fd/${fd}`),
+  );
   const written = links.filter((link) => (statsAt(link)?.mode ?? 0) & OPEN_FOR_WRITING);
   return new Set(written.flatMap((link) => orUndefined(() => pathFromBytes(readlinkSync(link, "buffer"))) ?? []));
 }

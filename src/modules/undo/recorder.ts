@@ -127,6 +127,8 @@ export class Recorder {
     if (this.#notedInNewFolder(report)) return [];
     const { kind, path, from, pid, isFolder } = report;
     const { coverage } = this;
+    // This is most of an install or a build.
+    if (!from && !coverage.covers(path) && !this.#linkedNames.has(path)) return [];
     if (from) {
       // This may put older files into a new folder.
       this.#newFolders.clear();

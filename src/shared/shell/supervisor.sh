@@ -1,5 +1,5 @@
 # The supervisor: one long-lived shell that starts every command, and ends them all when it ends itself.
-# It reads this text and then its orders from pith, so when pith dies in any way, its input ends and it exits.
+# It reads its orders from pith, so when pith dies in any way, its input ends and it exits.
 
 pith_groups= # The commands' process groups, negated. pith tells them where orphans cannot be found.
 pith_kept=   # The groups that the user chose to keep after exit.

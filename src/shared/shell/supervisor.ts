@@ -67,13 +67,15 @@ export class Supervisor {
     const bash = findProgram("bash", env);
     this.#canSpareRun = bash !== undefined && canonicalPath(bash) === canonicalPath(shell) && !env.BASH_ENV;
     // -p keeps the user's BASH_ENV and exported functions out of the supervisor itself.
-    const launch = launcher({ argv: bash ? [bash, "-p"] : ["/bin/sh"], env }, this.#pipeFolder);
+    const argv = bash ? [bash, "-p"] : ["/bin/sh"];
+    // A shell reads its input one byte at a time, so the script travels in a variable.
+    const launch = launcher({ argv, env: { ...env, PITH_SCRIPT: SCRIPT } }, this.#pipeFolder);
     // The supervisor is `free`: it ends by itself when its input does, and needs time to end its commands first.
     const stdio: SpawnOptions["stdio"] = ["pipe", "pipe", "pipe", "pipe"];
     this.#process = spawn(launch.argv, { cwd: "/", env: launch.env, stdio, kind: "free" });
     const socket = this.#process.stdio[3] as number;
     this.#toSpare = Bun.file(socket).writer();
-    this.#send((launch.input ?? "") + SCRIPT);
+    this.#send(`${launch.input ?? ""}eval "unset PITH_SCRIPT; $PITH_SCRIPT"`);
     this.#adoptsOrphans = launch.adoptsOrphans ?? false;
     this.#ready = new Promise((resolve, reject) => {
       void this.#listen(resolve);
@@ -98,6 +100,11 @@ export class Supervisor {
       await this.#ready;
       throw error;
     });
+    // This is how the sandbox asks whether it can start. The spare is left for the real command.
+    if (request.command === "" && !request.terminal) {
+      this.#freePipes.push(path);
+      return { pid: 0, exited: Promise.resolve(0), isRunning: () => false, survivors: () => [], stop: async () => {} };
+    }
     const keysPath = request.terminal && (await this.#makePipe());
     if (this.hasEnded) throw new Error("The shell has ended. Run the command again.");
     const keyboard = keysPath ? new Keyboard(keysPath) : undefined;

@@ -34,7 +34,10 @@ export const WRITE_FLAGS = O.WRONLY | O.RDWR | O.CREAT | O.TRUNC;
 const [AT_SYMLINK_NOFOLLOW, AT_SYMLINK_FOLLOW, RENAME_EXCHANGE] = [0x100, 0x400, 2];
 const [MAX_PATH, USUAL_PATH, MAX_LINKS, MAX_OPEN_LINKS] = [4096, 256, 40, 32];
 const PID_LIMIT = 2 ** 22;
-const { EINVAL } = constants.errno;
+const { EINVAL, EISDIR } = constants.errno;
+const RESOLVE_NO_SYMLINKS = 4;
+/** A path with `.`, `..` or an empty name in it. */
+const ROUNDABOUT = /\/\.{0,2}(\/|$)/;
 
 /** By number on x64 and on arm64, which has only the newer forms. */
 const SHAPES: Record<string, [x64: number, arm64: number | undefined, Shape]> = {
@@ -85,6 +88,10 @@ for (const [x64, arm64, shape] of Object.values(SHAPES)) {
 const text = fixedBuffer(MAX_PATH);
 const linkName = fixedBuffer(4 * MAX_PATH);
 const noName = fixedBuffer(1);
+/** An `open_how`: flags, mode and rules for the walk. */
+const withoutLinks = fixedBuffer(24);
+withoutLinks.writeInt32LE(O.WRONLY | O.DIRECTORY, 0);
+withoutLinks.writeInt32LE(RESOLVE_NO_SYMLINKS, 16);
 /** Links in /proc that are held open, by thread and descriptor. */
 const openLinks = new Map<number, number>();
 /** Folders that were seen to be no links. */
@@ -162,12 +169,12 @@ function readName(call: Call, address: number): string | undefined {
 /** Walks a path as the kernel will for the process `pid`. The root is the empty string. */
 function resolve(pid: number, start: string, path: string, followsLast: boolean): string | undefined {
   if (path === "" && start) return start;
-  // Most calls name a file in a folder that is known already.
-  const slash = path.lastIndexOf("/");
+  // Most calls name a file in a folder that is reached without a link.
   const whole = path.startsWith("/") ? path : `${start}/${path}`;
-  const isInKnownFolder = slash < 0 || plainFolders.has(whole.slice(0, whole.length - path.length + slash));
+  const folder = whole.slice(0, whole.lastIndexOf("/"));
   const endsInName = !path.endsWith(".") && !path.endsWith("/");
-  if (isInKnownFolder && endsInName && (!followsLast || typeof readLink(whole) !== "string")) return whole;
+  const isPlain = endsInName && (folder === start || isPlainFolder(folder));
+  if (isPlain && (!followsLast || typeof readLink(whole) !== "string")) return whole;
 
   const names = path.split("/").reverse();
   let [here, links] = [start, 0];
@@ -188,6 +195,16 @@ function resolve(pid: number, start: string, path: string, followsLast: boolean)
     names.push(...target.split("/").reverse());
   }
   return here || "/";
+}
+
+/** One call in place of one for each name: the kernel refuses to open a folder for writing only once it has found it. */
+function isPlainFolder(path: string): boolean {
+  if (plainFolders.has(path)) return true;
+  if (ROUNDABOUT.test(path)) return false;
+  const isPlain =
+    syscall(SYS.openat2, AT_FDCWD, addressOf(path), withoutLinks.address, withoutLinks.length) === -EISDIR;
+  if (isPlain) plainFolders.add(path);
+  return isPlain;
 }
 
 /** The target, or a negated error number. It is EINVAL for a file that is no link. */

@@ -3,7 +3,6 @@
 // Landlock denies every TCP connect in the sandbox. The watcher takes a copy of the command's socket and connects the
 // copy, so that the address cannot be swapped after it was checked. A datagram is only checked, and then goes on.
 
-import { SocketAddress } from "node:net";
 import { constants } from "node:os";
 import type { Route, SocketCall } from "../gate.ts";
 import { fixedBuffer, O, SYS, syscall } from "../kernel.ts";
@@ -83,7 +82,7 @@ function internetAddress(bytes: Buffer): { address: string; port: number } | und
   if (family !== AF_INET6 || bytes.length < 24) return undefined;
   if (bytes.subarray(8, 20).equals(IPV4_PREFIX)) return { address: bytes.subarray(20, 24).join("."), port };
   const address = bytes.toString("hex", 8, 24).replace(/.{4}(?!$)/g, "$&:");
-  return { address: new SocketAddress({ address, family: "ipv6" }).address, port };
+  return { address: new URL(`http://[${address}]`).hostname.slice(1, -1), port };
 }
 
 /** The address of a port on 127.0.0.1, in the family of the `original`. */
