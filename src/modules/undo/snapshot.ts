@@ -79,6 +79,8 @@ export async function takeSnapshot(scope: Scope, coverage: Coverage, previous?: 
     await pause();
     const room = store.room;
     const { state, isLost } = store.keep(path, stats, files.isGitObject(path) ? "unlinked" : "overwritten");
+    // Git may be packing its objects in the background, and a file that has gone meanwhile needs no room.
+    if (isLost && !statsAt(path)) continue;
     if (isLost && stats.size > files.LARGE_BYTES) store.keepWhole(path, stats, "unlinked");
     // File times move in steps, of up to two seconds on a file system that keeps no fractions.
     const isRecent = stats.ctimeMs > startedAt - (stats.ctimeMs % 1000 === 0 ? 2000 : 20);
