@@ -6,7 +6,8 @@ import { oneLine } from "../../shared/text.ts";
 
 type Parser = (text: string) => unknown;
 
-const MAX_BYTES = 2 * 1024 * 1024;
+/** A larger file is generated, and parsing it would take longer than the change itself. */
+const MAX_BYTES = 512 * 1024;
 /** `scanImports` parses the whole file. `scan` and `transform` would also run its macros, outside the sandbox. */
 const script =
   (loader: Bun.JavaScriptLoader): Parser =>
