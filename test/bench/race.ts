@@ -361,7 +361,8 @@ export const RACE = [
   {
     name: "local",
     mode: "print",
-    agents: QUICK_AGENTS,
+    // The others send 3 to 8 times as much as Pi, which a small machine reads for minutes.
+    agents: ["pith", "pi"],
     whySkipped: whyNoLocalModel,
     run: firstToken,
     rows: [row("time", "a real local model, cold: launch until the first token", "ms", 1.5)],
