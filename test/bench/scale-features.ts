@@ -194,18 +194,23 @@ function realText(bytes) {
   return "".padEnd(bytes, manuals).toWellFormed();
 }
 
-/** Each figure is that of the interface which does worst. */
+/** The executable's figures are those of the interface that does worst. The library runs as source, and stands apart. */
+async function throughEachInterface(player, feature, size) {
+  const figures = {};
+  for (const name of feature.only ?? Object.keys(INTERFACES))
+    figures[name] = await measureFeature(player, feature, name, size, realText);
+  const { library, ...others } = figures;
+  const worst = (figure) => Math.max(...Object.values(others).map((one) => one[figure]));
+  return { cpu: worst("cpu"), memory: worst("memory"), library: library.cpu };
+}
+
 export const FEATURE_SCENARIOS = FEATURES.map((feature) => ({
   name: feature.name,
   size: feature.size,
-  async run(player, size) {
-    const all = [];
-    for (const name of feature.only ?? Object.keys(INTERFACES))
-      all.push(await measureFeature(player, feature, name, size, realText));
-    return { cpu: Math.max(...all.map(({ cpu }) => cpu)), memory: Math.max(...all.map(({ memory }) => memory)) };
-  },
+  run: (player, size) => throughEachInterface(player, feature, size),
   rows: [
-    row("cpu", `${feature.label}: CPU of the slowest interface`, "ms"),
+    row("cpu", `${feature.label}: CPU`, "ms"),
     row("memory", "the same: peak memory", "MB"),
+    row("library", "the same through the library: CPU", "ms"),
   ],
 }));

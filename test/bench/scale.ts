@@ -114,7 +114,7 @@ async function usePager(player, megabytes) {
   }
   const open = await press("\x0f", "q close");
   const jump = await press("g", "question-0:");
-  return { open, jump, search: await press("/answer-19.\r", "n/N next"), miss: await press("/zzz\r", "no match") };
+  return { open, jump, first: await press("/zzz\r", "no match"), later: await press("/answer-19.\r", "match 1/1") };
 }
 
 async function storeSessions(player, count) {
@@ -249,8 +249,8 @@ export const SCALE = [
     rows: [
       row("open", "open the pager on a session", "ms"),
       row("jump", "the same: jump to its start", "ms"),
-      row("search", "the same: find a word nearby", "ms"),
-      row("miss", "the same: a later search of all of it", "ms"),
+      row("first", "the same: a first search, for what is not there", "ms"),
+      row("later", "the same: a later search", "ms"),
       MEMORY,
     ],
   },

@@ -93,18 +93,22 @@ export class Pager implements Component {
   }
 
   /** With the blank row that follows a part. There are none beyond the document's ends. */
-  #rowsOf(part: number): string[] {
-    if (this.#laidOut.size > MAX_KEPT_PARTS) this.#laidOut.clear();
-    return this.#laidOut.getOrInsertComputed(part, () => {
-      const lines = renderSafely(() => this.document.parts[part]?.(this.#width) ?? []);
-      const rows = lines.length > 0 ? [...wrap(lines.join("\n"), this.#width), ""] : [];
-      this.#heights.set(part, rows.length);
-      return rows;
-    });
+  #layOut(part: number): string[] {
+    const lines = renderSafely(() => this.document.parts[part]?.(this.#width) ?? []);
+    const rows = lines.length > 0 ? [...wrap(lines.join("\n"), this.#width), ""] : [];
+    this.#heights.set(part, rows.length);
+    return rows;
   }
 
+  #rowsOf(part: number): string[] {
+    if (this.#laidOut.size > MAX_KEPT_PARTS) this.#laidOut.clear();
+    return this.#laidOut.getOrInsertComputed(part, () => this.#layOut(part));
+  }
+
+  /** Rows that are made only for this are not kept even briefly, or the collector would take them for long-lived. */
   #plainTextOf(part: number): string {
-    return this.#plainTexts.getOrInsertComputed(part, () => Bun.stripANSI(this.#rowsOf(part).join("\n")));
+    const rows = (): string[] => this.#laidOut.get(part) ?? this.#layOut(part);
+    return this.#plainTexts.getOrInsertComputed(part, () => Bun.stripANSI(rows().join("\n")));
   }
 
   #rowsInView(): string[] {
