@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { Pager } from "../../src/modules/tui/terminal/pager.ts";
 import { Keymap } from "../../src/shared/terminal/keymap.ts";
+import { until } from "../support/scratch.ts";
 
 function pagerOf(count, more = {}) {
   const asked = new Set();
@@ -72,7 +73,7 @@ test("earlier parts are laid out while a search is typed, and the view stays put
   expect(pager.render(40, 10).slice(0, -1)).toEqual(before);
 });
 
-test("a match shows before the rest is laid out, its number follows, and a resize lays out only the view", async () => {
+test("a match shows before the rest is laid out, its number follows, and a resize waits only for the view", async () => {
   const { promise: isCounted, resolve } = Promise.withResolvers();
   let layouts = 0;
   const parts = Array.from({ length: 2000 }, (_, n) => () => ++layouts && [n % 100 === 50 ? `needle ${n}` : "hay"]);
@@ -89,8 +90,37 @@ test("a match shows before the rest is laid out, its number follows, and a resiz
   press("N");
   expect(screen()).toMatch(/needle 1950.*match 20\/20/s);
   layouts = 0;
-  expect(screen(50)).toMatch(/needle 1950.*match 20\/20/s);
+  expect(screen(50)).toContain("needle 1950");
   expect(layouts).toBeLessThan(20);
+  await until(() => screen(50).includes("match 20/20"));
   press("nn");
   expect(screen(50)).toMatch(/needle 150.*match 2\/20/s);
+});
+
+test("a long search says that it goes on, and another search takes its place", async () => {
+  const parts = Array.from({ length: 2000 }, (_, n) => () => [`part ${n}.`]);
+  const pager = new Pager({ title: "T", parts }, new Keymap(), () => {});
+  const screen = () => Bun.stripANSI(pager.render(60, 10).join("\n"));
+  screen();
+  for (const text of ["/1500.", "/1900."]) {
+    pager.handleKey({ name: "text", text });
+    pager.handleKey({ name: "enter" });
+    expect(screen()).toContain("searching…");
+  }
+  await until(() => screen().includes("match 1/1"));
+  expect(screen()).toContain("part 1900.");
+});
+
+test("words that a resize puts on one row are found", async () => {
+  const pager = new Pager({ title: "T", parts: [() => [`${"x".repeat(54)} two words`]] }, new Keymap(), () => {});
+  const screen = (width) => Bun.stripANSI(pager.render(width, 10).join("\n"));
+  for (const [width, outcome] of [
+    [60, "no match"],
+    [80, "match 1/1"],
+  ]) {
+    screen(width);
+    pager.handleKey({ name: "text", text: "/two words" });
+    pager.handleKey({ name: "enter" });
+    expect(screen(width)).toContain(outcome);
+  }
 });

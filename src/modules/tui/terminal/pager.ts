@@ -22,15 +22,21 @@ export interface Document {
 }
 
 type Place = { part: number; row: number };
+type Way = { from: Place; step: 1 | -1 };
 
 const SLICE_MS = 10;
+/** A search that has to lay out more parts than this lets keys through in between. */
+const PARTS_AT_ONCE = 250;
 /** More than any screen shows. */
 const MAX_KEPT_PARTS = 300;
 
 export class Pager implements Component {
   readonly #laidOut = new Map<number, string[]>();
   readonly #heights = new Map<number, number>();
-  readonly #plainTexts = new Map<number, string>();
+  /** As UTF-8, because a string with one symbol in it takes two bytes for every character. */
+  readonly #plainTexts = new Map<number, Buffer>();
+  /** How many parts, from the first on, `#prepareTexts` has still to go through. */
+  #unprepared = 0;
   #width = 0;
   #page = 1;
   /** The first row in view. The part after the last stands for the end. */
@@ -41,6 +47,8 @@ export class Pager implements Component {
   #match: Place | undefined;
   #counts: number[] | undefined;
   readonly #matchesByPart = new Map<number, Place[]>();
+  /** The search that is under way. Closing the pager or another search ends it. */
+  #seeking: Way[] | undefined;
   #isClosed = false;
 
   constructor(
@@ -74,7 +82,7 @@ export class Pager implements Component {
     const jump = this.document.jumps?.find(({ next, previous }) => is(next, previous));
     if (jump && !(this.#pattern && is("n", "N"))) this.#jump(jump.starts, is(jump.next) ? 1 : -1);
     else if (is("q", "escape", "ctrl+c", "ctrl+o")) this.#close();
-    else if (is("/", "?", "ctrl+f")) void this.#askForQuery();
+    else if (is("/", "?", "ctrl+f")) this.#askForQuery();
     else if (is("n")) this.#visitNext(1);
     else if (is("N")) this.#visitNext(-1);
     else if (is("j", "down", "enter")) this.#scroll(1);
@@ -108,7 +116,7 @@ export class Pager implements Component {
   /** Rows that are made only for this are not kept even briefly, or the collector would take them for long-lived. */
   #plainTextOf(part: number): string {
     const rows = (): string[] => this.#laidOut.get(part) ?? this.#layOut(part);
-    return this.#plainTexts.getOrInsertComputed(part, () => Bun.stripANSI(rows().join("\n")));
+    return this.#plainTexts.getOrInsertComputed(part, () => Buffer.from(Bun.stripANSI(rows().join("\n")))).toString();
   }
 
   #rowsInView(): string[] {
@@ -130,29 +138,34 @@ export class Pager implements Component {
   #jump(starts: string[], step: 1 | -1): void {
     const isStop = (text: string): boolean =>
       starts.some((start) => text.includes(start) && Bun.stripANSI(text).startsWith(start));
-    const stop = this.#nearest(this.#top, step, (part) => this.#placesIn(part, isStop));
-    this.#top = stop ?? (step === 1 ? this.#top : { part: 0, row: 0 });
+    const way = { from: this.#top, step };
+    const stops = this.#partsOn(way).map((part) => nearest(this.#placesIn(part, isStop), way));
+    this.#top = stops.find(Boolean) ?? (step === 1 ? this.#top : { part: 0, row: 0 });
   }
 
-  #nearest(from: Place, step: 1 | -1, placesIn: (part: number) => Place[]): Place | undefined {
-    for (let { part } = from; part >= 0 && part <= this.document.parts.length; part += step) {
-      const beyond = placesIn(part).filter((place) => step * compare(place, from) > 0);
-      if (beyond.length > 0) return beyond.at(step === 1 ? 0 : -1);
-    }
+  *#partsOn({ from, step }: Way): Generator<number> {
+    for (let { part } = from; part >= 0 && part <= this.document.parts.length; part += step) yield part;
   }
 
   #placesIn(part: number, isWanted: (text: string) => boolean): Place[] {
     return this.#rowsOf(part).flatMap((text, row) => (isWanted(text) ? { part, row } : []));
   }
 
-  /** The plain texts are made between keys. Most are ready in the time that it takes to type the query. */
-  async #askForQuery(): Promise<void> {
+  #askForQuery(): void {
     this.#typing = new Editor(this.keymap, { singleLine: true });
-    for (let part = this.document.parts.length; part > 0; ) {
+    void this.#prepareTexts();
+  }
+
+  /** The plain texts are made between keys. Most are ready in the time that it takes to type the query. */
+  async #prepareTexts(): Promise<void> {
+    const isUnderWay = this.#unprepared > 0;
+    this.#unprepared = this.document.parts.length;
+    if (isUnderWay) return;
+    while (this.#unprepared > 0) {
       await Bun.sleep(1);
-      if (this.#isClosed || !(this.#typing || this.#pattern)) return;
+      if (this.#isClosed || !(this.#typing || this.#pattern)) this.#unprepared = 0;
       const until = performance.now() + SLICE_MS;
-      while (part > 0 && performance.now() < until) this.#plainTextOf(--part);
+      while (this.#unprepared > 0 && performance.now() < until) this.#plainTextOf(--this.#unprepared);
     }
     this.redraw();
   }
@@ -164,16 +177,19 @@ export class Pager implements Component {
     this.#pattern = editor.draft.text ? new RegExp(RegExp.escape(editor.draft.text), "gi") : undefined;
     this.#counts = this.#match = undefined;
     this.#matchesByPart.clear();
-    if (!this.#pattern) return;
-    const { part, row } = this.#top;
-    const below = this.#nearest({ part, row: row - 1 }, 1, this.#matchesIn);
-    this.#visit(below ?? this.#nearest(this.#top, -1, this.#matchesIn));
+    const from = { part: this.#top.part, row: this.#top.row - 1 };
+    const ways: Way[] = [
+      { from, step: 1 },
+      { from: this.#top, step: -1 },
+    ];
+    void this.#visitNearest(this.#pattern ? ways : []);
   }
 
-  readonly #matchesIn = (part: number): Place[] =>
-    this.#matchesByPart.getOrInsertComputed(part, () =>
+  #matchesIn(part: number): Place[] {
+    return this.#matchesByPart.getOrInsertComputed(part, () =>
       this.#isMatch(this.#plainTextOf(part)) ? this.#placesIn(part, (text) => this.#isMatch(text)) : [],
     );
+  }
 
   #isMatch(text: string): boolean {
     return this.#pattern !== undefined && Bun.stripANSI(text).search(this.#pattern) >= 0;
@@ -182,14 +198,24 @@ export class Pager implements Component {
   /** After the last match comes the first again. */
   #visitNext(step: 1 | -1): void {
     const otherEnd = { part: step === 1 ? 0 : this.document.parts.length, row: -1 };
-    if (!this.#match) return;
-    this.#visit(this.#nearest(this.#match, step, this.#matchesIn) ?? this.#nearest(otherEnd, step, this.#matchesIn));
+    if (this.#match) void this.#visitNearest([this.#match, otherEnd].map((from) => ({ from, step })));
   }
 
-  #visit(match: Place | undefined): void {
-    if (!match) return;
-    this.#top = this.#match = match;
-    this.#scroll(-Math.floor(this.#page / 3));
+  /** Tries one way after the other. */
+  async #visitNearest(ways: Way[]): Promise<void> {
+    this.#seeking = ways;
+    let laidOut = 0;
+    for (const [way, part] of ways.flatMap((way) => [...this.#partsOn(way).map((part) => [way, part] as const)])) {
+      if (!this.#plainTexts.has(part) && ++laidOut % PARTS_AT_ONCE === 0) await Bun.sleep(1);
+      if (this.#isClosed || this.#seeking !== ways) return;
+      const match = nearest(this.#matchesIn(part), way);
+      if (!match) continue;
+      this.#top = this.#match = match;
+      this.#scroll(-Math.floor(this.#page / 3));
+      break;
+    }
+    this.#seeking = undefined;
+    if (laidOut >= PARTS_AT_ONCE) this.redraw();
   }
 
   /** The view stays as far into its part as it was, and the match stays the same one of its part. */
@@ -197,7 +223,9 @@ export class Pager implements Component {
     const { part, row } = this.#top;
     const share = row / (this.#heights.get(part) || 1);
     const match = this.#match && { part: this.#match.part, index: this.#indexInPart(this.#match) };
-    for (const byPart of [this.#laidOut, this.#heights, this.#matchesByPart]) byPart.clear();
+    for (const byPart of [this.#laidOut, this.#heights, this.#plainTexts, this.#matchesByPart]) byPart.clear();
+    this.#counts = undefined;
+    if (this.#typing || this.#pattern) void this.#prepareTexts();
     this.#width = width;
     this.#top = { part, row: Math.floor(share * this.#rowsOf(part).length) };
     if (match) this.#match = this.#matchesIn(match.part)[match.index] ?? this.#match;
@@ -214,8 +242,7 @@ export class Pager implements Component {
     const matchingRow = new RegExp(`${this.#pattern?.source}.*`, "gi");
     this.#counts ??= parts.map((_, part) => this.#plainTextOf(part).match(matchingRow)?.length ?? 0);
     const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
-    const total = sum(this.#counts);
-    return `${Math.min(total, sum(this.#counts.slice(0, match.part)) + this.#indexInPart(match) + 1)}/${total}`;
+    return `${sum(this.#counts.slice(0, match.part)) + this.#indexInPart(match) + 1}/${sum(this.#counts)}`;
   }
 
   #highlight(text: string): string {
@@ -223,7 +250,8 @@ export class Pager implements Component {
   }
 
   #status(): string {
-    const found = this.#match ? `match ${this.#position(this.#match)} · n/N next` : "no match";
+    const outcome = this.#match ? `match ${this.#position(this.#match)} · n/N next` : "no match";
+    const found = this.#seeking ? "searching…" : outcome;
     const jumps = (this.document.jumps ?? []).map(({ name, next, previous }) => `${next} ${previous} ${name}`);
     const keys = ["q close", ...(this.#pattern ? [found] : [...jumps, "/ search"]), this.#rest()].join(" · ");
     const title = clip(this.document.title, Math.max(10, this.#width - widthOf(keys) - 3));
@@ -240,6 +268,10 @@ export class Pager implements Component {
     }
     return below > 0 ? `${below} more below` : "end";
   }
+}
+
+function nearest(places: Place[], { from, step }: Way): Place | undefined {
+  return places.filter((place) => step * compare(place, from) > 0).at(step === 1 ? 0 : -1);
 }
 
 function compare(a: Place, b: Place): number {
