@@ -73,7 +73,7 @@ test("earlier parts are laid out while a search is typed, and the view stays put
   expect(pager.render(40, 10).slice(0, -1)).toEqual(before);
 });
 
-test("a match shows before the rest is laid out, its number follows, and a resize waits only for the view", async () => {
+test("a match shows before the rest is laid out, its number follows, and a resize lays out only the view", async () => {
   const { promise: isCounted, resolve } = Promise.withResolvers();
   let layouts = 0;
   const parts = Array.from({ length: 2000 }, (_, n) => () => ++layouts && [n % 100 === 50 ? `needle ${n}` : "hay"]);
@@ -90,9 +90,8 @@ test("a match shows before the rest is laid out, its number follows, and a resiz
   press("N");
   expect(screen()).toMatch(/needle 1950.*match 20\/20/s);
   layouts = 0;
-  expect(screen(50)).toContain("needle 1950");
+  expect(screen(50)).toMatch(/needle 1950.*match 20\/20/s);
   expect(layouts).toBeLessThan(20);
-  await until(() => screen(50).includes("match 20/20"));
   press("nn");
   expect(screen(50)).toMatch(/needle 150.*match 2\/20/s);
 });

@@ -37,6 +37,8 @@ export class Pager implements Component {
   readonly #plainTexts = new Map<number, Buffer>();
   /** How many parts, from the first on, `#prepareTexts` has still to go through. */
   #unprepared = 0;
+  /** Other words share a row now. The current search goes on with its texts, and the next one makes new ones. */
+  #wasResized = false;
   #width = 0;
   #page = 1;
   /** The first row in view. The part after the last stands for the end. */
@@ -153,6 +155,8 @@ export class Pager implements Component {
 
   #askForQuery(): void {
     this.#typing = new Editor(this.keymap, { singleLine: true });
+    if (this.#wasResized) this.#plainTexts.clear();
+    this.#wasResized = false;
     void this.#prepareTexts();
   }
 
@@ -223,9 +227,8 @@ export class Pager implements Component {
     const { part, row } = this.#top;
     const share = row / (this.#heights.get(part) || 1);
     const match = this.#match && { part: this.#match.part, index: this.#indexInPart(this.#match) };
-    for (const byPart of [this.#laidOut, this.#heights, this.#plainTexts, this.#matchesByPart]) byPart.clear();
-    this.#counts = undefined;
-    if (this.#typing || this.#pattern) void this.#prepareTexts();
+    for (const byPart of [this.#laidOut, this.#heights, this.#matchesByPart]) byPart.clear();
+    this.#wasResized = true;
     this.#width = width;
     this.#top = { part, row: Math.floor(share * this.#rowsOf(part).length) };
     if (match) this.#match = this.#matchesIn(match.part)[match.index] ?? this.#match;
@@ -242,7 +245,8 @@ export class Pager implements Component {
     const matchingRow = new RegExp(`${this.#pattern?.source}.*`, "gi");
     this.#counts ??= parts.map((_, part) => this.#plainTextOf(part).match(matchingRow)?.length ?? 0);
     const sum = (counts: number[]): number => counts.reduce((total, count) => total + count, 0);
-    return `${sum(this.#counts.slice(0, match.part)) + this.#indexInPart(match) + 1}/${sum(this.#counts)}`;
+    const position = sum(this.#counts.slice(0, match.part)) + this.#indexInPart(match) + 1;
+    return `${position}/${Math.max(position, sum(this.#counts))}`;
   }
 
   #highlight(text: string): string {
