@@ -55,4 +55,5 @@ test("each subcommand answers --help with its usage, and does nothing else", asy
     const usage = expect.stringMatching(new RegExp(`^Usage:\\s+pith ${name}`));
     expect(await pith.run([name, "--help"])).toMatchObject({ code: 0, stdout: usage, stderr: "" });
   }
+  expect((await pith.run(["list", "--help"])).stdout).toEndWith("\n\nlist: list the installed packages\n");
 });

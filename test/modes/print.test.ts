@@ -100,6 +100,7 @@ describe("the prompt", () => {
     ["with a bad limit", ["-p", "--max-turns", "many", "hi"], {}, 2, "--max-turns takes a whole number"],
     ["with two sessions", ["-p", "-c", "--no-session", "hi"], {}, 2, "do not go together"],
     ["that is a command of the terminal UI", ["-p", "/compact"], {}, 2, "only in the terminal UI"],
+    ["that is such a command with words", ["-p", "/compact keep the names"], {}, 2, "/compact works only in"],
     ["with an unknown tool", ["-p", "--tools", "read,grep", "hi"], {}, 1, "grep"],
   ])("%s is refused before any request", async (_, args, options, code, reason) => {
     const pith = workspace();
