@@ -21,7 +21,7 @@ export function statsIn({ store }: Session): CountingStore {
 }
 
 export async function renameSession(pith: Pith, wanted: string): Promise<void> {
-  const name = oneLine(wanted, NAME_LENGTH) || undefined;
+  const name = oneLine(pith.mask(wanted), NAME_LENGTH) || undefined;
   if (name !== statsIn(pith.session).name) pith.session.append({ type: "session_info", name });
   await pith.emit({ type: "session_info_changed", name });
 }

@@ -51,7 +51,8 @@ export class Compaction {
   async summarize(job: SummaryJob, signal: AbortSignal): Promise<Summary> {
     const { model } = this.pith;
     if (!model) throw new Error("No model is set up to write the summary. Run `pith login`.");
-    const fitted = { ...job, summaryTokens: Math.min(job.summaryTokens, model.maxTokens) };
+    const summaryTokens = Math.min(job.summaryTokens, model.maxTokens);
+    const fitted = { ...job, summaryTokens, instructions: this.pith.mask(job.instructions) };
     return summarize(fitted, (request) => this.requests.complete({ ...request, model, signal }));
   }
 

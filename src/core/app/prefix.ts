@@ -36,8 +36,8 @@ export class RequestPrefix {
     const builtIn = (): string => INSTRUCTIONS + (pith.registered.subcommands.byName().has("guide") ? GUIDE : "");
     const started = (): string => `Date: ${pith.session.header.timestamp.slice(0, 10)} UTC.`;
     this.#shouldRenew = (systemPrompt ?? appendSystemPrompt) !== undefined;
-    pith.registerSection("instructions", () => textOrFile(cwd, systemPrompt) ?? builtIn(), "early");
-    pith.registerSection("addendum", () => textOrFile(cwd, appendSystemPrompt) ?? "", "early");
+    pith.registerSection("instructions", () => textOrFile(pith, systemPrompt) ?? builtIn(), "early");
+    pith.registerSection("addendum", () => textOrFile(pith, appendSystemPrompt) ?? "", "early");
     // Small models copy a path that is given as "the working folder" into their calls, and get it wrong.
     const paths = `Paths are relative to the working folder. \`pwd\` prints ${cwd}.`;
     pith.registerSection("environment", () => `Platform: ${process.platform}. ${paths} ${started()}`);
@@ -95,11 +95,13 @@ export class RequestPrefix {
   }
 }
 
-function textOrFile(cwd: string, given: string | undefined): string | undefined {
-  const isFile = given && statsOf(resolve(cwd, given), statSync)?.isFile();
+function textOrFile(pith: Runtime, given: string | undefined): string | undefined {
+  if (!given) return given;
+  const path = resolve(pith.options.cwd, given);
+  const isFile = statsOf(path, statSync)?.isFile();
   // A mistyped path would otherwise be the model's only instruction.
-  if (!isFile && /^\S+\.(md|txt)$/.test(given ?? "")) throw new Error(`There is no prompt file at ${given}.`);
-  return isFile ? readText(resolve(cwd, given))?.replaceAll("\r\n", "\n").trim() : given;
+  if (!isFile && /^\S+\.(md|txt)$/.test(given)) throw new Error(`There is no prompt file at ${given}.`);
+  return pith.mask(isFile ? readText(path)?.replaceAll("\r\n", "\n").trim() : given);
 }
 
 function render(sections: Sections): string {

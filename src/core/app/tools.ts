@@ -73,7 +73,7 @@ export class Tools {
   async admit(call: ToolCall, signal: AbortSignal): Promise<Block | undefined> {
     const { pith } = this;
     const checked = await pith.fire("tool_call", { toolCallId: call.id, toolName: call.name, input: call.arguments });
-    if (checked.block) return { block: checked.reason ?? "Not run: it was blocked." };
+    if (checked.block) return { block: pith.mask(checked.reason) ?? "Not run: it was blocked." };
     call.arguments = checked.input;
 
     const pending = { call, effects: await this.resolveEffects(call), signal };

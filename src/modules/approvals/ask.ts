@@ -4,6 +4,7 @@ import type { Decision, Hooks, PendingCall, Pith, ToolCall } from "../../core.ts
 import { parseExactly } from "../../core.ts";
 import type { Approval, ApprovalAnswer, ApprovalChoice } from "../../shared/approval.ts";
 import type { Action } from "../../shared/rules.ts";
+import { maskTyped } from "../../shared/secrets.ts";
 import { visibleText } from "../../shared/text.ts";
 import {
   exactOffer,
@@ -32,7 +33,7 @@ export interface Question {
 
 export async function seekApproval(pith: Pith, { call, signal }: PendingCall, question: Question): Promise<Decision> {
   const { action, why, wayOut, wider } = question;
-  const exact = exactOffer(pith.place, action);
+  const exact = exactOffer(pith.place, action, call.name);
   const isRemembered = rememberedEntries(pith, action.kind).includes(exact.entry);
   if (isRemembered) return { decision: "allowed", by: "remembered", reason: why };
   if (!pith.ui.available) return { decision: "denied", by: "headless", reason: `${why} ${wayOut ?? ruleFor(action)}` };
@@ -75,7 +76,7 @@ async function ask(
   const reason = wantsToSayWhy
     ? await pith.ui.input("What should the model know?", undefined, { signal })
     : answer.reason;
-  return { decision: "denied", by: "user", reason: reason || undefined };
+  return { decision: "denied", by: "user", reason: reason ? await maskTyped(pith, reason) : undefined };
 }
 
 async function exactText(

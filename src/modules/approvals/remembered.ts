@@ -64,9 +64,11 @@ export async function openRememberedFolders(pith: Pith): Promise<void> {
   for (const path of outside) await pith.fire("open_folder", { path });
 }
 
-export function exactOffer(place: Place, { name, kind, subject }: Action): Offer {
+export function exactOffer(place: Place, { name, kind, subject }: Action, tool: string): Offer {
   const [scope, entry] = [scopeOf(place, kind), `${name} ${subject}`.trim()];
-  const what = { command: "This exact command", path: `Any ${name} of this one file`, other: `Any call of ${entry}` };
+  // An edit of `.env` asks because it reads the file, so that yes covers both.
+  const use = name === "read" && tool === "edit" ? "read or edit" : name;
+  const what = { command: "This exact command", path: `Any ${use} of this one file`, other: `Any call of ${entry}` };
   return { label: "Always for this project", detail: `${what[kind]}, ${whileIn(place, scope)}.`, entry, scope };
 }
 

@@ -42,7 +42,7 @@ export function historyCommands(pith: Pith) {
       return { cancelled, editorText };
     }),
     set_session_name: command({ name: text }, ({ name }) => renameSession(pith, name)),
-    set_label: command(labelling, ({ entryId, label }) => setLabel(pith.session, entryId, label)),
+    set_label: command(labelling, ({ entryId, label }) => setLabel(pith.session, entryId, pith.mask(label))),
     get_entries: command({ since: optionalText }, ({ since }) => entriesSince(pith.session, since)),
     get_tree: command({}, () => nestedTree(pith.session)),
     get_tree_rows: command({}, () => treeRows(pith.session, pith.tools.all())),

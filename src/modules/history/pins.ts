@@ -2,11 +2,13 @@
 
 import type { Pith } from "../../core.ts";
 import { budgetFor, carriedSoFar, estimateTokens, fitQuotes, notice, PINS, renderSummary } from "../../core.ts";
+import { maskTyped } from "../../shared/secrets.ts";
 import { oneLine } from "../../shared/text.ts";
 
 const RESTATED = "pith.restated";
 
-export async function pin(pith: Pith, text: string): Promise<void> {
+export async function pin(pith: Pith, typed: string): Promise<void> {
+  const text = await maskTyped(pith, typed);
   const pins = [...new Set([...pith.session.pins, text])];
   const [tokens, limit] = [estimateTokens(pins.join("\n")), budgetFor(pith.agent.state.model).keptTail];
   if (tokens > limit)

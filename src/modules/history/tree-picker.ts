@@ -62,7 +62,7 @@ function labelOf({ id, kind, preview, label }: TreeRow, leafId: string | null): 
 }
 
 async function label(pith: Pith, row: TreeRow): Promise<void> {
-  const text = await askForLine(pith.ui, `Label\n${row.preview}`, row.label);
+  const text = pith.mask(await askForLine(pith.ui, `Label\n${row.preview}`, row.label));
   if (text === undefined) return;
   setLabel(pith.session, row.id, text);
   row.label = oneLine(text) || undefined;

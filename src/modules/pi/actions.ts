@@ -20,7 +20,7 @@ export function createActions(pith: Pith, pausedDuring: PausedDuring): Extension
 
   return {
     sendMessage(given, { triggerTurn, deliverAs } = {}) {
-      const message = customMessage(given);
+      const message = pith.mask(customMessage(given));
       if (deliverAs === "nextTurn") forNextPrompt.push(message);
       else if (triggerTurn ?? (deliverAs && pith.busy)) pith.deliver([message], queueFor(deliverAs ?? "steer"));
       else void pith.tell(message);
@@ -34,7 +34,7 @@ export function createActions(pith: Pith, pausedDuring: PausedDuring): Extension
       const id = pith.session.append({ type: "custom", customType: String(customType), data: asStored(data) });
       void pith.emit({ type: "entry_appended", entry: pith.session.requireEntry(id) });
     },
-    setLabel: (entryId, label) => setLabel(pith.session, entryId, label),
+    setLabel: (entryId, label) => setLabel(pith.session, entryId, pith.mask(label)),
     getSessionName: () => statsIn(pith.session).name,
     setSessionName: (name) => void showingFailure(pith, "setSessionName", renameSession(pith, name)),
     getAllTools: () => pith.tools.all().map(specOf),

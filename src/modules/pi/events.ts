@@ -44,7 +44,7 @@ export function createListener(pith: Pith, actions: ExtensionActions) {
     async function translated(event: EventOf<EventName>, context?: object): Promise<object> {
       const answer = Object(await handler(Object.assign(event, moreFields(event)), context));
       refuseOptions(`the result of ${name}`, answer, LACKING_ANSWERS[name]);
-      if ("systemPrompt" in event && answer.message) event.messages.push(customMessage(answer.message));
+      if ("systemPrompt" in event && answer.message) event.messages.push(pith.mask(customMessage(answer.message)));
       if ("skills" in event) event.skills.push(...(answer.skillPaths ?? []).map(String));
       if ("prompts" in event) event.prompts.push(...(answer.promptPaths ?? []).map(String));
       return answer;

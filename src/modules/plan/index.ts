@@ -6,6 +6,7 @@
 import type { AgentMessage, Handler, Hooks, Pith } from "../../core.ts";
 import { notice, userMessage } from "../../core.ts";
 import type { Approval, ApprovalAnswer } from "../../shared/approval.ts";
+import { maskTyped } from "../../shared/secrets.ts";
 
 const ON =
   "Plan mode is on. Read files and run commands to understand the task, but change nothing: the project is read-only. " +
@@ -40,7 +41,7 @@ export default function plan(pith: Pith): void {
     const options = OFFER.choices.map(({ label }) => label);
     const dialog = { method: "select", title: OFFER.title, options, picker: { approval: OFFER } } as const;
     const { value, reason }: ApprovalAnswer = await pith.ui.ask(dialog, { signal: pith.signal });
-    if (value !== options[0]) return reason ? { nudge: userMessage(reason) } : {};
+    if (value !== options[0]) return reason ? { nudge: userMessage(await maskTyped(pith, reason)) } : {};
     await switchTo(false);
     return { nudge: userMessage("Carry out the plan.") };
   };

@@ -20,14 +20,19 @@ export default function secrets(pith: Pith): void {
     return state.refresh();
   }
 
-  const maskPrompt: Handler<"input"> = ({ text }) => {
+  function maskTyped(text: string): string {
     state?.markStale();
     const { masker, typed } = current();
     const masked = masker.maskText(text);
-    if (masked === text) return undefined;
+    if (masked === text) return text;
     for (const secret of masker.secretsIn(toBytes(text))) typed.set(masker.maskOf(secret), secret);
     pith.ui.notify(TYPED_NOTICE);
-    return { action: "transform", text: masked };
+    return masked;
+  }
+
+  const maskPrompt: Handler<"input"> = ({ text }) => {
+    const masked = maskTyped(text);
+    return masked === text ? undefined : { action: "transform", text: masked };
   };
   const refuseMasks: Handler<"tool_approval"> = ({ call, effects }) => {
     const masks = JSON.stringify(call.arguments).match(ANY_MASK);
@@ -49,6 +54,7 @@ export default function secrets(pith: Pith): void {
   pith.on("load", () => state?.markStale(), "early");
   pith.on("secrets_found", ({ values }) => current().places.learnVariables(values));
   pith.on("input", maskPrompt, "late");
+  pith.on("words_typed", ({ text }) => ({ text: maskTyped(text) }));
   pith.on("tool_approval", refuseMasks, "early");
   pith.on("tool_approval", noteOldTexts, "early");
   pith.on("turn_end", () => state?.oldTexts.clear());
