@@ -2,6 +2,7 @@
 // and `--force` lifts none of them:
 //
 // - A ref that the user has moved since stays, with its log.
+// - A remote-tracking ref that the run's push moved stays, because the remote still has those commits.
 // - Once the user has committed or switched, what is checked out stays: HEAD, its branch, the index, a merge in progress.
 // - A ref, an entry of a reflog or an index does not come back if git has deleted what it names.
 // - A repository that the run made goes whole or not at all.
@@ -38,6 +39,7 @@ const SUBMODULE_MODE = 0o160000;
 const MOVED = "you have moved it since";
 const PACKED = "git has packed it since";
 const USED = "you have used this repository since";
+const PUSHED = "the run pushed to it, and undo cannot take back a push";
 const DELETED = "git has deleted its commit since";
 
 interface Planning {
@@ -80,7 +82,8 @@ function newRef({ store }: Scope, path: string, value = ""): Item {
   return { path, now: NONE, stamp: "none", expected: NONE, wanted };
 }
 
-function protectRefs(scope: Scope, { items, git, reversal }: Planning, folder: string, own: Item[]): void {
+function protectRefs(scope: Scope, planning: Planning, folder: string, own: Item[]): void {
+  const { items, git, reversal } = planning;
   const text = (state: FileState = NONE): string | undefined => textOf(scope, state);
   const packed = items.get(`${folder}/packed-refs`);
   const packedNow = packedRefs(textAt(`${folder}/packed-refs`));
@@ -114,7 +117,20 @@ function protectRefs(scope: Scope, { items, git, reversal }: Planning, folder: s
     // The stash is a list, and lives in its ref's log.
     const isMoved = item.objection ?? (ref === "refs/stash" && items.get(`${folder}/logs/${ref}`)?.objection);
     if (isMoved) holdRef(scope, items, folder, ref, MOVED);
+    else if (isPushedForGood(scope, planning, folder, item)) holdRef(scope, items, folder, ref, PUSHED);
   }
+}
+
+/** Whether a push moved this ref, to a remote that the restore does not reach. One inside the project goes back too. */
+function isPushedForGood(scope: Scope, { items, git }: Planning, folder: string, ref: Item): boolean {
+  const log = items.get(`${folder}/logs/${git.nameOf(ref.path)}`);
+  if (!log || git.isNew(folder)) return false;
+  const [kept = "", all = ""] = [textOf(scope, log.wanted), textOf(scope, log.expected)];
+  if (!/\tupdate by push$/m.test(all.slice(kept.length))) return false;
+  const commit = textOf(scope, ref.expected);
+  const isRemotesBranch = ({ path, expected }: Item): boolean =>
+    path.includes("/refs/heads/") && git.of(path) !== folder && textOf(scope, expected) === commit;
+  return !items.values().some(isRemotesBranch);
 }
 
 /** Leaves out whatever would name an object that is gone, and that this restore does not bring back. */
