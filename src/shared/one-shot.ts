@@ -1,6 +1,6 @@
 // What print and JSON mode share: send one prompt, wait until all work is done, and say how it ended.
 
-import { type Halt, type Pith, plainText, type Task, writeErr } from "../core.ts";
+import { type Halt, type Pith, plainText, type Task, writeErr, writeOut } from "../core.ts";
 
 const EXIT_CODES: Record<Halt["kind"], number> = { error: 1, stuck: 1, limit: 3, aborted: 130 };
 
@@ -15,7 +15,11 @@ export async function runOnce(pith: Pith, task: Task): Promise<number> {
   let commandFailed = false;
   pith.subscribe((event) => {
     if (event.type === "agent_settled") halt = event.halt;
-    if (event.type === "extension_ui_request" && event.method === "notify") report(event.message);
+    if (event.type === "extension_ui_request" && event.method === "notify") {
+      const isOutput = event.format === "diff" && pith.options.mode === "print";
+      if (isOutput) writeOut(`${plainText(event.message)}\n`);
+      else report(event.message);
+    }
     if (event.type === "extension_error") report(`${event.extensionPath} failed in ${event.event}: ${event.error}`);
     if (event.type === "extension_error" && event.event.startsWith("/")) commandFailed = true;
     if (event.type === "compaction_end" && event.errorMessage) report(event.errorMessage);

@@ -43,10 +43,13 @@ export async function resume(pith: Pith, query: string): Promise<void> {
 
 function itemOf(pith: Pith, session: SessionInfo, all: boolean): Item<SessionInfo> {
   const when = session.path === pith.session.file ? "current" : age(session.modified);
+  // A fork has the same first prompt as its source.
+  const kind = session.parentSession && "fork";
+  const folder = all && oneLine(shortPath(session.cwd, pith.place.userHome));
   return {
     value: session,
     label: oneLine(session.name ?? session.firstMessage) || "(empty)",
-    detail: all ? `${when} · ${oneLine(shortPath(session.cwd, pith.place.userHome))}` : when,
+    detail: [when, kind, folder].filter(Boolean).join(" · "),
     keywords: `${session.firstMessage} ${session.id} ${all ? session.cwd : ""}`,
   };
 }

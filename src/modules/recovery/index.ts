@@ -43,7 +43,7 @@ export default function recovery(pith: Pith): void {
   });
 
   pith.on("session_opened", ({ session, isCopy }) => {
-    const interrupted = settleInterruptedWork(session, pith.tools.all());
+    const interrupted = settleInterruptedWork(session, pith.tools.all(), isCopy);
     // Calls that are open in another pith's session were not interrupted there, but they never finish here.
     if (isCopy) return;
     const { cwd } = session.header;

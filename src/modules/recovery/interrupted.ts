@@ -6,9 +6,11 @@ import { describeCall } from "../../shared/text.ts";
 
 const INTERRUPTED =
   "Interrupted: pith stopped before this call returned, so its effect is unknown. Check before you run it again.";
+const RUNS_ELSEWHERE =
+  "Another pith was still running this call when the session was copied, so its effect is unknown.";
 
 /** Gives each open call a result. Returns a sentence about what was interrupted, if anything was. */
-export function settleInterruptedWork(session: Session, tools: Tool[]): string | undefined {
+export function settleInterruptedWork(session: Session, tools: Tool[], isCopy: boolean): string | undefined {
   const newest = session.recent.at(-1);
   if (!newest || isMove(newest)) return undefined;
   const messages = contextItems(session.recent).map((item) => item.message);
@@ -23,9 +25,8 @@ export function settleInterruptedWork(session: Session, tools: Tool[]): string |
   if (calls.length === 0) return undefined;
   const open = calls.filter((call) => !results.some((result) => result.toolCallId === call.id));
   if (open.length === 0) return "This session stopped after a tool call, before the model had answered.";
-  for (const { id, name } of open) {
-    session.appendMessage(toolResultMessage({ toolCallId: id, toolName: name }, textResult(INTERRUPTED, true)));
-  }
+  const result = textResult(isCopy ? RUNS_ELSEWHERE : INTERRUPTED, true);
+  for (const { id, name } of open) session.appendMessage(toolResultMessage({ toolCallId: id, toolName: name }, result));
   const described = open.map((call) => describeCall(tools, call));
   return `This session was interrupted during: ${described.join("; ")}. The effect is unknown, and nothing was run again.`;
 }

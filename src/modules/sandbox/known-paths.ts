@@ -49,7 +49,7 @@ export const MOVED_FOLDERS = Object.entries({
 
 /** Programs try to write these, and do as well without. The model hears of such a denial only after a failure. */
 export const NEEDLESS_WRITE =
-  /\/(__pycache__|fontconfig|\.pki|\.yarn\/bin|dconf|\.global-cache|mesa_shader_cache[^/]*)(\/|$)/;
+  /\/(__pycache__|fontconfig|\.pki|\.yarn\/bin|dconf|\.global-cache|mesa_shader_cache[^/]*|index\.lock)(\/|$)/;
 
 /** Neither readable nor writable, by what they unlock. */
 export const CREDENTIALS = Object.values({

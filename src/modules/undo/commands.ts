@@ -76,6 +76,8 @@ export class Commands {
       return change.skipReason === history.BETWEEN_RUNS ? { ...change, skipReason: undefined } : change;
     });
     const text = unifiedDiff(scope, changes, (path) => isWithin(path, folder));
+    const foreign = runs.find((run) => isOneRun && !inLineage(pith.session.header)(run));
+    if (text && foreign) pith.ui.notify("This session has changed nothing yet, so this diff is another session's.");
     if (text) pith.ui.notify(text, "info", "diff");
     else if (folder === "/") pith.ui.notify("No changes to show.");
     else pith.ui.notify(`This session has not changed ${args}. Usage: /diff [all | how many runs back | PATH]`);
