@@ -12,7 +12,7 @@ export function readConfig(path: string): JsonObject {
   if (!text?.trim()) return {};
   let value: unknown;
   try {
-    value = parseJson(text) ?? Bun.JSONC.parse(text);
+    value = Bun.JSONC.parse(text);
   } catch (error) {
     const mistake = lineOfMistake(text) + messageOf(error);
     throw new Error(`${path} is not valid JSON (${mistake}). Fix it or move it away; pith left it as it is.`);
