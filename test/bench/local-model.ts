@@ -25,7 +25,11 @@ export async function firstToken(player) {
   ];
   // Its threads spin while they wait for each other, so it crawls unless a core is left for all else.
   const threads = ["--threads", String(Math.max(navigator.hardwareConcurrency - 1, 1))];
-  const server = Bun.spawn([llamaServer, ...options, ...threads], { env: player.env, stdout: "ignore", stderr: "ignore" });
+  const server = Bun.spawn([llamaServer, ...options, ...threads], {
+    env: player.env,
+    stdout: "ignore",
+    stderr: "ignore",
+  });
   while (!(await fetch(`${ADDRESS}/health`).catch(() => undefined))?.ok) {
     check(server.exitCode === null && !server.signalCode, `${llamaServer} could not serve ${gguf}`);
     await Bun.sleep(20);
@@ -34,6 +38,7 @@ export async function firstToken(player) {
   const startedAt = performance.now();
   const agent = player.spawn(player.printCommand(["Say hello"]), { stdout: "ignore" });
   const tokenAt = await Promise.race([token, agent.exited.then(() => undefined)]);
-  if (!tokenAt) throw new Error(`no token came before the agent ended or its time was up. ${await agent.stderr.text()}`);
+  if (!tokenAt)
+    throw new Error(`no token came before the agent ended or its time was up. ${await agent.stderr.text()}`);
   return { time: tokenAt - startedAt };
 }
