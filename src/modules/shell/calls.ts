@@ -1,7 +1,7 @@
 // Carries out a `bash` call: runs a command to its end, starts a job, or waits for a job and types into it.
 
 import { orUndefined, type ToolContext, type ToolResult, textResult, within } from "../../core.ts";
-import type { BashDetails } from "../../shared/shell/details.ts";
+import { type BashDetails, SILENT_SUCCESS } from "../../shared/shell/details.ts";
 import type { FinalOutput } from "../../shared/shell/output.ts";
 import { type BashArguments, startsAsJob } from "./bash.ts";
 import { describeExit, Job, type OutputTest } from "./job.ts";
@@ -66,7 +66,7 @@ async function runToEnd({ context, jobs, args, signal }: Call, job: Job): Promis
   const survivors = leftovers(jobs, job);
   const output = take(context, job);
   const hasFailed = exitCode !== 0 || stoppedBy !== undefined;
-  const lines = [output.text.trimEnd() || (hasFailed ? "(no output)" : "(no output; it succeeded)")];
+  const lines = [output.text.trimEnd() || (hasFailed ? "(no output)" : SILENT_SUCCESS)];
   if (stoppedBy) lines.push(stoppedBy === "user" ? "[Stopped by the user.]" : `[Stopped after ${args.timeout} s.]`);
   else if (exitCode !== 0) lines.push(`[Ended with ${describeExit(exitCode)}.]`);
   const details = { ...detailsOf(job, output), exitCode };

@@ -1,6 +1,9 @@
-// What a result of `bash` holds for a display.
+// What other modules may rely on in a result of `bash`.
 
 import type { ShownDetails } from "../shown.ts";
+
+/** The whole text for a command that printed nothing and ended with 0. */
+export const SILENT_SUCCESS = "(no output; it succeeded)";
 
 export interface BashDetails extends ShownDetails {
   /** Missing while the command runs. */

@@ -3,6 +3,7 @@
 // (questions.ts), and relay.ts carries the bytes.
 
 import { type Pith, textOf } from "../../../core.ts";
+import { SILENT_SUCCESS } from "../../../shared/shell/details.ts";
 import type { Gate } from "../gate.ts";
 import type { Network } from "./network.ts";
 import type { Commands } from "./questions.ts";
@@ -62,7 +63,7 @@ export function registerNetwork(pith: Pith): () => Promise<Gate> {
       const notes = (await (await network)?.finishCall(isError === true)) ?? [];
       if (notes.length === 0) return undefined;
       // A command may end with 0 although its connection was refused.
-      const rest = textOf(content) === "(no output; it succeeded)" ? [] : content;
+      const rest = textOf(content) === SILENT_SUCCESS ? [] : content;
       return { content: [...rest, { type: "text", text: `[${notes.join("\n")}]` }] };
     },
     "late",
