@@ -5,7 +5,7 @@ import { cpus, release } from "node:os";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { binary } from "../support/pith.ts";
-import { DEFAULT_PEERS, installPeers } from "./peers.ts";
+import { DEFAULT_PEERS, installPeers, peerPaths } from "./peers.ts";
 import { RACE } from "./race.ts";
 import { fillPackageCache } from "./real-build.ts";
 import { AGENT_NAMES } from "./report.ts";
@@ -72,6 +72,17 @@ function readPlan() {
   };
 }
 
+/**
+ * A file that was just written lies in the page cache in larger pieces than one that was read from the disk, and starts
+ * up to a fifth sooner. So each program is dropped from the cache, and its warm-up reads it back, as after a reboot.
+ */
+function dropFromCache({ pith, peers }) {
+  for (const path of [pith, ...(peers ? Object.values(peerPaths(peers)) : [])].filter(Boolean)) {
+    Bun.spawnSync(["sync", path]);
+    Bun.spawnSync(["dd", `if=${path}`, "iflag=nocache", "count=0"]);
+  }
+}
+
 function runIsolated(plan) {
   const asRoot = process.getuid() === 0 ? [] : ["--map-root-user"];
   const unshare = ["unshare", ...asRoot, "--net", "--pid", "--mount-proc", "--kill-child"];
@@ -87,6 +98,7 @@ if (process.platform !== "linux") quit("The benchmark needs Linux, for its names
 const plan = readPlan();
 if (plan.peers) installPeers(plan.peers);
 if (plan.scenarios.includes("build")) fillPackageCache(plan.peers);
+dropFromCache(plan);
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Linux ${release()}, Bun ${Bun.version}`);
 
 // Not in /tmp, where Codex refuses to keep its helper programs.
