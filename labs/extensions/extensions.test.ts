@@ -53,6 +53,16 @@ test("a subagent works in its own context, and only its answer comes back", asyn
   expect(allTextOf(parent)).not.toContain("long file content");
 });
 
+test("--max-cost stops a subagent, and what the subagent spent then stops its parent", async () => {
+  const usage = { prompt_tokens: 1000, completion_tokens: 0 };
+  const script = (_, number) =>
+    number === 0 ? call("subagent", { task: "look" }) : { ...call("bash", { command: `echo ${number}` }), usage };
+  const space = workspace({ script, model: { cost: { input: 10, output: 10 } } });
+  const { code, stderr } = await space.run([...loading("subagent"), "--max-cost", "0.025", "-p", "go"]);
+  expect([code, space.requests.length]).toEqual([3, 4]);
+  expect(stderr).toContain("Stopped at --max-cost 0.025 ($0.0300 spent)");
+});
+
 test("a subagent keeps its parent's sandbox, and its failure is an error result", async () => {
   const refusal = Response.json({ error: { message: "No such luck" } }, { status: 400 });
   const space = workspace({ script: [call("subagent", { task: "write" }), WRITE, refusal, "ok"] });

@@ -7,7 +7,15 @@ import type { AppEvent, ExtensionAPI, ExtensionContext } from "../../src/index.t
 
 /** Without `subagent`, so that a helper cannot start helpers. */
 const HELPER_TOOLS = ["read", "bash", "edit", "write"];
-const INHERITED_FLAGS = ["approve", "no-extensions", "no-skills", "no-context-files", "add-dir", "allow-host"];
+const INHERITED_FLAGS = [
+  "approve",
+  "no-extensions",
+  "no-skills",
+  "no-context-files",
+  "add-dir",
+  "allow-host",
+  "max-cost",
+];
 const MAX_TURNS = 50;
 const STEPS_SHOWN = 5;
 const LOADED_AT = Date.now();
@@ -35,8 +43,12 @@ export default function (pi: ExtensionAPI): void {
       const steps: string[] = [];
       let answer = "";
       const onStdout = eventReader((event) => {
-        if (event.type === "message_end" && event.message.role === "assistant")
-          answer = event.message.content.map((block) => (block.type === "text" ? block.text : "")).join("");
+        if (event.type === "message_end" && event.message.role === "assistant") {
+          const { content, provider, model, usage } = event.message;
+          answer = content.map((block) => (block.type === "text" ? block.text : "")).join("");
+          // The helper keeps no session, so its cost goes into this one, where the totals and --max-cost see it.
+          pi.session.append({ type: "usage", kind: "subagent", provider, model, usage });
+        }
         if (event.type !== "tool_execution_start") return;
         const [subject = ""] = Object.values(event.args).map(String);
         steps.push(`${steps.length + 1}. ${event.toolName} ${subject.split("\n", 1)[0]?.slice(0, 80)}`);

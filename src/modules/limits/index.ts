@@ -4,6 +4,7 @@
 import type { AgentMessage, Halt, Hooks, Pith, Review } from "../../core.ts";
 import { effectsOf, notice, toolCallsOf } from "../../core.ts";
 import { ProgressGuard, withoutLoop } from "../../shared/progress-guard.ts";
+import { statsIn } from "../../shared/session-stats.ts";
 import { UsageError } from "../../shared/usage.ts";
 import { cuttingLoops } from "./cut-loops.ts";
 
@@ -24,7 +25,9 @@ export default function limits(pith: Pith): void {
   const { maxTurns = Infinity, maxCost = Infinity } = pith.options;
   const guard = new ProgressGuard();
   let turns = 0;
-  let cost = 0;
+  let costBefore = 0;
+  /** All that the session has paid for, summaries and subagents included. Without a limit, nothing is added up. */
+  const sessionCost = (): number => (maxCost < Infinity ? statsIn(pith.session).totals.cost : 0);
   /** The files whose last change failed, and whether the model was reminded of such a one in this run. */
   const unchanged = new Set<string>();
   let wasReminded = false;
@@ -43,24 +46,19 @@ export default function limits(pith: Pith): void {
   });
 
   pith.on("before_agent_start", () => {
-    [turns, cost, wasReminded] = [0, 0, false];
+    [turns, costBefore, wasReminded] = [0, sessionCost(), false];
     unchanged.clear();
     const { id, cost: price } = pith.agent.state.model;
     const isUnpriced = maxCost < Infinity && price.input + price.output === 0;
     if (isUnpriced) pith.ui.warn(`${id} has no known price, so --max-cost may never stop it.`);
   });
   pith.on("agent_start", () => guard.reset());
-  pith.on("compaction_end", ({ result }) => {
-    cost += result?.usage?.cost.total ?? 0;
-  });
-  pith.on("message_end", ({ message }) => {
-    if (message.role === "assistant") cost += message.usage.cost.total;
-  });
 
   function reachedLimit({ message, toolResults, more, nudge }: Hooks["after_turn"]): Halt | undefined {
     turns++;
     if (!more && !nudge) return message.stopReason === "length" && toolResults.length === 0 ? REPLY_WAS_CUT : undefined;
     if (turns >= maxTurns) return stoppedAt(`--max-turns ${maxTurns}`);
+    const cost = sessionCost() - costBefore;
     return cost >= maxCost ? stoppedAt(`--max-cost ${maxCost} ($${cost.toFixed(4)} spent)`) : undefined;
   }
 
