@@ -98,6 +98,18 @@ forBothWays((project, isWatching) => {
     },
   );
 
+  test.skipIf(!hasReftable).each(["sha1", "sha256"])(
+    "a reftable of %s does not come back once git has deleted a commit that it names (needs git 2.45)",
+    async (hash) => {
+      const init = `git init --ref-format=reftable --object-format=${hash}`;
+      const here = await repository(HISTORY.replace("git init", init));
+      await here.play("git branch -qD side; git reflog expire --expire=all --all; echo 4 > a");
+      const left = here.sh("git prune; git for-each-ref");
+      expect((await here.undo()).stdout).toContain("the list of refs (git has deleted a commit in it since)");
+      expect(here.sh("git fsck --no-dangling; git for-each-ref")).toBe(left);
+    },
+  );
+
   test("nested repositories, submodules and bare ones come back", async () => {
     const setup = `(cd d; ${GIT_INIT}); git clone -q --bare d bare.git; echo bare.git > .gitignore; ${GIT_INIT} 2>/dev/null
       git -c protocol.file.allow=always submodule -q add ./bare.git sub; git commit -qm sub`;

@@ -8,10 +8,11 @@
 // - A repository that the run made goes whole or not at all.
 
 import { isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { isWithin } from "../../../core.ts";
+import { isWithin, orUndefined } from "../../../core.ts";
 import { pathsBeneath } from "../disk.ts";
-import { type FileState, hasFile, type Item, NONE } from "../file-state.ts";
+import { type FileState, hasFile, type Item, idOf, NONE } from "../file-state.ts";
 import type { Reversal } from "../history.ts";
 import type { Scope } from "../scope.ts";
 import {
@@ -26,6 +27,7 @@ import {
 } from "./folders.ts";
 import { parseIndex, readIndex } from "./index-file.ts";
 import { missingAfter } from "./objects.ts";
+import { targetsInTables } from "./reftable.ts";
 
 const CHECKED_OUT = /^([A-Z_]+$|index$|sharedindex\.|logs\/HEAD$|rebase-|sequencer|reftable)/;
 /** No part begins with a dot, so the name cannot lead out of the git folder. */
@@ -35,6 +37,7 @@ const OBJECT_NAME = /^[0-9a-f]{40,64}$/;
 const REFLOG_ENTRY = /^([0-9a-f]{40,64}) ([0-9a-f]{40,64}) ([^\n]*\n?)/gm;
 /** A tag's line may be followed by one with its commit. */
 const PACKED_ENTRY = /^[0-9a-f]+ (.+)\n(\^.+\n)?/gm;
+const TABLE_NAME = /^[\w-]+\.(ref|log)$/gm;
 const SUBMODULE_MODE = 0o160000;
 const MOVED = "you have moved it since";
 const PACKED = "git has packed it since";
@@ -150,7 +153,8 @@ async function requireObjects(scope: Scope, planning: Planning, folder: string, 
     [...(textOf(scope, wanted) ?? "").matchAll(REFLOG_ENTRY)].flatMap((entry) => entry.slice(1, 3)),
   );
   const blobs = newlyStagedBlobs(scope, steps.get("index"));
-  const named = [...targets.values(), ...logged, ...blobs].filter(
+  const inTables = await targetsInRestoredTables(scope, folder, steps);
+  const named = [...targets.values(), ...inTables, ...logged, ...blobs].filter(
     (name) => OBJECT_NAME.test(name) && /[^0]/.test(name),
   );
   // A linked work tree's objects lie in the git folder that its `commondir` names.
@@ -162,6 +166,9 @@ async function requireObjects(scope: Scope, planning: Planning, folder: string, 
   if (missing.size === 0) return;
 
   if (blobs.some((blob) => missing.has(blob))) hold(steps.get("index"), "git has deleted what was staged in it since");
+  // The tables come back together or not at all, and they hold HEAD too.
+  if (inTables.some((target) => missing.has(target)))
+    for (const [name, step] of steps) if (CHECKED_OUT.test(name)) hold(step, "git has deleted a commit in it since");
   const lost = new Set(refs.filter((ref) => missing.has(targets.get(ref) ?? "")));
   const head = steps.get("HEAD");
   if (head && (lost.delete("HEAD") || lost.has(branchIn(textThen("HEAD") ?? "")))) {
@@ -180,6 +187,16 @@ async function requireObjects(scope: Scope, planning: Planning, folder: string, 
   const withoutMissing = (_: string, from: string, to: string, rest: string): string =>
     missing.has(to) ? "" : `${missing.has(from) ? "0".repeat(from.length) : from} ${to} ${rest}`;
   for (const log of logs) rewrite(scope, log, (text) => text.replace(REFLOG_ENTRY, withoutMissing));
+}
+
+async function targetsInRestoredTables(scope: Scope, folder: string, steps: Map<string, Item>): Promise<string[]> {
+  const list = steps.get("reftable/tables.list");
+  const names = (list && textOf(scope, list.wanted)?.match(TABLE_NAME)) || [];
+  const tables = names.flatMap((name) => {
+    const id = idOf(steps.get(`reftable/${name}`)?.wanted);
+    return (id ? scope.store.get(id) : orUndefined(() => readFileSync(`${folder}/reftable/${name}`))) ?? [];
+  });
+  return tables.length > 0 ? targetsInTables(scope, tables) : [];
 }
 
 /** Changes the text that a step restores. */
