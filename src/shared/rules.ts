@@ -31,6 +31,8 @@ export interface Action {
 
 /** Syntax by which a line can do more than the words that a pattern sees. `2>&1` is harmless. */
 const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
+/** What people put between a rule's brackets that would fit nothing: blanks, a text in quotes, or a list. */
+const NO_PATTERN = /^$|^(["']).*\1$|, /s;
 
 /** The longest of `candidates` that fits, which is taken to be the most specific. By default those are the settings'. */
 export function matchingRule(
@@ -69,13 +71,22 @@ function allowingRule(rules: string[], line: string): string | undefined {
 }
 
 export function patternOf(rule: string): string | undefined {
-  return rule.match(/\((.*)\)$/s)?.[1];
+  return rule.match(/\((.*)\)$/s)?.[1]?.trim();
 }
 
 /** The first deny or ask rule that is malformed. Ignoring such a rule would drop a guard without a word. */
 export function brokenRule({ settings }: Pith): string | undefined {
   const { deny = [], ask = [] } = settings.permissions ?? {};
-  return [...deny, ...ask].find((rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule));
+  return [...deny, ...ask].find(
+    (rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule) || NO_PATTERN.test(patternOf(rule) ?? "*"),
+  );
+}
+
+/** The deny and ask rules that fit no tool. They are not malformed: the tool may be an absent extension's. */
+export function idleRules({ settings, tools }: Pith): string[] {
+  const { deny = [], ask = [] } = settings.permissions ?? {};
+  const names = ["unsandboxed", "net", "mcp", ...tools.all().map((tool) => tool.name)];
+  return [...deny, ...ask].filter((rule) => !names.some((name) => isFor(rule, name)));
 }
 
 function isFor(rule: string, name: string): boolean {

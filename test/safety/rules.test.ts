@@ -65,12 +65,31 @@ test.each([
   [{ ask: ["bash"], allow: ["bash(ls *)"] }, "bash", "PATH=. ls", "ask"],
   [{ deny: ["edit(*.lock)"] }, "write", "~/project/deep/a.lock", "deny"],
   [{ deny: ["read(./secrets)"] }, "read", "~/project/secrets/a", "deny"],
+  [{ deny: ["read( secrets/ )"] }, "read", "~/project/secrets/a", "deny"],
+  [{ deny: ['read("secrets/")'] }, "read", "~/project/secrets/a", "ask"],
+  [{ deny: ["read(etc/, secrets/)"] }, "read", "~/project/secrets/a", "ask"],
+  [{ deny: ["bash(curl *), bash(deploy *)"] }, "bash", "deploy now", "ask"],
+  [{ deny: ["read({etc,secrets}/)"] }, "read", "~/project/secrets/a", "deny"],
   [{ deny: ["read(/etc/**)"] }, "read", "~/project/etc/a", "allow"],
   [{ ask: ["mcp(github/*)"] }, "mcp", "github/create_issue", "ask"],
   [{ ask: ["mcp(github/*)"] }, "mcp", "docs/search", "allow"],
   [{}, "read", "~/project-keys/auth.json", "ask"],
 ])("with %j, %s %s is: %s", async (rules, name, subject, expected) => {
   expect(await verdict(rules, name, subject)).toBe(expected);
+});
+
+test("a guard that fits no tool is named at the first call and by pith doctor", async () => {
+  const deny = ["shell(deploy *)", "Edit(*.lock)", "net(a.example)", "mcp(github/*)", "unsandboxed"];
+  const space = callSpace({ settings: { permissions: { deny, ask: ["mcp__github__merge"] } } });
+  const { stderr, results } = await space.headless([bash("echo ran")]);
+  const named = (text) => text.match(/[^"]+(?=" in permissions guards nothing)/g);
+  expect([results, named(stderr)]).toEqual([["ran"], ["shell(deploy *)", "mcp__github__merge"]]);
+  expect(named((await space.run(["doctor"])).stdout)).toEqual(named(stderr));
+});
+
+test("a script that a malformed rule stops is told to correct it, since no allow rule would help", async () => {
+  const { stderr } = await callSpace({ settings: { permissions: { deny: ["read (a)"] } } }).headless([bash("true")]);
+  expect(stderr).toEndWith("One of the rules in permissions cannot be read. Correct that rule.\n");
 });
 
 test.each([

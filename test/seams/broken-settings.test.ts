@@ -49,7 +49,7 @@ test.if(runsWithoutWarning).each([
   ["one name in two groups", '{ "retry": { "enabled": true }, "undo": { "enabled": true } }'],
   ["one group, dotted and nested", '{ "retry.enabled": true, "retry": { "maxRetries": 1 } }'],
   ["a key again in a comment", '{ // "sandbox": "off",\n "sandbox": "workspace" /* "sandbox": "off" */ }'],
-  ["a key again in a text", '{ "permissions": { "deny": ["deny", "deny", "bash(\\"deny\\": x)"] } }'],
+  ["a key again in a text", '{ "permissions": { "allow": ["allow", "allow", "bash(\\"allow\\": x)"] } }'],
   ["nothing but white space", "\n"],
 ])("%s is no mistake", async (_what, settings) => {
   expect(await callSpace({ settings }).headless([bash("echo ran")])).toMatchObject({ results: ["ran"], stderr: "" });

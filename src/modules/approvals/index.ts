@@ -14,6 +14,10 @@ export default function approvals(pith: Pith): void {
     stopWaitingForFirstCall();
   });
   pith.on("tool_approval", async (event) => (await import("./judge.ts")).decide(pith, event), "late");
+  pith.on("doctor", async ({ findings }) => {
+    for (const mistake of (await import("./judge.ts")).mistakesInRules(pith))
+      findings.push(["problem", "permissions", mistake]);
+  });
   pith.on("remembered_hosts", async () => ({ hosts: (await remembered()).rememberedNames(pith, "net") }));
   pith.on("host_approval", async (event) => ({ decision: await (await import("./ask.ts")).askAboutHost(pith, event) }));
 }

@@ -1,18 +1,17 @@
 // Whether a call runs, is refused, or needs a person's yes. A call may be several actions, and one refusal stops it.
 
 import type { Concern, Decision, Hooks, PendingCall, Pith } from "../../core.ts";
-import { type Action, brokenRule, matchingRule, patternOf } from "../../shared/rules.ts";
+import { type Action, brokenRule, idleRules, matchingRule, patternOf } from "../../shared/rules.ts";
 import { type Question, seekApproval } from "./ask.ts";
 import { rememberedRules, widerOffer } from "./remembered.ts";
 
 const LISTS = ["deny", "ask", "allow"] as const;
 const BROKEN_RULE = "One of the rules in permissions cannot be read.";
+const HOW_TO_WRITE = "Give each rule one pattern, without quotes around it, as in bash(git push*).";
 
 export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promise<{ decision?: Decision }> {
   const { sandbox } = pith.settings;
-  const broken = brokenRule(pith);
-  if (broken)
-    pith.ui.warnOnce(`"${broken}" in permissions is not a rule like bash(git push*), so every call needs approval.`);
+  for (const mistake of mistakesInRules(pith)) pith.ui.warnOnce(mistake);
   const actions = actionsOf(pending, sandbox !== "off");
   // A concern that fits none of the actions must not get lost, so it counts for the whole call.
   const concerns = pending.concerns.map((concern): Concern => {
@@ -31,6 +30,12 @@ export async function decide(pith: Pith, pending: Hooks["tool_approval"]): Promi
       decision = await seekApproval(pith, pending, rest.reduce(merged, first));
   }
   return { decision };
+}
+
+export function mistakesInRules(pith: Pith): string[] {
+  const broken = brokenRule(pith);
+  if (broken) return [`"${broken}" in permissions is not a rule, so every call needs approval. ${HOW_TO_WRITE}`];
+  return idleRules(pith).map((rule) => `"${rule}" in permissions guards nothing, because no tool has that name.`);
 }
 
 function merged(first: Question, other: Question): Question {
@@ -54,7 +59,7 @@ function actionsOf({ call, effects }: PendingCall, isConfined: boolean): Action[
 function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Question {
   const [deny, ask, allow] = LISTS.map((list) => matchingRule(pith, list, action));
   if (deny) return { decision: "denied", by: "rule", reason: deny };
-  if (brokenRule(pith)) return { decision: "ask", action, why: BROKEN_RULE };
+  if (brokenRule(pith)) return { decision: "ask", action, why: BROKEN_RULE, wayOut: "Correct that rule." };
   // An allow rule lifts a concern only if it has a pattern. A bare `bash` only overrules a shorter ask rule.
   const isLifted = allow !== undefined && patternOf(allow) !== undefined;
   const open = concerns.filter((concern) => concern.about === "call" || (!isLifted && isAbout(concern, action)));
