@@ -126,6 +126,17 @@ test("an edit neither damages a mask nor uncovers its value", async () => {
   expect(readFileSync(join(space.cwd, "a.js"), "utf8")).toBe(FIXTURES.replace("password:", "pw:"));
 });
 
+test("a .env value is known in backticks, over several lines, and before a comment with no space", async () => {
+  const values = ["four made up words", "first-line-1", "second-line-2", "tiger1234lily"];
+  const env = `A_PASSWORD=\`${values[0]}\`\nB_SECRET="${values[1]}\r\n${values[2]}"\nC_PASSWORD=${values[3]}#old\n`;
+  const files = {
+    ".env": `${env}GREETING="hello there 1\nhello again 2"\n`,
+    log: [...values, "hello again 2"].join("\n"),
+  };
+  const { results } = await callSpace({ files }).headless([bash("cat log")]);
+  expect(results[0].split("\n")).toEqual([...values.map(() => expect.stringMatching(MASK)), "hello again 2"]);
+});
+
 test("a password in a .env file is masked whole, whatever characters it has", async () => {
   const passwords = ["Xk7'mq2#Lp9z", '"Yk7\\"mq2Lp9z"', "Zk<7mq2Lp9z", "four made up words", '"it\'s-s3cret"'];
   passwords.push("(Ak7mq2!Lp9z", "Bk7mq2;Lp=9z", "'Ck7\\mq2Lp9z'", "Dk7mq2Lp9z}");

@@ -36,6 +36,8 @@ const ALL_SECRET_FILE = /^\.env|\.env$|^auth\.json$/;
 /** A line that sets a name, with the value in double quotes, in single quotes, or bare up to a comment. */
 const SETTING =
   /^[ \t]*(?:export[ \t]+)?"?([\w.-]+)"?[ \t]*[=:][ \t]*(?:"((?:\\.|[^"\\\n])*)"|'([^'\n]*)'|(\S+(?:[ \t]+[^\s#]\S*)*))/gm;
+/** A `.env` file may also have a value in backticks, or in quotes that run over several lines. */
+const QUOTED_VARIABLE = /^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*(["'`])((?:\\.|(?!\2)[^\\])*)\2/gms;
 /** People also write passwords into URLs with a `/` that they should have escaped. After a port it is no such case. */
 const URL_PASSWORD = /(?<=:\/\/[^:/]*:)(?!\d+\/)[^@/]*\/[^@]*(?=@)/;
 const MAX_FILE_BYTES = 256 * 1024;
@@ -141,5 +143,12 @@ function* settingsIn(text: string, isAllSecret: boolean): Generator<string> {
     const isRandom = isAllSecret && value.length >= 20 && looksRandom(value) && !isPublicName(name);
     if (isRandom || isSecret(name, value)) yield* [value, value.replace(/\\(["\\$])/g, "$1")];
     yield* value.match(URL_PASSWORD)?.filter((password) => isSecret("password", password)) ?? [];
+    // Some readers of `.env` start a comment at any `#`, so their programs get only what is before it.
+    const [beforeComment = ""] = bare?.split("#") ?? [];
+    if (isAllSecret && bare?.includes("#") && isSecret(name, beforeComment)) yield beforeComment.trim();
+  }
+  for (const [, name = "", , value = ""] of isAllSecret ? text.matchAll(QUOTED_VARIABLE) : []) {
+    // A private key is found by its shape, and its first and last lines are no secret.
+    if (isSecret(name, value) && !value.includes("-----BEGIN")) yield* value.split("\n").map((line) => line.trim());
   }
 }
