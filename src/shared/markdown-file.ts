@@ -6,6 +6,8 @@ import { isObject, type JsonObject, orUndefined, readText, statsOf } from "../co
 const MAX_BYTES = 1024 * 1024;
 const FRONT_MATTER = /^\s*---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/;
 const FIELD_START = /^(?=[\w-]+:)/m;
+/** YAML would drop the rest of `description: Post to #general` as a comment. */
+const PROSE_WITH_HASH = /^(description|argument-hint):(?!\s*["'>|]).* #[^\s#]/;
 
 /** With LF line ends. Undefined unless `path` is a regular file: reading a FIFO would never end. */
 export function readMarkdown(path: string): string | undefined {
@@ -26,7 +28,7 @@ export function splitFrontMatter(text: string): { fields: JsonObject; body: stri
 /** Each field is read alone, because `description: Use when: ...` is not YAML, but is common and plain in meaning. */
 function parseField(yaml: string): JsonObject {
   const field = orUndefined(() => Bun.YAML.parse(yaml));
-  if (isObject(field)) return field;
+  if (isObject(field) && !PROSE_WITH_HASH.test(yaml)) return field;
   const [, key, value] = /^([\w-]+):(.*)/s.exec(yaml) ?? [];
   return key ? { [key]: value } : {};
 }

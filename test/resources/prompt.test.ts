@@ -97,6 +97,9 @@ test("skills load as people write them, and a broken one is named", () => {
     "c/SKILL.md": "# No front matter",
     "d/SKILL.md": '---\ndescription: "Quoted" start: and\n  a second line\nmetadata:\n  name: inner\n---',
     "e/SKILL.md": "---\nname:\u00a0pasted\ndescription:\u00a0From\u00a0a\u00a0page\n---",
+    "f/SKILL.md": '---\ndescription: Post to #general\ndisable-model-invocation: "true"\n---',
+    "g/SKILL.md": "---\ndescription: Deploy # why\ndisable-model-invocation: yes\n---",
+    "h/SKILL.md": '---\ndescription: "Fix #12" #why\ndisable-model-invocation: no\n---',
   });
   const warnings = [];
   expect(loadSkills([folder], (problem) => warnings.push(problem))).toMatchObject([
@@ -104,6 +107,9 @@ test("skills load as people write them, and a broken one is named", () => {
     { name: "b", description: 'Use when: asked for "b"', disableModelInvocation: true },
     { name: "d", description: '"Quoted" start: and a second line' },
     { name: "pasted", description: "From a page" },
+    { name: "f", description: "Post to #general", disableModelInvocation: true },
+    { name: "g", description: "Deploy", disableModelInvocation: true },
+    { name: "h", description: "Fix #12", disableModelInvocation: false },
   ]);
   expect(warnings).toEqual([expect.stringContaining("c/SKILL.md: it must start with a `description:`")]);
 });

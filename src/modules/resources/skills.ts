@@ -68,5 +68,7 @@ function readSkill(filePath: string): Skill {
   if (!description) throw new Error("it must start with a `description:` between two `---` lines.");
   // The name becomes a slash command, which ends at the first space.
   const name = (fieldText(fields.name) || basename(dirname(filePath))).replaceAll(" ", "-");
-  return { name, description, filePath, disableModelInvocation: fields["disable-model-invocation"] === true };
+  // Older YAML reads `yes` and `on` as true, and people put `true` in quotes.
+  const disableModelInvocation = /^(true|yes|on)$/i.test(String(fields["disable-model-invocation"]).trim());
+  return { name, description, filePath, disableModelInvocation };
 }
