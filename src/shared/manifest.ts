@@ -12,8 +12,8 @@ const SCRIPT = /(?<!\.d|\.test)\.m?[jt]s$/;
  */
 export function listedIn(folder: string, kind: "extensions" | "skills" | "prompts"): string[] | undefined {
   const { pi } = readConfig(join(folder, "package.json"));
-  if (!isObject(pi) || !Array.isArray(pi[kind])) return undefined;
-  const entries = pi[kind].map(String);
+  if (!isObject(pi) || !pi[kind]) return undefined;
+  const entries = [pi[kind]].flat().map(String);
   const matches = (entry: string): string[] => {
     const names = entry.includes("*") ? new Bun.Glob(entry).scanSync({ cwd: folder, onlyFiles: false }) : [entry];
     return [...names].sort().map((name) => resolve(folder, name));

@@ -110,6 +110,13 @@ test("nothing is installed without a yes, which comes after the list of what wil
   }
 });
 
+test("a package may list one path without brackets, and a listed folder that it lacks is named", async () => {
+  const pi = { extensions: "src/main.ts", prompts: ["promts"] };
+  const space = withRegistry({ "kit@1.0.0": { "package.json": { pi }, "src/main.ts": says("one") } });
+  expect(await space.install("npm:kit")).toMatchObject({ code: 0, stderr: expect.stringContaining("lists promts") });
+  expect((await space.run(["-p", "go"])).stderr).toBe("one\n");
+});
+
 test("installing again changes the version, and a failed install keeps the one that was there", async () => {
   const space = withRegistry({
     "kit@1.0.0": { "index.ts": says("one") },

@@ -4,6 +4,7 @@ import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { canonicalPath, isTerminal, isWithin, type Pith, pathsIn, readConfig } from "../../core.ts";
 import { extensionsAt, listedIn } from "../../shared/manifest.ts";
+import { report } from "../../shared/one-shot.ts";
 import { isAlive } from "../../shared/shell/processes.ts";
 import { columns, oneLine, plural, visibleText } from "../../shared/text.ts";
 import { parseFlags, say, UsageError } from "../../shared/usage.ts";
@@ -91,6 +92,8 @@ function examine(root: string): { contents: Contents; version: string } {
   const missing = extensions.find((path) => !existsSync(path));
   if (missing)
     throw new Error(`The package lists ${relative(root, missing)}, but has no such file. It may need a build.`);
+  for (const path of [...contents.skills, ...contents.prompts].filter((path) => !existsSync(path)))
+    report(`The package lists ${relative(root, path)}, but has no such file or folder.`);
   const skills = contents.skills.flatMap((path) => filesAt(path, "**/SKILL.md"));
   const prompts = contents.prompts.flatMap((path) => filesAt(path, "*.md"));
   return { contents: { extensions, skills, prompts }, version: oneLine(String(version)) };
