@@ -48,7 +48,7 @@ test.each([
   [["add", "s", "--env", "made-up-secret", "x"], "Usage"],
   [["add", "s", "--header", "A: b", "x"], "Usage"],
   [["remove", "constructor"], "no server named"],
-  [["login", "s"], "No MCP server is configured"],
+  [["login", "s"], "no MCP server to use"],
   [["frobnicate"], "Usage"],
 ])("pith mcp %j changes nothing and says why", async (args, words) => {
   const space = workspace();

@@ -16,7 +16,8 @@ declare module "../../core/app/options.ts" {
 
 /** Where a user is present, servers start once the first screen is up. A script starts those that it uses. */
 const WARM_UP_AFTER_MS = 200;
-const NO_SERVERS = "No MCP server is configured. Add one with `pith mcp add`.";
+/** This must also be true of a server that is configured, but broken, turned off or not trusted. */
+const NO_SERVERS = "There is no MCP server to use. Add one with `pith mcp add`.";
 
 export default function mcp(pith: Pith): void {
   let open: { gateway: Gateway; unregister: Dispose; warmUp?: Timer } | undefined;
