@@ -27,6 +27,13 @@ test("/diff in a script prints the diff on stdout", async () => {
   expect([stdout, stderr]).toEqual(["--- /dev/null\n+++ b/a\n@@ -0,0 +1,1 @@\n+one\n", ""]);
 });
 
+test("/diff marks a deleted file and a name with a space as git does, so that patch can apply it", async () => {
+  const space = callSpace({ files: { "my notes": "one\n" } });
+  await space.headless([bash("rm 'my notes'")]);
+  const { stdout } = await space.run(["-p", "-c", "/diff"]);
+  expect(stdout).toBe("--- a/my notes\t\n+++ /dev/null\n@@ -1,1 +0,0 @@\n-one\n");
+});
+
 test("/diff says when it shows another session's run", async () => {
   const space = callSpace();
   await space.headless([call("write", { path: "a", content: "one\n" })]);

@@ -204,7 +204,7 @@ test("/diff shows one run, the whole session or one path, without git's files", 
     return (await pith.shown("notify")).message;
   }
   const ofA = (from, to) => `--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-${from}\n+${to}`;
-  const ofNew = "--- /dev/null\n+++ b/d/my file\n@@ -0,0 +1,1 @@\n+new";
+  const ofNew = "--- /dev/null\n+++ b/d/my file\t\n@@ -0,0 +1,1 @@\n+new";
   expect(await diff("")).toBe(ofA(2, 3));
   expect(await diff("2")).toBe(`${ofA(1, 2)}\n${ofNew}`);
   expect(await diff("all")).toBe(`${ofA(1, 3)}\n${ofNew}`);

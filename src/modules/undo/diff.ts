@@ -37,8 +37,10 @@ export function unifiedDiff(scope: Scope, changes: Change[], isWanted: (path: st
 function patchOf(scope: Scope, { path, before, after }: Change, name: string): string | undefined {
   const [old, now] = [textOf(scope, path, before), textOf(scope, path, after)];
   if (old === undefined || now === undefined) return undefined;
-  const from = before.kind === "none" ? "/dev/null" : `a/${name}`;
-  const to = after.kind === "none" ? "/dev/null" : `b/${name}`;
+  // Without a tab after it, `patch` ends a name at its first space.
+  const ended = name.includes(" ") ? `${name}\t` : name;
+  const from = before.kind === "none" ? "/dev/null" : `a/${ended}`;
+  const to = after.kind === "none" ? "/dev/null" : `b/${ended}`;
   // A hunk may hold only the middle of a private key, which no mask would know. So each side is masked whole.
   return `--- ${from}\n+++ ${to}\n${describeChange(scope.mask(old), scope.mask(now)).diff}`;
 }

@@ -30,7 +30,7 @@ export function describeChange(before: string, after: string): ChangeDetails {
   const count = (sign: string): number => hunks.flatMap(({ lines }) => lines.filter((line) => line[0] === sign)).length;
   const text = hunks.map(
     ({ oldStart, oldLines, newStart, newLines, lines }) =>
-      `@@ -${oldStart + skipped},${oldLines} +${newStart + skipped},${newLines} @@\n${lines.join("\n")}`,
+      `@@ -${oldStart + skipped},${oldLines} +${newLines && newStart + skipped},${newLines} @@\n${lines.join("\n")}`,
   );
   const [first] = hunks;
   const firstChangedLine = first && skipped + first.newStart + first.lines.findIndex((line) => line[0] !== " ");

@@ -19,7 +19,7 @@ export function diffDocument(diff: string): Document {
   const files: { path: string; rows: Row[] }[] = [];
   const notes: string[] = [];
   for (const row of parseDiff(diff)) {
-    const [, side, path] = (!row.sign && /^(---|\+\+\+) (?:[ab]\/)?(.*)/.exec(row.text)) || [];
+    const [, side, path] = (!row.sign && /^(---|\+\+\+) (?:[ab]\/)?(.*)/.exec(row.text.trimEnd())) || [];
     const file = files.at(-1);
     if (side === "---" && path) files.push({ path, rows: [] });
     else if (file && path) file.path = path === "/dev/null" ? file.path : path;
