@@ -7,6 +7,7 @@ const files = {
   "my notes.txt": "NOTES",
   "it's here.txt": "QUOTE",
   "odd:2": "ODD",
+  "my docs/NOTES": "",
   "lib/a.js": Array.from({ length: 30 }, (_, index) => `LINE${index + 1}\n`).join(""),
 };
 const attached = (request) => (allTextOf(request).match(/NOTES|QUOTE|ODD|LINE\d+/g) ?? []).join(" ");
@@ -22,6 +23,7 @@ test("a mention is read as terminals spell a dropped file, and may name lines", 
     "@'it'\\''s here.txt'": "QUOTE",
     "@it\\'s\\ here.txt": "QUOTE",
     "@odd:2": "ODD",
+    'what is in @"my docs/ and why': "NOTES",
     "@lib/a.js:10-12.": "LINE10 LINE11 LINE12",
     "@lib/a.js#L3-L4 and @'my notes.txt':1-1": "LINE3 LINE4 NOTES",
     "@lib/a.js:29:7": "LINE29 LINE30",

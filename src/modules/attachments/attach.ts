@@ -5,8 +5,11 @@ import type { Content, Hooks, Pith } from "../../core.ts";
 import { chooseSpelling, imagesOf, messageOf, orUndefined, statsOf, textOf } from "../../core.ts";
 import { prepareImage } from "../../shared/image.ts";
 
-/** `@` at the start of a word, and a path that is spelled as in a shell: `a\ b`, `'a b'` or `"a b"`. */
-const MENTION = /(?<=^|[\s(])@((?:'[^'\n]+'|"[^"\n]+"|\\.)+\S*|(?:\\.|\S)+)/g;
+/**
+ * `@` at the start of a word, and a path that is spelled as in a shell: `a\ b`, `'a b'` or `"a b"`. Completion leaves a
+ * folder's quote open, as in `"a b/`, so that a name can follow.
+ */
+const MENTION = /(?<=^|[\s(])@((?:'[^'\n]+'|"[^"\n]+"|\\.)+\S*|"[^"\n]+?\/(?!\S)|(?:\\.|\S)+)/g;
 /** `:10`, `:10-20`, `:10:5` (a column), `#L10` or `#L10-L20`. */
 const LINES = /(?::|#L)(\d+)(?:-L?(\d+)|:\d+)?$/;
 /** Quotes, or a folder and an extension, show that a file was meant. `@types/node` and `@app.route` are just words. */
@@ -32,7 +35,10 @@ function mentionedFiles(pith: Pith, text: string): string[] {
 }
 
 function unquote(word: string): string {
-  const plain = word.replace(/'([^']*)'|"([^"]*)"|\\(.)/g, (_, single, double, escaped) => single ?? double ?? escaped);
+  const plain = word.replace(
+    /'([^']*)'|"([^"]*)"?|\\(.)/g,
+    (_, single, double, escaped) => single ?? double ?? escaped,
+  );
   return (plain.startsWith("file://") && orUndefined(() => Bun.fileURLToPath(plain))) || plain;
 }
 
