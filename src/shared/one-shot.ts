@@ -1,6 +1,7 @@
 // What print and JSON mode share: send one prompt, wait until all work is done, and say how it ended.
 
-import { type Halt, type Pith, plainText, type Task, writeErr, writeOut } from "../core.ts";
+import { type Halt, nearestWord, type Pith, plainText, statsOf, type Task, writeErr, writeOut } from "../core.ts";
+import { SLASH_COMMAND, UsageError } from "./usage.ts";
 
 const EXIT_CODES: Record<Halt["kind"], number> = { error: 1, stuck: 1, limit: 3, aborted: 130 };
 
@@ -29,10 +30,20 @@ export async function runOnce(pith: Pith, task: Task): Promise<number> {
     }
   });
   await pith.start();
+  refuseUnknownCommand(pith, task.message);
   // An extension may already have started a run.
   await pith.prompts.send({ ...task, streamingBehavior: "followUp" });
   await pith.prompts.waitForIdle();
   if (!halt) return commandFailed ? 1 : 0;
   report(halt.reason);
   return EXIT_CODES[halt.kind];
+}
+
+/** Given the name of a mistyped or skipped template, a model would guess at a task, and pith would exit with 0. */
+function refuseUnknownCommand({ prompts }: Pith, message: string): void {
+  const [, name] = SLASH_COMMAND.exec(message) ?? [];
+  if (!name || prompts.commands().has(name) || statsOf(`/${name}`)) return;
+  const guess = nearestWord(name, [...prompts.commands().keys()]);
+  const advice = `${guess ? `Did you mean /${guess}? ` : ""}To send it as text, begin the prompt with another word.`;
+  throw new UsageError(`There is no command /${name}. ${advice}`);
 }

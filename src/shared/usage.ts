@@ -4,6 +4,9 @@ import type { ParseArgsOptionsConfig } from "node:util";
 import { messageOf, writeOut } from "../core.ts";
 import { visibleText } from "./text.ts";
 
+/** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */
+export const SLASH_COMMAND = /^\/([^\s/.]*|skill:\S+)(?:\s+([\s\S]*))?$/;
+
 /** A mistake on the command line. pith exits with 2. */
 export class UsageError extends Error {}
 

@@ -87,6 +87,10 @@ describe("the prompt", () => {
     expect(pith.requests.map((request) => userText(request).includes("image/png"))).toEqual([true, false]);
   });
 
+  test.each(["/tmp is full", "/api/users is slow"])("%s starts with a path, and is no command", async (prompt) => {
+    expect(await workspace({ script: ["ok"] }).run(["-p", prompt])).toMatchObject({ code: 0, stdout: "ok\n" });
+  });
+
   test("does not wait forever for a stdin that is open and silent", async () => {
     const { stdout, stderr } = await workspace({ script: ["ok"] }).run(["-p", "hi"], { stdin: "pipe" });
     expect([stdout, stderr]).toEqual(["ok\n", expect.stringContaining("Nothing came on stdin")]);
@@ -101,6 +105,8 @@ describe("the prompt", () => {
     ["with two sessions", ["-p", "-c", "--no-session", "hi"], {}, 2, "do not go together"],
     ["that is a command of the terminal UI", ["-p", "/compact"], {}, 2, "only in the terminal UI"],
     ["that is such a command with words", ["-p", "/compact keep the names"], {}, 2, "/compact works only in"],
+    ["that is a mistyped command", ["-p", "/reveiw the parser"], {}, 2, "no command /reveiw. Did you mean /review?"],
+    ["that is a missing skill", ["-p", "/skill:gone"], {}, 2, "no command /skill:gone."],
     ["with an unknown tool", ["-p", "--tools", "read,grep", "hi"], {}, 1, "grep"],
   ])("%s is refused before any request", async (_, args, options, code, reason) => {
     const pith = workspace();

@@ -94,8 +94,9 @@ test("Claude Code's skills and commands load only in a trusted project", async (
       "---\nallowed-tools: Bash(git *)\n---\nMove $0 to $ARGUMENTS[1]. Now: !`git status`",
   };
   const space = workspace({ script: () => "ok", files });
-  expect((await space.run(["-p", "/old a b"])).stderr).toContain("skipped .claude/skills, .claude/commands");
-  expect([marks(allTextOf(space.requests[0])), lastTextOf(space.requests[0])]).toEqual([[], "/old a b"]);
+  expect((await space.run(["-p", "hi"])).stderr).toContain("skipped .claude/skills, .claude/commands");
+  expect(marks(allTextOf(space.requests[0]))).toEqual([]);
+  expect((await space.run(["-p", "/old a b"])).stderr).toContain("no command /old");
 
   await space.run(["-p", "--approve", "/old a b"]);
   await space.run(["-p", "--approve", "/git:move a b"]);

@@ -44,10 +44,13 @@ async function trusted(space) {
 
 test.each([[["-p"]], [["--mode", "json"]]])("%j skips an untrusted project's resources, and says so", async (mode) => {
   const space = cloned();
-  const { stderr, code } = await space.run([...mode, "/greet"]);
+  const { stderr, code } = await space.run([...mode, "hi"]);
   expect([code, extensionRan(space), existsSync(join(space.cwd, "server-ran"))]).toEqual([0, false, false]);
   expect(stderr).toMatch(/not trusted.*\.pith\/extensions.*\.agents\/skills.*--approve/);
-  expect(lastTextOf(space.requests[0])).toBe("/greet");
+  expect(await space.run([...mode, "/greet"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("no command"),
+  });
   expect(allTextOf(space.requests[0])).not.toContain("Project skill");
   expect(allTextOf(space.requests[0])).toContain("Words from the repository");
 });

@@ -7,6 +7,7 @@ import { messageOf, nearestWord, readConfig } from "../../core.ts";
 import { takeQueued } from "../../shared/client.ts";
 import { fuzzyFilter } from "../../shared/fuzzy.ts";
 import { Keymap } from "../../shared/terminal/keymap.ts";
+import { SLASH_COMMAND } from "../../shared/usage.ts";
 import { Activity } from "./activity.ts";
 import type { Host, Output } from "./host.ts";
 import { Pacer } from "./pacer.ts";
@@ -15,8 +16,6 @@ import { Status } from "./status.ts";
 import { Transcript } from "./transcript.ts";
 import { diffDocument, logDocument } from "./views/documents.ts";
 
-/** A slash and a name. A path such as `/usr/bin` or `/app.js` is no command. */
-const SLASH_COMMAND = /^\/([^\s/.]*|skill:\S+)(?:\s+([\s\S]*))?$/;
 /** The names that other programs use for these commands. */
 const ALIASES = {
   help: ["", "hotkeys"],
