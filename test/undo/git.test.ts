@@ -5,7 +5,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { bash } from "../support/calls.ts";
 import { scratch } from "../support/scratch.ts";
-import { forBothWays, GIT_INIT, gitState, later, sh } from "./support.ts";
+import { forBothWays, GIT_INIT, gitState, later, PAUSE, sh } from "./support.ts";
 
 /** Three commits on main, a branch that conflicts with them, a tag, a stash, and work that is staged or not. */
 const HISTORY = `${GIT_INIT}; git tag v1
@@ -109,6 +109,17 @@ forBothWays((project, isWatching) => {
       expect(here.sh("git fsck --no-dangling; git for-each-ref")).toBe(left);
     },
   );
+
+  test("a repository comes back after a kill that left it without a valid HEAD", async () => {
+    const here = await repository(HISTORY);
+    const before = here.gitState();
+    const child = here.start(`exec 3> .git/HEAD; ${PAUSE}`);
+    await here.paused();
+    child.kill("SIGKILL");
+    await child.exited;
+    await here.undoAll();
+    expect(here.gitState()).toBe(before);
+  });
 
   test("nested repositories, submodules and bare ones come back", async () => {
     const setup = `(cd d; ${GIT_INIT}); git clone -q --bare d bare.git; echo bare.git > .gitignore; ${GIT_INIT} 2>/dev/null

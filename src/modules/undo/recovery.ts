@@ -63,9 +63,9 @@ async function missingLines(scope: Scope, file: JournalFile, journal: Journal): 
       return { ...step, isUnattributed: true, skipReason: isUsers ? "changed after pith was killed" : step.skipReason };
     },
   );
-  const heads = Object.entries(
-    journal.hasEnded ? {} : await headsOf(scope, changesOf([...journal.steps, ...compared])),
-  );
+  // The open steps count too. They may be all that tells of a repository which the kill left half made.
+  const changes = [...journal.steps, ...compared].map((step) => ({ ...step, after: step.after ?? NONE }));
+  const heads = Object.entries(journal.hasEnded ? {} : await headsOf(scope, changes));
   ending.heads = Object.fromEntries(heads.filter(([folder]) => !isLater(`${folder}/HEAD`)));
   // This comes last, because dropping a link moves a file's time.
   for (const { after } of steps) scope.store.release(idOf(after));
