@@ -31,8 +31,10 @@ export interface Action {
 
 /** Syntax by which a line can do more than the words that a pattern sees. `2>&1` is harmless. */
 const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
-/** What people put between a rule's brackets that would fit nothing: blanks, a text in quotes, or a list. */
-const NO_PATTERN = /^$|^(["']).*\1$|, /s;
+/** What people put between a rule's brackets that would fit nothing: blanks, or a text in quotes. */
+const NO_PATTERN = /^$|^(["']).*\1$/s;
+/** Several rules in one text, or several paths or hosts in one rule. A command may well have a comma in it. */
+const LIST = /\), *\w+\(|^(?!bash\(|unsandboxed\().*, /is;
 
 /** The longest of `candidates` that fits, which is taken to be the most specific. By default those are the settings'. */
 export function matchingRule(
@@ -78,7 +80,7 @@ export function patternOf(rule: string): string | undefined {
 export function brokenRule({ settings }: Pith): string | undefined {
   const { deny = [], ask = [] } = settings.permissions ?? {};
   return [...deny, ...ask].find(
-    (rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule) || NO_PATTERN.test(patternOf(rule) ?? "*"),
+    (rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule) || LIST.test(rule) || NO_PATTERN.test(patternOf(rule) ?? "*"),
   );
 }
 

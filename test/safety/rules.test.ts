@@ -69,6 +69,8 @@ test.each([
   [{ deny: ['read("secrets/")'] }, "read", "~/project/secrets/a", "ask"],
   [{ deny: ["read(etc/, secrets/)"] }, "read", "~/project/secrets/a", "ask"],
   [{ deny: ["bash(curl *), bash(deploy *)"] }, "bash", "deploy now", "ask"],
+  [{ deny: ["bash(echo a, b)"] }, "bash", "echo a, b", "deny"],
+  [{ deny: ["bash(echo a, b)"] }, "bash", "echo c", "allow"],
   [{ deny: ["read({etc,secrets}/)"] }, "read", "~/project/secrets/a", "deny"],
   [{ deny: ["read(/etc/**)"] }, "read", "~/project/etc/a", "allow"],
   [{ ask: ["mcp(github/*)"] }, "mcp", "github/create_issue", "ask"],
