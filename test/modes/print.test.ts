@@ -135,6 +135,12 @@ describe.each(["text", "json"])("in %s mode, the exit code and a reason tell of"
   });
 });
 
+test("the user is told to try again only once pith has given up", async () => {
+  const pith = workspace({ script: refusal(500, "Broken"), config: { "settings.json": { retry: { maxRetries: 1 } } } });
+  const lines = (await pith.run(["-p", "go"])).stderr.trim().split("\n");
+  expect(lines.map((line) => /Retry 1 of 1|Try again/.exec(line)?.[0])).toEqual(["Retry 1 of 1", "Try again"]);
+});
+
 test("a task that ends on its last allowed turn is a success", async () => {
   expect(await workspace({ script: ["ok"] }).run(["-p", "--max-turns", "1", "go"])).toMatchObject({ code: 0 });
 });

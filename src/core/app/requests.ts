@@ -2,6 +2,7 @@
 
 import type { MaybePromise } from "../agent/types.ts";
 import { within } from "../io/within.ts";
+import { NEXT_STEP } from "../model/failures.ts";
 import type { WireHooks } from "../model/transport.ts";
 import type { AssistantMessage, Failure, ModelRequest, Provider } from "../model/types.ts";
 import type { Runtime } from "./runtime.ts";
@@ -54,7 +55,9 @@ export class Requests {
       this.#retries = attempt;
       this.#waiting = new AbortController();
       const givenUp = AbortSignal.any([this.#waiting.signal, ...(signal ? [signal] : [])]);
-      await this.pith.emit({ type: "auto_retry_start", attempt, maxAttempts: maxRetries, delayMs, errorMessage });
+      // pith is about to try again itself, so the user need not.
+      const told = { errorMessage: errorMessage.replace(` ${NEXT_STEP.network}`, "") };
+      await this.pith.emit({ type: "auto_retry_start", attempt, maxAttempts: maxRetries, delayMs, ...told });
       await within(delayMs, new Promise(() => {}), givenUp);
       if (!givenUp.aborted) return true;
     }

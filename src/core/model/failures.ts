@@ -94,7 +94,7 @@ export function badStop({ id, provider }: Model, reason: string, detail?: string
   return new RequestFailure("refused", `${id} declined to answer (${reason})${why} Rephrase, or try another model.`);
 }
 
-const NEXT_STEP = {
+export const NEXT_STEP = {
   rateLimit: "Wait a little, or switch to another model.",
   overflow: "Run /compact, start a new session, or switch to a model with a larger window.",
   network: "Try again in a moment.",
