@@ -35,9 +35,12 @@ const MARKUP: Problem = {
     "shows calls (llama.cpp: --chat-template-file). Or choose another model.",
 };
 
+/** The `rawStopReason` of a reply on which pith hung up. */
+export const CUT_IN_A_LOOP = "cut by pith in a loop";
+
 const RAMBLING: Problem = {
   ...NO_CALL,
-  nudge: "Your reply repeated itself until it was cut off. Go on with the task, in few words.",
+  nudge: "Your reply repeated itself until it was cut off, and nothing ran. Go on with the task, in few words.",
   shown: "The reply repeated itself until it was cut off, so the model is asked again.",
   reason: "The model keeps repeating the same words. Rephrase the task, or choose another model.",
 };
@@ -115,7 +118,8 @@ function findProblem({ message, toolResults }: Turn, tools: Tool[]): Problem | u
   }
   const text = textOf(message.content).trim();
   const words = text || thinkingOf(message);
-  if (message.stopReason === "length" && withoutLoop(words) !== words) return RAMBLING;
+  const endsInLoop = message.stopReason === "length" && withoutLoop(words) !== words;
+  if (endsInLoop || message.rawStopReason === CUT_IN_A_LOOP) return RAMBLING;
   if (holdsCall(words, tools) || isCallAsJson(text, tools)) return MARKUP;
   return text ? undefined : EMPTY;
 }

@@ -88,10 +88,16 @@ test("a model that stops right after a failed change is reminded once", async ()
   expect([stdout, space.requests.length]).toEqual(["It failed.\n", 3]);
 });
 
-test("a reply that is still looping after ten seconds is cut while it streams", async () => {
-  const chunk = (content) => `data: ${JSON.stringify({ choices: [{ index: 0, delta: { content } }] })}\n\n`;
+const sameCall = (_, index) => ({
+  tool_calls: [{ index, id: `c${index}`, function: { name: "bash", arguments: '{"command":"touch ran"}' } }],
+});
+
+test.each([
+  ["words", [{ content: "I will fix it now. ".repeat(1000) }, { content: "I will" }]],
+  ["calls", Array.from({ length: 20 }, sameCall)],
+])("a reply that still repeats its %s after ten seconds is cut while it streams", async (_what, deltas) => {
   async function* neverEnding() {
-    yield chunk("I will fix it now. ".repeat(1000)) + chunk("I will");
+    yield deltas.map((delta) => `data: ${JSON.stringify({ choices: [{ index: 0, delta }] })}\n\n`).join("");
     await new Promise(() => {});
   }
   const looping = new Response(ReadableStream.from(neverEnding()), {
@@ -101,10 +107,11 @@ test("a reply that is still looping after ten seconds is cut while it streams", 
   const app = new App({ cwd, home, env, mode: "print" });
   afterTest(() => app.close().finally(() => setSystemTime()));
   app.subscribe(({ assistantMessageEvent: event }) => {
-    if (event?.type === "text_delta") setSystemTime(Date.now() + 10_000);
+    if (event?.delta) setSystemTime(Date.now() + 10_000);
   });
   await app.send({ type: "prompt", message: "go" });
   await app.send({ type: "wait_for_idle" });
   expect(requests[1].messages.at(-1).content).toContain("repeated itself");
+  expect(JSON.stringify(requests[1].messages)).not.toContain("touch ran");
   expect(await app.send({ type: "get_last_assistant_text" })).toEqual({ text: "Fixed." });
 });
