@@ -340,6 +340,7 @@ export const RACE = [
   {
     name: "stream",
     mode: "interactive",
+    timeMs: 15_000,
     run: (player) => withPeakMemory(() => streamMarkdown(player)),
     rows: [
       row("cpu", "stream 60 KB of markdown at 1,000 deltas/s: CPU", "ms", 15),
@@ -351,6 +352,7 @@ export const RACE = [
     name: "transcript",
     mode: "interactive",
     agents: QUICK_AGENTS,
+    timeMs: 10_000,
     run: openLongSession,
     rows: [
       row("open", "open a 2,000-message session", "ms", 70),
@@ -363,6 +365,7 @@ export const RACE = [
     mode: "print",
     // The others send 3 to 8 times as much as Pi, which a small machine reads for minutes.
     agents: ["pith", "pi"],
+    timeMs: 15_000,
     whySkipped: whyNoLocalModel,
     run: firstToken,
     rows: [row("time", "a real local model, cold: launch until the first token", "ms", 1.5)],
