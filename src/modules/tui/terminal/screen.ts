@@ -1,5 +1,5 @@
-// Joins the terminal, the renderer and one component, and decides when to draw: at once after a key, at most twenty times a
-// second for anything else, and never when nothing asked for it.
+// Joins the terminal, the renderer and one component, and decides when to draw: at once after a key and for what follows
+// from it, at most twenty times a second for anything else, and never when nothing asked for it.
 //
 //   CSI ?1049 h/l   the alternate screen, for an overlay      OSC 9    a desktop notification
 //   OSC 2           the title                                 OSC 52   the clipboard, which also works over SSH
@@ -13,6 +13,8 @@ import { pictureOf } from "./picture.ts";
 import type { Tty } from "./tty.ts";
 
 export const FRAME_MS = 50;
+/** A picker, the pager or a completion comes a moment after its key, and should not wait out a whole frame. */
+const FRAME_AFTER_KEY_MS = 2;
 
 export function renderSafely(render: () => string[]): string[] {
   try {
@@ -31,6 +33,7 @@ export class Screen {
   #title = "";
   #timer: Timer | undefined;
   #lastFrame = -FRAME_MS;
+  #lastKey = -FRAME_MS;
 
   constructor(
     private readonly tty: Tty,
@@ -117,7 +120,13 @@ export class Screen {
 
   redraw(now = false): void {
     if (now) this.#draw();
-    else this.#timer ??= setTimeout(() => this.#draw(), Math.max(0, this.#lastFrame + FRAME_MS - performance.now()));
+    else this.#timer ??= setTimeout(() => this.#draw(), this.#untilNextFrame());
+  }
+
+  #untilNextFrame(): number {
+    const now = performance.now();
+    const frame = now - this.#lastKey < FRAME_MS ? FRAME_AFTER_KEY_MS : FRAME_MS;
+    return Math.max(0, this.#lastFrame + frame - now);
   }
 
   #draw(): void {
@@ -141,6 +150,7 @@ export class Screen {
   }
 
   #handleKeys(keys: Key[]): void {
+    this.#lastKey = performance.now();
     for (const key of keys) (this.#overlay ?? this.root).handleKey(key);
     this.#draw();
   }
