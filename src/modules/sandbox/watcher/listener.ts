@@ -16,6 +16,7 @@ const [RECEIVE, SEND, IS_ID_VALID, SET_FLAGS] = [0xc0502100, 0xc0182101, 0x40082
 const [FLAG_CONTINUE, FLAG_SYNC_WAKE_UP, POLLIN] = [1, 1, 1];
 const [LINGER_NANOSECONDS, PUT_OFF_EVERY_MS, CLOCK_MONOTONIC] = [500_000, 0.3, 1];
 const [MAX_BURST_MS, QUICK_SUCCESSION_MS] = [8, 1];
+const CALLS_BEFORE_HAND_OVER = 16;
 const { EACCES, EPERM } = constants.errno;
 
 const notification = fixedBuffer(80);
@@ -97,13 +98,14 @@ export class Listener {
   #wait: Promise<Bun.Socket> | undefined;
   readonly #undecided = new Set<Call>();
   #pausedAt = 0;
+  #lastCaller = 0;
+  #callsInARow = 0;
+  #handsOver = false;
 
   constructor(
     readonly descriptor: number,
     private readonly judge: Judge,
   ) {
-    // Since Linux 6.6. Without it, each call only takes longer.
-    syscall(SYS.ioctl, descriptor, SET_FLAGS, FLAG_SYNC_WAKE_UP);
     if (timer < 0) timer = syscall(SYS.timerfdCreate, CLOCK_MONOTONIC, O.CLOEXEC);
     this.#serve();
   }
@@ -152,11 +154,25 @@ export class Listener {
     // This fails if a signal has interrupted the call meanwhile.
     if (syscall(SYS.ioctl, this.descriptor, RECEIVE, notification.address) < 0) return;
     const call = new Call(this.descriptor);
+    this.#chooseHandOver(call.pid);
     const answer = this.judge.decide(call);
     if (answer instanceof Promise) {
       this.#undecided.add(call);
       void answer.then((late) => this.#undecided.delete(call) && call.answer(late));
     } else call.answer(answer);
+  }
+
+  /**
+   * Since Linux 6.6, the kernel can wake each side on the other's processor, which makes a call quicker. But that
+   * gathers the jobs of a parallel build on one processor, so it is on only while one thread makes call after call.
+   */
+  #chooseHandOver(caller: number): void {
+    this.#callsInARow = caller === this.#lastCaller ? this.#callsInARow + 1 : 0;
+    this.#lastCaller = caller;
+    const handsOver = this.#callsInARow >= CALLS_BEFORE_HAND_OVER;
+    if (handsOver !== this.#handsOver)
+      syscall(SYS.ioctl, this.descriptor, SET_FLAGS, handsOver ? FLAG_SYNC_WAKE_UP : 0);
+    this.#handsOver = handsOver;
   }
 }
 
