@@ -35,6 +35,8 @@ const HIDDEN_WORK = /\$[({['"]|[`#\n]|[<>](?!&\d\b)/;
 const NO_PATTERN = /^$|^(["']).*\1$/s;
 /** Several rules in one text, or several paths or hosts in one rule. A command may well have a comma in it. */
 const LIST = /\), *\w+\(|^(?!bash\(|unsandboxed\().*, /is;
+/** A path as Windows writes it. In a glob, a backslash only makes the next character literal. */
+const BACKSLASHED_PATH = /^(read|write|edit)\(.*\\[\w.]/is;
 
 /** The longest of `candidates` that fits, which is taken to be the most specific. By default those are the settings'. */
 export function matchingRule(
@@ -79,9 +81,12 @@ export function patternOf(rule: string): string | undefined {
 /** The first deny or ask rule that is malformed. Ignoring such a rule would drop a guard without a word. */
 export function brokenRule({ settings }: Pith): string | undefined {
   const { deny = [], ask = [] } = settings.permissions ?? {};
-  return [...deny, ...ask].find(
-    (rule) => !/^[\w*.:/-]+(\(.+\))?$/s.test(rule) || LIST.test(rule) || NO_PATTERN.test(patternOf(rule) ?? "*"),
-  );
+  return [...deny, ...ask].find(isMalformed);
+}
+
+function isMalformed(rule: string): boolean {
+  if (!/^[\w*.:/-]+(\(.+\))?$/s.test(rule)) return true;
+  return LIST.test(rule) || BACKSLASHED_PATH.test(rule) || NO_PATTERN.test(patternOf(rule) ?? "*");
 }
 
 /** The deny and ask rules that fit no tool. They are not malformed: the tool may be an absent extension's. */
