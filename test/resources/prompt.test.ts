@@ -133,6 +133,13 @@ test("a template that opens with a rule keeps its first part", () => {
   expect(loadTemplates([scratch({ "ruled.md": text })], () => {})).toMatchObject([{ body: text }]);
 });
 
+test("a template without a prompt is named in a warning, and the others load", () => {
+  const folder = scratch({ "bare.md": "---\ndescription: Review\n---\n\n", "full.md": "Review." });
+  const warnings = [];
+  expect(loadTemplates([folder], (warning) => warnings.push(warning))).toMatchObject([{ name: "full" }]);
+  expect(warnings).toEqual([expect.stringMatching(/bare\.md: it has no text to send/)]);
+});
+
 test("quoted arguments come back as they were", () => {
   const words = fc.array(fc.string().filter((word) => !word.includes("\\")));
   const quoted = (word) => `"${word.replaceAll('"', '\\"')}"`;

@@ -23,11 +23,14 @@ export function loadTemplates(folders: string[], warn: Warn): Template[] {
   const templates = new Map<string, Template>();
   for (const [name, path] of folders.flatMap(templateFilesIn)) {
     try {
-      const { fields, body: text } = splitFrontMatter(readMarkdown(path) ?? "");
+      const content = readMarkdown(path);
+      if (content === undefined) continue;
+      const { fields, body: text } = splitFrontMatter(content);
+      if (!text) throw new Error("it has no text to send. Write the prompt beneath any front matter.");
       const body = path.includes(`${CLAUDE_COMMANDS}/`) ? fromClaudeSyntax(text) : text;
       const summary = fieldText(fields.description) || fieldText(body.split("\n", 1)[0]).slice(0, 80);
       const description = `${hintOf(fields["argument-hint"])} ${summary}`.trim();
-      if (body) templates.set(name, { name, description, path, body });
+      templates.set(name, { name, description, path, body });
     } catch (error) {
       warn(`Skipped the prompt template ${path}: ${messageOf(error)}`);
     }
