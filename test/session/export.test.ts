@@ -87,6 +87,14 @@ test("an export is private, replaces an earlier export and no other file", async
   await expect(pith.send("export_html", { outputPath: await pith.file() })).rejects.toThrow("is not an export");
 });
 
+test("an export that cannot be written names its path and the way out", async () => {
+  const pith = await start(["Hi."], { cwd: scratch({ "README.md": "Mine." }) });
+  await pith.ask("Hello");
+  await expect(pith.send("export_html", { outputPath: "README.md/a.html" })).rejects.toThrow(
+    /Cannot write the export to .*README\.md\/a\.html \(.+\)\. Give another path\./,
+  );
+});
+
 test("--export takes the format from the file's name, and the latest session by default", async () => {
   const pith = workspace({ script: ["Hi there."] });
   expect((await pith.run(["--export", "a.md"])).stderr).toContain("no session to export");

@@ -6,6 +6,7 @@ import type { AppOptions, Entry, Pith } from "../../../core.ts";
 import {
   expandHome,
   MemoryStore,
+  messageOf,
   plainText,
   readSnapshot,
   Session,
@@ -42,7 +43,6 @@ export async function writeExport(pith: Pith, session: Session, output = "", for
   const wanted = resolve(pith.place.cwd, expandHome(output, pith.place.userHome));
   const path = statsOf(wanted, statSync)?.isDirectory() ? resolve(wanted, name) : wanted;
   await refuseOtherFile(path);
-  mkdirSync(dirname(path), { recursive: true });
   const render = format === "md" ? markdownExport : htmlExport;
   const entries = Array.from(session.store.newestFirst(), (entry) => masked(pith, entry)).reverse();
   writePieces(path, render(new Session(new MemoryStore(session.header, entries)), pith.tools.all()));
@@ -55,11 +55,20 @@ function masked(pith: Pith, { id, parentId, timestamp, ...body }: Entry): Entry 
 }
 
 function writePieces(path: string, pieces: Generator<string>): void {
-  const fd = openSync(path, "w", 0o600);
+  const fd = create(path);
   try {
     for (const batch of pieces.chunks(PIECES_PER_WRITE)) writeFileSync(fd, batch.join(""));
   } finally {
     closeSync(fd);
+  }
+}
+
+function create(path: string): number {
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    return openSync(path, "w", 0o600);
+  } catch (error) {
+    throw new Error(`Cannot write the export to ${path} (${messageOf(error)}). Give another path.`);
   }
 }
 
