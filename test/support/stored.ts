@@ -1,6 +1,6 @@
 // What an earlier pith stored, moved to a scratch folder. test/checks/stored-formats.ts writes it.
 
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, symlinkSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, statSync, symlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { writeFiles } from "./scratch.ts";
 
@@ -28,6 +28,7 @@ function sessionFolderName(project) {
 /**
  * Fills a workspace as if that version had run there. The project's path is part of much text, and names the undo store
  * and the sessions' folder. A snapshot holds it too, and is named by the hash of its content, so that name changes.
+ * Since 0.2.0, a store also notes which folder stood at that path.
  */
 export function relocate(version, { cwd, home }) {
   const fixture = join(import.meta.dir, "../fixtures", version);
@@ -43,6 +44,7 @@ export function relocate(version, { cwd, home }) {
 
   // The project comes first: a run that was cut off answers only for changes that are older than its journal.
   writeFiles(cwd, JSON.parse(readFileSync(join(fixture, "project.json"), "utf8")));
+  const folder = statSync(cwd);
 
   const entries = readdirSync(source, { recursive: true, withFileTypes: true }).filter((entry) => !entry.isDirectory());
   const isObject = (entry) => basename(entry.parentPath) === "objects";
@@ -61,6 +63,7 @@ export function relocate(version, { cwd, home }) {
       renames.set(entry.name, sha256(snapshot));
       content = Bun.zstdCompressSync(snapshot, { level: 1 });
     }
+    if (entry.name === "project") content = `${folder.birthtimeMs} ${folder.ino}`;
     writeFiles(home, { [target()]: content });
   }
 }
