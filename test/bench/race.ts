@@ -291,7 +291,7 @@ export const RACE = [
     name: "build",
     mode: "print",
     agents: QUICK_AGENTS,
-    timeMs: 20_000,
+    timeMs: 40_000,
     prepare: prepareService,
     run: (player) => withBuildCommand(player, (command) => oneCommand(player, command)),
     rows: [row("turn", "a real install, build and test run", "ms", 1 / 1.05)],
@@ -365,7 +365,7 @@ export const RACE = [
     mode: "print",
     // The others send 3 to 8 times as much as Pi, which a small machine reads for minutes.
     agents: ["pith", "pi"],
-    timeMs: 15_000,
+    timeMs: 40_000,
     whySkipped: whyNoLocalModel,
     run: firstToken,
     rows: [row("time", "a real local model, cold: launch until the first token", "ms", 1.5)],

@@ -114,7 +114,11 @@ async function usePager(player, megabytes) {
   }
   const open = await press("\x0f", "q close");
   const jump = await press("g", "question-0:");
-  return { open, jump, first: await press("/zzz\r", "no match"), later: await press("/answer-19.\r", "match 1/1") };
+  const first = await press("/zzz\r", "no match");
+  const later = await press("/answer-19.\r", "match 1/1");
+  await settle();
+  const resizedAt = await screen.resize(80);
+  return { open, jump, first, later, resize: (await screen.shows("q close")) - resizedAt };
 }
 
 async function storeSessions(player, count) {
@@ -251,6 +255,7 @@ export const SCALE = [
       row("jump", "the same: jump to its start", "ms"),
       row("first", "the same: a first search, for what is not there", "ms"),
       row("later", "the same: a later search", "ms"),
+      row("resize", "the same: make the window narrower", "ms"),
       MEMORY,
     ],
   },

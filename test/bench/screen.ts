@@ -39,6 +39,15 @@ export class Screen {
     if (!this.#pty.closed) this.#pty.write(keys);
   }
 
+  /** Gives the time at which the program was told. The screen is blank by then, so all that shows later is redrawn. */
+  async resize(columns) {
+    this.#emulator.resize(columns, SIZE.rows);
+    await new Promise((resolve) => this.#emulator.write("\x1b[2J", resolve));
+    const toldAt = performance.now();
+    this.#pty.resize(columns, SIZE.rows);
+    return toldAt;
+  }
+
   text() {
     const buffer = this.#emulator.buffer.active;
     const row = (_, index) => buffer.getLine(buffer.baseY + index).translateToString(true);
