@@ -197,6 +197,31 @@ test.each([
   expect(new Masker("").maskText(form.replace("VALUE", random())).replace(MASK, "VALUE")).toBe(form);
 });
 
+test.each([
+  ["a colour within a known value", "use('VAL\x1b[01;31m\x1b[KUE1\x1b[m\x1b[K2345')", "utf8"],
+  ["colours around a name", '\x1b[1;34m"password"\x1b[0m\x1b[1;39m: \x1b[0;32m"Other12345"\x1b[0m', "utf8"],
+  ["a link", "use('VALUE\x1b]8;;file:///a\x1b\\12345\x1b]8;;\x1b\\')", "utf8"],
+  ["bold by overstrike", "use('V\bVA\bAL\bLU\bUE\bE12345')", "utf8"],
+  ["UTF-16", "use('VALUE12345')", "utf16le"],
+])("%s does not carry a secret into a command's log", async (_what, line, encoding) => {
+  const space = callSpace({ env: { DEPLOY_TOKEN: "VALUE12345" }, files: { out: Buffer.from(`${line}\n`, encoding) } });
+  const { results } = await space.headless([bash("cat out; seq 30000")]);
+  const [logged] = readFileSync(results[0].match(/\S+\.log/)[0], "utf8").split("\n");
+  expect(logged.replace(MASK, "MASK")).toMatch(/^(use\('MASK'\)|"password": "MASK")$/);
+  expect(results[0]).toStartWith(logged);
+});
+
+test("a file with a colour code inside a secret is rewritten byte for byte", async () => {
+  const before = "a VAL\x1b[31mUE\x1b[0m12345 b\n";
+  const space = callSpace({ env: { DEPLOY_TOKEN: "VALUE12345" }, files: { out: before } });
+  const { results } = await space.headless([
+    call("read", { path: "out" }),
+    (body) => call("write", { path: "out", content: `${lastResult(body)}more\n` }),
+  ]);
+  expect(results[0].replace(MASK, "MASK")).toBe("a MASK b\n");
+  expect(readFileSync(join(space.cwd, "out"), "utf8")).toBe(`${before}more\n`);
+});
+
 test("a mask is not written into a UTF-16 file", async () => {
   const before = Buffer.from("\ufeffkey=made-up-test-key\n", "utf16le");
   const space = callSpace({ files: { config: before } });

@@ -5,6 +5,7 @@ import { maskFor } from "../../core.ts";
 import { looksRandom } from "./named-values.ts";
 import { findShapes, KEY_HEADER, MAX_KEY_LENGTH } from "./shapes.ts";
 import { KnownValues, MIN_LENGTH, type Span } from "./values.ts";
+import { findInVisible } from "./visible.ts";
 
 /** Also fits a mask that the model has copied badly. */
 export const ANY_MASK = /\[masked key[ \w]{0,12}\]/g;
@@ -25,19 +26,25 @@ export class Masker {
   /** The `salt` keeps whoever sees a mask from trying a list of passwords against it. */
   constructor(readonly salt: string) {}
 
-  /** In order, and without overlaps. A secret that was seen once is known from then on, also without its name. */
+  /** In order, and without overlaps. */
   find(bytes: string): Span[] {
-    const shapes = findShapes(bytes);
-    for (const value of shapes.map((span) => bytes.slice(...span))) {
-      if (!this.known.isFull && looksRandom(value)) this.known.add(copyOf(value));
-    }
+    const found = [...findInVisible(bytes, (visible) => this.#findAsWritten(visible)), ...this.#findAsWritten(bytes)];
     const spans: Span[] = [];
-    for (const [start, end] of [...shapes, ...this.known.find(bytes)].sort(([a], [b]) => a - b)) {
+    for (const [start, end] of found.sort(([a], [b]) => a - b)) {
       const last = spans.at(-1);
       if (last && start < last[1]) last[1] = Math.max(last[1], end);
       else spans.push([start, end]);
     }
     return spans;
+  }
+
+  /** A secret that was seen once is known from then on, also without its name. */
+  #findAsWritten(bytes: string): Span[] {
+    const shapes = findShapes(bytes);
+    for (const value of shapes.map((span) => bytes.slice(...span))) {
+      if (!this.known.isFull && looksRandom(value)) this.known.add(copyOf(value));
+    }
+    return [...shapes, ...this.known.find(bytes)];
   }
 
   secretsIn(bytes: string): string[] {
