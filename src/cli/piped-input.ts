@@ -2,6 +2,7 @@
 
 import { fstatSync } from "node:fs";
 import { decodeText } from "../core.ts";
+import { looksLikeImage } from "../shared/image.ts";
 import { report } from "../shared/one-shot.ts";
 
 /** Twice what the largest windows hold. */
@@ -29,5 +30,8 @@ export async function readPipedInput(required: boolean): Promise<string> {
       throw new Error("The piped input is over 8 MB. Save it to a file, and name that in the prompt.");
   }
   clearTimeout(timer);
-  return decodeText(Buffer.concat(chunks));
+  const bytes = Buffer.concat(chunks);
+  if (looksLikeImage(bytes))
+    throw new Error("The piped input is an image. Save it to a file, and attach that as @FILE.");
+  return decodeText(bytes);
 }

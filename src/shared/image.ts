@@ -1,6 +1,6 @@
 // Every image passes through here on its way to a model: one that a provider rejects would fail each later request.
 
-import { type ImageContent, messageOf } from "../core.ts";
+import { codeOf, type ImageContent, messageOf } from "../core.ts";
 
 export interface PreparedImage {
   content: ImageContent;
@@ -15,10 +15,13 @@ const MAX_BYTES = 2_900_000;
 /** Every later request carries the image again, so above this size a smaller form is worth some loss. */
 const LARGE_BYTES = 256 * 1024;
 const SIGNATURE = /^(\x89PNG\r\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP|BM.{4}\0{4})/s;
+const EXTENDED_WEBP = /^RIFF.{4}WEBPVP8X/s;
+/** Where the header of an extended WebP says that it is animated. */
+const ANIMATION = { byte: 20, bit: 0b10 };
 
 /** Judges by the first 16 bytes, never by a name. */
 export function looksLikeImage(head: Uint8Array): boolean {
-  return SIGNATURE.test(Buffer.from(head.subarray(0, 16)).toString("latin1"));
+  return SIGNATURE.test(startOf(head));
 }
 
 /** Decodes the whole image and encodes it afresh, within the providers' limits. Throws when it is damaged. */
@@ -47,8 +50,20 @@ export async function prepareImage(bytes: Uint8Array): Promise<PreparedImage> {
       description: `${image.width}x${image.height}${shrunk ? `, shrunk from ${original.width}x${original.height}` : ""}`,
     };
   } catch (error) {
-    throw new Error(`The image is damaged, or is not PNG, JPEG, WebP, GIF or BMP (${messageOf(error)}).`);
+    throw new Error(whyUnusable(bytes, error));
   }
+}
+
+function whyUnusable(bytes: Uint8Array, error: unknown): string {
+  if (codeOf(error) === "ERR_IMAGE_TOO_MANY_PIXELS") return "The image has too many pixels. Shrink or crop it.";
+  if (!looksLikeImage(bytes)) return "The data is not a PNG, JPEG, WebP, GIF or BMP image. Convert it to one of these.";
+  const isAnimated = EXTENDED_WEBP.test(startOf(bytes)) && (bytes[ANIMATION.byte] ?? 0) & ANIMATION.bit;
+  if (isAnimated) return "An animated WebP cannot be read. Save one frame as PNG.";
+  return `The image is damaged (${messageOf(error)}).`;
+}
+
+function startOf(bytes: Uint8Array): string {
+  return Buffer.from(bytes.subarray(0, 16)).toString("latin1");
 }
 
 /** Bun does not tell, but its WebP encoder writes an alpha chunk only where some pixel needs one. */

@@ -99,6 +99,7 @@ describe("the prompt", () => {
   test.each([
     ["missing", ["-p"], {}, 2, "Give a prompt"],
     ["with a missing file", ["-p", "@gone.txt", "hi"], {}, 1, "Cannot attach gone.txt"],
+    ["an image", ["-p", "hi"], { stdin: Buffer.from("\x89PNG\r\n\x1a\n", "latin1") }, 1, "attach that as @FILE"],
     ["too big", ["-p", "hi"], { stdin: Buffer.alloc(9 * 1024 * 1024, "a") }, 1, "over 8 MB"],
     ["with an unknown option", ["--modle", "x"], {}, 2, "Unknown option --modle"],
     ["with a bad limit", ["-p", "--max-turns", "many", "hi"], {}, 2, "--max-turns takes a whole number"],

@@ -137,6 +137,16 @@ test("a damaged image is an error, and never reaches the model", async () => {
   await expect(toolbox({ "a.png": png.subarray(0, 200) }).read({ path: "a.png" })).rejects.toThrow("damaged");
 });
 
+test("an image that is sound but cannot be used is not called damaged", async () => {
+  const huge = Buffer.from(await new Bun.Image(bitmap(8, 8)).png().bytes());
+  for (const side of [16, 20]) huge.writeUInt32BE(20_000, side);
+  huge.writeUInt32BE(Bun.hash.crc32(huge.subarray(12, 29)), 29);
+  const animated = Buffer.from("RIFF\x16\0\0\0WEBPVP8X\x0a\0\0\0\x02\0\0\0\x07\0\0\x07\0\0", "latin1");
+  const { read } = toolbox({ "huge.png": huge, "moving.webp": animated });
+  await expect(read({ path: "huge.png" })).rejects.toThrow("too many pixels");
+  await expect(read({ path: "moving.webp" })).rejects.toThrow("animated");
+});
+
 test("a folder is listed whole, the end is given in lines, and bad numbers are refused", async () => {
   const { read } = toolbox({ a: "1\n2\n3", b: "1\n2\n3\n" });
   expect((await read({ path: ".", offset: 0, limit: 1 })).text).toBe("a\nb");
