@@ -47,12 +47,20 @@ export type { BashDetails } from "./shared/shell/details.ts";
 
 /** The core with every module: commands in, events out, both plain data. */
 export class App extends CoreApp {
+  #isClosed = false;
+
   constructor(options: AppOptions) {
     super(options, Object.values(modules));
   }
 
+  override async close(): Promise<void> {
+    await super.close();
+    this.#isClosed = true;
+  }
+
   /** Rejects with a sentence for people when the command cannot be carried out. */
   send<Sent extends Command>(command: Sent): Promise<Result<Sent>> {
+    if (this.#isClosed) return Promise.reject(new Error("This App is closed. Make a new one."));
     return sendCommand(this, command) as Promise<Result<Sent>>;
   }
 }
