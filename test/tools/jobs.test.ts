@@ -45,7 +45,7 @@ test("a timeout that the call gave kills a command, but only ends a wait", async
   });
   await bash({ command: "echo up; sleep 600", until: "up" });
   expect((await bash({ job: 1, timeout: 0.05, until: "never" })).text).toContain(
-    'still running. It has not printed "never"',
+    'still running. No new output matched "never"',
   );
   await expect(bash({ job: 7 })).rejects.toThrow("no job 7");
   await expect(bash({ job: 1, input: "y\n" })).rejects.toThrow("terminal: true");
@@ -55,7 +55,7 @@ test("a wait ends at a pattern, in clean text that came in pieces or before the 
   const { bash, path } = toolbox();
   const command = `printf 'port \\033[1m80'; ${gate("go")}; printf '80\\033[0m open\\n'; sleep 600`;
   const { details } = await bash({ command, background: true });
-  expect((await bash({ job: 1, until: "PORT" })).text).not.toContain("has not printed");
+  expect((await bash({ job: 1, until: "PORT" })).text).not.toContain("No new output matched");
   const waiting = bash({ job: 1, until: "\\d+ open$" });
   writeFileSync(path("go"), "");
   expect((await waiting).text).toBe("80 open\n[Job 1 is still running.]");

@@ -14,7 +14,7 @@ const ON =
 const OFF = "Plan mode is off. You may change files again.";
 const OFFER: Approval = {
   title: "Carry out this plan?",
-  why: "Plan mode ends with a yes. Words that you type go to the model, which keeps planning.",
+  why: "Plan mode ends with a yes. With any other answer, the model keeps planning.",
   choices: [
     { label: "Yes, carry it out", kind: "allow_once" },
     { label: "No, keep planning", kind: "reject_once" },

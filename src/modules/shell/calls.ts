@@ -97,7 +97,7 @@ async function lookAt({ context, jobs, args, signal }: Call, job: Job, isWanted?
   jobs.noteShown(job);
   if (isWaiting && !chosen && !wasPrinted && !job.hasEnded) jobs.overdue = job;
   job.firstOutput = args.job || args.until ? "" : output.text;
-  const missed = args.until && !wasPrinted ? ` It has not printed ${JSON.stringify(args.until)}.` : "";
+  const missed = args.until && !wasPrinted ? ` No new output matched ${JSON.stringify(args.until)}.` : "";
   if (!args.job && !job.hasEnded) return introduce(job, output, `Started job ${job.id}.${missed}`);
   const status = `[Job ${job.id} ${job.hasEnded ? job.ending : "is still running"}.${missed}]`;
   const hasFailed = job.hasEnded && Boolean(job.exitCode || job.stoppedBy);

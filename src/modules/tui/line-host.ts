@@ -94,7 +94,7 @@ export class LineHost implements Host, Output {
   }
 
   setDraft(text: string): void {
-    if (text) this.print([`Not sent: ${text}`]);
+    if (text) this.print([`To send if you want: ${text}`]);
   }
 
   alert(): void {
