@@ -20,10 +20,16 @@ export function transcriptOf(session: Session): AgentMessage[] {
   return core.inCallOrder(core.itemsIn(session.branch())).map((item) => item.message);
 }
 
-export function lastReply({ agent }: Pith): string | undefined {
+export function lastReply(messages: readonly AgentMessage[]): string | undefined {
   const textIn = (message?: AgentMessage): string =>
     message?.role === "assistant" ? core.textOf(message.content) : "";
-  return textIn(agent.state.messages.findLast(textIn)) || undefined;
+  return textIn(messages.findLast(textIn)) || undefined;
+}
+
+/** Ends the run, and withdraws what a slash command is asking, which belongs to no run. */
+export async function abortAll({ prompts, ui }: Pith): Promise<void> {
+  await prompts.abort();
+  ui.cancelDialogs();
 }
 
 /** Empties both queues, and gives back what the user had typed. */

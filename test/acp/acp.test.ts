@@ -204,6 +204,25 @@ test("cancel needs no answer to an open permission request, and catches a prompt
   expect(existsSync(join(space.cwd, "ran"))).toBe(false);
 });
 
+test("cancel ends a slash command that is asking, and a late yes does nothing", async () => {
+  const space = workspace({ script: [call("write", { path: "a", content: "1" }), "Done.", "Still here."] });
+  const late = Promise.withResolvers();
+  const { open, asked } = await editor(space, { choose: () => late.promise });
+  const session = await open();
+  await session.prompt("go");
+  const undoing = session.prompt("/undo");
+  await until(() => asked.length > 0);
+  await session.cancel();
+  expect(await undoing).toBe("cancelled");
+  late.resolve(asked[0].options[0]);
+  expect([await session.prompt("and?"), read(space.cwd, "a")]).toEqual(["end_turn", "1"]);
+});
+
+test("audio is refused by name", async () => {
+  const session = await (await editor(workspace())).open();
+  await expect(session.prompt([{ type: "audio", data: "", mimeType: "audio/wav" }])).rejects.toThrow("not audio");
+});
+
 test("a prompt that follows a cancel at once is not cancelled with it", async () => {
   const space = workspace({ script: [{ text: "Slow", hold: new Promise(() => {}) }, "Quick."] });
   const session = await (await editor(space)).open();
@@ -272,7 +291,7 @@ test("commands are announced after the session's response, and run as prompts", 
   expect(lastSent(space)).toContain("Say hello to Ada");
   expect([await session.prompt("/mcp"), session.text()]).toEqual([
     "end_turn",
-    expect.stringContaining("No MCP server"),
+    expect.stringContaining("no MCP server"),
   ]);
 });
 
@@ -324,7 +343,7 @@ test("bad messages get their errors, and every request is answered before pith e
     "",
     request(1, "constructor", {}),
     request(2, "session/new", { cwd: "relative", mcpServers: [] }),
-    request(3, "session/prompt", { sessionId: "x", prompt: [{ type: "audio" }] }),
+    request(3, "session/prompt", { sessionId: "x", prompt: [{ type: "smell" }] }),
     request(4, "session/load", { sessionId: "../x.jsonl", cwd: space.cwd, mcpServers: [] }),
     request(undefined, "_unknown/notification", {}),
     request("last", "session/new", { cwd: space.cwd, mcpServers: [] }),

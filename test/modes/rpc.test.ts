@@ -56,6 +56,41 @@ test("abort keeps the queue, and clear_queue gives back what was typed", async (
   expect((await rpc.send({ type: "clear_queue" })).data).toMatchObject({ steering: ["see @a.txt"], followUp: [] });
 });
 
+test("what was queued in one session is given back, and does not run in the next", async () => {
+  const pith = workspace({ script: [{ text: "one", hold: NEVER }, "two"] });
+  const rpc = rpcClient(pith);
+  await rpc.send({ type: "prompt", message: "task A" });
+  await rpc.next(isDelta);
+  await rpc.send({ type: "follow_up", message: "then commit it" });
+  await rpc.send({ type: "new_session" });
+  expect((await rpc.next((record) => record.method === "set_editor_text")).text).toBe("then commit it");
+  await rpc.send({ type: "prompt", message: "task B" });
+  await rpc.send({ type: "wait_for_idle" });
+  expect(pith.requests.map(lastText)).toEqual(["task A", "task B"].map(expect.stringContaining));
+});
+
+test("after a run that failed, the last text is not an earlier prompt's answer", async () => {
+  const refuse = () => Response.json({ error: { message: "Bad key" } }, { status: 401 });
+  const replies = ["one"];
+  const rpc = rpcClient(workspace({ script: () => replies.shift() ?? refuse() }));
+  for (const text of ["one", null]) {
+    await rpc.send({ type: "prompt", message: "go" });
+    await rpc.next("agent_settled");
+    expect((await rpc.send({ type: "get_last_assistant_text" })).data).toEqual({ text });
+  }
+});
+
+test("an answer that is none of the options is an error, and allows nothing", async () => {
+  const pith = workspace({ script: [call("bash", { command: "touch ran", unsandboxed: true }), "Stopped."] });
+  const rpc = rpcClient(pith);
+  await rpc.send({ type: "prompt", message: "go" });
+  const { id, options } = await rpc.next((record) => record.method === "select");
+  rpc.write({ type: "extension_ui_response", id, value: "yes" });
+  expect((await rpc.next((record) => record.command === "extension_ui_response")).error).toContain(options[0]);
+  await rpc.next("agent_settled");
+  expect(await Bun.file(join(pith.cwd, "ran")).exists()).toBe(false);
+});
+
 test("what an abort held back starts no run by itself", async () => {
   const pith = workspace({ script: [{ text: "one", hold: NEVER }] });
   const rpc = rpcClient(pith);

@@ -33,6 +33,44 @@ function client(space) {
   return { ...rpc, shown, prompt, answering };
 }
 
+/** A client whose first run has written the file `a`. */
+async function afterWriting(...laterReplies) {
+  const space = workspace({ script: [call("write", { path: "a", content: "1" }), "Done", ...laterReplies] });
+  const rpc = client(space);
+  await rpc.prompt("Write it");
+  return { rpc, hasFile: () => existsSync(join(space.cwd, "a")) };
+}
+
+test("wait_for_idle waits for an /undo -y that was sent just before", async () => {
+  const { rpc, hasFile } = await afterWriting();
+  rpc.write({ type: "prompt", message: "/undo -y" });
+  await rpc.send({ type: "wait_for_idle" });
+  expect(hasFile()).toBe(false);
+});
+
+test.each([{ type: "abort" }, { type: "new_session" }, { type: "prompt", message: "More" }])(
+  "the question of /undo is withdrawn by %j, and a late yes changes nothing",
+  async (command) => {
+    const { rpc, hasFile } = await afterWriting("Done again");
+    const undoing = rpc.send({ type: "prompt", message: "/undo" });
+    const { id } = await rpc.shown("confirm");
+    await rpc.send(command);
+    expect(await rpc.next("extension_ui_closed")).toMatchObject({ id });
+    rpc.write({ type: "extension_ui_response", id, confirmed: true });
+    await Promise.all([undoing, rpc.send({ type: "wait_for_idle" })]);
+    expect(hasFile()).toBe(true);
+  },
+);
+
+test("abort passes a fork that asks whether to restore the files", async () => {
+  const { rpc, hasFile } = await afterWriting();
+  const [{ entryId }] = (await rpc.send({ type: "get_fork_messages" })).data.messages;
+  const forking = rpc.send({ type: "fork", entryId });
+  await rpc.shown("confirm");
+  expect(await rpc.send({ type: "abort" })).toMatchObject({ success: true });
+  expect([(await forking).data.text, hasFile()]).toEqual(["Write it", true]);
+});
+
 test("pith undo previews, and restores only the run's own changes, git reset --hard included", async () => {
   const script = [
     call("write", { path: "out/new", content: "x" }),

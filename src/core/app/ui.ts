@@ -20,7 +20,7 @@ type NoteFormat = Extract<Display, { method: "notify" }>["format"];
 type InputOptions = DialogOptions & { secret?: boolean };
 
 export class Ui {
-  readonly #open = new Map<string, (answer: DialogAnswer) => void>();
+  readonly #open = new Map<string, { dialog: Dialog; resolve: (answer: DialogAnswer) => void }>();
   readonly #warned = new Set<string>();
   #nextId = 1;
 
@@ -47,7 +47,7 @@ export class Ui {
   async ask(dialog: Dialog, { timeout, signal }: DialogOptions = {}): Promise<DialogAnswer> {
     if (!this.available || signal?.aborted) return {};
     const id = String(this.#nextId++);
-    const answered = new Promise<DialogAnswer>((resolve) => this.#open.set(id, resolve));
+    const answered = new Promise<DialogAnswer>((resolve) => this.#open.set(id, { dialog, resolve }));
     void this.emit({ type: "extension_ui_request", id, ...dialog, timeout });
     const answer = await within(timeout || Infinity, answered, signal);
     if (!answer) this.#cancel(id);
@@ -70,14 +70,21 @@ export class Ui {
     void this.emit({ type: "extension_ui_request", id: String(this.#nextId++), ...display });
   }
 
-  answer(id: string, answer: DialogAnswer): void {
-    this.#open.get(id)?.(answer.cancelled ? {} : answer);
+  /** Gives the dialog, if it was still open. */
+  answer(id: string, answer: DialogAnswer): Dialog | undefined {
+    const open = this.#open.get(id);
     this.#open.delete(id);
+    open?.resolve(answer.cancelled ? {} : answer);
+    return open?.dialog;
   }
 
   /** The user has left: open and later dialogs count as cancelled. */
   close(): void {
     this.available = false;
+    this.cancelDialogs();
+  }
+
+  cancelDialogs(): void {
     for (const id of this.#open.keys()) this.#cancel(id);
   }
 

@@ -12,6 +12,7 @@ const RESOURCE = Type.Union([Type.Object({ uri: text, text }), Type.Object({ uri
 export const BLOCK = Type.Union([
   Type.Object({ type: Type.Literal("text"), text }),
   Type.Object({ type: Type.Literal("image"), data: text, mimeType: text }),
+  Type.Object({ type: Type.Literal("audio") }),
   Type.Object({ type: Type.Literal("resource_link"), uri: text }),
   Type.Object({ type: Type.Literal("resource"), resource: RESOURCE }),
 ]);
@@ -27,6 +28,7 @@ export async function sendPrompt(pith: Pith, blocks: Block[]): Promise<Accepted>
   for (const block of blocks) {
     if (block.type === "text") sentence = joined(sentence, block.text);
     else if (block.type === "image") images.push({ type: "image", data: block.data, mimeType: block.mimeType });
+    else if (block.type === "audio") throw new AcpError("badParams", "pith takes only text and images, not audio.");
     else {
       const resource = block.type === "resource" ? block.resource : block;
       const path = orUndefined(() => Bun.fileURLToPath(resource.uri));

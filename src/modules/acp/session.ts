@@ -2,7 +2,7 @@
 
 import type { AppEvent, AssistantMessage, Dialog, DialogAnswer, Halt, JsonObject, Pith } from "../../core.ts";
 import { messageOf } from "../../core.ts";
-import { transcriptOf } from "../../shared/client.ts";
+import { abortAll, transcriptOf } from "../../shared/client.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
 import { configOptions } from "./config-options.ts";
 import { AcpError, type Peer } from "./peer.ts";
@@ -106,7 +106,7 @@ export class EditorSession {
 
   cancel(): void {
     this.#cancelCount++;
-    this.#cancelled = this.pith.prompts.abort().then(() => this.pith.agent.clearQueues());
+    this.#cancelled = abortAll(this.pith).then(() => this.pith.agent.clearQueues());
   }
 
   close(): Promise<void> {

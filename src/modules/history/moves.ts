@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { resolve } from "node:path";
 import type { MaybePromise, Pith, Session, SessionChange } from "../../core.ts";
 import { budgetFor, canonicalPath, contextItems, FileStore, isMove, newHeader } from "../../core.ts";
+import { takeQueued } from "../../shared/client.ts";
 import { labelsOf } from "../../shared/session-stats.ts";
 import { promptIn } from "./tree.ts";
 
@@ -63,7 +64,7 @@ export async function moveInTree(pith: Pith, entryId: string, summarize?: boolea
 }
 
 /** Puts the prompt that was moved to into the editor, before any draft. */
-export function offerPrompt({ ui }: Pith, { text }: Moved): void {
+export function offerPrompt({ ui }: Pith, { text }: Pick<Moved, "text">): void {
   if (text) ui.show({ method: "set_editor_text", text, keepDraft: true });
 }
 
@@ -113,6 +114,7 @@ async function changeSession(
   const { reason, entryId: targetId = null } = change;
   if (!(await mayStopRun(pith)) || (await isVetoed(pith, change))) return { cancelled: true };
   await pith.stop();
+  giveBackQueued(pith);
   if (reason !== "tree") await pith.fire("session_shutdown", { reason });
   const { file: previousSessionFile, leafId: oldLeafId } = pith.session;
   const changing = pith.work(async (signal) => {
@@ -132,6 +134,13 @@ async function changeSession(
   if (reason === "tree") await pith.fire("session_tree", { targetId, oldLeafId, newLeafId: pith.session.leafId });
   else await pith.fire("session_start", { reason, previousSessionFile });
   return { cancelled: false };
+}
+
+/** What waits in the queues follows from the conversation that is being left, and must not run in another. */
+function giveBackQueued(pith: Pith): void {
+  if (!pith.agent.hasQueued) return;
+  const { steering, followUp } = takeQueued(pith.agent);
+  offerPrompt(pith, { text: [...steering, ...followUp].join("\n\n") });
 }
 
 /** A program that asks for a move knows what it does. A person may have forgotten the command that is running. */

@@ -1,7 +1,8 @@
 // The commands that need only the core: prompts, queues, the model, and the current state.
 
 import { Optional, Type } from "@sinclair/typebox";
-import { type Choice, nameOf, type Pith, THINKING_LEVELS, thinkingLevelsOf } from "../../core.ts";
+import type { Choice, Dialog, DialogAnswer, Pith } from "../../core.ts";
+import { nameOf, THINKING_LEVELS, thinkingLevelsOf } from "../../core.ts";
 import * as client from "../../shared/client.ts";
 import { command } from "../../shared/rpc.ts";
 import { contextUsage, statsIn } from "../../shared/session-stats.ts";
@@ -31,12 +32,12 @@ export function generalCommands(pith: Pith, isCompacting: () => boolean) {
     prompt: command(PROMPT, (prompt) => prompts.send(prompt)),
     steer: command(PROMPT, (prompt) => prompts.enqueue(prompt, "steer")),
     follow_up: command(PROMPT, (prompt) => prompts.enqueue(prompt, "followUp")),
-    abort: command({}, () => prompts.abort()),
+    abort: command({}, () => client.abortAll(pith)),
     clear_queue: command({}, () => client.takeQueued(agent)),
     wait_for_idle: command({}, () => prompts.waitForIdle()),
     compact: command({ customInstructions: Optional(text) }, (args) => compaction.compact(args.customInstructions)),
     abort_retry: command({}, () => pith.requests.abortRetry()),
-    extension_ui_response: command(ANSWER, (answer) => pith.ui.answer(answer.id, answer)),
+    extension_ui_response: command(ANSWER, (answer) => answerDialog(pith, answer)),
 
     set_steering_mode: command({ mode: QUEUE_MODE }, ({ mode }) => settingLayers.set("steeringMode", mode)),
     set_follow_up_mode: command({ mode: QUEUE_MODE }, ({ mode }) => settingLayers.set("followUpMode", mode)),
@@ -57,7 +58,7 @@ export function generalCommands(pith: Pith, isCompacting: () => boolean) {
     get_session_stats: command({}, () => sessionStats(pith)),
     get_messages: command({}, () => ({ messages: [...agent.state.messages] })),
     get_transcript: command({}, () => ({ messages: client.transcriptOf(pith.session) })),
-    get_last_assistant_text: command({}, () => ({ text: client.lastReply(pith) ?? null })),
+    get_last_assistant_text: command({}, () => ({ text: answerToLastPrompt(pith) ?? null })),
     get_context: command({}, () => client.nextRequest(pith)),
     get_commands: command({}, () => ({ commands: client.describeCommands(pith) })),
     get_argument_completions: command({ name: text, prefix: text }, async ({ name, prefix }) => ({
@@ -72,6 +73,26 @@ export function generalCommands(pith: Pith, isCompacting: () => boolean) {
       await shortcut.handler();
     }),
   };
+}
+
+/** An answer of the wrong shape still ends the dialog, so that a program which ignores the error does not hang. */
+function answerDialog({ ui }: Pith, answer: DialogAnswer & { id: string }): void {
+  const dialog = ui.answer(answer.id, answer);
+  const lacking = dialog && !answer.cancelled && lackingIn(answer, dialog);
+  if (lacking) throw new Error(`The dialog counts as cancelled, because its answer needs ${lacking}.`);
+}
+
+function lackingIn({ value, confirmed }: DialogAnswer, dialog: Dialog): string | undefined {
+  if (dialog.method === "confirm") return confirmed === undefined ? '"confirmed"' : undefined;
+  if (dialog.method !== "select") return value === undefined ? 'a "value"' : undefined;
+  const isOption = dialog.options.some((option) => option === value);
+  return isOption ? undefined : `a "value" from ${JSON.stringify(dialog.options)}`;
+}
+
+/** After a run that failed, an earlier prompt's answer would pass for this one's. */
+function answerToLastPrompt({ agent }: Pith): string | undefined {
+  const { messages } = agent.state;
+  return client.lastReply(messages.slice(messages.findLastIndex(({ role }) => role === "user") + 1));
 }
 
 function stateOf({ agent, session, settings, model, busy }: Pith, isCompacting: boolean) {

@@ -109,7 +109,7 @@ export async function context({ pith, host }: Client): Promise<void> {
 }
 
 export async function copy({ pith, output, transcript }: Client): Promise<void> {
-  const text = lastReply(pith);
+  const text = lastReply(pith.agent.state.messages);
   if (!text) throw new Error("There is no reply to copy yet.");
   // Pasted into a shell, a control character in the reply could act as a key.
   const clean = plainText(text);

@@ -36,7 +36,7 @@ export class Commands {
   async reverse(kind: "undo" | "redo", args: string): Promise<void> {
     const { pith, scope } = this;
     // A path may hold spaces, so it runs to the next flag.
-    const flags = args ? args.split(/\s+(?=--)/) : [];
+    const flags = args ? args.split(/\s+(?=--|-y(?:\s|$))/).map((flag) => (flag === "-y" ? "--yes" : flag)) : [];
     if (!flags.every((flag) => /^--(yes$|force$|keep\s)/.test(flag)))
       throw new Error(`Usage: /${kind} [--yes] [--force] [--keep PATH]...`);
     const options = {
@@ -108,17 +108,28 @@ export class Commands {
     options: RestoreOptions,
   ): Promise<Plan | undefined> {
     const { pith, scope } = this;
+    using outdated = this.#untilOutdated();
+    const { signal } = outdated;
     const allRows = await rowsOf(scope, first);
     const leftOut = new Set<string>();
     for (let [plan, rows] = [first, allRows]; ; rows = await rowsOf(scope, plan)) {
       const message = preview(scope, reversal, plan, rows);
-      if (pith.options.mode !== "tui") return (await pith.ui.confirm(question, message)) ? plan : undefined;
+      if (pith.options.mode !== "tui") return (await pith.ui.confirm(question, message, { signal })) ? plan : undefined;
       const choices = allRows.length > 1 ? [GO_AHEAD, LEAVE_OUT, CANCEL] : [GO_AHEAD, CANCEL];
-      const answer = await pith.ui.select(question, choices, { message });
+      const answer = await pith.ui.select(question, choices, { message, signal });
       if (answer !== LEAVE_OUT) return answer === GO_AHEAD ? plan : undefined;
       await this.#chooseRows(allRows, leftOut);
       plan = await planRestore(scope, reversal, { ...options, keep: [...(options.keep ?? []), ...leftOut] });
     }
+  }
+
+  /** A plan holds only until the next run or another session, so its question is withdrawn then. */
+  #untilOutdated(): { signal: AbortSignal } & Disposable {
+    const outdated = new AbortController();
+    const stop = this.pith.subscribe(({ type }) => {
+      if (type === "agent_start" || type === "session_changed") outdated.abort();
+    });
+    return { signal: outdated.signal, [Symbol.dispose]: stop };
   }
 
   async #chooseRows(rows: Row[], leftOut: Set<string>): Promise<void> {
