@@ -165,7 +165,7 @@ test("content that a model cannot take becomes a note", async () => {
   const result = await use({ tool: "reply", arguments: { content } });
   expect(result.content).toEqual([
     { type: "text", text: expect.stringMatching(/3 bytes of audio\/wav.*\na:\/\/b:\ninside/) },
-    { type: "text", text: expect.stringContaining("image is damaged") },
+    { type: "text", text: expect.stringContaining("not a PNG") },
   ]);
   expect(await say({ tool: "reply", arguments: { structuredContent: { a: 1 } } })).toBe('{"a":1}');
 });
