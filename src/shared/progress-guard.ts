@@ -17,7 +17,7 @@ interface Problem {
   reason: string;
 }
 
-/** Both ways to make no call count together. */
+/** All the ways to get no call made count together. */
 const NO_CALL = { key: "no call", nudgeAt: 1, stopAt: 3 };
 const EMPTY: Problem = {
   ...NO_CALL,
@@ -43,6 +43,15 @@ const RAMBLING: Problem = {
   nudge: "Your reply repeated itself until it was cut off, and nothing ran. Go on with the task, in few words.",
   shown: "The reply repeated itself until it was cut off, so the model is asked again.",
   reason: "The model keeps repeating the same words. Rephrase the task, or choose another model.",
+};
+
+/** The results of its calls tell the model at first. */
+const TOO_LONG: Problem = {
+  ...NO_CALL,
+  nudgeAt: 2,
+  nudge: "Your reply hit the output limit again, and nothing ran. Send one short call.",
+  shown: "The reply hit the output limit again, so the model is asked for less.",
+  reason: "The model's replies keep hitting the output limit. Ask for smaller steps, or raise the model's maxTokens.",
 };
 
 const REPEAT: Omit<Problem, "key"> = {
@@ -104,6 +113,7 @@ export function withoutLoop(text: string): string {
 }
 
 function findProblem({ message, toolResults }: Turn, tools: Tool[]): Problem | undefined {
+  if (toolResults.length > 0 && message.stopReason === "length") return TOO_LONG;
   if (toolResults.length > 0) {
     const calls = toolCallsOf(message);
     const hasRun = (index: number): boolean => !Object(toolResults[index]?.details).notRun;

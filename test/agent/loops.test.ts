@@ -66,6 +66,26 @@ test.each(["text", "thinking"])("%s that repeats until it is cut off is not sent
   expect(space.requests[1].messages.at(-1).content).toContain("repeated itself");
 });
 
+const cutOffWrite = (content) => ({ calls: [{ name: "write", args: { path: "a", content } }], finish: "length" });
+
+test("replies that keep hitting the output limit are stopped at the third, though no two are alike", async () => {
+  const space = callSpace();
+  const { code, stderr } = await space.headless(["one", "two", "three", "four"].map(cutOffWrite));
+  expect([code, space.requests.length, stderr]).toEqual([1, 3, expect.stringContaining("maxTokens")]);
+});
+
+test("replies that hit the output limit between calls that ran are no loop", async () => {
+  const steps = ["one", "two", "three", "four"].flatMap((word) => [cutOffWrite(word), bash(`echo ${word}`)]);
+  expect(await callSpace().headless(steps)).toMatchObject({ code: 0, stdout: "done\n" });
+});
+
+test("a reply that repeats a call up to the output limit hears that, and not that it should send smaller pieces", async () => {
+  const space = callSpace();
+  await space.headless([{ calls: Array(4).fill({ name: "read", args: { path: "a" } }), finish: "length" }]);
+  expect(space.requests[1].messages.at(-1).content).toContain("repeated itself");
+  expect(JSON.stringify(space.requests[1].messages)).not.toContain("smaller pieces");
+});
+
 test("only a loop is shortened, and the words around it stay", () => {
   const list = Array.from({ length: 3000 }, (_, index) => `item ${index}`).join("\n");
   expect(withoutLoop(list)).toBe(list);

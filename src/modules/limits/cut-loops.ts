@@ -5,7 +5,8 @@ import { CUT_IN_A_LOOP, withoutLoop } from "../../shared/progress-guard.ts";
 
 /** A reply that is over sooner is never cut: to let it finish costs little, and the repetition may have been asked for. */
 const CHECK_EVERY_MS = 10_000;
-const MAX_EQUAL_CALLS = 10;
+/** A reply that has run into the output limit is lost either way, so less evidence will do. */
+const MAX_EQUAL_CALLS = { whileStreaming: 10, atTheLimit: 2 };
 
 /** The reply ends as if it had reached the output limit, so the progress guard then tells the model. */
 export function cuttingLoops(inner: Provider): Provider {
@@ -21,12 +22,13 @@ export function cuttingLoops(inner: Provider): Provider {
         calls.set(event.contentIndex, (calls.get(event.contentIndex) ?? "") + event.delta);
       if (Date.now() - checkedAt >= CHECK_EVERY_MS) {
         checkedAt = Date.now();
-        if (repeatsWords(partial) || repeatsCall([...calls.values()])) cut.abort();
+        if (repeatsWords(partial) || repeatsCall(calls, MAX_EQUAL_CALLS.whileStreaming)) cut.abort();
       }
       return sink(event, partial);
     });
     const wasCut = reply.stopReason === "aborted" && cut.signal.aborted && !request.signal?.aborted;
-    if (!wasCut) return reply;
+    const loopedToTheLimit = reply.stopReason === "length" && repeatsCall(calls, MAX_EQUAL_CALLS.atTheLimit);
+    if (!wasCut && !loopedToTheLimit) return reply;
     // None of the calls will run, and sent back they would start the loop again.
     const content = reply.content.filter(({ type }) => type !== "toolCall");
     return { ...reply, content, stopReason: "length", rawStopReason: CUT_IN_A_LOOP };
@@ -39,7 +41,7 @@ function repeatsWords({ content }: AssistantMessage): boolean {
   return withoutLoop(words) !== words;
 }
 
-function repeatsCall(calls: string[]): boolean {
-  const groups = Map.groupBy(calls, (call) => call);
-  return groups.values().some((equal) => equal.length > MAX_EQUAL_CALLS);
+function repeatsCall(calls: Map<number, string>, most: number): boolean {
+  const groups = Map.groupBy(calls.values(), (call) => call);
+  return groups.values().some((equal) => equal.length > most);
 }
