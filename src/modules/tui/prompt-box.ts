@@ -15,6 +15,8 @@ import { History } from "./terminal/history.ts";
 
 const MENU_ROWS = 8;
 const IMAGE_NAME = /\.(?:png|jpe?g|gif|webp|bmp)$/i;
+/** A pasted log or document may begin with `!`. A space before it keeps it from running as a shell script. */
+const PROSE_AFTER_BANG = /^!(?:\[|.*\n\s*\S|.{999})/;
 
 export class PromptBox {
   readonly draft: Draft;
@@ -40,6 +42,7 @@ export class PromptBox {
       "app.clipboard.pasteImage": () => void this.client.attempt(() => this.#pasteImage()),
     });
     if (handled || (key.name === "paste" && this.#attachDropped(key.text ?? ""))) return;
+    if (key.name === "paste" && caret === 0 && PROSE_AFTER_BANG.test(key.text ?? "")) this.draft.type(" ");
     if (!this.#editor.handleKey(key)) {
       keymap.dispatch(key, {
         "tui.editor.cursorUp": () => this.#recall(1),

@@ -29,6 +29,17 @@ test("a paste split across reads is one draft that waits for Enter, and the mode
   expect(lastPrompt(ui)).toContain(JSON.stringify(`see ${text.replaceAll("\r", "\n")}`));
 });
 
+test.each([2, 14])("a pasted log of %i lines that begins with ! goes to the model, and does not run", async (lines) => {
+  const ui = inTerminal({ script: ["ok!"] });
+  await ui.ready();
+  ui.type(paste(`! Undefined control sequence.${"\rtouch ran".repeat(lines - 1)}`));
+  await ui.shows(/touch ran|pasted 14 lines/);
+  ui.type(KEYS.enter);
+  await ui.shows("ok!");
+  expect(lastPrompt(ui)).toContain("! Undefined control sequence.\\ntouch ran");
+  expect(await Bun.file(`${ui.cwd}/ran`).exists()).toBe(false);
+});
+
 test("@ completes a file that is not ignored, and attaches it", async () => {
   const files = { ".gitignore": "out/\n", "out/my notes.txt": "", "docs/my notes.txt": "the content" };
   const ui = inTerminal({ files, script: ["ok!"] });
