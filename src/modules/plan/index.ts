@@ -4,9 +4,9 @@
 // of the mode from an appended message, so the system prompt and the tools, and with them the prompt cache, stay the same.
 
 import type { AgentMessage, Handler, Hooks, Pith } from "../../core.ts";
-import { notice, userMessage } from "../../core.ts";
+import { messageOf, notice, userMessage } from "../../core.ts";
 import type { Approval, ApprovalAnswer } from "../../shared/approval.ts";
-import { maskTyped } from "../../shared/secrets.ts";
+import { SLASH_COMMAND } from "../../shared/usage.ts";
 
 const ON =
   "Plan mode is on. Read files and run commands to understand the task, but change nothing: the project is read-only. " +
@@ -41,10 +41,23 @@ export default function plan(pith: Pith): void {
     const options = OFFER.choices.map(({ label }) => label);
     const dialog = { method: "select", title: OFFER.title, options, picker: { approval: OFFER } } as const;
     const { value, reason }: ApprovalAnswer = await pith.ui.ask(dialog, { signal: pith.signal });
-    if (value !== options[0]) return reason ? { nudge: userMessage(await maskTyped(pith, reason)) } : {};
+    if (reason) await takeAsPrompt(reason);
+    if (value !== options[0]) return {};
     await switchTo(false);
     return { nudge: userMessage("Carry out the plan.") };
   };
+
+  /** A command cannot run within the run that is asking, so it goes to the editor, like text that cannot be sent. */
+  async function takeAsPrompt(text: string): Promise<void> {
+    const giveBack = (): void => pith.ui.show({ method: "set_editor_text", text, keepDraft: true });
+    if (SLASH_COMMAND.test(text)) return giveBack();
+    await pith.prompts
+      .send({ message: text, attach: true, literal: true, streamingBehavior: "steer" })
+      .catch((error) => {
+        pith.ui.notify(messageOf(error), "error");
+        giveBack();
+      });
+  }
 
   pith.registerCommand("plan", {
     description: "Switch plan mode, in which nothing is changed; with a task, plan it",

@@ -5,7 +5,8 @@ import { build } from "../../modules/builds.ts";
 import { hasSandbox } from "../../sandbox/support.ts";
 import { bash, callSpace } from "../../support/calls.ts";
 import { call } from "../../support/chat-server.ts";
-import { inTerminal, KEYS } from "../../support/terminal.ts";
+import { lastTextOf } from "../../support/requests.ts";
+import { inTerminal, KEYS, paste } from "../../support/terminal.ts";
 
 const ALLOWS_ALL = { "settings.json": { permissions: { allow: ["bash", "write"] } } };
 const withSandbox = test.skipIf(!hasSandbox);
@@ -36,6 +37,20 @@ withSandbox("nothing writes in the project until the plan is accepted, and the r
     expect(ui.requests[index + 1].tools).toEqual(tools);
   }
   expect(JSON.stringify(ui.requests.at(-1)).match(/Plan mode is o(n\. |ff)/g)).toHaveLength(2);
+});
+
+withSandbox("an answer to a plan keeps its lines and attaches files, and a command is not sent", async () => {
+  const ui = inTerminal({ script: ["Plan one.", "Plan two."], files: { "a.txt": "attached words" } });
+  ui.send("/plan it");
+  await ui.shows("Carry out this plan?");
+  ui.type(`see @a.txt ${paste("def f():\r    return 1")}`);
+  await ui.shows("return 1");
+  ui.type(KEYS.enter);
+  await ui.shows(/Plan two[\s\S]*Carry out this plan\?/);
+  expect(lastTextOf(ui.requests[1])).toMatch(/def f\(\):\n {4}return 1.*attached words/s);
+  ui.type("/diff all\r");
+  await ui.draftIs("/diff all");
+  expect(ui.requests).toHaveLength(2);
 });
 
 withSandbox("a script can ask for a plan, and a later run is told that the mode is off", async () => {

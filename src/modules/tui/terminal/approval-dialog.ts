@@ -42,6 +42,7 @@ interface ApprovalHost {
 const ROOMY_HEIGHT = 20;
 /** Where all the choices would leave the question fewer rows, only the selected one shows. */
 const LEAST_QUESTION_ROWS = 3;
+const ANSWER_ROWS = 4;
 
 /** What a typed answer means. */
 export function verdictOf({ choices }: ApprovalView, typed: string): Verdict {
@@ -66,7 +67,7 @@ export class ApprovalDialog implements Component {
     private readonly done: Done<Verdict>,
   ) {
     const placeholder = approval.takesReason ? "Or type a reason for no" : "";
-    this.#answer = new Editor(host.keymap, { singleLine: true, placeholder });
+    this.#answer = new Editor(host.keymap, { placeholder });
     this.#selected = host.hasDraft ? undefined : approval.choices[0];
   }
 
@@ -95,7 +96,7 @@ export class ApprovalDialog implements Component {
   }
 
   get #typed(): Verdict {
-    return verdictOf(this.approval, this.#answer.draft.text);
+    return verdictOf(this.approval, this.#answer.draft.value);
   }
 
   #allChoices(width: number, isRoomy: boolean): string[] {
@@ -104,7 +105,7 @@ export class ApprovalDialog implements Component {
     return [
       ...(isRoomy ? [""] : []),
       ...this.approval.choices.flatMap((choice) => this.#choiceRows(choice, width, isRoomy)),
-      this.#answerRow(width),
+      ...this.#answerRows(width, isRoomy ? ANSWER_ROWS : 1),
       ...pack([...letters.map((word) => `${word[0]} ${word}`), ...others].map(dim), width),
     ];
   }
@@ -113,15 +114,15 @@ export class ApprovalDialog implements Component {
   #oneChoice(width: number, height: number): string[] {
     const { choices } = this.approval;
     const rows = this.#selected ? this.#choiceRows(this.#selected, width, false) : [dim(`Type 1-${choices.length}`)];
-    const answer = this.#answer.draft.text ? [this.#answerRow(width)] : [];
+    const answer = this.#answer.draft.text ? this.#answerRows(width, 1) : [];
     return [...rows.slice(0, Math.max(1, height - answer.length - LEAST_QUESTION_ROWS)), ...answer];
   }
 
   /** Someone who presses `y` expects that to be all, so the row says what is missing. */
-  #answerRow(width: number): string {
+  #answerRows(width: number, height: number): string[] {
     const isShortcut = this.#answer.draft.text !== "" && this.#selected && !this.#typed.reason;
     const hint = isShortcut ? bold(`  ${this.host.keymap.label("tui.select.confirm")} confirms`) : "";
-    return `  ${this.#answer.render(width - 2, 1)[0]}${hint}`;
+    return this.#answer.render(width - 2, height).map((row, index) => `  ${row}${index === 0 ? hint : ""}`);
   }
 
   /** The title is paged with the rest, since some extensions put the whole command there. */
