@@ -48,10 +48,10 @@ test("wait_for_idle waits for an /undo -y that was sent just before", async () =
   expect(hasFile()).toBe(false);
 });
 
-test.each([{ type: "abort" }, { type: "new_session" }, { type: "prompt", message: "More" }])(
+test.each([{ type: "abort" }, { type: "new_session" }])(
   "the question of /undo is withdrawn by %j, and a late yes changes nothing",
   async (command) => {
-    const { rpc, hasFile } = await afterWriting("Done again");
+    const { rpc, hasFile } = await afterWriting();
     const undoing = rpc.send({ type: "prompt", message: "/undo" });
     const { id } = await rpc.shown("confirm");
     await rpc.send(command);
@@ -61,6 +61,17 @@ test.each([{ type: "abort" }, { type: "new_session" }, { type: "prompt", message
     expect(hasFile()).toBe(true);
   },
 );
+
+test("a prompt that comes while /undo is asking runs after the undo", async () => {
+  const { rpc, hasFile } = await afterWriting(() => (hasFile() ? "Too soon" : "It is gone"));
+  rpc.write({ type: "prompt", message: "/undo" });
+  const { id } = await rpc.shown("confirm");
+  const { data } = await rpc.send({ type: "prompt", message: "And now?", streamingBehavior: "followUp" });
+  rpc.write({ type: "extension_ui_response", id, confirmed: true });
+  await rpc.send({ type: "wait_for_idle" });
+  const { text } = (await rpc.send({ type: "get_last_assistant_text" })).data;
+  expect([data.disposition, text]).toEqual(["queued", "It is gone"]);
+});
 
 test("abort passes a fork that asks whether to restore the files", async () => {
   const { rpc, hasFile } = await afterWriting();

@@ -55,8 +55,9 @@ export class Commands {
         `${question}\n${text}\nNothing was changed. Add --yes${first.otherBranch ? " --force" : ""} to go ahead.`,
       );
     }
-    const plan = isSettled ? first : await this.#ask(question, reversal, first, options);
-    const isDone = plan && (await this.#carryOut(reversal, plan));
+    const isDone = await this.#carryOut(reversal, async () =>
+      isSettled ? first : this.#ask(question, reversal, first, options),
+    );
     if (isDone && kind === "undo" && reversal.prompt)
       pith.ui.show({ method: "set_editor_text", text: reversal.prompt, keepDraft: true });
   }
@@ -96,8 +97,9 @@ export class Commands {
     const first = await planRestore(scope, reversal);
     if (first.steps.length === 0)
       return first.leftAlone.length > 0 ? pith.ui.warn(preview(scope, reversal, first, [])) : undefined;
-    const plan = await this.#ask("Restore the files as they were at that point?", reversal, first, { keep: [] });
-    if (plan) await this.#carryOut(reversal, plan);
+    if (pith.busy) return pith.ui.warn("The files stay as they are, because the next run has begun.");
+    const question = "Restore the files as they were at that point?";
+    await this.#carryOut(reversal, () => this.#ask(question, reversal, first, { keep: [] }));
   }
 
   /** Gives the plan that the user agreed to. Outside the terminal, `--keep` leaves files out. */
@@ -108,8 +110,7 @@ export class Commands {
     options: RestoreOptions,
   ): Promise<Plan | undefined> {
     const { pith, scope } = this;
-    using outdated = this.#untilOutdated();
-    const { signal } = outdated;
+    const { signal } = pith;
     const allRows = await rowsOf(scope, first);
     const leftOut = new Set<string>();
     for (let [plan, rows] = [first, allRows]; ; rows = await rowsOf(scope, plan)) {
@@ -121,15 +122,6 @@ export class Commands {
       await this.#chooseRows(allRows, leftOut);
       plan = await planRestore(scope, reversal, { ...options, keep: [...(options.keep ?? []), ...leftOut] });
     }
-  }
-
-  /** A plan holds only until the next run or another session, so its question is withdrawn then. */
-  #untilOutdated(): { signal: AbortSignal } & Disposable {
-    const outdated = new AbortController();
-    const stop = this.pith.subscribe(({ type }) => {
-      if (type === "agent_start" || type === "session_changed") outdated.abort();
-    });
-    return { signal: outdated.signal, [Symbol.dispose]: stop };
   }
 
   async #chooseRows(rows: Row[], leftOut: Set<string>): Promise<void> {
@@ -147,12 +139,14 @@ export class Commands {
     }
   }
 
-  /** Whether the reversal is complete. */
-  async #carryOut(reversal: history.Reversal, plan: Plan): Promise<boolean> {
+  /** Whether the reversal is complete. pith is busy from the question on, so that no run can outdate the plan. */
+  async #carryOut(reversal: history.Reversal, agreedPlan: () => Promise<Plan | undefined>): Promise<boolean> {
     const { pith, scope } = this;
     requireIdle(pith);
-    await this.recording?.close();
     return pith.work(async (signal) => {
+      const plan = await agreedPlan();
+      if (!plan) return false;
+      await this.recording?.close();
       const show = (message?: string): void => pith.ui.show({ method: "setWorkingMessage", message });
       const onProgress = (share: number): void => show(`Restoring files: ${Math.floor(share * 100)}%`);
       const done = await restore(scope, reversal, plan, { signal, onProgress })
