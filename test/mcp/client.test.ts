@@ -229,3 +229,10 @@ test("a tool that is named without its server does not wait for another server t
   await say({ tool: "s/tool_0" });
   expect(await say({ tool: "tool_0" })).toBe("tool_0 ran");
 });
+
+test("a server that let one search wait in vain does not hold up the next", async () => {
+  const { gateway, say } = connect({ silent: { command: "sleep", args: ["1000"], timeout: 1000 } }, {}, 10);
+  const first = await say({ search: "a" });
+  gateway.waitMs = Infinity;
+  expect(await say({ search: "a" })).toBe(first);
+});

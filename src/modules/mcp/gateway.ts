@@ -29,6 +29,8 @@ type OnUpdate = (partial: ToolResult) => void;
 export class Gateway {
   readonly tool: Tool<typeof parameters>;
   readonly #servers: Server[];
+  /** Those that have still not answered an earlier search. No later one waits for them again. */
+  readonly #late = new Set<Server>();
   readonly #authFile: AuthFile;
 
   constructor(
@@ -108,7 +110,14 @@ export class Gateway {
 
   async #search({ search = "", arguments: args = {} }: Static<typeof parameters>, signal: AbortSignal) {
     if (Object.keys(args).length > 0) throw new Error('Name the "tool" that gets these arguments.');
-    await within(this.waitMs, this.refresh(this.#servers, signal), signal);
+    const waitingFor = new Set(this.#servers).difference(this.#late);
+    const listings = [...waitingFor].map(async (server) => {
+      await this.refresh([server], signal);
+      waitingFor.delete(server);
+      this.#late.delete(server);
+    });
+    await within(this.waitMs, Promise.all(listings), signal);
+    for (const server of waitingFor) this.#late.add(server);
     return searchResult(this.#servers, search);
   }
 
