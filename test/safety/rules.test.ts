@@ -92,6 +92,16 @@ test("a guard that fits no tool is named at the first call and by pith doctor", 
   expect(named((await space.run(["doctor"])).stdout)).toEqual(named(stderr));
 });
 
+test.each([
+  ["deploy", "take that rule out of permissions.ask"],
+  ["deploy now", 'add "bash(deploy now)" to permissions.allow'],
+])("a script in which an ask rule stops %s gets advice that would work", async (command, advice) => {
+  const { stderr } = await callSpace({ settings: { permissions: { ask: ["bash(deploy*)"] } } }).headless([
+    bash(command),
+  ]);
+  expect(stderr).toContain(advice);
+});
+
 test("a script that a malformed rule stops is told to correct it, since no allow rule would help", async () => {
   const { stderr } = await callSpace({ settings: { permissions: { deny: ["read (a)"] } } }).headless([bash("true")]);
   expect(stderr).toEndWith("One of the rules in permissions cannot be read. Correct that rule.\n");

@@ -27,6 +27,8 @@ export interface Question {
   /** Sentences for both the user and the model. */
   why: string;
   wayOut?: string;
+  /** The ask rule that fits the call. */
+  asking?: string;
   /** A folder or a prefix that would cover this call. */
   wider?: Offer;
 }
@@ -36,7 +38,8 @@ export async function seekApproval(pith: Pith, { call, signal }: PendingCall, qu
   const exact = exactOffer(pith.place, action, call.name);
   const isRemembered = rememberedEntries(pith, action.kind).includes(exact.entry);
   if (isRemembered) return { decision: "allowed", by: "remembered", reason: why };
-  if (!pith.ui.available) return { decision: "denied", by: "headless", reason: `${why} ${wayOut ?? ruleFor(action)}` };
+  if (!pith.ui.available)
+    return { decision: "denied", by: "headless", reason: `${why} ${wayOut ?? ruleFor(question)}` };
 
   const subject = action.kind === "path" ? shownPath(pith.place, action.subject) : action.subject;
   const title = action.kind === "command" ? "Run this command" : `Allow ${call.name} ${subject}`.trim();
@@ -94,7 +97,9 @@ async function exactText(
   return { text: Bun.YAML.stringify(parseExactly(JSON.stringify(call.arguments), String), null, 2) };
 }
 
-function ruleFor({ name, subject }: Action): string {
+function ruleFor({ action: { name, subject }, asking = "" }: Question): string {
   const rule = subject && subject.length < 200 ? `${name}(${subject})` : `${name}(*)`;
+  // Only a longer allow rule wins.
+  if (rule.length <= asking.length) return "To allow it, take that rule out of permissions.ask in settings.json.";
   return `To allow it, add ${JSON.stringify(rule)} to permissions.allow in settings.json.`;
 }

@@ -79,7 +79,7 @@ function judge(pith: Pith, action: Action, concerns: Concern[]): Decision | Ques
     return { decision: "allowed", by: "remembered", reason: why };
   const wider = widerOffer(pith.place, action);
   const wayOut = open.find((concern) => concern.wayOut)?.wayOut;
-  return { decision: "ask", action, why, wayOut, wider: wider && isCoveredBy(wider.entry) ? wider : undefined };
+  return { decision: "ask", action, why, wayOut, asking, wider: wider && isCoveredBy(wider.entry) ? wider : undefined };
 }
 
 function isAbout({ about, path }: Concern, { name, kind, subject }: Action): boolean {

@@ -53,9 +53,8 @@ export default function extensions(pith: Pith): void {
     const failed = await loader.load(sources, reason);
     // Any extension may be a guard, and nobody watches a script.
     if (failed.length === 0 || pith.ui.available || reason !== "startup") return;
-    throw new Error(
-      `Nothing was run, because ${failed.join(" and ")} did not load. Fix it, remove it, or pass --no-extensions.`,
-    );
+    const wayOut = "Fix it or remove it. To skip all but those of -e, pass --no-extensions.";
+    throw new Error(`Nothing was run, because ${failed.join(" and ")} did not load. ${wayOut}`);
   });
   pith.on("close", () => loader?.close(), "late");
 }
