@@ -3,7 +3,8 @@
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
 import { join } from "node:path";
-import { type AppOptions, type Ending, isTerminal, type Pith, projectFolders, type Task, writeErr } from "../core.ts";
+import { type AppOptions, type Ending, type Pith, projectFolders, type Task, writeErr } from "../core.ts";
+import { isTerminal } from "../shared/is-terminal.ts";
 import { oneOf, UsageError } from "../shared/usage.ts";
 import { type CommandLine, taskFrom } from "./arguments.ts";
 import { readPipedInput } from "./piped-input.ts";

@@ -76,6 +76,18 @@ describe("a turn", () => {
     expect(texts("toolResult")).toEqual([]);
   });
 
+  test("that is asked again has the steering that came during the wait", async () => {
+    const failed = { text: "", stopReason: "error", failure: { kind: "network" } };
+    const { agent, requests } = scriptedAgent([failed, "ok"], {
+      recover() {
+        agent.steer("do not delete it");
+        return true;
+      },
+    });
+    await agent.prompt("delete it");
+    expect(requests.map(({ messages }) => JSON.stringify(messages).includes("do not"))).toEqual([false, true]);
+  });
+
   test("whose hook throws still ends the run with its events", async () => {
     const { agent, events } = scriptedAgent([], { transformContext: () => Promise.reject(new Error("broken hook")) });
     expect(await agent.prompt("go")).toEqual({ kind: "error", reason: "broken hook" });

@@ -132,6 +132,18 @@ test.each(["abort", "abort_retry"])("%s cuts the wait for a retry short", async 
   expect(pith.requests).toHaveLength(1);
 });
 
+test("switching the model ends the wait for a retry", async () => {
+  const pith = workspace({ script: [busy({ "retry-after": "55" }), "ok"] });
+  const providers = { mock: { baseUrl: pith.baseUrl, models: [{ id: "m" }, { id: "other" }] } };
+  writeFileSync(join(pith.home, "models.json"), JSON.stringify({ providers }));
+  const rpc = rpcClient(pith, ["--model", "mock/m"]);
+  await rpc.send({ type: "prompt", message: "first" });
+  await rpc.next("auto_retry_start");
+  await rpc.send({ type: "set_model", provider: "mock", modelId: "other" });
+  await rpc.next("agent_settled");
+  expect(pith.requests.map(({ model }) => model)).toEqual(["m", "other"]);
+});
+
 test("a script that pipes commands in and closes stdin gets its whole run", async () => {
   const stdin = Buffer.from('{"type":"prompt","message":"a\u2028b"}\r\n');
   const { stdout, code } = await workspace({ script: ["ok"] }).run(["--mode", "rpc"], { stdin });

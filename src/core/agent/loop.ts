@@ -54,9 +54,12 @@ async function takeTurn(run: Run, incoming: AgentMessage[]): Promise<Turn | Halt
 /** Asks until a reply comes, or until `recover` gives up. */
 async function getReply(run: Run): Promise<AssistantMessage | Halt> {
   for (let attempt = 1; ; attempt++) {
+    const wasLeftForLater = attempt === 1 && run.hasQueued();
     const halt = await run.hooks.beforeRequest?.(run.signal);
     if (run.signal.aborted) return ABORTED;
     if (halt) return halt;
+    // Steering that came during a compaction, or during the wait for a retry, must not miss this request.
+    if (!wasLeftForLater) for (const message of await run.drain("steering")) await run.append(message);
     const reply = await streamReply(run);
     if (reply.stopReason !== "error" || !(await run.hooks.recover?.(reply, attempt, run.signal))) return reply;
   }

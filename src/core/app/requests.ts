@@ -46,7 +46,7 @@ export class Requests {
     }
   }
 
-  /** Waits if the failure is worth another try, and says whether to make it. */
+  /** Waits if the failure is worth another try, or until the model is switched, and says whether to make it. */
   async backOff(failed: AssistantMessage, attempt: number, signal?: AbortSignal): Promise<boolean> {
     const { enabled, maxRetries } = this.pith.settings.retry;
     const errorMessage = failed.errorMessage ?? "The request failed.";
@@ -57,8 +57,10 @@ export class Requests {
       const givenUp = AbortSignal.any([this.#waiting.signal, ...(signal ? [signal] : [])]);
       // pith is about to try again itself, so the user need not.
       const told = { errorMessage: errorMessage.replace(` ${NEXT_STEP.network}`, "") };
+      const { promise: switched, resolve } = Promise.withResolvers<void>();
+      const stopListening = this.pith.subscribe(({ type }) => (type === "model_changed" ? resolve() : undefined));
       await this.pith.emit({ type: "auto_retry_start", attempt, maxAttempts: maxRetries, delayMs, ...told });
-      await within(delayMs, new Promise(() => {}), givenUp);
+      await within(delayMs, switched, givenUp).finally(stopListening);
       if (!givenUp.aborted) return true;
     }
     await this.#endRetries(false, errorMessage);

@@ -1,6 +1,6 @@
 // Standard output and error. `process.stdout` loads Node's streams, which takes longer than the rest of a short run.
 
-import { fstatSync, writeSync } from "node:fs";
+import { writeSync } from "node:fs";
 import { codeOf } from "./values.ts";
 
 export function writeOut(text: string): void {
@@ -9,10 +9,6 @@ export function writeOut(text: string): void {
 
 export function writeErr(text: string): void {
   writeAll(2, text);
-}
-
-export async function isTerminal(fd: number): Promise<boolean> {
-  return fstatSync(fd).isCharacterDevice() && (await import("node:tty")).isatty(fd);
 }
 
 /** Returns once the text is out, so exiting loses nothing. A reader that has left, such as `head`, is no error. */

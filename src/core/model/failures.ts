@@ -81,7 +81,7 @@ export function connectionFailure(error: unknown, { provider, baseUrl }: Model):
 }
 
 export function cutOff({ provider }: Model): RequestFailure {
-  return new RequestFailure("network", `The reply from ${provider} was cut off before its end. Try again.`);
+  return new RequestFailure("network", `The reply from ${provider} was cut off before its end. ${NEXT_STEP.network}`);
 }
 
 /** For a stop reason that is no ordinary ending, such as a content filter. */

@@ -2,7 +2,8 @@
 
 import { existsSync, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { canonicalPath, isTerminal, isWithin, type Pith, pathsIn, readConfig } from "../../core.ts";
+import { canonicalPath, isWithin, type Pith, pathsIn, readConfig } from "../../core.ts";
+import { isTerminal } from "../../shared/is-terminal.ts";
 import { extensionsAt, listedIn } from "../../shared/manifest.ts";
 import { report } from "../../shared/one-shot.ts";
 import { isAlive } from "../../shared/shell/processes.ts";

@@ -1,6 +1,7 @@
 // `pith undo`: takes back the last run in this project, from whichever session.
 
-import { isTerminal, type Pith, writeOut } from "../../core.ts";
+import { type Pith, writeOut } from "../../core.ts";
+import { isTerminal } from "../../shared/is-terminal.ts";
 import { parseFlags, say, UsageError } from "../../shared/usage.ts";
 import { preview, report, rowsOf, title } from "./describe.ts";
 import * as history from "./history.ts";
