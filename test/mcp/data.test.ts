@@ -7,6 +7,7 @@ import { mock } from "../model/harness.ts";
 import { APIS, replyAs } from "../model/streams.ts";
 import { call } from "../support/chat-server.ts";
 import { workspace } from "../support/pith.ts";
+import { rpcClient } from "../support/rpc.ts";
 import { afterTest, scratch, until } from "../support/scratch.ts";
 import { httpServer } from "./fake-server.ts";
 import { connect, fake } from "./support.ts";
@@ -157,6 +158,15 @@ test("a key among a server's arguments is masked when the server repeats it", as
   });
   await space.run(["-p", "go"]);
   expect(space.requests[1].messages.at(-1).content).toMatch(/^\[masked key \w+\] \[masked key \w+\]$/);
+});
+
+test("/mcp masks a key that a failing server repeats", async () => {
+  const key = "hd73kfm20sla91jdQQ";
+  const s = { command: "sh", args: ["-c", 'echo "refused $2" >&2; exit 1', "s", "--api-key", key] };
+  const pith = rpcClient(workspace({ config: { "mcp.json": { mcpServers: { s } } } }));
+  await pith.send({ type: "prompt", message: "/mcp" });
+  expect((await pith.next("extension_ui_request")).message).toMatch(/refused \[masked key \w+\]/);
+  expect(JSON.stringify(pith.records)).not.toContain(key);
 });
 
 test("a person sees a call, its result and its mistakes without raw JSON", async () => {

@@ -82,6 +82,7 @@ export class Gateway {
   async describe(name: string, waitMs = STATE_WAIT_MS): Promise<string> {
     const servers = name ? [this.server(name)] : this.#servers;
     await within(waitMs, this.refresh(servers));
+    await this.reportSecrets();
     const lines = servers.flatMap((server) => [
       `${server.config.name}: ${server.state}`,
       ...server.rejected.map((tool) => `  ${tool.name} is left out: its x-mcp-header annotations are invalid`),

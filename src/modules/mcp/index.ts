@@ -56,7 +56,7 @@ export default function mcp(pith: Pith): void {
 
   async function command(args: string): Promise<void> {
     const name = /^login +(.+)/.exec(args)?.[1];
-    if (!open || !name) return pith.ui.notify((await open?.gateway.describe(args)) ?? NO_SERVERS);
+    if (!open || !name) return pith.ui.notify(pith.mask(await open?.gateway.describe(args)) ?? NO_SERVERS);
     await (await import("./sign-in.ts")).signIn(open.gateway.server(name), pith.ui, trustedEnv(pith));
   }
 
