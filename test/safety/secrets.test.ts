@@ -193,8 +193,48 @@ test.each([
   "define('DB_PASSWORD', 'VALUE');",
   'const API_KEY: string = "VALUE";',
   'process.env.JWT_SECRET || "VALUE"',
-])("the value in %j is masked, and nothing else", (form) => {
-  expect(new Masker("").maskText(form.replace("VALUE", random())).replace(MASK, "VALUE")).toBe(form);
+  "+- name: DB_PASSWORD\n+  value: VALUE",
+  '   - name: DB_PASSWORD\n-    value: "VALUE"\n+    value: "VALUE"',
+  "k8s/app.yml:2:- name: DB_PASSWORD\nk8s/app.yml-3-  value: VALUE",
+  "     2\t- name: DB_PASSWORD\n     3\t  value: VALUE",
+  "^1a2b3c4 (A B 2027-01-01 10:00:00 +0000 2) - name: DB_PASSWORD\n^1a2b3c4 (A B 2027-01-01 10:00:00 +0000 3)   value: VALUE",
+  "password: [-VALUE-]{+VALUE+}",
+  'apiKey: [-"VALUE",-]{+"VALUE",+}',
+  " password: \n-VALUE\n+VALUE\n~",
+  'apiKey: "VALUE","VALUE",',
+  'const apiKey =\n  "VALUE";',
+  "password: >-\n  VALUE",
+  "SECRET_KEY = b'VALUE'",
+  "API_TOKEN ?= VALUE",
+  'variable "db_password" {\n  type    = string\n  default = "VALUE"\n}',
+  '~ password = "VALUE" -> "VALUE"',
+  "DB_PASSWORD     VALUE",
+  "| DB_PASSWORD | VALUE |",
+  "│ API_TOKEN   │ VALUE │",
+])("the value in %j is masked, and nothing else, also line by line", (form) => {
+  const text = form.replaceAll("VALUE", () => random());
+  expect(new Masker("").maskText(text).replaceAll(RegExp(MASK, "g"), "VALUE")).toBe(form);
+  const pieces = [];
+  const stream = new MaskedStream(new Masker(""), (piece) => pieces.push(piece));
+  for (const line of text.split(/(?<=\n)/)) stream.add(Buffer.from(line));
+  stream.end();
+  expect(Buffer.concat(pieces).toString()).toBe(new Masker("").maskText(text));
+});
+
+test.each(["", "     ", "key.yml-7-  "])("the end of a private key is masked without its start, after %j", (prefix) => {
+  const lines = ["a line before", ...privateKey().trim().split("\n").slice(-4), "port: 1"].map((line) => prefix + line);
+  const expected = ["a line before", "MASK", "MASK", "MASK", "-----END PRIVATE KEY-----", "port: 1"];
+  const masked = new Masker("").maskText(lines.join("\n")).replaceAll(RegExp(MASK, "g"), "MASK");
+  expect(masked.split("\n")).toEqual(expected.map((line) => prefix + line));
+});
+
+test("a known password is masked as a shell, JSON and a URL spell it", async () => {
+  const password = 'p@ss/w0rd$Kx9"zQ7\\m&!';
+  const files = { json: JSON.stringify(password), url: encodeURIComponent(password) };
+  const { results } = await callSpace({ env: { DB_PASSWORD: password }, files }).headless([
+    bash('a=$DB_PASSWORD; declare -p a; printf "%q " "$a"; cat json url'),
+  ]);
+  expect(results[0].replaceAll(RegExp(MASK, "g"), "MASK")).toBe('declare -- a="MASK"\nMASK "MASK"MASK');
 });
 
 test.each([
@@ -370,6 +410,9 @@ test.each([
   "Set-Cookie: theme=solarized-dark-high-contrast; Domain=www.subdomain.example.com",
   '"integrity": "sha512-9a7Bc3dEf1gH2iJ4kL5mN6oP7qR8sT9uV0wX1yZ2aB3cD4eF5gH6iJ7kL8mN9oP0=="',
   "arn:aws:secretsmanager:eu-west-1:123456789012:secret:billing-a1B2c3",
+  "credentials:\n  serviceAccountName: builder",
+  "token =\n  await readTokenFromTheStore();",
+  "| apiKey | ApplicationProgrammingKey |",
   "commit 3f786850e387550fdab836ed7e6dc881de23001b",
   'if (text.startsWith("-----BEGIN PRIVATE KEY-----")) return parse(text);',
 ])("%s holds no secret", (text) => {

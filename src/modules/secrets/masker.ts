@@ -15,6 +15,8 @@ const PAUSE_MS = 100;
 const MAX_HELD = 64 * 1024;
 /** More than any one secret with its name. */
 const OVERLAP = 8 * 1024;
+/** How far above a secret's line its name may stand. */
+const NAME_REACH = 300;
 /** A count, a row of dots, or the end of a prompt such as `[y/N]`. */
 const PLAIN_WORD = /^[A-Z]?[a-z]{0,11}\d{0,3}\W*$|[\]>:?)]$|\x1b\[[\d;?]*[a-zA-Z]$/;
 
@@ -94,7 +96,7 @@ export class Masker {
  */
 export class MaskedStream {
   #held = "";
-  /** What has passed and still matters: the start of this line, or of a private key that has not ended. */
+  /** What has passed and still matters: this line and a little before it, or a private key that has not ended. */
   #passed = "";
   #timer: Timer | undefined;
   #hasEnded = false;
@@ -141,7 +143,8 @@ export class MaskedStream {
     const recent = text.slice(Math.max(to - MAX_KEY_LENGTH, 0), to);
     const keyStart = [...recent.matchAll(KEY_HEADER)].at(-1)?.index ?? -1;
     const isInKey = keyStart >= 0 && !recent.includes("-----END", keyStart);
-    this.#passed = recent.slice(isInKey ? keyStart : Math.max(recent.lastIndexOf("\n") + 1, recent.length - OVERLAP));
+    const lookBack = Math.max(recent.lastIndexOf("\n") - NAME_REACH, recent.length - OVERLAP, 0);
+    this.#passed = recent.slice(isInKey ? keyStart : lookBack);
     this.#held = text.slice(to);
     this.pass(Buffer.from(this.masker.maskBytes(text.slice(from, to), spans), "latin1"));
   }

@@ -4,6 +4,7 @@
 // three steps. The name must be a secret's. The value must be no stand-in, such as `$TOKEN`. And it must either look
 // random, or stand where code would not, as after the name of a variable in capitals.
 
+import { LOOSE_JOINT, versionsAfter, versionsAt } from "./nearby-values.ts";
 import type { Span } from "./values.ts";
 
 const MAX_NAME_START = 40;
@@ -11,14 +12,16 @@ const MAX_NAME_START = 40;
 const JOINTS = [
   // `{"name": "API_KEY", "value": …}`, and the same in YAML and XML.
   /["']?,?\s{1,40}["']?value["']?[ \t]?[:=][ \t]?|","value":/,
+  // The same after what a diff, `grep -n`, `cat -n` or `git blame` puts before each line.
+  /["']?,?\r?\n(?:\S{0,200}[-+:]| {0,9}\d+\t|[\da-f^]{7,40} [^\n]{0,120}?\d\)) {0,40}"?value"?: ?/,
   // `API_KEY: string = "…"`, `getenv("API_KEY", "…")` and `env.API_KEY || "…"`.
   /(?:: ?&?str(?:ing)? =|["'],|["')\]]{0,2} (?:\|\||\?\?|or)) ?(?=["'])/,
   /\\?["']?\]?[ \t]{0,20}(?:=>|:=|[:=>])[ \t]{0,20}/,
   / (?=[^\0- ]{8})/,
 ];
-/** The end of a name that may be a secret's, and its joint. */
+/** The end of a name that may be a secret's, and its joint. The second group is for a loose one. */
 const NAME_END = new RegExp(
-  `(?:secret|token|pass|pwd|key|auth|credential|bearer)[\\w-]{0,24}(${JOINTS.map(({ source }) => source).join("|")})`,
+  `(?:secret|token|pass|pwd|key|auth|credential|bearer)[\\w-]{0,24}((${LOOSE_JOINT.source})|${JOINTS.map(({ source }) => source).join("|")})`,
   "gi",
 );
 /** In quotes or bare, and perhaps after a scheme. */
@@ -44,26 +47,31 @@ const CODE =
 
 export function* assignments(text: string, isSecretFile: boolean): Generator<Span> {
   let covered = 0;
-  for (const { 0: match, 1: joint = "", index } of text.matchAll(NAME_END)) {
+  for (const { 0: match, 1: joint = "", 2: isLoose, index } of text.matchAll(NAME_END)) {
     if (index < covered) continue;
     VALUE.lastIndex = index + match.length;
     const before = text.slice(Math.max(index - MAX_NAME_START, 0), VALUE.lastIndex - joint.length);
     const name = before.split(/[^\w-]/).at(-1) ?? "";
     // AWS names a stored secret like this: `arn:aws:secretsmanager:…:secret:billing-a1B2c3`.
     const isInArn = joint === ":" && before.endsWith(":secret");
-    const found = !isInArn && isSecretName(name) && VALUE.exec(text);
+    if (isInArn || !isSecretName(name)) continue;
+    const fits = (value: string): boolean => isSecret(name, value);
+    const fitsAndIsRandom = (value: string): boolean => looksRandom(value) && fits(value);
+    if (isLoose) yield* versionsAt(text, index + match.length, fitsAndIsRandom);
+    const found = !isLoose && VALUE.exec(text);
     if (!found) continue;
     const { 1: quoted, 2: bare = "", indices } = found;
     // A bare value ends where the next field starts, as in `?token=1&page=2`.
     const value = quoted ?? bare.replace(/[&;,][\w.]+=.*|[,;)}\]]{1,9}$/, "");
     // A long run with many names in it must not be read again for each of them.
     covered = index + value.length - 2 * MAX_NAME_START;
-    if (value.length < 6 || !isSecret(name, value) || (!quoted && NAME_OF_A_SECRET.test(value))) continue;
+    if (value.length < 6 || !fits(value) || (!quoted && NAME_OF_A_SECRET.test(value))) continue;
     if (!looksRandom(value) && !isAssigned({ name, joint, value, isQuoted: quoted !== undefined, isSecretFile }))
       continue;
     const [start = 0] = indices?.[1] ?? indices?.[2] ?? [];
     covered = start + value.length;
     yield [start, covered];
+    yield* versionsAfter(text, covered, fits, fitsAndIsRandom);
   }
 }
 

@@ -62,8 +62,10 @@ export class Places {
   }
 
   learnValue(text: string): void {
-    if (text) this.#values.add(toBytes(text));
-    this.known.add(toBytes(text));
+    for (const form of text ? spellingsOf(text) : []) {
+      this.#values.add(toBytes(form));
+      this.known.add(toBytes(form));
+    }
   }
 
   learnVariables(variables: Env): void {
@@ -129,6 +131,13 @@ export class Places {
   #learnText(text: string, isOfSecretFile: boolean): void {
     for (const span of findShapes(text, isOfSecretFile)) this.learnValue(text.slice(...span));
   }
+}
+
+/** A password with symbols in it is also printed as JSON, a shell's quotes, `printf %q` and a URL spell it. */
+function spellingsOf(value: string): Set<string> {
+  const inJson = JSON.stringify(value).slice(1, -1);
+  const inShell = [/["$`\\]/g, /[^\w%+./:=@-]/gu].map((special) => value.replace(special, "\\$&"));
+  return new Set([value, inJson, ...inShell, encodeURIComponent(value.toWellFormed())]);
 }
 
 function isSecretFile(path: string): boolean {

@@ -37,7 +37,9 @@ const IN_OWN_SYNTAX = [
 const COOKIES = /(?:cookie["']?[: ]| -b ["']|\t(?:TRUE|FALSE)\t\d+\t)[^\n]{16,8000}/gi;
 const COOKIE_VALUE = /(?<=\w[=\t])[\w%.+/|:~-]{16,}=*/g;
 export const KEY_HEADER = /-----BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
+const KEY_FOOTER = /-----END [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?-----/g;
 export const MAX_KEY_LENGTH = 16 * 1024;
+const MIN_KEY_LINE = 32;
 /** A line of a key may stand in JSON, in quotes or after grep's prefix. Only the last one is short. */
 const KEY_LINE = /\\[nr]|([A-Za-z\d+/]{32,}=*)/g;
 const LAST_KEY_LINE = /^[^\n]{0,8}?(?:\\n|\n)[^\n]{0,200}?([A-Za-z\d+/]{1,31}=*)(?:\\[nr]|["'\r\n]|$)/d;
@@ -52,6 +54,7 @@ export function findShapes(text: string, isSecretFile = false): Span[] {
     ...IN_OWN_SYNTAX.filter(has).flatMap((pattern) => [...captured(text, pattern)]),
     ...(has(COOKIES) ? cookies(text) : []),
     ...(has(KEY_HEADER) ? privateKeys(text) : []),
+    ...(has(KEY_FOOTER) ? endsOfPrivateKeys(text) : []),
     ...assignments(text, isSecretFile),
   ];
 }
@@ -101,4 +104,27 @@ function* privateKeys(text: string): Generator<Span> {
     const last = end > 0 && body.slice(end).match(LAST_KEY_LINE)?.indices?.[1];
     if (last) yield [start + end + last[0], start + end + last[1]];
   }
+}
+
+/** `tail` and the context of a diff show a key's last lines without its start, so these are read upwards from its end. */
+function* endsOfPrivateKeys(text: string): Generator<Span> {
+  for (const { index } of text.matchAll(KEY_FOOTER)) {
+    const from = Math.max(text.lastIndexOf("-----", index - 1), index - MAX_KEY_LENGTH, 0);
+    const [beforeFooter = "", ...lines] = text.slice(from, index).split("\n").reverse();
+    let lineStart = index - beforeFooter.length;
+    for (const [count, line] of lines.entries()) {
+      lineStart -= line.length + 1;
+      const { length } = base64AtEndOf(line);
+      // Only the last line may be short, and only beneath a long one.
+      const mayBeShort = count === 0 && base64AtEndOf(lines[1] ?? "").length >= MIN_KEY_LINE;
+      if (length < (mayBeShort ? 1 : MIN_KEY_LINE)) break;
+      const end = lineStart + line.trimEnd().length;
+      yield [end - length, end];
+    }
+  }
+}
+
+function base64AtEndOf(line: string): string {
+  const words = line.trimEnd().split(/[^A-Za-z\d+/=]/);
+  return words.at(-1) ?? "";
 }
