@@ -73,6 +73,17 @@ test("a prompt that comes while /undo is asking runs after the undo", async () =
   expect([data.disposition, text]).toEqual(["queued", "It is gone"]);
 });
 
+test("a run that undo cannot record asks before its first change, and a yes is not asked for again", async () => {
+  const script = [bash("echo no > a"), bash("echo yes >> a"), bash("echo again >> a"), "Done"];
+  const space = workspace({ script, files: { a: "" }, config: { undo: "a file where the store should be" } });
+  const rpc = client(space);
+  await rpc.send({ type: "prompt", message: "go" });
+  for (const value of ["No", "Yes"])
+    rpc.write({ type: "extension_ui_response", id: (await rpc.shown("select")).id, value });
+  await rpc.next("agent_settled");
+  expect(read(space, "a")).toBe("yes\nagain\n");
+});
+
 test("abort passes a fork that asks whether to restore the files", async () => {
   const { rpc, hasFile } = await afterWriting();
   const [{ entryId }] = (await rpc.send({ type: "get_fork_messages" })).data.messages;

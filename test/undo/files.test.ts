@@ -201,6 +201,28 @@ forBothWays((project, isWatching) => {
     expect(here.names()).toEqual(["data.csv", "node_modules", "w"]);
   });
 
+  test.each([
+    ["a command", "sed -i s/old/new/ notes"],
+    ["edit", call("edit", { path: "notes", edits: [{ oldText: "old", newText: "new" }] })],
+  ])("what %s does to a file that was moved in is taken back, and the file stays", async (_what, change) => {
+    const here = project({ "node_modules/notes": "old", a: "1" });
+    await later();
+    await here.play("echo 2 > a");
+    await here.play(["mv node_modules/notes .", change]);
+    await here.undo();
+    expect(["notes", "a"].map(here.read)).toEqual(["old", "2\n"]);
+    await here.undo("--redo");
+    expect(here.read("notes")).toBe("new");
+  });
+
+  test.if(isWatching === true)("a file that one command moves in and rewrites gets its content back", async () => {
+    const here = project({ "node_modules/a": "old", "node_modules/b": "old" });
+    await later();
+    await here.play("mv node_modules/a node_modules/b .; sed -i s/old/new/ a; echo new > b");
+    await here.undo();
+    expect(["a", "b"].map(here.read)).toEqual(["old", "old"]);
+  });
+
   test("files that the user changed afterwards are left alone by name, and force can be redone", async () => {
     const here = project({ a: "1", b: "1", c: "1", earlier: "1" });
     await here.play("echo 2 > earlier");
@@ -356,6 +378,17 @@ forBothWays((project, isWatching) => {
     writeFileSync(here.filesInStore(`objects/${Bun.SHA256.hash("1", "hex")}`)[0], Bun.zstdCompressSync("wrong"));
     expect((await here.undo("--force")).leftAlone).toEqual({ a: "its copy is missing or damaged" });
     expect(here.names()).toEqual(["b"]);
+  });
+
+  test("--force is offered only where it would restore something", async () => {
+    const here = project({ a: "1" });
+    await here.play("echo 2 > a");
+    here.sh("echo 3 > a");
+    expect((await here.undo()).stdout).toContain("--force overwrites later changes");
+    const damaged = project({ a: "1" });
+    await damaged.play("rm a");
+    writeFileSync(damaged.filesInStore(`objects/${Bun.SHA256.hash("1", "hex")}`)[0], Bun.zstdCompressSync("wrong"));
+    expect((await damaged.undo()).stdout).toContain("This stays the next undo. --keep . skips it.");
   });
 
   test("a damaged line in the journal is said, and the rest is undone", async () => {

@@ -144,7 +144,9 @@ export function report(scope: Scope, { kind }: Reversal, done: Restored, leftAlo
     ...withReasons(scope, "Left alone:", done, leftAlone),
     ...withReasons(scope, `Not restored. Run ${kind} again to finish, or leave these out with --keep:`, done, failed),
   ];
-  if (isStillNext) lines.push(`This stays the next ${kind}. --force overwrites later changes, and --keep . skips it.`);
+  const mayBeForced = done.leftAlone.some(({ reason, objection }) => reason === objection);
+  const forcing = mayBeForced ? "--force overwrites later changes, and " : "";
+  if (isStillNext) lines.push(`This stays the next ${kind}. ${forcing}--keep . skips it.`);
   return scope.mask(lines.join("\n"));
 }
 

@@ -92,6 +92,8 @@ export function inEffect(kind: Journal["kind"], history: Journal[], session?: st
 }
 
 function joined(earlier: Change, later: Change): Change {
+  // A file that was moved here stays, but what was done to it afterwards can be taken back.
+  if (earlier.skipReason === MOVED_HERE && later.after.kind === "file") return later;
   const isUnattributed = earlier.isUnattributed ?? later.isUnattributed;
   return { ...later, before: earlier.before, isUnattributed, skipReason: earlier.skipReason ?? later.skipReason };
 }

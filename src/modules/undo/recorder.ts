@@ -85,6 +85,8 @@ export class Recorder {
   #copiesForDiff = 0;
   #lastCallEndedAt = 0;
   #hasGap = false;
+  /** Whether a command has moved something here from a place that is not covered. */
+  #hasMovedIn = false;
   #timer: Timer | undefined;
 
   private constructor(
@@ -133,6 +135,7 @@ export class Recorder {
       // This may put older files into a new folder.
       this.#newFolders.clear();
       this.#catchUp();
+      this.#hasMovedIn ||= !coverage.covers(from) && coverage.covers(path);
     }
     const fates: [string, Fate][] = [];
     const addMove = (source: string, target: string): void => {
@@ -278,6 +281,7 @@ export class Recorder {
   #openStep(path: string, fate: Fate, pid: number): boolean {
     const { store } = this.scope;
     this.#noticeSave(path, fate);
+    if (this.#hasMovedIn && fate !== "left") this.#closeIfMovedHere(path);
     const open = this.#open.get(path);
     if (!open && this.#comparison && this.coverage.covers(path)) return Boolean(this.#comparison.reported.add(path));
     const reportedAt = Date.now();
@@ -322,6 +326,18 @@ export class Recorder {
     this.journal.append([{ step: { path, possibleSaves: step.possibleSaves } }]);
   }
 
+  /** In `mv /tmp/a .; sed -i s/x/y/ a`, the second change needs a step of its own, which keeps what was moved here. */
+  #closeIfMovedHere(path: string): void {
+    const open = this.#open.get(path);
+    if (open && this.#isMovedHere(open.step, statsAt(path))) this.#closeSteps([open]);
+  }
+
+  /** After `mv /tmp/data.csv .`, undo must not delete the new file, because it cannot bring the old one back. */
+  #isMovedHere({ before }: Step, stats: Stats | undefined): boolean {
+    if (before.kind !== "none" || !stats?.isFile() || stats.nlink > 1) return false;
+    return isOlderThan(this.#startedAt, stats) && this.#isFromOutside.getOrInsert(stats.ino, true);
+  }
+
   #doubt(step: Step): void {
     step.isUnattributed = true;
     this.#inDoubt.set(step.path, step);
@@ -332,7 +348,7 @@ export class Recorder {
     const last = this.#closed.get(path);
     if (last?.after?.kind !== "file" || files.sameState(last.before, last.after)) return undefined;
     // The user may have built on the run's commit meanwhile.
-    if (files.isGitObject(path)) return undefined;
+    if (files.isGitObject(path) || last.skipReason === MOVED_HERE) return undefined;
     if (last.at < this.#lastCallEndedAt && !files.isVersion(last.after.id)) return undefined;
     const state = files.stateSince(last.after, path, stats);
     return files.sameState(state, last.after) ? { state } : undefined;
@@ -380,10 +396,7 @@ export class Recorder {
       store.release(after.id);
       const stats = statsAt(path);
       if (!files.isVersion(after.id) && this.#copiesForDiff++ < MAX_COPIES_FOR_DIFF) store.keep(path, stats, "left");
-      // After `mv /tmp/data.csv .`, undo must not delete the new file, because it cannot bring the old one back.
-      const isOlderThanRun = stats?.nlink === 1 && isOlderThan(this.#startedAt, stats);
-      if (before.kind === "none" && isOlderThanRun && this.#isFromOutside.getOrInsert(stats.ino, true))
-        step.skipReason = MOVED_HERE;
+      if (this.#isMovedHere(step, stats)) step.skipReason = MOVED_HERE;
     }
   }
 

@@ -31,6 +31,8 @@ export class Recording implements Observer {
   #mayLose: Promise<boolean> | undefined;
   /** The paths that the user has let go without a copy. */
   readonly #givenUp = new Set<string>();
+  /** The user's yes to runs without a journal, which holds until one can be written again. */
+  #mayGoUnrecorded = false;
   #sweptAtBytes = 0;
 
   constructor(private readonly pith: Pith) {}
@@ -58,6 +60,7 @@ export class Recording implements Observer {
       await begun;
       ui.show({ method: "setStatus", statusKey: "undo" });
     }
+    if (!this.#isInRun) await this.#askToGoUnrecorded();
     const [recorder, { writes }] = [this.#recorder, pending.effects];
     if (recorder && writes) await this.#recordOrAsk(recorder, writes, () => recorder.beforeWrite(writes));
   }
@@ -137,6 +140,7 @@ export class Recording implements Observer {
     this.#closeRecorder();
     this.#recorder = recorder;
     this.#isInRun = true;
+    this.#mayGoUnrecorded = false;
     this.#sweptAtBytes = 0;
     return recorder;
   }
@@ -168,16 +172,27 @@ export class Recording implements Observer {
     const names = listOfPaths(recorder.scope, lost);
     const problem = `Undo cannot keep a copy of ${names}, which is about to be changed for good. ${MORE_ROOM}`;
     if (!ui.available && !this.#mayLose) ui.warn(problem);
-    const options = { message: `${problem}\nYour answer holds for the rest of this call.`, signal: this.pith.signal };
-    const ask = async (): Promise<boolean> =>
-      (await ui.select("Go on without undo?", ["No", "Yes"], options)) === "Yes";
-    this.#mayLose ??= ui.available ? ask() : Promise.resolve(true);
+    const message = `${problem}\nYour answer holds for the rest of this call.`;
+    this.#mayLose ??= ui.available ? this.#askToGoOn(message) : Promise.resolve(true);
     return this.#mayLose.then((isAllowed) => {
       if (!isAllowed) throw new Error(`The user did not allow a change to ${names}, because undo cannot keep a copy.`);
       for (const path of lost) this.#givenUp.add(path);
       // The step may have been closed while the user thought.
       orUndefined(record);
     });
+  }
+
+  /** For a run whose journal could not be begun, as on a full disk. A warning has named the cause. */
+  async #askToGoUnrecorded(): Promise<void> {
+    if (this.#mayGoUnrecorded || !this.pith.ui.available) return;
+    const message = "Nothing that this run changes could be undone.\nA yes holds until undo can record again.";
+    this.#mayGoUnrecorded = await this.#askToGoOn(message);
+    if (!this.#mayGoUnrecorded) throw new Error("The user did not allow this call, because undo cannot record it.");
+  }
+
+  async #askToGoOn(message: string): Promise<boolean> {
+    const { ui, signal } = this.pith;
+    return (await ui.select("Go on without undo?", ["No", "Yes"], { message, signal })) === "Yes";
   }
 
   #sweep({ scope: { store }, ownRun }: Recorder): void {
