@@ -93,6 +93,19 @@ test("code with made-up tokens is copied and moved whole, but not into prose or 
   expect([4, 5, 7].map((at) => results[at])).toEqual(Array(3).fill(expect.stringContaining("may not go into")));
 });
 
+test("a mask from before a key was rotated does not bring the old key back", async () => {
+  const [before, after] = [1, 2].map(() => `const apiKey = "${random()}";\n`);
+  const space = callSpace({ files: { "a.js": before, rotated: after } });
+  const { results } = await space.headless([
+    call("read", { path: "a.js" }),
+    bash("cp rotated a.js"),
+    call("read", { path: "a.js" }),
+    (body) => call("write", { path: "a.js", content: `${firstResult(body)}more();\n` }),
+  ]);
+  expect(results[3]).toContain(`Keep its present one, ${MASK.exec(results[2])[0]}`);
+  expect(readFileSync(join(space.cwd, "a.js"), "utf8")).toBe(after);
+});
+
 test("a test that repeats a value of .env.test can be copied", async () => {
   const files = { ".env.test": "JWT_SECRET=test-secret-123\n", "a.js": 'sign("test-secret-123");\n' };
   const space = callSpace({ files });

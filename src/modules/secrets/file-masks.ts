@@ -41,6 +41,9 @@ export function unmaskFile(secrets: Secrets, path: string, present: string, cont
     const moved = masker.originals.get(mask);
     if (moved === undefined)
       throw new Error(`${STANDS_IN} ${mask} is unknown. Read its file again, and copy it exactly.`);
+    // The user may have rotated a key since the model first read it. Two masks look alike, so the model may not notice.
+    const newer = secrets.wasSeenIn(path, mask) && own.keys().find((other) => !content.includes(other));
+    if (newer) throw new Error(`${mask} is a value that this file no longer holds. Keep its present one, ${newer}.`);
     if (secrets.mayCopy(mask, moved) && !PROSE.test(path) && !TEMPLATE.test(path)) return moved;
     throw new Error(
       `${STANDS_IN} ${mask} may not go into this file. Write a placeholder, or take the value from its variable or file.`,

@@ -12,7 +12,8 @@ export class Secrets {
   readonly typed = new Map<string, string>();
   /** By path, what this turn's edits look for. */
   readonly oldTexts = new Map<string, string[]>();
-  readonly #masksInSource = new Set<string>();
+  /** By mask, the source files in which the model has met it. */
+  readonly #sourcesOfMask = new Map<string, Set<string>>();
   #providerKeys: string[] = [];
   #isStale = true;
   #hasLookedBelow = false;
@@ -57,13 +58,18 @@ export class Secrets {
   }
 
   noteMasks(path: string, masked: string): void {
-    if (this.places.isSource(path)) for (const mask of masked.match(ANY_MASK) ?? []) this.#masksInSource.add(mask);
+    if (!this.places.isSource(path)) return;
+    for (const mask of masked.match(ANY_MASK) ?? []) this.#sourcesOfMask.getOrInsert(mask, new Set()).add(path);
+  }
+
+  wasSeenIn(path: string, mask: string): boolean {
+    return this.#sourcesOfMask.get(mask)?.has(path) ?? false;
   }
 
   /** A value from a place for secrets may be copied only if the source has it anyway, as a test has that of `.env.test`. */
   mayCopy(mask: string, value: string): boolean {
     if (this.#providerKeys.some((key) => key.includes(value) || value.includes(key))) return false;
-    return this.#masksInSource.has(mask) || !this.places.holds(value);
+    return this.#sourcesOfMask.has(mask) || !this.places.holds(value);
   }
 
   /** A provider's key is pith's own, and no command needs it. Every other secret stays. Undefined means the usual. */
